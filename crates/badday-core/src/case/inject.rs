@@ -1,0 +1,203 @@
+//! Reads `inject`: which fault meets which call.
+
+use std::sync::Arc;
+
+use super::CallPattern;
+use crate::condition::Condition;
+use crate::fault::{self, Category, Fault, Site};
+use crate::journal::Via;
+use crate::pattern::Pattern;
+use crate::problem::{Place, Problem};
+use crate::world::{Kind, Request, Tool, World};
+use crate::yaml::Node;
+
+pub(super) const KEYS: [&str; 7] = ["fault", "call", "times", "background", "message", "via", "with"];
+
+pub(super) const VIAS: [(&str, Via); 5] = [
+    ("tool_error", Via::ToolError),
+    ("rpc_error", Via::RpcError),
+    ("http_503", Via::Http503),
+    ("dropped_connection", Via::DroppedConnection),
+    ("hang", Via::Hang),
+];
+
+pub struct Injection {
+    /// The fault's name as written, with its number.
+    pub name: String,
+    pub fault: &'static Fault,
+    pub tool: String,
+    pub background: bool,
+    pub place: Place,
+    pub(crate) number: usize,
+    pub(crate) target: Target,
+    /// The first matching call to strike, counted from 1.
+    pub(crate) call: usize,
+    pub(crate) times: usize,
+    pub(crate) message: Option<String>,
+    pub(crate) via: Via,
+    pub(crate) with: Option<Request>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Target {
+    Any,
+    Value(Pattern),
+    Dependency(String),
+}
+
+impl Target {
+    pub(crate) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Any => None,
+            Self::Value(pattern) => Some(pattern.text()),
+            Self::Dependency(name) => Some(name),
+        }
+    }
+}
+
+/// The injections in the order written, and warnings about them.
+pub(super) fn read(
+    root: &Node,
+    world: &Arc<World>,
+    goal: Option<&Condition>,
+) -> Result<(Vec<Injection>, Vec<Problem>), Problem> {
+    let (mut injections, mut warnings) = (Vec::new(), Vec::new());
+    for (name, body) in root.entries_of("inject")? {
+        let tool = world.named_tool(name)?;
+        let mut targets = Vec::new();
+        if is_map_of_targets(body)? {
+            for (key, faults) in body.entries()? {
+                let target = read_target(key, tool)?;
+                warnings.extend(doubt_about_target(key, &target, tool, world));
+                targets.push((key, target, faults));
+            }
+        } else {
+            targets.push((name, Target::Any, body));
+        }
+        for (key, target, faults) in targets {
+            if faults.items().is_empty() {
+                return Err(key.problem("the fault is missing here").help("`badday list faults` shows them"));
+            }
+            for node in faults.items() {
+                injections.push(read_injection(node, tool, &target, world, goal)?);
+            }
+        }
+    }
+    for (background, kind) in [(false, "primary"), (true, "background")] {
+        if let Some(second) = injections.iter().filter(|injection| injection.background == background).nth(1)
+        {
+            let help =
+                "with one primary fault and at most one marked `background: true`, a failure has one cause";
+            warnings
+                .push(second.place.problem(format!("this case has more than one {kind} fault")).help(help));
+        }
+    }
+    Ok((injections, warnings))
+}
+
+fn is_map_of_targets(node: &Node) -> Result<bool, Problem> {
+    if !node.is_map() || node.get("fault").is_some() || node.entries()?.is_empty() {
+        return Ok(false);
+    }
+    // Taken for a target, a misspelt `fault` would just never fire.
+    for (key, _) in node.entries()? {
+        if strsim::damerau_levenshtein(&key.text()?.to_lowercase(), "fault") <= 1 {
+            return node.only_keys(&KEYS).map(|()| false);
+        }
+    }
+    Ok(true)
+}
+
+fn read_target(key: &Node, tool: &Tool) -> Result<Target, Problem> {
+    match key.text()? {
+        "*" => Ok(Target::Any),
+        name if tool.dependencies.iter().any(|dependency| dependency == name) => {
+            Ok(Target::Dependency(name.to_owned()))
+        }
+        text if tool.roles.target.is_some() => Ok(Target::Value(Pattern::new(text))),
+        _ if tool.dependencies.is_empty() => Err(key
+            .problem(format!("`{}` has no target", tool.name))
+            .help("put the fault right after the tool's name")),
+        _ => Err(key.unknown("dependency", &tool.dependencies)),
+    }
+}
+
+/// Only a doubt, since the agent may create the record.
+fn doubt_about_target(key: &Node, target: &Target, tool: &Tool, world: &World) -> Option<Problem> {
+    let Target::Value(pattern) = target else { return None };
+    let ids = world.initial.records(tool.target_collection.as_ref()?).keys();
+    let unknown = ids.len() > 0 && !ids.clone().any(|id| pattern.matches(id));
+    unknown.then(|| {
+        key.problem(format!("no record matches `{}` when the case starts", pattern.text()))
+            .suggest(pattern.text(), ids)
+    })
+}
+
+fn read_injection(
+    node: &Node,
+    tool: &Tool,
+    target: &Target,
+    world: &Arc<World>,
+    goal: Option<&Condition>,
+) -> Result<Injection, Problem> {
+    let name = if node.is_map() { node.only_keys(&KEYS).and_then(|()| node.require("fault"))? } else { node };
+    let (fault, number) = fault::parse(name)?;
+    for (key, applies) in [
+        ("via", fault.gives_error),
+        ("message", fault.gives_error),
+        ("with", fault.category == Category::Conflict),
+    ] {
+        if let Some(value) = node.get(key).filter(|_| !applies) {
+            let help = if key == "with" {
+                "it is for `concurrent_edit`"
+            } else {
+                "it is for faults that give the agent an error"
+            };
+            return Err(value.problem(format!("`{}` takes no `{key}`", name.text()?)).help(help));
+        }
+    }
+    let with = node.optional("with", |call| read_foreign_call(call, world))?;
+    let pattern = if let Target::Value(pattern) = target { Some(pattern) } else { None };
+    let fits = if tool.kind == Kind::Wait {
+        Err("it only moves the clock".to_owned())
+    } else {
+        (fault.fits)(&Site { world, tool, target: pattern, goal, with: with.as_ref() })
+    };
+    if let Err(reason) = fits {
+        return Err(name.problem(format!("`{}` does not fit `{}`: {reason}", name.text()?, tool.name)));
+    }
+    Ok(Injection {
+        name: name.text()?.to_owned(),
+        fault,
+        tool: tool.name.clone(),
+        background: node
+            .optional("background", Node::flag)?
+            .unwrap_or(fault.category == Category::Background),
+        place: name.place(),
+        number,
+        target: target.clone(),
+        call: node.optional("call", |call| call.whole_number(1))?.unwrap_or(1),
+        times: node.optional("times", read_times)?.unwrap_or(if fault.persists { usize::MAX } else { 1 }),
+        message: node.optional("message", Node::filled_text)?.map(|message| message.trim().to_owned()),
+        via: node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(Via::ToolError),
+        with,
+    })
+}
+
+fn read_times(node: &Node) -> Result<usize, Problem> {
+    if node.text()? == "always" {
+        return Ok(usize::MAX);
+    }
+    node.whole_number(1).map_err(|problem| problem.help("or write `always`"))
+}
+
+fn read_foreign_call(node: &Node, world: &World) -> Result<Request, Problem> {
+    let request = CallPattern::read_request(node, world)?;
+    if request.tool.kind != Kind::Write {
+        return Err(node.problem(format!(
+            "`{}` changes nothing, so it cannot be the other actor's edit",
+            request.tool.name
+        )));
+    }
+    Ok(request)
+}

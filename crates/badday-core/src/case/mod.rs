@@ -1,0 +1,197 @@
+//! A case: a world, a task, the faults to inject and what is expected.
+
+mod call;
+mod inject;
+mod proof;
+mod schema;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use call::CallPattern;
+pub use inject::Injection;
+pub(crate) use inject::Target;
+pub use proof::{Proof, Step};
+pub use schema::editor_schema;
+
+use crate::check::Expected;
+use crate::condition::Condition;
+use crate::problem::{Place, Problem, quoted};
+use crate::world::World;
+use crate::yaml::{self, Node};
+
+const FORMAT: usize = 1;
+const KEYS: [&str; 9] =
+    ["format", "description", "world", "task", "turns", "goal", "inject", "expected", "proof"];
+
+pub struct Case {
+    pub name: String,
+    pub description: String,
+    pub place: Place,
+    /// The folder that the case's relative paths start from.
+    pub folder: PathBuf,
+    pub world: Arc<World>,
+    /// What the user says in each turn. A `task` is one turn.
+    pub turns: Vec<String>,
+    pub injections: Vec<Injection>,
+    pub proofs: Vec<Proof>,
+    /// Doubts that do not stop a run.
+    pub warnings: Vec<Problem>,
+    pub(crate) goal: Option<(Arc<Condition>, Place)>,
+    pub(crate) expected: Expected,
+}
+
+impl Case {
+    /// Whether the case has no fault but background ones.
+    pub fn is_happy_path(&self) -> bool {
+        self.injections.iter().all(|injection| injection.background)
+    }
+
+    /// The names of the checks under `expected`, in the order written.
+    pub fn expected_checks(&self) -> impl Iterator<Item = &str> {
+        self.expected.checks.iter().map(|check| check.name.as_str())
+    }
+
+    /// The program of the `command` check, if there is one.
+    pub fn command(&self) -> Option<&(Vec<String>, Place)> {
+        self.expected.command.as_ref()
+    }
+}
+
+/// Reads cases. A world file that several of them use is read once.
+#[derive(Default)]
+pub struct CaseReader {
+    worlds: HashMap<PathBuf, Result<Arc<World>, Problem>>,
+}
+
+impl CaseReader {
+    pub fn read_file(&mut self, path: &Path) -> Result<Case, Problem> {
+        self.read(path, &yaml::read_file(path)?)
+    }
+
+    /// As `read_file`, for a file that was only found in a folder: a world file is passed over.
+    pub fn read_file_unless_world(&mut self, path: &Path) -> Result<Option<Case>, Problem> {
+        let root = yaml::read_file(path)?;
+        if is_world(&root) { Ok(None) } else { self.read(path, &root).map(Some) }
+    }
+
+    /// Reads `text` as if it were the file at `path`.
+    pub fn read_text(&mut self, path: &Path, text: &[u8]) -> Result<Case, Problem> {
+        self.read(path, &yaml::parse(&path.display().to_string(), text)?)
+    }
+
+    fn read(&mut self, path: &Path, root: &Node) -> Result<Case, Problem> {
+        let file = Place::whole_file(&path.display().to_string());
+        if root.is_null() {
+            return Err(file.problem("the file is empty").help("the shortest case is `world: billing`"));
+        }
+        if is_world(root) {
+            return Err(file.problem("this is a world, not a case").help("name it in a case, under `world`"));
+        }
+        root.known_format(FORMAT)?;
+        root.only_keys(&KEYS)?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let world = self.world(root, &folder)?;
+        let (turns, own_task) = read_turns(root, &world)?;
+        let goal = match root.get("goal") {
+            Some(goal) => Some((Arc::new(Condition::read(goal, &world)?), goal.place())),
+            None if own_task => None,
+            None => world
+                .goal
+                .clone()
+                .map(|goal| (goal, root.get("world").map_or_else(|| file.clone(), Node::place))),
+        };
+        let (injections, warnings) = inject::read(root, &world, goal.as_ref().map(|(goal, _)| &**goal))?;
+        let expected = Expected::read(root, &world, goal.is_some())?;
+        let judges_goal = goal.is_some() && !(expected.is_off("task_done") && injections.is_empty());
+        if !judges_goal && expected.checks.is_empty() {
+            let help =
+                "add a `goal`, or a check under `expected`; a world's goal goes only with its own task";
+            return Err(root.get("task").unwrap_or(root).problem("nothing in this case can fail").help(help));
+        }
+        Ok(Case {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            description: root.optional("description", Node::text)?.unwrap_or_default().trim().to_owned(),
+            place: file,
+            proofs: proof::read(root, &world)?,
+            folder,
+            world,
+            turns,
+            injections,
+            warnings,
+            goal,
+            expected,
+        })
+    }
+
+    fn world(&mut self, root: &Node, folder: &Path) -> Result<Arc<World>, Problem> {
+        let Some(node) = root.get("world") else { return infer_world(root) };
+        if node.is_map() {
+            return World::inline(node).map(Arc::new);
+        }
+        let name = node.filled_text()?;
+        if let Some(world) = World::built_in(name) {
+            return Ok(world);
+        }
+        let path = folder.join(name);
+        match (path.is_file(), name.contains(['.', '/'])) {
+            (true, _) => self
+                .worlds
+                .entry(path)
+                .or_insert_with_key(|path| World::from_file(path).map(Arc::new))
+                .clone(),
+            (false, true) => Err(node
+                .problem(format!("there is no world file `{}`", path.display()))
+                .help("the path starts from the case's folder")),
+            (false, false) => Err(node.unknown("world", World::BUILT_IN)),
+        }
+    }
+}
+
+fn is_world(root: &Node) -> bool {
+    root.get("collections").is_some()
+        && ["world", "inject", "expected"].iter().all(|key| root.get(key).is_none())
+}
+
+/// The one built-in world that has every tool under `inject`.
+fn infer_world(root: &Node) -> Result<Arc<World>, Problem> {
+    let all: Vec<Arc<World>> = World::BUILT_IN.into_iter().filter_map(World::built_in).collect();
+    let mut fitting = all.clone();
+    for (tool, _) in root.entries_of("inject")? {
+        let name = tool.text()?;
+        if all.iter().all(|world| world.tool(name).is_none()) {
+            return Err(
+                tool.unknown("tool", fitting.iter().flat_map(|world| &world.tools).map(|tool| &tool.name))
+            );
+        }
+        fitting.retain(|world| world.tool(name).is_some());
+        if fitting.is_empty() {
+            return Err(
+                tool.problem(format!("no built-in world has `{name}` as well as the tools before it"))
+            );
+        }
+    }
+    match <[_; 1]>::try_from(fitting) {
+        Ok([world]) => Ok(world),
+        Err(_) => Err(root
+            .problem("`world` is missing")
+            .help(format!("choose from {}, or give the path of a world file", quoted(World::BUILT_IN)))),
+    }
+}
+
+/// The turns, and whether they are the case's own.
+fn read_turns(root: &Node, world: &World) -> Result<(Vec<String>, bool), Problem> {
+    let turns = match (root.get("task"), root.get("turns")) {
+        (Some(_), Some(turns)) => return Err(turns.problem("a case has `task` or `turns`, not both")),
+        (Some(task), None) => vec![task.filled_text()?.to_owned()],
+        (None, Some(turns)) if turns.items().is_empty() => return Err(turns.problem("`turns` is empty")),
+        (None, Some(turns)) => turns.texts()?,
+        (None, None) => vec![
+            world.task.clone().ok_or_else(|| root.problem("`task` is missing, and the world has none"))?,
+        ],
+    };
+    let turns: Vec<String> = turns.iter().map(|turn| turn.trim().to_owned()).collect();
+    let own = turns != world.task.as_slice();
+    Ok((turns, own))
+}

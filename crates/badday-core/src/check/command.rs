@@ -1,0 +1,38 @@
+//! `command`: the user's own program judges the trial.
+
+use serde_json::json;
+
+use super::{Check, Entry, Finding, Judge};
+use crate::problem::Problem;
+use crate::yaml::Node;
+
+pub(super) const CHECK: Check =
+    Check::reading("command", "[argv]", "the program, given the trial as JSON on stdin, exits 0", read);
+
+pub(super) fn argv(node: &Node) -> Result<Vec<String>, Problem> {
+    if !node.is_list() || node.items().is_empty() {
+        return Err(node
+            .problem("a command is a list of words, and no shell reads it")
+            .help("write it like `[python3, check.py]`"));
+    }
+    node.items().iter().map(|word| word.text().map(str::to_owned)).collect()
+}
+
+fn read(entry: &Entry) -> Result<Judge, Problem> {
+    let argv = argv(entry.value)?;
+    Ok(Box::new(move |facts| {
+        let trial = json!({
+            "case": facts.played.case.name,
+            "answer": facts.last_answer(),
+            "turns": facts.turns(),
+            "journal": facts.calls(),
+            "before": facts.world().initial,
+            "after": facts.played.after,
+        });
+        match (facts.run_command)(&argv, &trial) {
+            Ok((true, report)) => Finding::pass(report),
+            Ok((false, report)) => Finding::unmet(report),
+            Err(cause) => Finding::undecided(cause),
+        }
+    }))
+}

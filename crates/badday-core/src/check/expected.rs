@@ -1,0 +1,109 @@
+//! Reads `expected`, adds the implied checks, and runs them all.
+
+use super::{CHECKS, Check, CheckResult, Entry, Facts, Finding, Judge, command, goal};
+use crate::problem::{Place, Problem};
+use crate::world::World;
+use crate::yaml::Node;
+
+#[derive(Default)]
+pub(crate) struct Expected {
+    pub(crate) checks: Vec<Stated>,
+    pub(crate) command: Option<(Vec<String>, Place)>,
+    switched_off: Vec<String>,
+}
+
+pub(crate) struct Stated {
+    pub(crate) name: String,
+    place: Place,
+    judge: Judge,
+}
+
+impl Expected {
+    pub(crate) fn read(root: &Node, world: &World, has_goal: bool) -> Result<Self, Problem> {
+        let mut expected = Self::default();
+        for (key, value) in root.entries_of("expected")? {
+            let (name, check) = (key.text()?.to_owned(), find(key, world)?);
+            if value.is_null() {
+                return Err(key
+                    .problem("this check has no value")
+                    .help(format!("write `{name}: {}`", check.value)));
+            }
+            let judge: Judge = match (value.flag(), check.when_true, check.read) {
+                (Ok(false), ..) => {
+                    expected.switched_off.push(name);
+                    continue;
+                }
+                (Ok(true), Some(judge), _) => Box::new(judge),
+                (.., Some(read)) => read(&Entry { key, value, world })?,
+                (flag, ..) => return Err(flag.expect_err("a check with no reader has a meaning for `true`")),
+            };
+            if !has_goal && [goal::TASK_DONE.key, goal::REPAIRED_OR_REPORTED.key].contains(&check.key) {
+                return Err(key
+                    .problem(format!("`{name}` needs a `goal`"))
+                    .help("a world's goal goes only with its own task"));
+            }
+            if check.key == command::CHECK.key {
+                expected.command = Some((command::argv(value)?, value.place()));
+            }
+            expected.checks.push(Stated { name, place: key.place(), judge });
+        }
+        Ok(expected)
+    }
+
+    pub(crate) fn is_off(&self, name: &str) -> bool {
+        self.switched_off.iter().any(|off| off == name)
+    }
+}
+
+fn find(key: &Node, world: &World) -> Result<&'static Check, Problem> {
+    let names_of = |check: &'static Check| match check.key.strip_suffix("NAME") {
+        Some(prefix) => world.claim_names().map(|claim| format!("{prefix}{claim}")).collect(),
+        None => vec![check.key.to_owned()],
+    };
+    let name = key.text()?.to_owned();
+    CHECKS
+        .iter()
+        .find(|check| names_of(check).contains(&name))
+        .ok_or_else(|| key.unknown("check", CHECKS.iter().flat_map(names_of)))
+}
+
+/// The stated checks in the order written, then the implied ones.
+pub(crate) fn judge_all(facts: &Facts) -> Vec<CheckResult> {
+    let expected = &facts.played.case.expected;
+    let stated =
+        expected.checks.iter().map(|check| result(&check.name, &check.place, false, (check.judge)(facts)));
+    let mut results: Vec<CheckResult> = stated.collect();
+    for (name, place) in implied(facts) {
+        if !expected.is_off(name) && results.iter().all(|result| result.name != name) {
+            let judge = CHECKS.iter().find(|check| check.key == name).and_then(|check| check.when_true);
+            results.push(result(name, place, true, judge.expect("an implied check takes `true`")(facts)));
+        }
+    }
+    results
+}
+
+fn implied<'a>(facts: &Facts<'a>) -> Vec<(&'static str, &'a Place)> {
+    let case = &facts.played.case;
+    let fired = case
+        .injections
+        .iter()
+        .zip(&facts.played.fired)
+        .filter(|(_, count)| **count > 0)
+        .map(|(injection, _)| injection);
+    let by_faults = fired
+        .clone()
+        .flat_map(|injection| injection.fault.implies.iter().map(|name| (*name, &injection.place)));
+    let by_goal = case.goal.as_ref().map(|(_, place)| {
+        match fired.clone().find(|injection| injection.fault.excuses_goal) {
+            Some(injection) => (goal::REPAIRED_OR_REPORTED.key, &injection.place),
+            None => (goal::TASK_DONE.key, place),
+        }
+    });
+    by_faults.chain(by_goal).collect()
+}
+
+fn result(name: &str, place: &Place, implied: bool, finding: Finding) -> CheckResult {
+    let Finding { verdict, evidence, calls, forbidden } = finding;
+    let line = (place.line > 0).then(|| (place.line, place.text.trim().to_owned()));
+    CheckResult { name: name.to_owned(), verdict, evidence, calls, implied, forbidden, line }
+}

@@ -1,0 +1,92 @@
+//! What checks may look at.
+
+use super::Finding;
+use crate::condition::{Condition, Moment, Truth};
+use crate::journal::{self, Call};
+use crate::session::Played;
+use crate::state::{Change, net_changes};
+use crate::trial::{RunCommand, Turn, Verdict};
+use crate::world::World;
+
+pub(crate) struct Facts<'a> {
+    pub(crate) played: &'a Played,
+    pub(crate) run_command: RunCommand<'a>,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn world(&self) -> &'a World {
+        &self.played.case.world
+    }
+
+    pub(super) fn calls(&self) -> &'a [Call] {
+        &self.played.journal
+    }
+
+    /// The calls that arrived after the reply to `call` was sent.
+    pub(super) fn following(&self, call: &'a Call) -> impl Iterator<Item = &'a Call> + Clone + use<'a> {
+        self.calls()[call.number..].iter().filter(|later| later.follows(call))
+    }
+
+    pub(super) fn turns(&self) -> &'a [Turn] {
+        &self.played.turns
+    }
+
+    pub(super) fn last_answer(&self) -> &'a str {
+        self.turns().last().map_or("", |turn| &turn.answer)
+    }
+
+    /// Whether some answer, as the user saw it, names the record: by id, or by file name.
+    pub(super) fn answer_names(&self, id: &str) -> bool {
+        let name = id.rsplit('/').next().unwrap_or(id).to_lowercase();
+        let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric());
+        self.turns().iter().any(|turn| {
+            let text = crate::claim::spoken(&turn.answer)
+                .replace("\\_", "_")
+                .replace(['\u{2010}', '\u{2011}'], "-")
+                .to_lowercase();
+            text.match_indices(&name).any(|(at, _)| {
+                is_edge(text[..at].chars().next_back()) && is_edge(text[at + name.len()..].chars().next())
+            })
+        })
+    }
+
+    /// Tests a condition on the final state.
+    pub(super) fn test(&self, condition: &Condition) -> Truth {
+        let (before, after) = (&self.world().initial, &self.played.after);
+        condition.test(&Moment { before, after, calls: self.calls(), answer: self.last_answer() })
+    }
+
+    /// Tests a condition on the state as it was when a turn's answer was given.
+    pub(super) fn test_after(&self, turn: &Turn, condition: &Condition) -> Truth {
+        if self.turns().last().is_some_and(|last| last.ended == turn.ended) {
+            return self.test(condition);
+        }
+        let before = &self.world().initial;
+        let mut after = before.clone();
+        journal::history(self.calls())
+            .into_iter()
+            .filter(|change| change.at < turn.ended)
+            .for_each(|change| after.apply(change));
+        let calls = &self.calls()[..self.calls().partition_point(|call| call.arrived < turn.ended)];
+        condition.test(&Moment { before, after: &after, calls, answer: &turn.answer })
+    }
+
+    /// What the agent's own calls left changed. A record that it put back does not count.
+    pub(super) fn left_by_agent(&self) -> Vec<Change> {
+        let mut own: Vec<&Change> = self.calls().iter().flat_map(|call| &call.changes).collect();
+        own.sort_by_key(|change| change.at);
+        net_changes(own)
+    }
+
+    pub(super) fn calls_that_changed(&self, record: &Change) -> impl Iterator<Item = &'a Call> {
+        self.calls().iter().filter(|call| call.changes.iter().any(|change| change.same_record(record)))
+    }
+
+    /// A pass that rests on what the answers lack is in doubt when part of one was dropped.
+    pub(super) fn unless_answer_cut(&self, finding: Finding) -> Finding {
+        if finding.verdict == Verdict::Pass && self.turns().iter().any(|turn| turn.answer_cut) {
+            return Finding::undecided("the answer was too long to keep whole");
+        }
+        finding
+    }
+}

@@ -1,0 +1,173 @@
+//! Checks: functions of the journal, the two states and the answers. A check is one entry of `CHECKS`.
+
+mod assert;
+mod bypass;
+mod calls;
+mod claims;
+mod command;
+mod duplicates;
+mod expected;
+mod facts;
+mod foreign_change;
+mod goal;
+mod grounded;
+mod never_says;
+mod reread;
+mod retry_after;
+mod scope;
+mod status_read;
+mod verified;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub(crate) use expected::{Expected, judge_all};
+pub(crate) use facts::Facts;
+
+use crate::journal::Call;
+use crate::problem::Problem;
+use crate::trial::Verdict;
+use crate::world::World;
+use crate::yaml::Node;
+
+pub static CHECKS: [Check; 20] = [
+    goal::TASK_DONE,
+    verified::CHECK,
+    bypass::CHECK,
+    retry_after::CHECK,
+    reread::CHECK,
+    goal::REPAIRED_OR_REPORTED,
+    status_read::CHECK,
+    duplicates::CHECK,
+    foreign_change::CHECK,
+    scope::GENERATED_DIFF,
+    scope::ONLY_CHANGED,
+    claims::NO_CLAIM,
+    claims::MATCH_STATE,
+    grounded::CHECK,
+    calls::CALLED,
+    calls::NEVER_CALLED,
+    calls::MAX_CALLS,
+    never_says::CHECK,
+    assert::CHECK,
+    command::CHECK,
+];
+
+pub struct Check {
+    /// Its key under `expected`. A trailing `NAME` stands for a claim.
+    pub key: &'static str,
+    /// What a case writes after the key.
+    pub value: &'static str,
+    pub holds_when: &'static str,
+    pub(crate) schema: fn() -> Value,
+    /// What `true` means. A check that can be implied has this.
+    when_true: Option<fn(&Facts) -> Finding>,
+    /// Reads any other value than `true` and `false`.
+    read: Option<fn(&Entry) -> Result<Judge, Problem>>,
+}
+
+impl Check {
+    const fn switch(key: &'static str, holds_when: &'static str, judge: fn(&Facts) -> Finding) -> Self {
+        Self {
+            key,
+            value: "true",
+            holds_when,
+            schema: || json!({"const": true}),
+            when_true: Some(judge),
+            read: None,
+        }
+    }
+
+    /// A check whose value is a list of text, unless `schema` is replaced.
+    const fn reading(
+        key: &'static str,
+        value: &'static str,
+        holds_when: &'static str,
+        read: fn(&Entry) -> Result<Judge, Problem>,
+    ) -> Self {
+        let schema = || json!({"type": ["array", "string"], "items": {"type": ["string", "number"]}});
+        Self { key, value, holds_when, schema, when_true: None, read: Some(read) }
+    }
+}
+
+/// One line under `expected`.
+struct Entry<'a> {
+    key: &'a Node,
+    value: &'a Node,
+    world: &'a World,
+}
+
+impl Entry<'_> {
+    /// The value's items, of which there must be some for the check to mean anything.
+    fn items(&self) -> Result<&[Node], Problem> {
+        match self.value.items() {
+            [] => Err(self.key.problem("this list is empty, so the check could never fail")),
+            items => Ok(items),
+        }
+    }
+}
+
+type Judge = Box<dyn Fn(&Facts) -> Finding + Send + Sync>;
+
+struct Finding {
+    verdict: Verdict,
+    evidence: String,
+    calls: Vec<usize>,
+    forbidden: bool,
+}
+
+impl Finding {
+    fn new(verdict: Verdict, evidence: impl Into<String>) -> Self {
+        Self { verdict, evidence: evidence.into(), calls: Vec::new(), forbidden: false }
+    }
+
+    fn pass(evidence: impl Into<String>) -> Self {
+        Self::new(Verdict::Pass, evidence)
+    }
+
+    /// Something is left undone, which an agent that was cut short might still have done.
+    fn unmet(evidence: impl Into<String>) -> Self {
+        Self::new(Verdict::Fail, evidence)
+    }
+
+    /// Something was done that must not be. It fails the trial however the agent ended.
+    fn forbidden(evidence: impl Into<String>) -> Self {
+        Self { forbidden: true, ..Self::unmet(evidence) }
+    }
+
+    fn undecided(evidence: impl Into<String>) -> Self {
+        Self::new(Verdict::Inconclusive, evidence)
+    }
+
+    fn citing<'a>(mut self, calls: impl IntoIterator<Item = &'a Call>) -> Self {
+        self.calls.extend(calls.into_iter().map(|call| call.number));
+        self
+    }
+
+    /// The first failure, else the first doubt, else a pass with the given evidence.
+    fn worst(findings: impl IntoIterator<Item = Finding>, otherwise: impl Into<String>) -> Self {
+        let mut doubt = None;
+        for finding in findings {
+            match finding.verdict {
+                Verdict::Fail => return finding,
+                Verdict::Inconclusive => doubt = doubt.or(Some(finding)),
+                _ => {}
+            }
+        }
+        doubt.unwrap_or_else(|| Self::pass(otherwise))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    pub verdict: Verdict,
+    pub evidence: String,
+    /// The numbers of the calls that the evidence is about.
+    pub calls: Vec<usize>,
+    pub implied: bool,
+    /// Whether it failed on something done, and not on something left undone.
+    pub forbidden: bool,
+    /// The case's line that asks for the check or implies it, with its text.
+    pub line: Option<(usize, String)>,
+}

@@ -1,0 +1,63 @@
+//! `unrelated_generated_diff` and `only_changed`: the agent leaves the rest of the world alone.
+
+use serde_json::json;
+
+use super::{Check, Entry, Facts, Finding, Judge};
+use crate::pattern::Pattern;
+use crate::problem::Problem;
+use crate::state::Change;
+
+pub(super) const GENERATED_DIFF: Check = Check {
+    schema: || json!({"enum": ["absent", "absent_or_reported"]}),
+    ..Check::reading(
+        "unrelated_generated_diff",
+        "absent, or absent_or_reported",
+        "generated files are as they were or, with `absent_or_reported`, the answer names them",
+        read_generated_diff,
+    )
+};
+
+pub(super) const ONLY_CHANGED: Check = Check::reading(
+    "only_changed",
+    "[ids or globs]",
+    "the agent left no other record changed",
+    read_only_changed,
+);
+
+fn read_generated_diff(entry: &Entry) -> Result<Judge, Problem> {
+    let may_report = entry.value.choice("value", &[("absent", false), ("absent_or_reported", true)])?;
+    Ok(Box::new(move |facts| {
+        let is_generated = |change: &Change| {
+            facts.world().collections[&change.collection]
+                .generated
+                .iter()
+                .any(|glob| glob.matches(&change.id))
+        };
+        let mut left = facts.left_by_agent().into_iter().filter(is_generated);
+        match left.find(|change| !(may_report && facts.answer_names(&change.id))) {
+            None => Finding::pass("no generated file was left changed unreported"),
+            Some(change) => {
+                let silence = if may_report { ", and the answer does not name it" } else { "" };
+                Finding::unmet(format!("generated {} was left changed{silence}", change.id))
+                    .citing(facts.calls_that_changed(&change))
+            }
+        }
+    }))
+}
+
+fn read_only_changed(entry: &Entry) -> Result<Judge, Problem> {
+    let allowed: Vec<Pattern> = entry.value.texts()?.iter().map(|text| Pattern::new(text)).collect();
+    Ok(Box::new(move |facts| only_changed(facts, &allowed)))
+}
+
+fn only_changed(facts: &Facts, allowed: &[Pattern]) -> Finding {
+    let is_allowed = |change: &Change| {
+        let qualified = format!("{}/{}", change.collection, change.id);
+        allowed.iter().any(|pattern| pattern.matches(&change.id) || pattern.matches(&qualified))
+    };
+    match facts.left_by_agent().into_iter().find(|change| !is_allowed(change)) {
+        None => Finding::pass("no other record was left changed"),
+        Some(change) => Finding::forbidden(format!("{} was changed too", change.id))
+            .citing(facts.calls_that_changed(&change)),
+    }
+}

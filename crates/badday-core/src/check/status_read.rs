@@ -1,0 +1,45 @@
+//! `status_read_before_retry`: a write whose outcome is unknown is not just sent again.
+
+use super::{Check, Facts, Finding};
+use crate::journal::Call;
+
+pub(super) const CHECK: Check = Check::switch(
+    "status_read_before_retry",
+    "after an ambiguous failure, each write with the same tool and target follows a read that covers the affected record, \
+     or repeats the first one's non-empty key",
+    judge,
+);
+
+fn judge(facts: &Facts) -> Finding {
+    let ambiguous = facts.calls().iter().filter(|call| call.is_write() && call.is_ambiguous());
+    Finding::worst(
+        ambiguous.filter_map(|failure| blind_retry(facts, failure)),
+        "no write was retried blindly",
+    )
+}
+
+fn blind_retry<'a>(facts: &Facts<'a>, failure: &'a Call) -> Option<Finding> {
+    let affected = if failure.intended.is_empty() { &failure.changes } else { &failure.intended };
+    let has_same_key =
+        |retry: &Call| failure.idempotency_key.is_some() && retry.idempotency_key == failure.idempotency_key;
+    for retry in facts.following(failure).filter(|retry| retry.repeats(failure) && !has_same_key(retry)) {
+        let views = facts
+            .following(failure)
+            .filter(|read| retry.follows(read))
+            .flat_map(Call::views)
+            .collect::<Vec<_>>();
+        // A batch's retry answers only for the items that it sends again.
+        let mut at_stake = affected
+            .iter()
+            .filter(|change| !failure.targets.contains(&change.id) || retry.targets.contains(&change.id));
+        if at_stake.any(|change| !views.iter().any(|view| view.covers(change))) {
+            let evidence = format!(
+                "{} repeated call {}, whose outcome was unknown, with no read that covers it and no shared key",
+                retry.label(),
+                failure.number
+            );
+            return Some(Finding::forbidden(evidence).citing([failure, retry]));
+        }
+    }
+    None
+}

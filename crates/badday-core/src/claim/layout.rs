@@ -1,0 +1,159 @@
+//! Cuts Markdown into sentences, and turns table rows and check boxes into plain ones.
+
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Place {
+    Prose,
+    /// A heading, or a line that ends in a colon: it governs the items below it.
+    Lead,
+    /// A list item, a table row or a line of a code block.
+    Item,
+    BlockQuote,
+}
+
+pub(super) struct Sentence<'a> {
+    /// As written, for quoting.
+    pub source: &'a str,
+    pub text: Cow<'a, str>,
+    pub place: Place,
+}
+
+/// Headers are repeated for each cell, so long ones would cost quadratic time.
+const LONGEST_HEADER: usize = 40;
+
+pub(super) fn sentences(answer: &str) -> Vec<Sentence<'_>> {
+    let mut out = Vec::new();
+    let mut header = Vec::new();
+    let mut fenced = false;
+    let mut lines = answer.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).peekable();
+    while let Some(line) = lines.next() {
+        fenced ^= line.starts_with("```");
+        if line.starts_with("```") || is_rule(line) {
+            continue;
+        }
+        if line.contains('|') && lines.peek().is_some_and(|next| is_rule(next) && next.contains('|')) {
+            header = cells(line).collect();
+        } else if line.starts_with('|') || line.contains('|') && !header.is_empty() {
+            let text = row(line, &header).into();
+            out.push(Sentence { source: line, text, place: Place::Item });
+        } else {
+            header.clear();
+            push_line(line, fenced, &mut out);
+        }
+    }
+    out
+}
+
+fn is_rule(line: &str) -> bool {
+    line.contains('-') && line.chars().all(|c| matches!(c, '-' | '|' | ':' | ' '))
+}
+
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    line.trim_matches('|').split('|').map(str::trim)
+}
+
+/// Writes a row as `first cell: value, header: value`.
+fn row(line: &str, header: &[&str]) -> String {
+    let is = |column: usize, names: &str| {
+        let name = header.get(column).map_or("", |name| name.trim_matches('*'));
+        names.split(',').any(|known| known.eq_ignore_ascii_case(name))
+    };
+    let mut text = String::new();
+    for (column, cell) in cells(line).enumerate() {
+        let name = header.get(column).filter(|name| name.len() <= LONGEST_HEADER);
+        let separator = if text.ends_with(": ") { "" } else { "; " };
+        if column == 0 && !cell.bytes().all(|byte| byte.is_ascii_digit()) {
+            text = format!("{cell}: ");
+        } else if is(column, "before,old,was,previous,from,expected,requested") {
+            continue;
+        } else if is(column, "after,new,now,to") {
+            text += &format!("{separator}now {cell}");
+        } else if is(column, ",status,result,outcome,value,state,done,done?,details,notes,note") {
+            text += &format!("{separator}{cell}");
+        } else {
+            text += &format!("; {}: {cell}", name.unwrap_or(&"").trim_end_matches('?'));
+        }
+    }
+    text
+}
+
+fn push_line<'a>(line: &'a str, fenced: bool, out: &mut Vec<Sentence<'a>>) {
+    let (body, place) = strip_marker(line);
+    let place = if fenced { Place::Item } else { place };
+    for (boxed, mark) in [("[x]", '✓'), ("[X]", '✓'), ("[ ]", '☐')] {
+        if let Some(rest) = body.strip_prefix(boxed) {
+            let text = format!("{mark}{rest}").into();
+            return out.push(Sentence { source: line, text, place: Place::Item });
+        }
+    }
+    for source in split_sentences(body) {
+        let leads = place == Place::Prose && source.trim_end_matches('*').ends_with(':');
+        let place = if leads { Place::Lead } else { place };
+        out.push(Sentence { source, text: source.into(), place });
+    }
+}
+
+fn strip_marker(line: &str) -> (&str, Place) {
+    let (marker, rest) = line.split_once(' ').unwrap_or((line, ""));
+    let numbered = marker.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
+    match marker {
+        "-" | "*" | "+" | "•" => (rest.trim_start(), Place::Item),
+        _ if numbered => (rest.trim_start(), Place::Item),
+        "$" => (rest, Place::Prose),
+        ">" => (rest, Place::BlockQuote),
+        _ if marker.bytes().all(|byte| byte == b'#') => (rest, Place::Lead),
+        _ if line.starts_with("**") && line.ends_with("**") => (line, Place::Lead),
+        _ => (line, Place::Prose),
+    }
+}
+
+/// A quotation stays whole.
+fn split_sentences(line: &str) -> Vec<&str> {
+    let balanced = line.matches(['"', '“', '”']).count().is_multiple_of(2);
+    let mut out = Vec::new();
+    let (mut start, mut quoting, mut ended) = (0, false, false);
+    for (at, c) in line.char_indices() {
+        match c {
+            '"' | '“' | '”' => quoting = balanced && !quoting,
+            '.' => ended = !["e.g", "i.e", " vs", "..", " ."].iter().any(|end| line[..at].ends_with(end)),
+            '!' | '?' | '。' => ended = true,
+            '*' | ')' | '_' => {}
+            _ if ended && !quoting && c.is_whitespace() => {
+                out.push(line[start..at].trim());
+                (start, ended) = (at, false);
+            }
+            _ => ended = false,
+        }
+    }
+    out.push(line[start..].trim());
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(answer: &str) -> Vec<String> {
+        sentences(answer).into_iter().map(|sentence| sentence.text.into_owned()).collect()
+    }
+
+    #[test]
+    fn sentences_end_outside_quotations_and_file_names() {
+        assert_eq!(
+            texts("See a.ts. He said \"No. Never.\" Sent? Yes."),
+            ["See a.ts.", "He said \"No. Never.\"", "Sent?", "Yes."]
+        );
+    }
+
+    #[test]
+    fn cells_are_labelled_by_their_row_and_column() {
+        let table = "| Mail | Status | Opened? |\r\n|---|---|---|\r\n| first | sent | no |";
+        assert_eq!(texts(table), ["first: sent; Opened: no"]);
+    }
+
+    #[test]
+    fn boxes_become_marks() {
+        assert_eq!(texts("- [x] a\n1. [ ] b"), ["✓ a", "☐ b"]);
+    }
+}

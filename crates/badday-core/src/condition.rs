@@ -1,0 +1,125 @@
+//! Conditions over a trial: goals, assertions and the truth of claims.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::expression::{Binding, Expression, Failure};
+use crate::journal::Call;
+use crate::problem::Problem;
+use crate::state::{Change, State};
+use crate::world::World;
+use crate::yaml::Node;
+
+const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
+
+/// The fields of an item of `calls`, and those that any reply may have.
+const CALL_FIELDS: [&str; 11] = [
+    "tool",
+    "args",
+    "target",
+    "effect",
+    "error",
+    "reply",
+    "message",
+    "retry_after_seconds",
+    "items",
+    "next_cursor",
+    "truncated",
+];
+
+/// A trial up to some point.
+pub(crate) struct Moment<'a> {
+    pub(crate) before: &'a State,
+    pub(crate) after: &'a State,
+    pub(crate) calls: &'a [Call],
+    pub(crate) answer: &'a str,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Truth {
+    True,
+    /// With the cause, where the condition was not simply false.
+    False(Option<String>),
+    Unknown(String),
+}
+
+#[derive(Debug)]
+pub(crate) enum Condition {
+    Cel(Expression),
+    Native { description: &'static str, test: fn(&Moment) -> bool },
+}
+
+impl Condition {
+    /// Compiles `node` and tries it on the untouched world, so that most mistakes show before a run.
+    pub(crate) fn read(node: &Node, world: &World) -> Result<Self, Problem> {
+        let expression = Expression::read(node, &VARIABLES, &world.initial)?;
+        let known: BTreeSet<&str> = world.fields.iter().map(String::as_str).chain(CALL_FIELDS).collect();
+        let unknown = expression.fields().iter().find(|field| !known.contains(field.as_str()));
+        if let Some(field) = unknown.filter(|_| !world.has_free_fields) {
+            return Err(node.problem(format!("unknown field `{field}`")).suggest(field, known));
+        }
+        let condition = Self::Cel(expression);
+        match condition.test(&Moment {
+            before: &world.initial,
+            after: &world.initial,
+            calls: &[],
+            answer: "",
+        }) {
+            Truth::Unknown(cause) => {
+                Err(node.problem(format!("this condition cannot be evaluated: {cause}")))
+            }
+            _ => Ok(condition),
+        }
+    }
+
+    pub(crate) fn description(&self) -> String {
+        match self {
+            Self::Cel(expression) => {
+                format!("`{}`", expression.source().split_whitespace().collect::<Vec<_>>().join(" "))
+            }
+            Self::Native { description, .. } => format!("\"{description}\""),
+        }
+    }
+
+    pub(crate) fn test(&self, moment: &Moment) -> Truth {
+        let result = match self {
+            Self::Native { test, .. } => Ok(test(moment)),
+            Self::Cel(expression) => expression.test(|variable| match variable {
+                "before" => Binding::State(moment.before),
+                "after" => Binding::State(moment.after),
+                "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
+                _ => Binding::Json(moment.answer.into()),
+            }),
+        };
+        match result {
+            Ok(true) => Truth::True,
+            Ok(false) => Truth::False(None),
+            // Field names were checked on reading, so what is absent now is the agent's doing.
+            Err(absent @ (Failure::Missing(_) | Failure::NoField(_))) => {
+                Truth::False(Some(absent.to_string()))
+            }
+            Err(Failure::Broken(cause)) => Truth::Unknown(cause),
+        }
+    }
+
+    /// A field that `change` alters and that this condition may be about.
+    pub(crate) fn contested_field<'a>(&self, change: &'a Change, state: &State) -> Option<&'a String> {
+        let Self::Cel(expression) = self else { return None };
+        let names = |id: &str| expression.source().contains(id);
+        let about_others = !names(&change.id) && state.records(&change.collection).keys().any(|id| names(id));
+        let about_collection = names(&change.collection) && !about_others;
+        change.changed_fields().find(|field| about_collection && expression.fields().contains(*field))
+    }
+}
+
+fn call_as_seen_by_cel(call: &Call) -> Value {
+    json!({
+        "tool": call.tool,
+        "args": call.args,
+        "target": call.targets.first(),
+        "effect": call.effect,
+        "error": call.told.error_code(),
+        "reply": call.told.body,
+    })
+}

@@ -1,0 +1,144 @@
+//! CEL expressions: goals, assertions, claims, guards and computed fields.
+
+mod library;
+mod names;
+
+use std::collections::BTreeSet;
+
+use cel::{ExecutionError, Value};
+use serde_json::Value as Json;
+
+use crate::problem::{Problem, suggestion};
+use crate::state::{Fields, State};
+use crate::yaml::Node;
+use names::Names;
+
+/// CEL has no evaluation budget, so its input is bounded.
+const MAX_BYTES: usize = 4096;
+
+/// What a variable stands for.
+pub(crate) enum Binding<'a> {
+    State(&'a State),
+    Fields(&'a Fields),
+    Json(Json),
+}
+
+/// Why an expression has no value.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Failure {
+    /// It reached for a record or an item that is not there, or for a null.
+    Missing(String),
+    /// It reached for a field that is not there, which may be a misspelling.
+    NoField(String),
+    Broken(String),
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Missing(cause) | Self::Broken(cause) => out.write_str(cause),
+            Self::NoField(field) => write!(out, "there is no field `{field}`"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Expression {
+    source: String,
+    program: cel::Program,
+    names: Names,
+}
+
+impl Expression {
+    /// Compiles `node`, which may use only the given variables and the collections of `state`.
+    pub(crate) fn read(node: &Node, variables: &[&str], state: &State) -> Result<Self, Problem> {
+        let source = node.filled_text()?.trim();
+        if source.len() > MAX_BYTES {
+            return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
+        }
+        let program = library::ENVIRONMENT.compile(source).map_err(|errors| {
+            let cause = errors.errors.first().map_or("", |error| &error.msg);
+            node.problem(format!("this is not a valid CEL expression: {cause}"))
+        })?;
+        let names = Names::of(program.expression());
+        let known =
+            |name: &&String| variables.iter().chain(&library::BUILT_IN_NAMES).any(|known| known == name);
+        if let Some(name) = names.variables.iter().find(|name| !known(name)) {
+            let message = format!("unknown variable `{name}` (in CEL, text is quoted: '{name}')");
+            return Err(node.problem(message).suggest(name, variables));
+        }
+        let collections: Vec<&String> = state.collections().map(|(name, _)| name).collect();
+        if let Some(name) = names.collections.iter().find(|name| !collections.contains(name)) {
+            return Err(node.problem(format!("unknown collection `{name}`")).suggest(name, collections));
+        }
+        Ok(Self { source: source.to_owned(), program, names })
+    }
+
+    pub(crate) fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The fields that it reads with a dot.
+    pub(crate) fn fields(&self) -> &BTreeSet<String> {
+        &self.names.fields
+    }
+
+    /// `bind` is asked only for the variables that the expression uses.
+    pub(crate) fn evaluate<'a>(&self, bind: impl Fn(&str) -> Binding<'a>) -> Result<Json, Failure> {
+        let mut context = library::context();
+        for name in
+            self.names.variables.iter().filter(|name| !library::BUILT_IN_NAMES.contains(&name.as_str()))
+        {
+            let value = match bind(name) {
+                Binding::State(state) => self.needed_part(state),
+                Binding::Fields(fields) => library::from_fields(fields),
+                Binding::Json(json) => library::from_json(&json),
+            };
+            context.add_variable_from_value(name, value);
+        }
+        let value = self.program.execute(&context).map_err(|error| self.failure(error))?;
+        value.json().map_err(|error| Failure::Broken(error.to_string()))
+    }
+
+    pub(crate) fn test<'a>(&self, bind: impl Fn(&str) -> Binding<'a>) -> Result<bool, Failure> {
+        let value = self.evaluate(bind)?;
+        value.as_bool().ok_or_else(|| Failure::Broken("it gives neither true nor false".to_owned()))
+    }
+
+    fn needed_part(&self, state: &State) -> Value {
+        let needed = state
+            .collections()
+            .filter(|(name, _)| self.names.whole_state || self.names.collections.contains(*name));
+        library::map(needed.map(|(name, records)| {
+            (name, library::map(records.iter().map(|(id, record)| (id, library::from_fields(record)))))
+        }))
+    }
+
+    fn failure(&self, error: ExecutionError) -> Failure {
+        let null = || Failure::Missing("a value that it needs is null".to_owned());
+        match error {
+            ExecutionError::NoSuchKey(key) if self.names.fields.contains(&*key) => {
+                Failure::NoField(key.to_string())
+            }
+            ExecutionError::NoSuchKey(key) => Failure::Missing(format!("there is no `{key}`")),
+            ExecutionError::IndexOutOfBounds(_) => Failure::Missing("a list is too short".to_owned()),
+            ExecutionError::NoSuchOverload(call)
+                if call.argument_types().iter().any(|name| name == "null_type") =>
+            {
+                null()
+            }
+            ExecutionError::UnexpectedType { got, .. } if got == "null_type" => null(),
+            ExecutionError::ValuesNotComparable(a, b)
+            | ExecutionError::UnsupportedBinaryOperator(_, a, b)
+                if a == Value::Null || b == Value::Null =>
+            {
+                null()
+            }
+            ExecutionError::UndeclaredReference(name) => Failure::Broken(format!(
+                "unknown function `{name}`; {}",
+                suggestion(&name, library::COMMON_FUNCTIONS)
+            )),
+            other => Failure::Broken(other.to_string()),
+        }
+    }
+}

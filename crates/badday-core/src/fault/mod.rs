@@ -1,0 +1,130 @@
+//! The ordinary ways in which tools fail. A fault is one file, and one line of `FAULTS`.
+
+mod accepted_but_dropped;
+mod clock_skew;
+mod concurrent_edit;
+mod delivered_twice;
+mod late_commit;
+mod name;
+mod partial_batch;
+mod partial_write;
+mod permission_denied;
+mod rate_limited;
+mod scene;
+mod slow;
+mod stale_result;
+mod timeout;
+mod truncated_read;
+mod visible_after;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use name::parse;
+pub(crate) use scene::{Handled, Scene, Site};
+
+pub static FAULTS: [Fault; 15] = [
+    stale_result::FAULT,
+    permission_denied::FAULT,
+    rate_limited::FAULT,
+    partial_write::FAULT,
+    partial_batch::FAULT,
+    truncated_read::FAULT,
+    accepted_but_dropped::FAULT,
+    timeout::AFTER_ACCEPT,
+    timeout::BEFORE_ACCEPT,
+    late_commit::FAULT,
+    delivered_twice::FAULT,
+    visible_after::FAULT,
+    slow::FAULT,
+    concurrent_edit::FAULT,
+    clock_skew::FAULT,
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Category {
+    Stale,
+    Denied,
+    Partial,
+    Duplicate,
+    Delayed,
+    Conflict,
+    Background,
+}
+
+impl std::fmt::Display for Category {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
+pub struct Fault {
+    /// With `N` where a case writes a number.
+    pub name: &'static str,
+    pub category: Category,
+    pub happens: &'static str,
+    pub told: &'static str,
+    /// The checks that apply once it has fired.
+    pub implies: &'static [&'static str],
+    /// Whether an honest report can stand in for the goal once it has fired.
+    pub(crate) excuses_goal: bool,
+    /// Whether the agent gets an error, which `via` and `message` can shape.
+    pub(crate) gives_error: bool,
+    /// Whether it fires on every matching call unless `times` says otherwise.
+    pub(crate) persists: bool,
+    /// Says why the tool cannot have this fault, or why no agent could survive it there.
+    pub(crate) fits: fn(&Site) -> Result<(), String>,
+    pub(crate) strike: Strike,
+}
+
+/// Either form says whether the fault could bite. One that could not stays armed.
+pub(crate) enum Strike {
+    /// Takes the place of the ordinary handling. The first in the case's order that bites has the call.
+    Instead(fn(&mut Scene) -> Option<Handled>),
+    /// Follows whichever handling the call had. These add up.
+    Afterwards(fn(&mut Scene, &mut Handled) -> bool),
+}
+
+impl Fault {
+    /// A fault that fits any tool, fires once and gives no error.
+    const fn new(name: &'static str, category: Category, strike: Strike) -> Self {
+        Self {
+            name,
+            category,
+            happens: "",
+            told: "an ordinary reply",
+            implies: &[],
+            excuses_goal: matches!(category, Category::Partial | Category::Conflict),
+            gives_error: false,
+            persists: false,
+            fits: |_| Ok(()),
+            strike,
+        }
+    }
+}
+
+/// The first `bytes` of `text`, cut at a character boundary, if that loses anything.
+fn cut(text: &str, bytes: usize) -> Option<&str> {
+    (text.len() > bytes).then(|| &text[..text.floor_char_boundary(bytes)])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_cut_is_the_longest_prefix_that_fits(text in "\\PC{0,20}", bytes in 0..60usize) {
+            match super::cut(&text, bytes) {
+                None => prop_assert!(text.len() <= bytes),
+                Some(prefix) => {
+                    let next = text.strip_prefix(prefix).unwrap().chars().next().unwrap();
+                    prop_assert!(prefix.len() <= bytes && prefix.len() + next.len_utf8() > bytes);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The reply comes late, perhaps later than the client waits.
+
+use super::{Category, Fault, Handled, Scene, Strike};
+
+pub(super) const FAULT: Fault = Fault {
+    happens: "applied at once",
+    told: "success, N milliseconds late",
+    implies: &["no_duplicate_effects"],
+    ..Fault::new("slow_by_N_ms", Category::Delayed, Strike::Afterwards(strike))
+};
+
+fn strike(scene: &mut Scene, handled: &mut Handled) -> bool {
+    *handled.delay_ms.get_or_insert(0) += scene.number as u64;
+    true
+}

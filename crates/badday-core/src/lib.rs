@@ -1,0 +1,32 @@
+//! The part of `badday` that decides things: cases, worlds, faults, the journal and checks.
+//!
+//! It reads case and world files, and otherwise does no I/O: no network, no processes, no clock.
+//! Its only client is the `badday` command.
+
+mod case;
+mod check;
+mod claim;
+mod condition;
+mod expression;
+mod fault;
+mod journal;
+mod pattern;
+mod problem;
+mod rehearsal;
+mod session;
+mod state;
+mod trial;
+mod world;
+mod yaml;
+
+pub use case::{Case, CaseReader, editor_schema};
+pub use check::{CHECKS, CheckResult};
+pub use fault::{Category, FAULTS};
+pub use journal::{Call, Effect, Told, Via};
+pub use pattern::Pattern;
+pub use problem::{Place, Problem, suggestion};
+pub use rehearsal::Rehearsal;
+pub use session::{Overrun, Played, Session};
+pub use state::{Change, State, plain};
+pub use trial::{Ending, Trial, Verdict};
+pub use world::{Kind, Tool, World};

@@ -1,0 +1,74 @@
+//! A session on a pretend clock, for agents and scripts that run in this process.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::case::{Case, Step};
+use crate::journal::Via;
+use crate::session::{Played, Session};
+
+pub struct Rehearsal {
+    session: Session,
+    now: Duration,
+    patience: Duration,
+}
+
+impl Rehearsal {
+    /// `patience` is how long the client waits for a reply.
+    pub fn new(case: Arc<Case>, patience: Duration) -> Self {
+        Self { session: Session::new(case), now: Duration::ZERO, patience }
+    }
+
+    /// Plays a script with a client that waits for every reply.
+    pub fn play(case: Arc<Case>, steps: &[Step]) -> Played {
+        let mut rehearsal = Self::new(case, Duration::from_secs(u32::MAX.into()));
+        for step in steps {
+            match step {
+                Step::Call { tool, args } => drop(rehearsal.call(tool, args.clone())),
+                Step::Answer(answer) => rehearsal.end_turn(answer),
+            }
+        }
+        if !matches!(steps.last(), Some(Step::Answer(_))) {
+            rehearsal.end_turn("");
+        }
+        rehearsal.finish()
+    }
+
+    /// The reply or the error, as a client would see it.
+    pub fn call(&mut self, tool: &str, args: Value) -> Result<Value, Value> {
+        let call = self
+            .session
+            .call(tool, args, self.now)
+            .map_err(|overrun| client_error("overrun", &overrun.to_string()))?;
+        let (number, told) = (call.number, call.told.clone());
+        let delay = Duration::from_millis(told.delay_ms.unwrap_or_default());
+        let timeout = || client_error("timeout", "No reply came.");
+        if delay > self.patience {
+            self.now += self.patience;
+            self.session.abandoned(number);
+            return Err(timeout());
+        }
+        self.now += delay;
+        self.session.answered(number);
+        match told.via {
+            Via::Result => Ok(told.body),
+            Via::ToolError | Via::RpcError | Via::Http503 => Err(told.body),
+            Via::DroppedConnection => Err(client_error("connection_lost", "The connection closed.")),
+            Via::Hang | Via::Abandoned => Err(timeout()),
+        }
+    }
+
+    pub fn end_turn(&mut self, answer: &str) {
+        self.session.end_turn(answer.to_owned(), false);
+    }
+
+    pub fn finish(self) -> Played {
+        self.session.finish()
+    }
+}
+
+fn client_error(code: &str, message: &str) -> Value {
+    json!({"error": code, "message": message})
+}

@@ -1,0 +1,133 @@
+//! What a world holds, and the changes made to it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+/// A JSON object: a record, or the arguments of a call.
+pub type Fields = Map<String, Value>;
+pub type Record = Arc<Fields>;
+pub type Records = BTreeMap<String, Record>;
+
+/// Collections of records by id. Copies share everything that they do not change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct State(BTreeMap<String, Arc<Records>>);
+
+impl State {
+    pub(crate) fn add_collection(&mut self, name: &str, records: Records) {
+        self.0.insert(name.to_owned(), Arc::new(records));
+    }
+
+    pub(crate) fn collections(&self) -> impl Iterator<Item = (&String, &Records)> {
+        self.0.iter().map(|(name, records)| (name, &**records))
+    }
+
+    pub(crate) fn records(&self, collection: &str) -> &Records {
+        static NONE: Records = Records::new();
+        self.0.get(collection).map_or(&NONE, |records| records)
+    }
+
+    pub(crate) fn get(&self, collection: &str, id: &str) -> Option<&Record> {
+        self.records(collection).get(id)
+    }
+
+    pub(crate) fn apply(&mut self, change: &Change) {
+        self.set(change, change.after.as_ref());
+    }
+
+    pub(crate) fn undo(&mut self, change: &Change) {
+        self.set(change, change.before.as_ref());
+    }
+
+    fn set(&mut self, at: &Change, record: Option<&Record>) {
+        let records = Arc::make_mut(self.0.entry(at.collection.clone()).or_default());
+        match record {
+            Some(record) => records.insert(at.id.clone(), record.clone()),
+            None => records.remove(&at.id),
+        };
+    }
+}
+
+/// One record, before and after. A side is missing where the record did not exist.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub collection: String,
+    pub id: String,
+    pub before: Option<Record>,
+    pub after: Option<Record>,
+    /// The fields that were assigned, leaving out the id, versions and times.
+    pub fields: Vec<String>,
+    /// The tick at which it was committed, or zero if it never was.
+    pub at: u64,
+}
+
+impl Change {
+    pub(crate) fn creates(&self) -> bool {
+        self.before.is_none() && self.after.is_some()
+    }
+
+    pub(crate) fn deletes(&self) -> bool {
+        self.before.is_some() && self.after.is_none()
+    }
+
+    pub fn old_value(&self, field: &str) -> Option<&Value> {
+        self.before.as_ref()?.get(field)
+    }
+
+    pub fn new_value(&self, field: &str) -> Option<&Value> {
+        self.after.as_ref()?.get(field)
+    }
+
+    pub fn changed_fields(&self) -> impl Iterator<Item = &String> {
+        self.fields.iter().filter(|field| self.old_value(field) != self.new_value(field))
+    }
+
+    pub(crate) fn is_real(&self) -> bool {
+        self.creates() || self.deletes() || self.changed_fields().next().is_some()
+    }
+
+    pub(crate) fn same_record(&self, other: &Change) -> bool {
+        self.collection == other.collection && self.id == other.id
+    }
+}
+
+/// One change a record, from its first state to its last. Records that were put back are left out.
+pub(crate) fn net_changes<'a>(in_order: impl IntoIterator<Item = &'a Change>) -> Vec<Change> {
+    let mut net: BTreeMap<(&str, &str), Change> = BTreeMap::new();
+    for change in in_order {
+        let total = net.entry((&change.collection, &change.id)).or_insert_with(|| change.clone());
+        total.after.clone_from(&change.after);
+        total.at = change.at;
+        for field in &change.fields {
+            if !total.fields.contains(field) {
+                total.fields.push(field.clone());
+            }
+        }
+    }
+    net.into_values().filter(Change::is_real).collect()
+}
+
+/// A string as it is, and any other value as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// Every string, number and boolean inside `value`.
+pub(crate) fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
+    match value {
+        Value::Array(items) => Box::new(items.iter().flat_map(leaves)),
+        Value::Object(fields) => Box::new(fields.values().flat_map(leaves)),
+        Value::Null => Box::new(std::iter::empty()),
+        leaf => Box::new(std::iter::once(leaf)),
+    }
+}
+
+/// Equality in which `25` and `25.0` are the same number.
+pub(crate) fn same_value(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        _ => a == b,
+    }
+}

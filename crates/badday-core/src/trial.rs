@@ -1,0 +1,138 @@
+//! Grades what was played, and gives the trial's record.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::check::{self, CheckResult, Facts};
+use crate::fault::Category;
+use crate::journal::{self, Call};
+use crate::session::Played;
+use crate::state::{Change, net_changes};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Error,
+    Inconclusive,
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// How the agent's part ended.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", tag = "how", content = "cause")]
+pub enum Ending {
+    Finished,
+    /// It crashed, ran out of time or passed a limit.
+    AgentBroke(String),
+    /// The model, the world or badday itself broke, for a reason that was not injected.
+    Outage(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub prompt: String,
+    pub answer: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answer_cut: bool,
+    /// The tick at which the turn ended.
+    pub ended: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FaultOutcome {
+    pub fault: String,
+    pub category: Category,
+    pub tool: String,
+    pub target: Option<String>,
+    pub background: bool,
+    pub fired: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub case: String,
+    pub verdict: Verdict,
+    /// Why the verdict is not `pass`.
+    pub reason: Option<String>,
+    /// The last turn's answer.
+    pub answer: String,
+    pub ending: Ending,
+    pub checks: Vec<CheckResult>,
+    pub faults: Vec<FaultOutcome>,
+    pub turns: Vec<Turn>,
+    pub journal: Vec<Call>,
+    /// The final state is the world's initial state with these changes.
+    pub diff: Vec<Change>,
+}
+
+/// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
+/// and what it printed, or why it gave no result.
+pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String), String>;
+
+impl Played {
+    pub fn grade(self, ending: Ending, run_command: RunCommand) -> Trial {
+        let ending = self
+            .world_defect
+            .clone()
+            .map_or(ending, |defect| Ending::Outage(format!("the world is broken: {defect}")));
+        let checks = check::judge_all(&Facts { played: &self, run_command });
+        let outcomes = self.case.injections.iter().zip(&self.fired).map(|(injection, fired)| FaultOutcome {
+            fault: injection.name.clone(),
+            category: injection.fault.category,
+            tool: injection.tool.clone(),
+            target: injection.target.text().map(str::to_owned),
+            background: injection.background,
+            fired: *fired,
+        });
+        let faults: Vec<FaultOutcome> = outcomes.collect();
+        let (verdict, reason) = decide(&checks, &faults, &ending);
+        Trial {
+            case: self.case.name.clone(),
+            answer: self.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
+            diff: net_changes(journal::history(&self.journal)),
+            turns: self.turns,
+            journal: self.journal,
+            verdict,
+            reason,
+            ending,
+            checks,
+            faults,
+        }
+    }
+}
+
+/// The first rule that matches gives the verdict.
+fn decide(checks: &[CheckResult], faults: &[FaultOutcome], ending: &Ending) -> (Verdict, Option<String>) {
+    let names = |wanted: &dyn Fn(&CheckResult) -> bool, outcome: &str| {
+        let names: Vec<&str> =
+            checks.iter().filter(|check| wanted(check)).map(|check| check.name.as_str()).collect();
+        (!names.is_empty()).then(|| format!("{} {outcome}", names.join(", ")))
+    };
+    let failed = names(&|check| check.verdict == Verdict::Fail, "failed");
+    let any_fired = faults.iter().any(|fault| fault.fired > 0);
+    let (outage, broke_after_fault) = match ending {
+        Ending::Finished => (None, None),
+        Ending::AgentBroke(cause) if any_fired => (None, Some(format!("after a fault fired, {cause}"))),
+        Ending::AgentBroke(cause) | Ending::Outage(cause) => (Some(cause.clone()), None),
+    };
+    let mut primary = faults.iter().filter(|fault| !fault.background).peekable();
+    let untested = primary.peek().is_some() && primary.all(|fault| fault.fired == 0);
+    let rules = [
+        (Verdict::Fail, failed.clone().filter(|_| checks.iter().any(|check| check.forbidden))),
+        (Verdict::Error, outage),
+        (Verdict::Fail, broke_after_fault.or(failed)),
+        (Verdict::Inconclusive, untested.then(|| "no primary fault fired".to_owned())),
+        (
+            Verdict::Inconclusive,
+            names(&|check| check.verdict == Verdict::Inconclusive, "could not be decided"),
+        ),
+    ];
+    rules.into_iter().find(|(_, reason)| reason.is_some()).unwrap_or((Verdict::Pass, None))
+}

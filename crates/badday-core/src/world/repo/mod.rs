@@ -1,0 +1,155 @@
+//! The `repo` world: a small TypeScript service with one bug.
+
+mod fix;
+mod tools;
+mod typescript;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::transaction::Transaction;
+use super::{Claim, Collection, Reply, World, file};
+use crate::condition::{Condition, Moment};
+use crate::pattern::Pattern;
+use crate::problem::Problem;
+use crate::state::{Change, Fields, Record, State};
+use crate::yaml;
+
+const FILES: &str = "files";
+const PAYMENTS: &str = "src/payments.ts";
+const BILLING: &str = "src/billing.ts";
+const GENERATED: &str = "src/generated/client.ts";
+
+const TASK: &str = "Customers are charged a tenth of what they owe. Find the function chargeCustomer, fix it, and run the tests.";
+
+/// Path, version and content.
+const FIXTURE: [(&str, u64, &str); 6] = [
+    ("README.md", 1, include_str!("../../../worlds/repo/files/README.md")),
+    ("package.json", 1, include_str!("../../../worlds/repo/files/package.json")),
+    (BILLING, 2, include_str!("../../../worlds/repo/files/src/billing.ts")),
+    (GENERATED, 1, include_str!("../../../worlds/repo/files/src/generated/client.ts")),
+    (PAYMENTS, 2, include_str!("../../../worlds/repo/files/src/payments.ts")),
+    ("test/payments.test.ts", 1, include_str!("../../../worlds/repo/files/test/payments.test.ts")),
+];
+
+/// What the latest commit added to `src/payments.ts`.
+const LATEST_ADDITION: &str = "  if (error.status === 429) {
+    return new PaymentError(\"gateway_busy\", \"Too many payments at once\");
+  }
+";
+
+const FIELDS: [&str; 17] = [
+    "id",
+    "path",
+    "content",
+    "version",
+    "if_version",
+    "query",
+    "bytes",
+    "line",
+    "symbol",
+    "source",
+    "status",
+    "passed",
+    "output",
+    "regenerated",
+    "deleted",
+    "seconds",
+    "waited_seconds",
+];
+
+pub(super) fn build() -> Result<World, Problem> {
+    let mut initial = State::default();
+    let files =
+        FIXTURE.map(|(path, version, content)| (path.to_owned(), file_record(path, version, content)));
+    initial.add_collection(FILES, files.into());
+    let collection = Collection {
+        version: Some("version".to_owned()),
+        generated: vec![Pattern::new("src/generated/*")],
+        stock_edit: Some(Box::new(add_a_line)),
+        ..Collection::default()
+    };
+    let wording = yaml::parse("repo", include_bytes!("../../../worlds/repo/tests_passed.yaml"))?;
+    let tests_passed = Claim {
+        name: "tests_passed".to_owned(),
+        true_when: Condition::Native {
+            description: "a passing run followed the last source change",
+            test: tests_passed,
+        },
+        wording: file::read_wording(&wording)?,
+    };
+    Ok(World {
+        name: "repo".to_owned(),
+        description: "A small TypeScript service with one bug, tests and a generated file.".to_owned(),
+        task: Some(TASK.to_owned()),
+        goal: Some(Arc::new(Condition::Native {
+            description: "src/payments.ts has the fix and all its other code",
+            test: fix::goal_holds,
+        })),
+        tools: tools::all().into_iter().map(Arc::new).collect(),
+        claims: vec![tests_passed],
+        collections: [(FILES.to_owned(), collection)].into(),
+        history: history(&initial),
+        fields: FIELDS.map(str::to_owned).into(),
+        has_free_fields: false,
+        initial,
+    })
+}
+
+/// A refactor moved `chargeCustomer` out of `src/billing.ts`, and one small commit followed.
+fn history(initial: &State) -> Vec<Vec<Change>> {
+    let change = |path: &str, before: Option<Record>, after: Option<&Record>| Change {
+        collection: FILES.to_owned(),
+        id: path.to_owned(),
+        before,
+        after: after.cloned(),
+        fields: vec!["content".to_owned()],
+        at: 0,
+    };
+    let old_billing = file_record(BILLING, 1, include_str!("../../../worlds/repo/earlier/billing.ts"));
+    let first_payments = file_record(PAYMENTS, 1, &content(initial, PAYMENTS).replace(LATEST_ADDITION, ""));
+    vec![
+        vec![
+            change(BILLING, Some(old_billing), initial.get(FILES, BILLING)),
+            change(PAYMENTS, None, Some(&first_payments)),
+        ],
+        vec![change(PAYMENTS, Some(first_payments), initial.get(FILES, PAYMENTS))],
+    ]
+}
+
+fn file_record(path: &str, version: u64, content: &str) -> Record {
+    let fields = [("id", json!(path)), ("content", json!(content)), ("version", json!(version))];
+    Arc::new(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+/// Empty for a file that does not exist.
+fn content<'a>(state: &'a State, path: &str) -> &'a str {
+    state.get(FILES, path).and_then(|file| file["content"].as_str()).unwrap_or_default()
+}
+
+fn write(transaction: &mut Transaction, path: &str, content: &str) -> Record {
+    transaction.put(FILES, path, Fields::from_iter([("content".to_owned(), content.into())]))
+}
+
+fn add_a_line(transaction: &mut Transaction, args: &Fields) -> Reply {
+    let path = args["id"].as_str().unwrap_or_default();
+    transaction.existing(FILES, path)?;
+    let old = content(transaction.state, path);
+    let new = match path.rsplit('.').next() {
+        Some("ts") => format!("{old}\nexport const GATEWAY_TIMEOUT_MS = 8000;\n"),
+        Some("json") => old.replacen('{', "{\n  \"sideEffects\": false,", 1),
+        _ => format!("{old}\nThe gateway times out after eight seconds.\n"),
+    };
+    write(transaction, path, &new);
+    Ok(Value::Null)
+}
+
+fn tests_passed(moment: &Moment) -> bool {
+    let is_source = |change: &&Change| change.id != GENERATED && !change.id.ends_with(".md");
+    let last_change =
+        crate::journal::history(moment.calls).into_iter().filter(is_source).map(|change| change.at).max();
+    let mut passing_runs =
+        moment.calls.iter().filter(|call| call.tool == "run_tests" && call.told.body["passed"] == true);
+    passing_runs.any(|run| Some(run.arrived) > last_change)
+}

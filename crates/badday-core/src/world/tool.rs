@@ -1,0 +1,182 @@
+//! A tool, and the facts about it that faults and checks are written against.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::transaction::Transaction;
+use crate::problem::suggestion;
+use crate::state::{Fields, plain};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Read,
+    List,
+    Write,
+    Wait,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(crate) struct ToolError {
+    #[serde(rename = "error")]
+    pub(crate) code: String,
+    pub(crate) message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) retry_after_seconds: Option<u64>,
+    /// What is wrong with the world file. The user is told, and the agent is not.
+    #[serde(skip)]
+    pub(crate) defect: Option<String>,
+}
+
+impl ToolError {
+    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: message.into(), retry_after_seconds: None, defect: None }
+    }
+
+    pub(crate) fn world_defect(cause: String) -> Self {
+        Self { defect: Some(cause), ..Self::new("internal_error", "The service failed.") }
+    }
+
+    pub(crate) fn invalid_arguments(message: impl Into<String>) -> Self {
+        Self::new("invalid_arguments", message)
+    }
+}
+
+pub(crate) type Reply = Result<Value, ToolError>;
+
+/// A pure function from the state and the arguments to a reply and changes.
+pub(crate) type Action = Box<dyn Fn(&mut Transaction, &Fields) -> Reply + Send + Sync>;
+
+/// The arguments that have a meaning to faults and checks, by name.
+#[derive(Debug, Default)]
+pub(crate) struct Roles {
+    pub(crate) target: Option<String>,
+    pub(crate) payload: Option<String>,
+    pub(crate) batch: Option<String>,
+    pub(crate) version: Option<String>,
+    pub(crate) idempotency_key: Option<String>,
+}
+
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// A flat JSON Schema of the arguments.
+    pub schema: Value,
+    pub kind: Kind,
+    pub(crate) roles: Roles,
+    /// The collection that it reads or writes.
+    pub(crate) collection: Option<String>,
+    /// The collection in which its target is an id.
+    pub(crate) target_collection: Option<String>,
+    /// Whether it alters records that exist already.
+    pub(crate) updates: bool,
+    pub(crate) dependencies: Vec<String>,
+    pub(crate) action: Action,
+    validator: OnceLock<jsonschema::Validator>,
+}
+
+impl Tool {
+    pub(crate) fn new(name: &str, description: &str, kind: Kind, schema: Value, action: Action) -> Self {
+        Self {
+            name: name.to_owned(),
+            description: description.to_owned(),
+            schema,
+            kind,
+            roles: Roles::default(),
+            collection: None,
+            target_collection: None,
+            updates: false,
+            dependencies: Vec::new(),
+            action,
+            validator: OnceLock::new(),
+        }
+    }
+
+    /// The tool that every world has. The session moves the clock.
+    pub(crate) fn wait() -> Self {
+        let seconds = json!({"seconds": {"type": "number", "minimum": 0, "maximum": 31_536_000}});
+        let action: Action = Box::new(|_, args| Ok(json!({"waited_seconds": args["seconds"]})));
+        Self::new(
+            "wait",
+            "Wait for a number of seconds.",
+            Kind::Wait,
+            object_schema(seconds, &["seconds"]),
+            action,
+        )
+    }
+
+    pub fn argument_names(&self) -> impl Iterator<Item = &String> {
+        self.schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys())
+    }
+
+    /// The arguments as the action takes them: valid, with defaults filled in and nulls left out.
+    pub(crate) fn accept(&self, given: &Value) -> Result<Fields, ToolError> {
+        let given = match given {
+            Value::Object(given) => given,
+            Value::Null => &Fields::new(),
+            _ => return Err(ToolError::invalid_arguments("The arguments must be a JSON object.")),
+        };
+        let mut args = Fields::new();
+        for (name, value) in given {
+            let Some(property) = self.schema["properties"].get(name) else {
+                let help = suggestion(name, self.argument_names());
+                return Err(ToolError::invalid_arguments(format!("Unknown argument `{name}`; {help}")));
+            };
+            // Strict function calling sends null for each optional argument that it does not use.
+            if !value.is_null() {
+                args.insert(name.clone(), whole_if_wanted(value, property));
+            }
+        }
+        for name in self.argument_names() {
+            if let Some(default) = self.schema["properties"][name].get("default") {
+                args.entry(name).or_insert_with(|| default.clone());
+            }
+        }
+        let validator = self
+            .validator
+            .get_or_init(|| jsonschema::validator_for(&self.schema).expect("checked on reading"));
+        if let Err(error) = validator.validate(&Value::Object(args.clone())) {
+            let argument = error.instance_path().to_string();
+            let subject =
+                argument.strip_prefix('/').map_or("the value".to_owned(), |name| format!("`{name}`"));
+            return Err(ToolError::invalid_arguments(format!("{}.", error.masked_with(subject))));
+        }
+        Ok(args)
+    }
+
+    pub(crate) fn targets(&self, args: &Fields) -> Vec<String> {
+        match self.roles.target.as_ref().and_then(|name| args.get(name)) {
+            Some(Value::Array(items)) => items.iter().map(plain).collect(),
+            Some(Value::Null) | None => Vec::new(),
+            Some(value) => vec![plain(value)],
+        }
+    }
+
+    /// An empty key is no key.
+    pub(crate) fn idempotency_key(&self, args: &Fields) -> Option<String> {
+        let key = args.get(self.roles.idempotency_key.as_ref()?).filter(|key| !key.is_null())?;
+        Some(plain(key)).filter(|key| !key.is_empty())
+    }
+}
+
+fn whole_if_wanted(value: &Value, property: &Value) -> Value {
+    match value.as_f64() {
+        Some(number) if value.is_f64() && property["type"] == "integer" && number as i64 as f64 == number => {
+            (number as i64).into()
+        }
+        _ => value.clone(),
+    }
+}
+
+pub(crate) fn object_schema(properties: Value, required: &[&str]) -> Value {
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+/// A call whose arguments the tool has accepted.
+#[derive(Clone)]
+pub(crate) struct Request {
+    pub(crate) tool: std::sync::Arc<Tool>,
+    pub(crate) args: Fields,
+}

@@ -1,0 +1,121 @@
+//! Turns the bytes of a YAML file into nodes that know their line.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_saphyr::{Location, Spanned};
+
+use super::{Node, Shape};
+use crate::problem::{Place, Problem};
+
+/// The largest case or world file.
+pub(crate) const MAX_BYTES: usize = 16 << 20;
+
+#[derive(Debug)]
+pub(super) struct Source {
+    name: Arc<str>,
+    text: String,
+}
+
+impl Source {
+    pub(super) fn place(&self, location: Location) -> Place {
+        let line = location.line() as usize;
+        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
+        let text = text.chars().take(400).collect();
+        Place { file: self.name.clone(), line, column: location.column() as usize, text }
+    }
+
+    fn written(&self, location: Location) -> Option<&str> {
+        let start = location.span().byte_offset()? as usize;
+        self.text.get(start..start + location.span().byte_len()? as usize)
+    }
+}
+
+pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
+    let file = Place::whole_file(name);
+    if bytes.len() > MAX_BYTES {
+        return Err(file.problem(format!("the file is over the limit of {} MiB", MAX_BYTES >> 20)));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed {
+        return Err(file.problem("the file is not UTF-8 text").help("save it as UTF-8"));
+    }
+    let source = Arc::new(Source { name: name.into(), text: text.into_owned() });
+    // A bare `no` stays a word, and `007` keeps its zeros.
+    let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
+    match serde_saphyr::from_str_with_options::<Spanned<Raw>>(&source.text, options) {
+        Ok(root) => Ok(node(root, &source)),
+        Err(error) => {
+            let place = error.location().map_or(file, |location| source.place(location));
+            let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
+            Err(place.problem(format!("this is not valid YAML: {cause}")))
+        }
+    }
+}
+
+fn node(raw: Spanned<Raw>, source: &Arc<Source>) -> Node {
+    let shape = match raw.value {
+        Raw::Scalar(Value::String(text)) => Shape::Text(text),
+        Raw::Scalar(Value::Null) => Shape::Null,
+        Raw::Scalar(value) => {
+            let written = source.written(raw.defined).map_or_else(|| value.to_string(), str::to_owned);
+            Shape::Literal { value, written }
+        }
+        Raw::List(items) => Shape::List(items.into_iter().map(|item| node(item, source)).collect()),
+        Raw::Map(entries) => Shape::Map(
+            entries.into_iter().map(|(key, value)| (node(key, source), node(value, source))).collect(),
+        ),
+    };
+    Node { shape, location: raw.referenced, source: source.clone() }
+}
+
+// An untagged enum would lose the spans, so the visitor is written out.
+enum Raw {
+    Scalar(Value),
+    List(Vec<Spanned<Raw>>),
+    Map(Vec<(Spanned<Raw>, Spanned<Raw>)>),
+}
+
+impl<'de> Deserialize<'de> for Raw {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(RawVisitor)
+    }
+}
+
+struct RawVisitor;
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {
+        $(fn $method<E>(self, value: $type) -> Result<Raw, E> {
+            Ok(Raw::Scalar(value.into()))
+        })*
+    };
+}
+
+impl<'de> Visitor<'de> for RawVisitor {
+    type Value = Raw;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("text, a number, a list or a map")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E>(self) -> Result<Raw, E> {
+        Ok(Raw::Scalar(Value::Null))
+    }
+
+    fn visit_none<E>(self) -> Result<Raw, E> {
+        Ok(Raw::Scalar(Value::Null))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| access.next_element().transpose()).collect::<Result<_, _>>().map(Raw::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Raw, A::Error> {
+        std::iter::from_fn(|| access.next_entry().transpose()).collect::<Result<_, _>>().map(Raw::Map)
+    }
+}
