@@ -1,1 +1,25 @@
+//! Model clients and the tool loop.
+//!
+//! Only requests to the model are ever retried. A tool call runs once for each time the model asks.
 
+mod anthropic;
+mod conversation;
+mod http;
+mod model;
+mod openai;
+mod openai_stream;
+mod wire;
+
+pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
+pub use model::{Model, Provider};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Settings(String),
+    /// The endpoint could not be reached, refused the request, or gave no usable reply.
+    #[error("the model endpoint failed: {0}")]
+    Endpoint(String),
+    #[error("the model was still calling tools after {0} steps")]
+    TooManySteps(usize),
+}

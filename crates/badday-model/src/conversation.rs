@@ -1,0 +1,83 @@
+//! The tool loop.
+
+use serde_json::{Map, Value, json};
+
+use crate::wire::{AskedCall, Prompt};
+use crate::{Error, Model};
+
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema of the arguments.
+    pub schema: Value,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ToolCall {
+    pub name: String,
+    pub args: Map<String, Value>,
+}
+
+pub struct ToolOutput {
+    pub text: String,
+    pub is_error: bool,
+}
+
+pub trait Toolbox {
+    /// Runs the calls of one reply, and gives one output for each, in order. They come together
+    /// because the model asked for all of them before it saw any result.
+    fn run(&mut self, calls: Vec<ToolCall>) -> impl Future<Output = Vec<ToolOutput>> + Send;
+}
+
+pub struct Conversation<'a> {
+    model: &'a Model,
+    system: Option<&'a str>,
+    tools: Vec<ToolSpec>,
+    max_steps: usize,
+    messages: Vec<Value>,
+}
+
+impl<'a> Conversation<'a> {
+    /// `max_steps` is the most replies that the model may take to answer one message.
+    pub fn new(model: &'a Model, system: Option<&'a str>, tools: Vec<ToolSpec>, max_steps: usize) -> Self {
+        Self { model, system, tools, max_steps, messages: Vec::new() }
+    }
+
+    /// Gives the model a user's message, runs the tools that it asks for, and returns its answer.
+    pub async fn say(&mut self, text: &str, toolbox: &mut impl Toolbox) -> Result<String, Error> {
+        let wire = self.model.provider.wire();
+        self.messages.push(json!({"role": "user", "content": text}));
+        for _ in 0..self.max_steps {
+            let prompt = Prompt {
+                model: &self.model.name,
+                system: self.system,
+                messages: &self.messages,
+                tools: &self.tools,
+            };
+            let reply = self.model.ask(&(wire.request)(prompt), self.messages.len()).await?;
+            self.messages.push(reply.message);
+            if reply.calls.is_empty() {
+                return Ok(reply.text);
+            }
+            self.messages.extend((wire.results)(run_sound_calls(reply.calls, toolbox).await));
+        }
+        Err(Error::TooManySteps(self.max_steps))
+    }
+}
+
+/// Each call's id with its output. A call with broken arguments is answered without being run.
+async fn run_sound_calls(asked: Vec<AskedCall>, toolbox: &mut impl Toolbox) -> Vec<(String, ToolOutput)> {
+    let sound = asked
+        .iter()
+        .filter_map(|call| Some(ToolCall { name: call.name.clone(), args: call.args.clone().ok()? }));
+    let mut outputs = toolbox.run(sound.collect()).await.into_iter();
+    let answered = asked.into_iter().filter_map(|call| match call.args {
+        Ok(_) => Some((call.id, outputs.next()?)),
+        Err(cause) => {
+            let error =
+                json!({"error": "invalid_arguments", "message": format!("{cause} The tool was not called.")});
+            Some((call.id, ToolOutput { text: error.to_string(), is_error: true }))
+        }
+    });
+    answered.collect()
+}

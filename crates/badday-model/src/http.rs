@@ -1,0 +1,136 @@
+//! One request to a model endpoint, with its retries.
+
+use std::time::Duration;
+
+use futures_util::{TryStreamExt, stream};
+use jiff::Timestamp;
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::{Client, Response, StatusCode, Url};
+use serde_json::Value;
+use sse_stream::SseStream;
+
+use crate::openai_stream;
+
+const MAX_REPLY_BYTES: usize = 32 << 20;
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const ATTEMPTS_WHEN_BROKEN: u32 = 4;
+const ATTEMPTS_WHEN_LIMITED: u32 = 8;
+
+struct Failure {
+    cause: String,
+    /// How many attempts a failure of this kind is worth.
+    attempts: u32,
+    asked_wait: Option<Duration>,
+}
+
+impl Failure {
+    fn passing(cause: String) -> Self {
+        Self { cause, attempts: ATTEMPTS_WHEN_BROKEN, asked_wait: None }
+    }
+
+    fn lasting(cause: String) -> Self {
+        Self { attempts: 1, ..Self::passing(cause) }
+    }
+}
+
+impl From<reqwest::Error> for Failure {
+    fn from(error: reqwest::Error) -> Self {
+        // A URL can hold a key.
+        Self::passing(causes(&error.without_url()))
+    }
+}
+
+pub(crate) async fn post(
+    client: &Client,
+    url: &Url,
+    request: &Value,
+    mut budget: Duration,
+) -> Result<Value, String> {
+    let mut attempts = 0;
+    loop {
+        let failure = match attempt(client, url, request).await {
+            Ok(body) => return Ok(body),
+            Err(failure) => failure,
+        };
+        let wait = failure.asked_wait.unwrap_or(FIRST_BACKOFF * 2u32.pow(attempts));
+        attempts += 1;
+        if attempts >= failure.attempts {
+            return Err(failure.cause);
+        }
+        let Some(left) = budget.checked_sub(wait) else {
+            return Err(format!(
+                "a wait of {wait:?} more would pass the budget for retries; {}",
+                failure.cause
+            ));
+        };
+        budget = left;
+        tokio::time::sleep(wait).await;
+    }
+}
+
+async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, Failure> {
+    let response = client.post(url.clone()).json(request).send().await?;
+    let (status, headers) = (response.status(), response.headers().clone());
+    let body = read_body(response).await?;
+    if !status.is_success() {
+        let attempts = match status {
+            StatusCode::TOO_MANY_REQUESTS => ATTEMPTS_WHEN_LIMITED,
+            _ if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT => ATTEMPTS_WHEN_BROKEN,
+            _ => 1,
+        };
+        let cause = format!("HTTP {status} from {}: {}", url.path(), String::from_utf8_lossy(&body).trim());
+        return Err(Failure { cause, attempts, asked_wait: asked_wait(&headers, Timestamp::now()) });
+    }
+    if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+        let whole = stream::iter([Ok::<_, std::convert::Infallible>(&body[..])]);
+        let data = SseStream::from_bytes_stream(whole).try_filter_map(async |event| Ok(event.data));
+        let events: Vec<String> =
+            data.try_collect().await.map_err(|error| Failure::passing(error.to_string()))?;
+        return openai_stream::assemble(&events).map_err(Failure::passing);
+    }
+    serde_json::from_slice(&body)
+        .map_err(|_| Failure::lasting(format!("the reply is not JSON: {}", String::from_utf8_lossy(&body))))
+}
+
+async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_REPLY_BYTES {
+            return Err(Failure::lasting(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
+        }
+    }
+    Ok(body)
+}
+
+/// `Retry-After` is a number of seconds or a date.
+fn asked_wait(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
+    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = text.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
+    Some(date.duration_since(now).try_into().unwrap_or_default())
+}
+
+/// An error with its sources, which say what really went wrong.
+pub(crate) fn causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_as_seconds_or_a_date() {
+        let now = "2026-03-02T09:00:00Z".parse().unwrap();
+        let wait =
+            |text: &str| asked_wait(&HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]), now);
+        assert_eq!(wait("7"), Some(Duration::from_secs(7)));
+        assert_eq!(wait("Mon, 02 Mar 2026 09:00:30 GMT"), Some(Duration::from_secs(30)));
+        assert_eq!(wait("Mon, 02 Mar 2026 08:00:00 GMT"), Some(Duration::ZERO));
+        assert_eq!([wait("-1"), wait("NaN"), wait("soon")], [None; 3]);
+    }
+}

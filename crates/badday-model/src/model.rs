@@ -1,0 +1,113 @@
+//! A model at an endpoint.
+
+use std::time::Duration;
+
+use reqwest::Url;
+use reqwest::header::{HeaderMap, HeaderValue};
+use serde_json::Value;
+
+use crate::wire::{Reply, Wire};
+use crate::{Error, anthropic, http, openai};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Provider {
+    /// Any server that speaks Chat Completions.
+    OpenAi,
+    Anthropic,
+}
+
+impl Provider {
+    pub(crate) fn wire(self) -> &'static Wire {
+        match self {
+            Self::OpenAi => &openai::WIRE,
+            Self::Anthropic => &anthropic::WIRE,
+        }
+    }
+}
+
+pub struct Model {
+    pub(crate) provider: Provider,
+    pub(crate) name: String,
+    url: Url,
+    key: Option<String>,
+    client: reqwest::Client,
+    retry_budget: Duration,
+}
+
+impl Model {
+    /// `retry_budget` is the most time that one request may spend waiting between its attempts.
+    pub fn new(
+        provider: Provider,
+        name: &str,
+        base_url: Option<&str>,
+        key: Option<String>,
+        retry_budget: Duration,
+    ) -> Result<Self, Error> {
+        let wire = provider.wire();
+        let url = endpoint(base_url.unwrap_or(wire.default_base_url), wire.path)?;
+        let mut headers = HeaderMap::new();
+        for (name, value) in (wire.headers)(key.as_deref()) {
+            let mut value = HeaderValue::try_from(value)
+                .map_err(|_| Error::Settings("the API key has a character that no header can hold".into()))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        // A redirect could carry the key to another host.
+        let mut builder =
+            reqwest::Client::builder().default_headers(headers).redirect(reqwest::redirect::Policy::none());
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            builder = builder.no_proxy();
+        }
+        if url.scheme() == "http" {
+            // A local model must work on a machine that has no root certificates.
+            builder = builder.tls_certs_only([]);
+        }
+        let client = builder.build().map_err(|error| Error::Settings(http::causes(&error)))?;
+        Ok(Self { provider, name: name.to_owned(), url, key, client, retry_budget })
+    }
+
+    pub(crate) async fn ask(&self, request: &Value, step: usize) -> Result<Reply, Error> {
+        let wire = self.provider.wire();
+        let body = http::post(&self.client, &self.url, request, self.retry_budget).await;
+        body.and_then(|body| (wire.read_reply)(body, step)).map_err(|cause| {
+            // Some servers quote the key that they refuse.
+            let redacted = self.key.as_ref().map(|key| cause.replace(key, "[key]"));
+            Error::Endpoint(redacted.unwrap_or(cause).chars().take(600).collect())
+        })
+    }
+}
+
+/// Adds to the base what it lacks of `path`, so that a base may end in `/v1` or be the whole address.
+fn endpoint(base: &str, path: &[&str]) -> Result<Url, Error> {
+    let bad = || Error::Settings("the base URL must start with http:// or https:// and a host".into());
+    let mut url =
+        Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(bad)?;
+    let given: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
+    let shared = (0..=path.len()).rfind(|length| given.ends_with(&path[..*length])).unwrap_or(0);
+    let whole = [&given, &path[shared..]].concat().join("/");
+    url.set_path(&whole);
+    Ok(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::endpoint;
+
+    #[test]
+    fn a_base_url_may_hold_any_start_of_the_path() {
+        for base in ["http://h", "http://h/", "http://h/v1", "http://h/v1/", "http://h/v1/messages"] {
+            assert_eq!(endpoint(base, &["v1", "messages"]).unwrap().as_str(), "http://h/v1/messages");
+        }
+    }
+
+    #[test]
+    fn a_query_is_kept() {
+        let url = endpoint("https://h/openai/v1?api-version=1", &["chat", "completions"]).unwrap();
+        assert_eq!(url.as_str(), "https://h/openai/v1/chat/completions?api-version=1");
+    }
+
+    #[test]
+    fn a_base_with_no_scheme_is_refused() {
+        assert!(endpoint("localhost:11434/v1", &["chat"]).unwrap_err().to_string().contains("http://"));
+    }
+}

@@ -1,0 +1,71 @@
+//! The Chat Completions API, as OpenAI and compatible servers speak it.
+
+use serde_json::{Map, Value, json};
+
+use crate::ToolOutput;
+use crate::wire::{AskedCall, Prompt, Reply, Wire, ensure_id, read_arguments, text_of};
+
+pub(crate) static WIRE: Wire = Wire {
+    default_base_url: "https://api.openai.com/v1",
+    path: &["chat", "completions"],
+    headers: |key| key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect(),
+    request,
+    read_reply,
+    results,
+};
+
+fn request(prompt: Prompt) -> Value {
+    let system = prompt.system.map(|text| json!({"role": "system", "content": text}));
+    let messages: Vec<&Value> = system.iter().chain(prompt.messages).collect();
+    let tools = prompt.tools.iter().map(|tool| {
+        let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
+        json!({"type": "function", "function": function})
+    });
+    json!({"model": prompt.model, "messages": messages, "tools": tools.collect::<Vec<_>>()})
+}
+
+fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
+    let choice = &body["choices"][0];
+    let Some(mut message) = choice["message"].as_object().cloned() else {
+        return Err(format!("the reply is not a chat completion: {body}"));
+    };
+    let mut listed = match message.shift_remove("tool_calls") {
+        Some(Value::Array(listed)) => listed,
+        _ => Vec::new(),
+    };
+    let cut_call = listed.len().checked_sub(1).filter(|_| choice["finish_reason"] == "length");
+    let mut calls = Vec::new();
+    for (index, call) in listed.iter_mut().enumerate() {
+        let read =
+            call.as_object_mut().and_then(|call| read_call(call, step, index, cut_call == Some(index)));
+        calls.push(read.ok_or_else(|| format!("a tool call names no function: {call}"))?);
+    }
+    let text = ["content", "refusal"].map(|key| message.get(key).map(text_of).unwrap_or_default()).concat();
+    message.insert("role".into(), "assistant".into());
+    if calls.is_empty() {
+        // Only a message with calls may go back with null content.
+        message.insert("content".into(), text.clone().into());
+    } else {
+        message.insert("tool_calls".into(), listed.into());
+    }
+    Ok(Reply { message: message.into(), text, calls })
+}
+
+fn read_call(call: &mut Map<String, Value>, step: usize, index: usize, was_cut: bool) -> Option<AskedCall> {
+    let id = ensure_id(call, step, index);
+    call.entry("type").or_insert("function".into());
+    let function = call.get_mut("function")?;
+    let name = function["name"].as_str()?.to_owned();
+    let args = read_arguments(&function["arguments"], was_cut);
+    // Servers parse the history, and refuse it if a call's arguments are not JSON text.
+    let is_sound = |text: &str| serde_json::from_str::<Map<_, _>>(text).is_ok();
+    if !function["arguments"].as_str().is_some_and(is_sound) {
+        function["arguments"] = Value::Object(args.clone().unwrap_or_default()).to_string().into();
+    }
+    Some(AskedCall { id, name, args })
+}
+
+fn results(outputs: Vec<(String, ToolOutput)>) -> Vec<Value> {
+    let message = |(id, output): (String, ToolOutput)| json!({"role": "tool", "tool_call_id": id, "content": output.text});
+    outputs.into_iter().map(message).collect()
+}

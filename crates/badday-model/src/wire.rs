@@ -1,0 +1,69 @@
+//! What differs between providers.
+//!
+//! Messages stay in the provider's own JSON, so that fields such as a thought signature go back unchanged.
+
+use serde_json::{Map, Value};
+
+use crate::{ToolOutput, ToolSpec};
+
+type Headers = Vec<(&'static str, String)>;
+
+pub(crate) struct Wire {
+    pub(crate) default_base_url: &'static str,
+    pub(crate) path: &'static [&'static str],
+    pub(crate) headers: fn(key: Option<&str>) -> Headers,
+    pub(crate) request: fn(Prompt) -> Value,
+    /// `step` goes into the ids of calls that came without one.
+    pub(crate) read_reply: fn(body: Value, step: usize) -> Result<Reply, String>,
+    /// The messages that answer a reply's calls.
+    pub(crate) results: fn(Vec<(String, ToolOutput)>) -> Vec<Value>,
+}
+
+pub(crate) struct Prompt<'a> {
+    pub(crate) model: &'a str,
+    pub(crate) system: Option<&'a str>,
+    pub(crate) messages: &'a [Value],
+    pub(crate) tools: &'a [ToolSpec],
+}
+
+pub(crate) struct Reply {
+    /// As it is to be sent back.
+    pub(crate) message: Value,
+    pub(crate) text: String,
+    pub(crate) calls: Vec<AskedCall>,
+}
+
+pub(crate) struct AskedCall {
+    pub(crate) id: String,
+    pub(crate) name: String,
+    /// The arguments, or what to tell the model about them.
+    pub(crate) args: Result<Map<String, Value>, String>,
+}
+
+/// Broken arguments are never repaired: a guess at the rest of a write is worse than no write.
+pub(crate) fn read_arguments(given: &Value, was_cut: bool) -> Result<Map<String, Value>, String> {
+    match given {
+        _ if was_cut => Err("The reply reached its length limit before the arguments were complete.".into()),
+        Value::Object(args) => Ok(args.clone()),
+        Value::Null => Ok(Map::new()),
+        Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
+        Value::String(text) => serde_json::from_str::<Option<_>>(text)
+            .map(Option::unwrap_or_default)
+            .map_err(|error| format!("The arguments are not a JSON object: {error}.")),
+        _ => Err("The arguments are not a JSON object.".into()),
+    }
+}
+
+/// A call's id. One that is missing is made up, and written into the call.
+pub(crate) fn ensure_id(call: &mut Map<String, Value>, step: usize, index: usize) -> String {
+    let given = call.get("id").and_then(Value::as_str).filter(|id| !id.is_empty());
+    let id = given.map_or_else(|| format!("call_{step}_{index}"), str::to_owned);
+    call.insert("id".into(), id.clone().into());
+    id
+}
+
+/// Content is a string, or a list of parts of which some are text.
+pub(crate) fn text_of(content: &Value) -> String {
+    let parts = content.as_array().into_iter().flatten().filter(|part| part["type"] == "text");
+    content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str())).collect()
+}

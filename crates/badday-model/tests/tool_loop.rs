@@ -1,0 +1,194 @@
+//! The tool loop against a scripted endpoint.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::{Json, Router};
+use badday_model::{Conversation, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use serde_json::{Value, json};
+
+const KEY: &str = "sk-very-secret";
+
+#[derive(Default)]
+struct Recorder(Vec<ToolCall>);
+
+impl Toolbox for Recorder {
+    async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
+        self.0.extend(calls.clone());
+        calls.iter().map(|call| ToolOutput { text: format!("ran {}", call.name), is_error: false }).collect()
+    }
+}
+
+struct Outcome {
+    answer: Result<String, Error>,
+    ran: Vec<ToolCall>,
+    requests: Vec<(Uri, HeaderMap, Value)>,
+}
+
+impl Outcome {
+    fn last_messages(&self) -> &Value {
+        &self.requests.last().unwrap().2["messages"]
+    }
+}
+
+async fn play(provider: Provider, script: Vec<Response>) -> Outcome {
+    let script = Arc::new(Mutex::new(VecDeque::from(script)));
+    let requests = Arc::new(Mutex::new(Vec::new()));
+    let seen = requests.clone();
+    let router =
+        Router::new().fallback(async move |uri: Uri, headers: HeaderMap, Json(body): Json<Value>| {
+            seen.lock().unwrap().push((uri, headers, body));
+            script.lock().unwrap().pop_front().unwrap()
+        });
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let base = format!("http://{}/v1", listener.local_addr().unwrap());
+    tokio::spawn(async { axum::serve(listener, router).await });
+    let model = Model::new(provider, "m", Some(&base), Some(KEY.into()), Duration::from_secs(5)).unwrap();
+    let tools =
+        vec![ToolSpec { name: "pay".into(), description: "Pay.".into(), schema: json!({"type": "object"}) }];
+    let mut recorder = Recorder::default();
+    let answer = Conversation::new(&model, Some("Be brief."), tools, 3).say("Pay.", &mut recorder).await;
+    let requests = requests.lock().unwrap().clone();
+    Outcome { answer, ran: recorder.0, requests }
+}
+
+fn completion(message: Value, finish_reason: &str) -> Response {
+    Json(json!({"choices": [{"message": message, "finish_reason": finish_reason}]})).into_response()
+}
+
+fn says(text: &str) -> Response {
+    completion(json!({"content": text}), "stop")
+}
+
+fn calls_pay(arguments: Value, finish_reason: &str) -> Response {
+    let call = json!({"id": "a", "function": {"name": "pay", "arguments": arguments}});
+    completion(json!({"content": null, "tool_calls": [call]}), finish_reason)
+}
+
+fn refuses(status: u16, retry_after: &'static str) -> Response {
+    (StatusCode::from_u16(status).unwrap(), [("retry-after", retry_after)], format!("no, {KEY}"))
+        .into_response()
+}
+
+fn message(content: Value, stop_reason: &str) -> Response {
+    Json(json!({"content": content, "stop_reason": stop_reason})).into_response()
+}
+
+#[tokio::test]
+async fn arguments_are_taken_as_text_as_an_object_or_empty() {
+    for (given, args) in
+        [(json!("{\"n\": 1}"), json!({"n": 1})), (json!({"n": 1}), json!({"n": 1})), (json!(""), json!({}))]
+    {
+        let outcome = play(Provider::OpenAi, vec![calls_pay(given, "tool_calls"), says("Paid.")]).await;
+        assert_eq!(Value::Object(outcome.ran[0].args.clone()), args);
+        let messages = outcome.last_messages();
+        assert_eq!(messages[0], json!({"role": "system", "content": "Be brief."}));
+        assert!(messages[2]["tool_calls"][0]["function"]["arguments"].is_string());
+        assert_eq!(messages[3], json!({"role": "tool", "tool_call_id": "a", "content": "ran pay"}));
+        assert_eq!(outcome.requests[0].1["authorization"], format!("Bearer {KEY}"));
+        assert_eq!(outcome.answer.unwrap(), "Paid.");
+    }
+}
+
+#[tokio::test]
+async fn broken_or_cut_arguments_are_reported_and_never_run() {
+    for (given, finish_reason) in [("{\"n\": 25", "tool_calls"), ("[1]", "tool_calls"), ("", "length")] {
+        let outcome = play(Provider::OpenAi, vec![calls_pay(given.into(), finish_reason), says("")]).await;
+        assert_eq!(outcome.ran, []);
+        assert!(outcome.last_messages()[3]["content"].as_str().unwrap().contains("The tool was not called."));
+    }
+}
+
+#[tokio::test]
+async fn provider_fields_go_back_and_missing_ids_are_made_up() {
+    let call =
+        json!({"function": {"name": "pay", "arguments": "{ }"}, "extra_content": {"thought_signature": "s"}});
+    let reply = completion(json!({"reasoning_content": "hm", "tool_calls": [call, call]}), "stop");
+    let outcome = play(Provider::OpenAi, vec![reply, says("")]).await;
+    let messages = outcome.last_messages();
+    let sent_back = &messages[2]["tool_calls"];
+    assert_eq!(messages[2]["reasoning_content"], "hm");
+    assert_eq!(
+        (&sent_back[0]["extra_content"], &sent_back[0]["function"]),
+        (&call["extra_content"], &call["function"])
+    );
+    assert_ne!(sent_back[0]["id"], sent_back[1]["id"]);
+    assert_eq!(
+        [&messages[3]["tool_call_id"], &messages[4]["tool_call_id"]],
+        [&sent_back[0]["id"], &sent_back[1]["id"]]
+    );
+}
+
+#[tokio::test]
+async fn a_streamed_reply_is_assembled() {
+    let event = |function| {
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [{"function": function}]}}]}))
+    };
+    let body = event(json!({"name": "pay", "arguments": "{\"n\""}))
+        + &event(json!({"arguments": ":1}"}))
+        + "data: [DONE]\n\n";
+    let stream = ([("content-type", "text/event-stream")], body).into_response();
+    assert_eq!(play(Provider::OpenAi, vec![stream, says("")]).await.ran[0].args["n"], 1);
+}
+
+#[tokio::test]
+async fn a_failure_after_a_tool_result_repeats_the_request_and_not_the_tool() {
+    let script =
+        vec![calls_pay("{}".into(), "tool_calls"), refuses(500, "0"), refuses(429, "0"), says("Paid.")];
+    let outcome = play(Provider::OpenAi, script).await;
+    assert_eq!((outcome.ran.len(), outcome.requests.len()), (1, 4));
+    assert_eq!(outcome.requests[1].2, outcome.requests[3].2);
+    assert_eq!(outcome.answer.unwrap(), "Paid.");
+}
+
+#[tokio::test]
+async fn a_delay_past_the_budget_or_a_refusal_is_an_error_without_the_key() {
+    for (reply, cause) in [(refuses(429, "3600"), "budget"), (refuses(401, "0"), "401")] {
+        let outcome = play(Provider::OpenAi, vec![reply]).await;
+        let error = outcome.answer.unwrap_err().to_string();
+        assert!(error.contains(cause) && !error.contains(KEY), "{error}");
+        assert_eq!(outcome.requests.len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_reply_of_the_wrong_shape_is_an_error() {
+    for provider in [Provider::OpenAi, Provider::Anthropic] {
+        for reply in ["<html>".into_response(), Json(json!([])).into_response()] {
+            assert!(matches!(play(provider, vec![reply]).await.answer, Err(Error::Endpoint(_))));
+        }
+    }
+    let nameless = completion(json!({"tool_calls": [{"function": 7}]}), "tool_calls");
+    assert!(matches!(play(Provider::OpenAi, vec![nameless]).await.answer, Err(Error::Endpoint(_))));
+}
+
+#[tokio::test]
+async fn a_model_that_never_stops_calling_is_stopped() {
+    let script = (0..3).map(|_| calls_pay("{}".into(), "tool_calls")).collect();
+    assert!(matches!(play(Provider::OpenAi, script).await.answer, Err(Error::TooManySteps(3))));
+}
+
+#[tokio::test]
+async fn anthropic_gets_its_blocks_back_and_a_cut_call_is_not_run() {
+    let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "s"});
+    let call = |id| json!({"type": "tool_use", "id": id, "name": "pay", "input": {"n": 1}});
+    let script = vec![
+        message(json!([thinking, call("whole"), call("cut")]), "max_tokens"),
+        message(json!([{"type": "text", "text": "Paid."}]), "end_turn"),
+    ];
+    let outcome = play(Provider::Anthropic, script).await;
+    let (uri, headers, request) = &outcome.requests[1];
+    assert_eq!((uri.path(), &request["system"]), ("/v1/messages", &json!("Be brief.")));
+    assert_eq!(headers["x-api-key"], KEY);
+    assert_eq!(request["messages"][1]["content"][0], thinking);
+    let results = &request["messages"][2]["content"];
+    assert_eq!(
+        results[0],
+        json!({"type": "tool_result", "tool_use_id": "whole", "content": "ran pay", "is_error": false})
+    );
+    assert_eq!((&results[1]["is_error"], outcome.ran.len()), (&json!(true), 1));
+    assert_eq!(outcome.answer.unwrap(), "Paid.");
+}
