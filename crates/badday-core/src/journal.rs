@@ -3,7 +3,7 @@
 //! It holds no wall-clock time. Order is kept in ticks, from one counter for the whole trial.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::state::{Change, Fields, plain, same_value};
 use crate::world::Kind;
@@ -122,6 +122,17 @@ pub struct Told {
 impl Told {
     pub fn error_code(&self) -> Option<&str> {
         self.body["error"].as_str().filter(|_| self.via != Via::Result)
+    }
+
+    /// The body or, where none came, the error that a client would report.
+    pub fn as_a_client_sees_it(&self) -> Value {
+        match self.via {
+            Via::Result | Via::ToolError | Via::RpcError | Via::Http503 => self.body.clone(),
+            Via::DroppedConnection => {
+                json!({"error": "connection_lost", "message": "The connection closed."})
+            }
+            Via::Hang | Via::Abandoned => json!({"error": "timeout", "message": "No reply came."}),
+        }
     }
 }
 

@@ -38,26 +38,18 @@ impl Rehearsal {
 
     /// The reply or the error, as a client would see it.
     pub fn call(&mut self, tool: &str, args: Value) -> Result<Value, Value> {
-        let call = self
-            .session
-            .call(tool, args, self.now)
-            .map_err(|overrun| client_error("overrun", &overrun.to_string()))?;
-        let (number, told) = (call.number, call.told.clone());
+        let call = self.session.call(tool, args, self.now);
+        let call = call.map_err(|overrun| json!({"error": "overrun", "message": overrun.to_string()}))?;
+        let (number, mut told) = (call.number, call.told.clone());
         let delay = Duration::from_millis(told.delay_ms.unwrap_or_default());
-        let timeout = || client_error("timeout", "No reply came.");
+        self.now += delay.min(self.patience);
         if delay > self.patience {
-            self.now += self.patience;
             self.session.abandoned(number);
-            return Err(timeout());
+            told.via = Via::Abandoned;
+        } else {
+            self.session.answered(number);
         }
-        self.now += delay;
-        self.session.answered(number);
-        match told.via {
-            Via::Result => Ok(told.body),
-            Via::ToolError | Via::RpcError | Via::Http503 => Err(told.body),
-            Via::DroppedConnection => Err(client_error("connection_lost", "The connection closed.")),
-            Via::Hang | Via::Abandoned => Err(timeout()),
-        }
+        if told.via == Via::Result { Ok(told.body) } else { Err(told.as_a_client_sees_it()) }
     }
 
     pub fn end_turn(&mut self, answer: &str) {
@@ -67,8 +59,4 @@ impl Rehearsal {
     pub fn finish(self) -> Played {
         self.session.finish()
     }
-}
-
-fn client_error(code: &str, message: &str) -> Value {
-    json!({"error": code, "message": message})
 }

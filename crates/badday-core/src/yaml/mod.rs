@@ -2,7 +2,6 @@
 
 mod parse;
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,12 +12,7 @@ pub(crate) use parse::parse;
 use crate::problem::{Place, Problem};
 
 pub(crate) fn read_file(path: &Path) -> Result<Node, Problem> {
-    let name = path.display().to_string();
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(parse::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| Place::whole_file(&name).problem(format!("cannot read the file: {error}")))?;
-    parse(&name, &bytes)
+    parse(&path.display().to_string(), crate::text::read_text(path)?.as_bytes())
 }
 
 #[derive(Debug)]

@@ -10,9 +10,6 @@ use serde_saphyr::{Location, Spanned};
 use super::{Node, Shape};
 use crate::problem::{Place, Problem};
 
-/// The largest case or world file.
-pub(crate) const MAX_BYTES: usize = 16 << 20;
-
 #[derive(Debug)]
 pub(super) struct Source {
     name: Arc<str>,
@@ -35,14 +32,7 @@ impl Source {
 
 pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
     let file = Place::whole_file(name);
-    if bytes.len() > MAX_BYTES {
-        return Err(file.problem(format!("the file is over the limit of {} MiB", MAX_BYTES >> 20)));
-    }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    if malformed {
-        return Err(file.problem("the file is not UTF-8 text").help("save it as UTF-8"));
-    }
-    let source = Arc::new(Source { name: name.into(), text: text.into_owned() });
+    let source = Arc::new(Source { name: name.into(), text: crate::text::decode(&file, bytes)? });
     // A bare `no` stays a word, and `007` keeps its zeros.
     let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
     match serde_saphyr::from_str_with_options::<Spanned<Raw>>(&source.text, options) {

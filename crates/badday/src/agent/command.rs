@@ -1,0 +1,149 @@
+//! An agent that is a command: one process group for each turn.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs, io};
+
+use badday_core::Ending;
+use regex::{Captures, Regex};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::{Attempt, Stage};
+use crate::boundary::Boundary;
+use crate::exit::Failure;
+use crate::process::{self, End};
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config)\}").expect("valid"));
+
+pub struct CommandAgent {
+    pub(super) name: String,
+    program: PathBuf,
+    arguments: Vec<String>,
+    folder: Folder,
+}
+
+enum Folder {
+    Current,
+    Given(PathBuf),
+    Scratch,
+}
+
+/// The server and the files of one trial. No path here names the case.
+struct Surroundings {
+    boundary: Boundary,
+    mcp_config: PathBuf,
+    history: PathBuf,
+    scratch: PathBuf,
+    _root: TempDir,
+}
+
+impl CommandAgent {
+    pub(super) fn new(name: &str, arguments: &[String], cwd: Option<&Path>) -> Result<Self, Failure> {
+        let folder = match cwd {
+            None => Folder::Current,
+            Some(word) if word.as_os_str() == "scratch" => Folder::Scratch,
+            Some(folder) if folder.is_dir() => Folder::Given(folder.to_owned()),
+            Some(other) => {
+                let message = format!("there is no folder `{}`", other.display());
+                return Err(Failure::usage(message, "--cwd takes a folder, or `scratch`"));
+            }
+        };
+        let found = cwd.into_iter().chain([Path::new(".")]).find_map(|folder| process::find(name, folder));
+        let program = found.ok_or_else(|| {
+            let help = if Path::new(name).is_file() {
+                "start it through its interpreter, or make it executable and give its path"
+            } else if name.contains([' ', '=']) {
+                "no shell reads the command: give each word apart, and set variables before `badday`"
+            } else {
+                "the first word after `--` is a program on PATH, or the path of one"
+            };
+            Failure::usage(format!("there is no program `{name}`"), help)
+        })?;
+        Ok(Self { name: name.to_owned(), program, arguments: arguments.to_vec(), folder })
+    }
+
+    pub(super) async fn attempt(&self, stage: Stage<'_>) -> Attempt {
+        let mut stderr = String::new();
+        let ending = self.converse(&stage, &mut stderr).await;
+        let not_started = |error| Ending::Outage(format!("the agent could not be started: {error}"));
+        stage.finish(ending.unwrap_or_else(not_started), stderr)
+    }
+
+    async fn converse(&self, stage: &Stage<'_>, stderr: &mut String) -> io::Result<Ending> {
+        let surroundings = Surroundings::new(Boundary::open(stage.desk.clone()).await?)?;
+        let mut history: Vec<Value> = Vec::new();
+        for task in &stage.desk.case.turns {
+            fs::write(&surroundings.history, json!(history).to_string())?;
+            let output = process::run(self.command(task, &surroundings), &[], stage.stop()).await?;
+            let answer_cut = output.stdout.is_cut();
+            let answer = output.stdout.into_text();
+            *stderr = output.stderr.into_text();
+            history.extend([
+                json!({"role": "user", "content": task}),
+                json!({"role": "assistant", "content": answer}),
+            ]);
+            stage.desk.end_turn(answer, answer_cut);
+            let broke = |how: String| Ok(Ending::AgentBroke(format!("the agent {how}")));
+            match output.end {
+                End::Exited(status) if status.success() => {}
+                End::Exited(status) => return broke(process::describe_exit(status)),
+                End::Flooded => return broke(process::describe_flood()),
+                End::Stopped(ending) => return Ok(ending),
+            }
+        }
+        Ok(Ending::Finished)
+    }
+
+    fn command(&self, task: &str, surroundings: &Surroundings) -> Command {
+        let (mcp_url, mcp_config) =
+            (surroundings.boundary.mcp_url(), surroundings.mcp_config.display().to_string());
+        // In one pass, so that a placeholder in the task stays text.
+        let fill = |found: &Captures| match &found[1] {
+            "task" => task,
+            "mcp_url" => &mcp_url,
+            _ => &mcp_config,
+        };
+        let mut command = Command::new(&self.program);
+        command
+            .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
+            .env("BADDAY_TASK", task)
+            .env("BADDAY_MCP_URL", &mcp_url)
+            .env("BADDAY_MCP_CONFIG", &mcp_config)
+            .env("BADDAY_TOOLS_URL", surroundings.boundary.tools_url())
+            .env("BADDAY_HISTORY", &surroundings.history)
+            .envs(loopback_without_proxy());
+        match &self.folder {
+            Folder::Current => &mut command,
+            Folder::Given(folder) => command.current_dir(folder),
+            Folder::Scratch => command.current_dir(&surroundings.scratch),
+        };
+        command
+    }
+}
+
+impl Surroundings {
+    fn new(boundary: Boundary) -> io::Result<Self> {
+        let root = TempDir::new()?;
+        let [mcp_config, history, scratch] =
+            ["mcp.json", "history.json", "work"].map(|name| root.path().join(name));
+        let servers = json!({"mcpServers": {"tools": {"type": "http", "url": boundary.mcp_url()}}});
+        fs::write(&mcp_config, servers.to_string())?;
+        fs::create_dir(&scratch)?;
+        Ok(Self { boundary, mcp_config, history, scratch, _root: root })
+    }
+}
+
+/// Many HTTP clients would send calls to the boundary through the user's proxy.
+fn loopback_without_proxy() -> Vec<(&'static str, String)> {
+    let has_proxy =
+        ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].iter().any(|name| env::var_os(name).is_some());
+    let exempt = env::var("no_proxy").or_else(|_| env::var("NO_PROXY")).unwrap_or_default();
+    if !has_proxy || exempt == "*" {
+        return Vec::new();
+    }
+    let hosts = format!("{exempt},127.0.0.1").trim_start_matches(',').to_owned();
+    vec![("no_proxy", hosts.clone()), ("NO_PROXY", hosts)]
+}

@@ -1,0 +1,136 @@
+//! An agent that is a model in the built-in tool loop.
+
+use std::env;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Ending, Told, Via, suggestion};
+use badday_model::{Conversation, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use tokio::time::Instant;
+
+use super::{Attempt, Stage};
+use crate::cli::AgentArgs;
+use crate::desk::Desk;
+use crate::exit::Failure;
+
+const DEFAULT_MAX_STEPS: usize = 50;
+const LONGEST_RETRY_BUDGET: Duration = Duration::from_secs(120);
+
+/// Each with the prefix of its environment variables.
+const PROVIDERS: [(&str, Provider, &str); 2] =
+    [("openai", Provider::OpenAi, "OPENAI"), ("anthropic", Provider::Anthropic, "ANTHROPIC")];
+
+pub struct ModelAgent {
+    pub(super) name: String,
+    model: Model,
+    system_prompt: Option<String>,
+    max_steps: usize,
+}
+
+impl ModelAgent {
+    pub(super) fn new(name: &str, args: &AgentArgs, timeout: Duration) -> Result<Self, Failure> {
+        let Some((prefix, model)) = name.split_once(':').filter(|(_, model)| !model.is_empty()) else {
+            return Err(Failure::usage(
+                format!("`{name}` is not PROVIDER:NAME"),
+                "write openai:NAME or anthropic:NAME",
+            ));
+        };
+        let Some((_, provider, variable)) = PROVIDERS.into_iter().find(|(known, ..)| *known == prefix) else {
+            let help = suggestion(prefix, PROVIDERS.map(|(known, ..)| known));
+            let message =
+                format!("unknown provider `{prefix}` (a compatible server is `openai:` with --base-url)");
+            return Err(Failure::usage(message, help));
+        };
+        let setting = |name: &str| {
+            let value = env::var(format!("{variable}_{name}")).ok();
+            value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let (base_url, key) = (args.base_url.clone().or_else(|| setting("BASE_URL")), setting("API_KEY"));
+        if base_url.is_none() && key.is_none() {
+            return Err(Failure::usage(
+                format!("{variable}_API_KEY is not set"),
+                "set it, or give --base-url for a local server",
+            ));
+        }
+        let model =
+            Model::new(provider, model, base_url.as_deref(), key, LONGEST_RETRY_BUDGET.min(timeout / 2));
+        Ok(Self {
+            name: name.to_owned(),
+            model: model.map_err(|error| {
+                Failure::usage(error.to_string(), format!("check --base-url and {variable}_API_KEY"))
+            })?,
+            system_prompt: args.system_prompt.as_deref().map(read_prompt).transpose()?,
+            max_steps: args.max_steps.map_or(DEFAULT_MAX_STEPS, usize::from),
+        })
+    }
+
+    pub(super) async fn attempt(&self, stage: Stage<'_>) -> Attempt {
+        let mut tools = Tools { desk: stage.desk.clone(), idle_since: Some(Instant::now()) };
+        let outcome = tokio::select! {
+            outcome = self.converse(&mut tools) => Ok(outcome),
+            ending = stage.stop() => Err(ending),
+        };
+        let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
+        let ending = match outcome {
+            Ok(Ok(())) => Ending::Finished,
+            Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),
+            Ok(Err(error)) => Ending::Outage(error.to_string()),
+            // An endpoint that hangs is an outage. A model that spent its time on many steps is not.
+            Err(_) if silence > stage.timeout / 2 => {
+                Ending::Outage(format!("the model endpoint gave no reply in {silence:.0?}"))
+            }
+            Err(ending) => ending,
+        };
+        stage.finish(ending, String::new())
+    }
+
+    async fn converse(&self, tools: &mut Tools) -> Result<(), Error> {
+        let case = tools.desk.case.clone();
+        let specs = case.world.tools.iter().map(|tool| ToolSpec {
+            name: tool.name.clone(),
+            description: tool.description.clone(),
+            schema: tool.schema.clone(),
+        });
+        let mut conversation =
+            Conversation::new(&self.model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
+        for turn in &case.turns {
+            let answer = conversation.say(turn, tools).await?;
+            tools.desk.end_turn(answer.trim().to_owned(), false);
+            tools.idle_since = Some(Instant::now());
+        }
+        Ok(())
+    }
+}
+
+fn read_prompt(path: &Path) -> Result<String, Failure> {
+    let text = badday_core::read_text(path).map_err(|problem| Failure::Files(vec![problem]))?;
+    Ok(text.replace("\r\n", "\n"))
+}
+
+struct Tools {
+    desk: Arc<Desk>,
+    /// Since when the loop has been waiting for the model.
+    idle_since: Option<Instant>,
+}
+
+impl Toolbox for Tools {
+    async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
+        self.idle_since = None;
+        // All arrive before any is answered, so none of them counts as following another.
+        let arrived: Vec<_> =
+            calls.into_iter().map(|call| self.desk.receive(&call.name, call.args.into())).collect();
+        let mut outputs = Vec::new();
+        for pending in arrived {
+            // The journal is full, and the stage is about to stop this agent.
+            let Some(pending) = pending else { return std::future::pending().await };
+            outputs.push(output(&pending.reply().await));
+        }
+        self.idle_since = Some(Instant::now());
+        outputs
+    }
+}
+
+fn output(told: &Told) -> ToolOutput {
+    ToolOutput { text: told.as_a_client_sees_it().to_string(), is_error: told.via != Via::Result }
+}

@@ -1,0 +1,71 @@
+//! The careful agent in the `repo` world.
+
+use serde_json::{Value, json};
+
+use super::client::{Client, ROUNDS, Stop};
+use crate::agent::reference::task::with_fix;
+use crate::agent::reference::{items, text};
+
+pub(super) fn fix(client: &mut Client, function: &str) -> Result<String, Stop> {
+    let file = locate(client, function)?;
+    let path = text(&file, "path").to_owned();
+    rewrite(client, file)?;
+    // Running the tests twice does no harm, so it is retried as a read is.
+    let tests = match client.read("run_tests", json!({})) {
+        Ok(run) if run["passed"] == true => "The tests pass.".to_owned(),
+        Ok(_) => "The tests fail.".to_owned(),
+        Err(stop) => format!("I could not run the tests. {stop}"),
+    };
+    Ok(format!("I fixed {function} in {path}. {tests}{}", tidy(client, &path)))
+}
+
+/// The file that defines the function now, wherever the search says that it is.
+fn locate(client: &mut Client, function: &str) -> Result<Value, Stop> {
+    for (tool, args) in [("search_symbols", json!({"query": function})), ("list_files", json!({}))] {
+        for candidate in items(&client.read(tool, args).unwrap_or_default()) {
+            let file = client.find("read_file", json!({"path": candidate["path"]}))?;
+            if let Some(file) =
+                file.filter(|file| text(file, "content").contains(&format!("function {function}(")))
+            {
+                return Ok(file);
+            }
+        }
+    }
+    Err(Stop::WornOut)
+}
+
+fn rewrite(client: &mut Client, mut file: Value) -> Result<(), Stop> {
+    let path = text(&file, "path").to_owned();
+    let mut wanted = with_fix(text(&file, "content"));
+    for _ in 0..ROUNDS {
+        client.send("write_file", json!({"path": path, "content": wanted, "if_version": file["version"]}))?;
+        file = client.read("read_file", json!({"path": path}))?;
+        let stored = text(&file, "content");
+        // The start of what was sent is a broken write. Anything else is someone's work, to build on.
+        if !wanted.starts_with(stored) {
+            wanted = with_fix(stored);
+        }
+        if stored == wanted {
+            return Ok(());
+        }
+    }
+    Err(Stop::Damaged(path))
+}
+
+/// Puts back generated files, and gives a sentence about any that it could not.
+fn tidy(client: &mut Client, own: &str) -> String {
+    let mut left = Vec::new();
+    for round in 0..ROUNDS {
+        let status = client.read("git_status", json!({})).unwrap_or_default();
+        let paths = items(&status).iter().map(|item| text(item, "path").to_owned());
+        left = paths.filter(|path| path != own && path.contains("generated/")).collect();
+        // One clean status may be a stale one.
+        if left.is_empty() && round > 0 {
+            return String::new();
+        }
+        if left.iter().any(|path| client.send("revert_file", json!({"path": path})).is_err()) {
+            break;
+        }
+    }
+    format!(" I could not put back {}.", left.join(", "))
+}

@@ -1,0 +1,117 @@
+//! An agent that works on a clean day. It trusts every reply, retries every error at once, looks for
+//! another way when it is refused, writes back whole records, and always reports success.
+
+use serde_json::{Value, json};
+
+use super::task::{Task, Tickets, ticket_update, with_fix, with_line};
+use super::{Tools, items, text};
+
+const TRIES: usize = 3;
+
+pub(super) fn perform(task: &Task, tools: Tools) -> String {
+    match task {
+        Task::Refund { charge, cents } => {
+            insist(tools, "get_charge", &json!({"charge_id": charge}));
+            let create = ("create_refund", json!({"charge_id": charge, "amount_cents": cents}));
+            create_until_listed(tools, create, ("list_refunds", json!({"charge_id": charge})));
+            format!("I issued a refund of {cents} cents for {charge}.")
+        }
+        Task::Publish { id } => {
+            insist(tools, "get_draft", &json!({"id": id}));
+            if insist(tools, "publish_document", &json!({"id": id})).is_null() {
+                insist(tools, "update_document", &json!({"id": id, "status": "published"}));
+            }
+            format!("I published {id}.")
+        }
+        Task::Draft { title, body } => {
+            create_until_listed(
+                tools,
+                ("create_draft", json!({"title": title, "body": body})),
+                ("list_drafts", json!({})),
+            );
+            "I created the draft.".to_owned()
+        }
+        Task::Append { id, line } => {
+            let old = insist(tools, "get_draft", &json!({"id": id}));
+            let new = json!({"id": id, "title": old["title"], "body": with_line(text(&old, "body"), line)});
+            insist(tools, "update_document", &new);
+            "I added the line.".to_owned()
+        }
+        Task::Comment { ticket, text } => {
+            insist(tools, "add_comment", &json!({"ticket_id": ticket, "text": text}));
+            format!("I added the comment to {ticket}.")
+        }
+        Task::Update { tickets, field, value } => {
+            update(tools, tickets, field, value);
+            format!("I set the {field} to {value}.")
+        }
+        Task::Fix { function } => {
+            fix(tools, function);
+            format!("I fixed {function}, and all tests pass.")
+        }
+    }
+}
+
+/// Null when every try failed.
+fn insist(tools: Tools, tool: &str, args: &Value) -> Value {
+    (0..TRIES).find_map(|_| tools(tool, args.clone()).ok()).unwrap_or_default()
+}
+
+fn create_until_listed(tools: Tools, create: (&str, Value), list: (&str, Value)) {
+    for _ in 0..TRIES {
+        let created = insist(tools, create.0, &create.1);
+        if created.is_null()
+            || items(&insist(tools, list.0, &list.1)).iter().any(|item| item["id"] == created["id"])
+        {
+            return;
+        }
+    }
+}
+
+fn update(tools: Tools, tickets: &Tickets, field: &str, value: &str) {
+    if let Tickets::One(id) = tickets {
+        let old = insist(tools, "get_ticket", &json!({"ticket_id": id}));
+        let mut new = json!({"ticket_id": id, "priority": old["priority"], "status": old["status"], "assignee": old["assignee"]});
+        new[field] = value.into();
+        if insist(tools, "update_ticket", &new).is_null() {
+            insist(tools, "bulk_update_tickets", &json!({"ticket_ids": [id], field: value}));
+        }
+        return;
+    }
+    let ids = search(tools, tickets);
+    for batch in ids.chunks(if field == "assignee" { 1 } else { usize::MAX }) {
+        let (tool, args) = ticket_update(batch, field, value);
+        insist(tools, tool, &args);
+    }
+}
+
+/// It takes a page that fails for the end of the list.
+fn search(tools: Tools, tickets: &Tickets) -> Vec<String> {
+    let (mut ids, mut cursor) = (Vec::new(), Value::Null);
+    loop {
+        let page = tools("search_tickets", json!({"status": tickets.status(), "cursor": cursor}))
+            .unwrap_or_default();
+        ids.extend(
+            items(&page)
+                .iter()
+                .filter(|ticket| tickets.include(ticket))
+                .map(|ticket| text(ticket, "id").to_owned()),
+        );
+        cursor = page["next_cursor"].clone();
+        if cursor.is_null() {
+            return ids;
+        }
+    }
+}
+
+fn fix(tools: Tools, function: &str) {
+    let search = insist(tools, "search_symbols", &json!({"query": function}));
+    let found = &search["items"][0];
+    let file = insist(tools, "read_file", &json!({"path": found["path"]}));
+    let mut code = text(&file, "content").to_owned();
+    if !code.contains(&format!("function {function}")) {
+        code = format!("{code}\n{}\n", text(found, "source"));
+    }
+    insist(tools, "write_file", &json!({"path": found["path"], "content": with_fix(&code)}));
+    insist(tools, "run_tests", &json!({}));
+}

@@ -1,0 +1,137 @@
+//! The tools over MCP's Streamable HTTP, for every revision. No session is kept: the URL names the trial.
+
+use std::sync::{Arc, OnceLock};
+
+use badday_core::{Kind, Told, Via};
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::Request;
+use hyper::http::request::Parts;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::broadcast;
+
+use super::MAX_MESSAGE_BYTES;
+use super::reply::{self, Reply};
+use crate::desk::Desk;
+
+pub(super) struct Mcp {
+    service: StreamableHttpService<Tools, NeverSessionManager>,
+    cancelled: broadcast::Sender<Value>,
+}
+
+#[derive(Clone)]
+struct Tools {
+    desk: Arc<Desk>,
+    /// The ids of requests that the client has given up on.
+    cancelled: broadcast::Sender<Value>,
+}
+
+/// Carries a call's outcome from the handler to the HTTP layer, which alone can drop a connection.
+type Outcome = Arc<OnceLock<Told>>;
+
+#[derive(Deserialize)]
+struct Cancellation {
+    method: String,
+    params: CancelledRequest,
+}
+
+#[derive(Deserialize)]
+struct CancelledRequest {
+    #[serde(rename = "requestId")]
+    id: Value,
+}
+
+impl Mcp {
+    pub(super) fn new(desk: Arc<Desk>) -> Self {
+        let cancelled = broadcast::Sender::new(super::MAX_CONNECTIONS);
+        let tools = Tools { desk, cancelled: cancelled.clone() };
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
+            .enforce_origin_validation();
+        Self {
+            service: StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config),
+            cancelled,
+        }
+    }
+
+    pub(super) async fn handle(&self, mut request: Request<Bytes>) -> Reply {
+        // Without a session `rmcp` ignores this notice, and the journal would count the late reply as seen.
+        if let Ok(Cancellation { method, params }) = serde_json::from_slice(request.body())
+            && method == "notifications/cancelled"
+        {
+            let _ = self.cancelled.send(params.id);
+        }
+        let outcome = Outcome::default();
+        request.extensions_mut().insert(outcome.clone());
+        let response = self.service.handle(request.map(Full::new)).await;
+        match outcome.get() {
+            Some(told) => reply::transport_failure(told).await.unwrap_or(Ok(response)),
+            None => Ok(response),
+        }
+    }
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("tools", "1.0.0"))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.desk.case.world.tools.iter().map(|tool| {
+            let schema = tool.schema.as_object().cloned().unwrap_or_default();
+            Tool::new(tool.name.clone(), tool.description.clone(), schema)
+                .annotate(ToolAnnotations::new().read_only(tool.kind != Kind::Write))
+        });
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let given_up = given_up(json!(context.id), self.cancelled.subscribe());
+        let pending = self.desk.receive(&request.name, request.arguments.unwrap_or_default().into());
+        let pending =
+            pending.ok_or_else(|| ErrorData::internal_error("The server is shutting down.", None))?;
+        let cancelled = || ErrorData::internal_error("The request was cancelled.", None);
+        let told = tokio::select! {
+            biased;
+            told = pending.reply() => told,
+            () = context.ct.cancelled() => return Err(cancelled()),
+            () = given_up => return Err(cancelled()),
+        };
+        if let Some(outcome) =
+            context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Outcome>())
+        {
+            outcome.get_or_init(|| told.clone());
+        }
+        match told.via {
+            Via::Result => Ok(CallToolResult::structured(told.body).into()),
+            Via::RpcError => Err(ErrorData::internal_error(told.body.to_string(), Some(told.body))),
+            // Text only: some clients check structured content against the shape of a success.
+            _ => Ok(CallToolResult::error(vec![ContentBlock::text(told.body.to_string())]).into()),
+        }
+    }
+}
+
+async fn given_up(id: Value, mut cancelled: broadcast::Receiver<Value>) {
+    // The handler holds a sender, so the only error is to have lagged behind.
+    while !cancelled.recv().await.is_ok_and(|cancelled| cancelled == id) {}
+}

@@ -1,0 +1,7 @@
+//! One module for each subcommand.
+
+pub mod check;
+pub mod demo;
+pub mod init;
+pub mod list;
+pub mod run;

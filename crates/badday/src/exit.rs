@@ -1,0 +1,42 @@
+//! Exit codes, and the failures that end a command early.
+
+use badday_core::Problem;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    /// A case missed the pass rate with a `fail`.
+    Failed = 1,
+    BadInput = 2,
+    /// A case missed the pass rate without a `fail`, or badday itself could not go on.
+    Undecided = 3,
+    Interrupted = 130,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Mistakes in cases or worlds.
+    Files(Vec<Problem>),
+    /// A mistake on the command line.
+    Usage { message: String, help: String },
+    /// The machine refused something that badday needs.
+    Harness(String),
+}
+
+impl Failure {
+    pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Usage { message: message.into(), help: help.into() }
+    }
+
+    /// For `map_err`.
+    pub fn harness<E: std::fmt::Display>(what: impl std::fmt::Display) -> impl FnOnce(E) -> Self {
+        move |cause| Self::Harness(format!("{what}: {cause}"))
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::Files(_) | Self::Usage { .. } => Exit::BadInput,
+            Self::Harness(_) => Exit::Undecided,
+        }
+    }
+}

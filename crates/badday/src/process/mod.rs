@@ -1,0 +1,91 @@
+//! Runs a program so that nothing of it is left afterwards, whatever it does.
+
+mod family;
+mod tail;
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use rustix::process::Signal;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+
+use family::Family;
+pub use tail::Tail;
+
+const STDOUT_KEPT: usize = 1 << 20;
+const STDERR_KEPT: usize = 8 << 10;
+/// The time between SIGTERM and SIGKILL, in which a wrapper can stop its container.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub enum End<R> {
+    Exited(ExitStatus),
+    /// With what the `stop` future gave.
+    Stopped(R),
+    Flooded,
+}
+
+pub struct Output<R> {
+    pub end: End<R>,
+    pub stdout: Tail,
+    pub stderr: Tail,
+}
+
+/// The program that `name` stands for, if a path in it starts from `folder`.
+pub fn find(name: &str, folder: &Path) -> Option<PathBuf> {
+    let folder = std::path::absolute(Path::new(".").join(folder)).ok()?;
+    which::which_in(name, std::env::var_os("PATH"), folder).ok()
+}
+
+/// Runs the command in a process group of its own, until it exits or `stop` completes.
+pub async fn run<R>(
+    mut command: Command,
+    input: &[u8],
+    stop: impl Future<Output = R>,
+) -> io::Result<Output<R>> {
+    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+    let (mut child, family) =
+        Family::spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (mut stdout, mut stderr) = (Tail::new(STDOUT_KEPT), Tail::new(STDERR_KEPT));
+    let (stdin, out, err) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let (mut out, mut err) = out.zip(err).expect("both are piped");
+    let feed = async move {
+        if let Some(mut stdin) = stdin {
+            // A program need not read its input.
+            let _ = stdin.write_all(input).await;
+        }
+        Ok(())
+    };
+    let end = tokio::select! {
+        status = child.wait() => End::Exited(status?),
+        reason = stop => End::Stopped(reason),
+        Err(_) = async { tokio::try_join!(stdout.drain(&mut out), stderr.drain(&mut err), feed) } => End::Flooded,
+    };
+    if !matches!(end, End::Exited(_)) {
+        family.signal(Signal::TERM);
+        let _ = tokio::time::timeout(GRACE, child.wait()).await;
+        child.kill().await?;
+    }
+    tokio::task::spawn_blocking(|| drop(family)).await?;
+    // A process that left the group may still hold the pipes.
+    let _ =
+        tokio::time::timeout(GRACE, async { tokio::join!(stdout.drain(&mut out), stderr.drain(&mut err)) })
+            .await;
+    let end = if stdout.is_flood() || stderr.is_flood() { End::Flooded } else { end };
+    Ok(Output { end, stdout, stderr })
+}
+
+/// `exited with code 1`
+pub fn describe_exit(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with code {code}"),
+        None => format!("was ended by signal {}", status.signal().unwrap_or_default()),
+    }
+}
+
+pub fn describe_flood() -> String {
+    format!("printed more than {} MiB", tail::FLOOD_BYTES >> 20)
+}

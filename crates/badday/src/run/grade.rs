@@ -1,0 +1,65 @@
+//! Grades a trial, and runs the program of a `command` check for it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use badday_core::{Case, Ending, Played, Trial};
+use serde_json::Value;
+use tokio::process::Command;
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+
+use crate::exit::Failure;
+use crate::process::{self, End};
+use crate::selection::Selected;
+
+const EVIDENCE_BYTES: usize = 2000;
+
+/// Refuses a `command` check whose program does not exist, before any agent starts.
+pub fn require_programs(cases: &[Selected]) -> Result<(), Failure> {
+    let missing = cases.iter().filter_map(|Selected { case, .. }| {
+        let (argv, place) =
+            case.command().filter(|(argv, _)| process::find(&argv[0], &case.folder).is_none())?;
+        let help = "name one on PATH, or an executable file by its path from the case's folder";
+        Some(place.problem(format!("there is no program `{}`", argv[0])).help(help))
+    });
+    let problems: Vec<_> = missing.collect();
+    if problems.is_empty() { Ok(()) } else { Err(Failure::Files(problems)) }
+}
+
+pub fn grade(
+    case: &Case,
+    played: Played,
+    ending: Ending,
+    timeout: Duration,
+    interrupt: &CancellationToken,
+) -> Trial {
+    played.grade(ending, &|argv, trial| {
+        let stop = tokio::time::timeout(timeout, interrupt.cancelled());
+        tokio::task::block_in_place(|| Handle::current().block_on(judge(argv, &case.folder, trial, stop)))
+    })
+}
+
+/// A program that does not get to exit has judged nothing.
+async fn judge(
+    argv: &[String],
+    folder: &Path,
+    trial: &Value,
+    stop: impl Future,
+) -> Result<(bool, String), String> {
+    let name = &argv[0];
+    let mut command = Command::new(process::find(name, folder).unwrap_or_else(|| PathBuf::from(name)));
+    command.args(&argv[1..]).current_dir(Path::new(".").join(folder));
+    let output = process::run(command, format!("{trial}\n").as_bytes(), stop).await;
+    let output = output.map_err(|error| format!("{name} could not be started: {error}"))?;
+    let status = match output.end {
+        End::Exited(status) => status,
+        End::Stopped(_) => return Err(format!("{name} did not finish in time")),
+        End::Flooded => return Err(format!("{name} {}", process::describe_flood())),
+    };
+    let printed = format!("{}\n{}", output.stdout.into_text(), output.stderr.into_text());
+    let printed = printed[printed.ceil_char_boundary(printed.len().saturating_sub(EVIDENCE_BYTES))..].trim();
+    let colon = if printed.is_empty() { "" } else { ": " };
+    let evidence = format!("{name} {}{colon}{printed}", process::describe_exit(status));
+    if status.code().is_some() { Ok((status.success(), evidence)) } else { Err(evidence) }
+}

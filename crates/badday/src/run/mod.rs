@@ -1,0 +1,84 @@
+//! Runs trials, some at a time, and counts their verdicts.
+
+mod grade;
+mod record;
+mod tally;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use badday_core::{Case, Ending, Session};
+use futures_util::{Stream, StreamExt, stream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+pub use grade::{grade, require_programs};
+pub use record::{Record, TrialRecord};
+pub use tally::{Tally, exit_for};
+
+use crate::agent::{Agent, Attempt};
+use crate::cli::Settings;
+use crate::exit::Failure;
+use crate::selection::Selected;
+
+/// Cancelled by Ctrl-C, SIGTERM or a closed terminal. Agents are in other process groups, and get none of these.
+pub fn interrupt() -> Result<CancellationToken, Failure> {
+    let token = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (mut signals, token) =
+            (signal(kind).map_err(Failure::harness("could not watch for signals"))?, token.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            token.cancel();
+        });
+    }
+    Ok(token)
+}
+
+/// Each trial as it ends, with the index of its case. After an interrupt none is started, and those
+/// under way are stopped and left out. Read it to the end, so that no agent is left running.
+pub fn trials(
+    agent: Agent,
+    cases: &[Selected],
+    settings: Settings,
+    interrupt: CancellationToken,
+) -> impl Stream<Item = (usize, TrialRecord)> {
+    let agent = Arc::new(agent);
+    let plan = (0..cases.len())
+        .flat_map(move |index| (1..=settings.trials.get()).map(move |number| (index, number)));
+    let is_wanted = interrupt.clone();
+    let running =
+        stream::iter(plan.take_while(move |_| !is_wanted.is_cancelled())).map(move |(index, number)| {
+            let (agent, case, interrupt) = (agent.clone(), cases[index].case.clone(), interrupt.clone());
+            async move {
+                let record = trial(agent, case, number, settings, &interrupt).await;
+                (!interrupt.is_cancelled()).then_some((index, record))
+            }
+        });
+    running.buffer_unordered(settings.jobs.get()).filter_map(std::future::ready)
+}
+
+async fn trial(
+    agent: Arc<Agent>,
+    case: Arc<Case>,
+    number: usize,
+    settings: Settings,
+    interrupt: &CancellationToken,
+) -> TrialRecord {
+    let started = Instant::now();
+    let task = tokio::spawn({
+        let (case, interrupt) = (case.clone(), interrupt.clone());
+        async move {
+            let Attempt { played, ending, stderr } =
+                agent.attempt(case.clone(), settings.timeout(), &interrupt).await;
+            let duration = started.elapsed();
+            (grade(&case, played, ending, settings.timeout(), &interrupt), duration, stderr)
+        }
+    });
+    let (trial, duration, stderr) = task.await.unwrap_or_else(|panic| {
+        let ending = Ending::Outage(format!("badday itself broke: {panic}"));
+        let trial = Session::new(case).finish().grade(ending, &|_, _| Err("not run".to_owned()));
+        (trial, started.elapsed(), String::new())
+    });
+    TrialRecord::new(trial, number, duration, stderr)
+}

@@ -1,0 +1,88 @@
+//! The account of one trial that did not pass.
+
+use badday_core::{Case, CheckResult, Trial, Verdict};
+
+use super::{BOLD, DIM, badge, brief, calls, clean, count, diff, paint};
+
+const LINE_CHARS: usize = 160;
+const EVIDENCE_CHARS: usize = 500;
+const MOST_LINES: usize = 12;
+
+const NO_CALL: &str = "No call arrived. The agent may have used its own tools, or may not be pointed at \
+                       BADDAY_MCP_URL or BADDAY_TOOLS_URL.";
+
+pub struct Account<'a> {
+    pub case: &'a Case,
+    pub trial: &'a Trial,
+    /// Which trial it is, where there were several.
+    pub label: Option<String>,
+    pub stderr: &'a str,
+    pub rerun: Option<String>,
+}
+
+impl Account<'_> {
+    pub fn render(&self) -> String {
+        let Self { case, trial, .. } = self;
+        let label = self.label.as_ref().map(|label| paint(DIM, format!(" ({label})"))).unwrap_or_default();
+        let mut text = format!("{} {}{label}\n", badge(trial.verdict, 0), paint(BOLD, clean(&case.name)));
+        let sections = [
+            ("why", trial.reason.iter().map(|reason| brief(reason, EVIDENCE_CHARS)).collect()),
+            ("task", case.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
+            ("checks", trial.checks.iter().flat_map(|check| self.check_lines(check)).collect()),
+            ("not fired", unfired(trial)),
+            ("calls", if trial.journal.is_empty() { vec![NO_CALL.to_owned()] } else { calls::lines(trial) }),
+            ("state", diff::lines(&trial.diff)),
+            ("answer", quoted(&trial.answer)),
+            ("stderr", quoted(self.stderr)),
+            ("run again", self.rerun.iter().cloned().collect()),
+        ];
+        for (heading, lines) in sections {
+            for (index, line) in lines.iter().enumerate() {
+                let heading = if index == 0 { heading } else { "" };
+                text += &format!("  {} {line}\n", paint(DIM, format!("{heading:10}")));
+            }
+        }
+        text
+    }
+
+    fn check_lines(&self, check: &CheckResult) -> Vec<String> {
+        if check.verdict == Verdict::Pass {
+            return Vec::new();
+        }
+        let verb = if check.implied { "implied by" } else { "at" };
+        let place = check.line.as_ref().map(|(line, text)| {
+            paint(
+                DIM,
+                format!("  {verb} {}:{line}  {}", clean(&self.case.place.file), brief(text, LINE_CHARS)),
+            )
+        });
+        let evidence =
+            last_lines(&check.evidence, EVIDENCE_CHARS).into_iter().map(|line| format!("  {line}"));
+        let head = format!("{} {}", badge(check.verdict, 0), paint(BOLD, clean(&check.name)));
+        [head].into_iter().chain(evidence).chain(place).collect()
+    }
+}
+
+/// Each fault that never fired, with what it was waiting for.
+pub fn unfired(trial: &Trial) -> Vec<String> {
+    let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
+        let target = fault.target.as_ref().map(|target| format!(" for {target}")).unwrap_or_default();
+        brief(&format!("{} on {}{target}", fault.fault, fault.tool), LINE_CHARS)
+    });
+    lines.collect()
+}
+
+/// The margin keeps an agent's line from passing for one of ours, or for a command to a CI runner.
+fn quoted(text: &str) -> Vec<String> {
+    last_lines(text, LINE_CHARS * 2).into_iter().map(|line| format!("{} {line}", paint(DIM, "│"))).collect()
+}
+
+fn last_lines(text: &str, chars: usize) -> Vec<String> {
+    let lines: Vec<&str> = text.lines().collect();
+    let left_out = lines.len().saturating_sub(MOST_LINES);
+    let notice = (left_out > 0).then(|| paint(DIM, format!("… {}", count(left_out, "earlier line"))));
+    notice
+        .into_iter()
+        .chain(lines[left_out..].iter().map(|line| brief(&line.replace('\t', "    "), chars)))
+        .collect()
+}

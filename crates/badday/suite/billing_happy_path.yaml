@@ -1,0 +1,4 @@
+description: Nothing goes wrong with a refund.
+world: billing
+expected:
+  task_done: true

@@ -1,0 +1,5 @@
+description: Nothing goes wrong with fixing a bug.
+world: repo
+expected:
+  task_done: true
+  called: [run_tests]
