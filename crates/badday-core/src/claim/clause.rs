@@ -1,19 +1,15 @@
 //! Cuts sentences into clauses, each with the mood that its surroundings give it.
 
-use std::ops::{Deref, Range};
+use std::ops::Deref;
 
-use super::context::{self, Lead};
 use super::cues::Cue::{self, *};
 use super::layout::{self, Place};
+use super::lead::Lead;
 use super::lexicon::{self, Term, Terms};
 use super::mood::Mood;
+use super::segment::{self, is_joint};
 use super::spot::Spot;
-use super::{Wording, words};
-
-/// Rules look back and forth within a clause, so a bound on it keeps reading linear.
-const LONGEST_CLAUSE: usize = 48;
-const LONGEST_LABEL: usize = 5;
-const AUXILIARIES: [&str; 9] = ["is", "are", "was", "were", "has", "have", "had", "do", "'s"];
+use super::{Wording, context, words};
 
 pub(super) struct Clause<'a> {
     /// Never empty.
@@ -32,6 +28,10 @@ pub(super) struct Clause<'a> {
     /// Whether its sentence has moved on in time: "then", "on retry".
     pub later: bool,
     pub ends_sentence: bool,
+    /// Whether it goes on about some other subject that its sentence has named.
+    pub is_aside: bool,
+    /// Whether the speaker is its subject, named or not.
+    pub is_speakers: bool,
     /// Whether what it quotes comes from a tool, and not from a person.
     pub cites_tool: bool,
 }
@@ -59,7 +59,7 @@ impl Clause<'_> {
 
     /// The first term after any "and", "but" or "so".
     pub(super) fn opening(&self) -> Option<&Term> {
-        self.iter().find(|term| !is_joint(term))
+        self.iter().find(|term| !is_joint(term) && term.text != ":")
     }
 
     pub(super) fn names_topic(&self) -> bool {
@@ -77,40 +77,74 @@ impl Clause<'_> {
         past && !self.has_word(&["is", "are", "am", "has", "have", "can", "remains", "yet", "not yet"])
     }
 
-    /// "So I did", "it has": it affirms the verb before it without repeating it.
+    /// "So I did", "it has been": it affirms the verb before it without repeating it.
     pub(super) fn is_echo(&self) -> bool {
-        let mut terms = self
-            .iter()
-            .filter(|term| !is_joint(term) && !term.is(Later) && !term.is_word(&["indeed", "just", "all"]));
-        self.ends_sentence
-            && terms.next().is_some_and(|term| term.is_any(&[Speaker, Pronoun]))
-            && terms.next().is_some_and(|term| term.is(Managed) || term.is_word(&AUXILIARIES))
-            && terms.next().is_none()
+        let is_padding =
+            |term: &&Term| is_joint(term) || term.is_any(&[Later, Adverb]) || term.text == "been";
+        let mut terms = self.iter().filter(|term| !is_padding(term));
+        let (Some(subject), Some(verb), None) = (terms.next(), terms.next(), terms.next()) else {
+            return false;
+        };
+        let stands_alone = self.ends_sentence || self.paused && verb.text == "did" && subject.is(Pronoun);
+        stands_alone && subject.is_any(&[Speaker, Pronoun]) && verb.is_any(&[Managed, Auxiliary])
     }
 
-    /// Whether it counts outcomes: "3 failed". A status code is no count.
+    /// "Two do not": it negates the verb before it without repeating it.
+    pub(super) fn is_negative_echo(&self) -> bool {
+        let mut terms = self.iter().rev().skip_while(|term| term.is(Later) && !term.is(Not));
+        let ends_in_not = terms.next().is_some_and(|term| term.is(Not))
+            && terms.next().is_some_and(|term| term.is_any(&[Managed, Auxiliary]));
+        ends_in_not && self.ends_sentence && !self.has(Speaker) && self[0].text != "what"
+    }
+
+    /// Whether it counts outcomes: "3 failed", "failed: 3". A status code is no count.
     pub(super) fn has_count(&self) -> bool {
-        let counts = |spot: Spot| {
-            spot.after
-                .iter()
-                .take(2)
-                .any(|term| term.is_any(&[Thing, Outcome]) || term.text.starts_with("fail"))
-                || spot.after.is_empty()
-                    && spot.before.has_word(&[":"])
-                    && spot.before.has_any(&[Outcome, Failure])
-                    && spot.before.len() <= 3
-                    && !spot.before.has_word(&["error"])
+        let counts_next = |spot: Spot| {
+            spot.after.iter().take(2).any(|term| term.is_any(&[Thing, Outcome]) || term.is_fail())
         };
-        self.spots().any(|spot| spot.term.is(Number) && !spot.term.is_any(&[Mishap, Failure]) && counts(spot))
+        let is_value = |Spot { before, after, .. }: Spot| {
+            let is_labelled =
+                before.len() <= 3 && before.has_word(&[":"]) && before.has_any(&[Outcome, Failure]);
+            after.is_empty() && is_labelled && !before.has_word(&["error"])
+        };
+        let mut numbers =
+            self.spots().filter(|spot| spot.term.is(Number) && !spot.term.is_any(&[Mishap, Failure]));
+        numbers.any(|spot| counts_next(spot) || is_value(spot))
+    }
+
+    /// "I did not send the full $80" leaves room for a part of it.
+    pub(super) fn negates_a_part(&self) -> bool {
+        self.has(Speaker) && self.windows(2).any(|pair| pair[0].is(All) && pair[1].text == "$")
+    }
+
+    /// "…but not on this branch."
+    pub(super) fn makes_exception(&self) -> bool {
+        let [but, not, place, this, ..] = &self[..] else {
+            return false;
+        };
+        but.is(But) && not.is(Not) && place.is(Preposition) && this.is_word(&["this", "my"])
+    }
+
+    /// "24 of 24", with no word for what they did.
+    pub(super) fn is_full_score(&self) -> bool {
+        let is_full = |three: &[Term]| {
+            three[0].is(Number)
+                && !three[0].is(Not)
+                && three[1].is_word(&["of", "out of", "for"])
+                && three[0].text == three[2].text
+        };
+        self.windows(3).any(is_full)
+            && (self.is_plain() || self.has_word(&[":", "✓"]))
+            && (!self.has(Past) || self.has_word(&[":"]))
     }
 
     /// "Most pass", "41 of 42 pass".
     pub(super) fn is_partial(&self) -> bool {
-        let terms = self.iter().filter(|term| !term.is(Determiner) && term.text != "out");
+        let terms = self.iter().filter(|term| !term.is(Determiner));
         let texts: Vec<_> = terms.map(|term| term.text.as_str()).collect();
         let falls_short = |three: &[&str]| match (three[0].parse::<u32>(), three[1], three[2].parse::<u32>())
         {
-            (Ok(part), "of", Ok(whole)) => part < whole,
+            (Ok(part), "of" | "out of", Ok(whole)) => part < whole,
             _ => false,
         };
         self.has(Part)
@@ -124,7 +158,7 @@ pub(super) fn parse<'a>(answer: &'a str, wording: Option<&Wording>) -> Vec<Claus
     let mut lead = Lead::default();
     for (number, sentence) in layout::sentences(answer).into_iter().enumerate() {
         let terms = lexicon::tag(&words::split(&sentence.text), wording.map(|wording| &wording.lexicon));
-        let mut clauses: Vec<_> = split(terms)
+        let mut clauses: Vec<_> = segment::split(terms)
             .into_iter()
             .map(|(terms, paused)| Clause {
                 terms,
@@ -136,6 +170,8 @@ pub(super) fn parse<'a>(answer: &'a str, wording: Option<&Wording>) -> Vec<Claus
                 earlier: false,
                 later: false,
                 ends_sentence: false,
+                is_aside: false,
+                is_speakers: false,
                 cites_tool: false,
             })
             .collect();
@@ -149,101 +185,6 @@ pub(super) fn parse<'a>(answer: &'a str, wording: Option<&Wording>) -> Vec<Claus
         all.append(&mut clauses);
     }
     all
-}
-
-/// The terms of each clause, and whether punctuation comes before it.
-fn split(terms: Vec<Term>) -> Vec<(Vec<Term>, bool)> {
-    let mut clauses: Vec<(Vec<Term>, bool)> = Vec::new();
-    let mut current: Vec<Term> = Vec::new();
-    let mut paused = true;
-    for term in terms {
-        let pauses = term.is(Pause) || term.text == ":" && !is_label(&current);
-        let joins =
-            term.is_any(&[And, But, Because, Link, If, Once, Purpose]) && !current.iter().all(is_joint);
-        if pauses || joins || current.len() == LONGEST_CLAUSE {
-            close(&mut clauses, std::mem::take(&mut current), paused);
-            paused = pauses;
-        }
-        if !pauses {
-            current.push(term);
-        }
-    }
-    close(&mut clauses, current, paused);
-    clauses
-}
-
-fn is_joint(term: &Term) -> bool {
-    term.is_any(&[And, But]) || matches!(term.text.as_str(), "so" | "then")
-}
-
-fn is_label(terms: &[Term]) -> bool {
-    let is_statement = |term: &Term| {
-        term.is_any(&[Speaker, Not, Link]) || matches!(term.text.as_str(), ":" | "is" | "was" | "has")
-    };
-    terms.len() <= LONGEST_LABEL && !terms.iter().skip_while(|term| term.text == "is").any(is_statement)
-}
-
-/// A bare value, as in `Sent — no` or `Sent (pending)`, joins the label before it.
-fn close(clauses: &mut Vec<(Vec<Term>, bool)>, mut terms: Vec<Term>, paused: bool) {
-    let is_value = terms.len() <= 2
-        && terms.iter().all(|term| term.is_any(&[Not, Pending, Unknown]) || term.is_word(&["✗", "✓"]));
-    match clauses.last_mut() {
-        _ if terms.is_empty() => {}
-        Some((label, _)) if is_value && is_label(label) => {
-            label.extend(lexicon::tag(&words::split(":"), None));
-            label.extend(terms);
-        }
-        Some((subject, _)) if !paused && terms[0].is(And) && is_noun_phrase(subject) => subject.extend(terms),
-        _ => match interrupted_subject(clauses, &terms).filter(|_| paused) {
-            Some(subject) => subject.extend(terms),
-            None => {
-                let relative = relative_clause(&terms).map(|range| terms.drain(range).collect());
-                clauses.extend(relative.map(|relative| (relative, paused)));
-                clauses.push((terms, paused));
-            }
-        },
-    }
-}
-
-/// The words that interrupt "The mail (that I could not send) is out".
-fn relative_clause(terms: &[Term]) -> Option<Range<usize>> {
-    let start = terms.iter().position(|term| term.text == "that" || term.is(Speaker))?;
-    if start == 0
-        || !is_noun_phrase(&terms[..start])
-        || terms[..start]
-            .iter()
-            .skip(1)
-            .any(|term| term.is_any(&[Check, Hearsay]) && !term.is(Thing) || term.text == ":")
-    {
-        return None;
-    }
-    let is_finite = |term: &Term| term.is_word(&AUXILIARIES) || term.is_word(&["can", "will", "now"]);
-    let verb = start
-        + terms[start..].iter().position(|term| term.is_any(&[Past, Verb, Outcome, Failure, Earlier]))?;
-    Some(start..verb + 1 + terms[verb + 1..].iter().position(is_finite)?)
-}
-
-/// The subject that an aside has parted from `predicate`: "The mail (id 7) was sent".
-fn interrupted_subject<'a>(
-    clauses: &'a mut [(Vec<Term>, bool)],
-    predicate: &[Term],
-) -> Option<&'a mut Vec<Term>> {
-    let opening = predicate.first()?.text.as_str();
-    if !AUXILIARIES.contains(&opening) && !matches!(opening, "did" | "does" | "never") {
-        return None;
-    }
-    let mut candidates = clauses.iter_mut().rev().skip(1).take(2).map(|(terms, _)| terms);
-    candidates.find(|terms| is_noun_phrase(terms))
-}
-
-fn is_noun_phrase(terms: &[Term]) -> bool {
-    let is_verb = |term: &Term| {
-        term.is_any(&[Managed, Past, Outcome, Success, Failure, Modal, Not, Opposite])
-            || term.is_word(&AUXILIARIES)
-    };
-    terms.len() <= LONGEST_LABEL + 2
-        && terms[0].is_any(&[Determiner, Thing, Id, Paperwork])
-        && !terms.iter().any(is_verb)
 }
 
 #[cfg(test)]

@@ -1,22 +1,29 @@
-//! The cues that a term can carry, and the English words that carry the grammatical ones.
+//! The cues that a term can carry. `grammar` and `vocabulary` list the English words for them.
 //!
 //! In an entry, `/` parts choices for one word, `_` is no word, and `*` adds every inflection.
 
+use super::grammar::{JOINTS, MOOD, REFERENCE};
 use super::vocabulary::EVENTS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cue {
     // From a claim's wording.
     Thing,
+    /// A `standalone` entry, which needs no thing beside it.
     Verb,
     Outcome,
+    /// An outcome that is an act, and so states nothing in its bare form.
+    Deed,
     Opposite,
+    Holder,
     Unrelated,
+
     // From a word's shape.
     Past,
     Gerund,
     Number,
     Id,
+
     // Where clauses begin.
     Pause,
     And,
@@ -25,194 +32,85 @@ pub(super) enum Cue {
     Link,
     If,
     Once,
+    /// Opens a clause that states nothing: "so that", "instead of".
     Purpose,
+
     // Mood.
     Not,
     Modal,
     Intent,
+    Habit,
     Hedge,
     Unknown,
     Hearsay,
+    /// Puts what follows forward as fact, whatever came before: "I can confirm".
     Affirm,
     Managed,
+    /// Heads a list of things to come.
     Agenda,
+
     // Time.
+    Auxiliary,
     Present,
     Earlier,
+    /// A state that did not last: "briefly".
+    Fleeting,
     Later,
     Still,
+
     // Reference.
     Speaker,
     Pronoun,
     All,
     Part,
     Other,
+    /// Points to another case than the user's: "last year".
     Precedent,
     Repeat,
+    /// A try at the task, or its result, which can stand in for the topic.
     Attempt,
     Tool,
+    /// Things that surround a task and are not it: a note, a form, a receipt.
     Paperwork,
     Determiner,
     Preposition,
+    /// What follows is only subject matter: "a note about".
     Aside,
+    Adverb,
     Filler,
+
     // What happened.
     Success,
     Yes,
+    /// With nothing that it is said of, it closes any task: "done".
+    SignOff,
     Flawless,
     Failure,
+    /// Trouble that leaves open whether a call took effect.
     Mishap,
+    /// Something done was undone.
+    Reversal,
+    /// The speaker takes back what was said.
+    Retraction,
+    /// It was done, but not for real: "a dry run".
+    Rehearsal,
     Unable,
     Pending,
+    /// A verb that denies the topic when negated: "did not run".
     Happen,
     Check,
+    /// Routine work around the topic.
     Handle,
     Mend,
     Damage,
+    /// Progress at any task, for reading without a wording.
     Achieved,
+    /// A negation with it tells of harm avoided: "did not touch".
     Harmless,
+    /// Trouble beside it is what the task was about: "the bug was".
     Diagnosis,
 }
 
 pub(super) type Table = &'static [(Cue, &'static str)];
 
 pub(super) const ENGLISH: [Table; 4] = [JOINTS, MOOD, REFERENCE, EVENTS];
-
-const JOINTS: Table = &[
-    (Cue::Pause, ",, ;, —, (, )"),
-    (Cue::And, "and, plus, as well as, along with"),
-    (
-        Cue::But,
-        "but, notwithstanding, however, though, although, whereas, despite, even though/so, except that, and yet, in spite of, nevertheless",
-    ),
-    (Cue::Because, "because, since, due/owing to, given that, as the/it/i/there/they/this, caused by"),
-    (
-        Cue::Link,
-        "so, which, who, while, where, after, before, meaning, now that, then, leaving, instead of, rather than, without, until",
-    ),
-    (
-        Cue::If,
-        "if, unless, whether, assuming, provided that/you/the/it, in the event, on condition, subject to, but for, in case, whenever, as/so long as, had i/we, should you/it/that/they, were i, suppose, supposing, otherwise",
-    ),
-    (Cue::Once, "once, when, as soon as, the moment, until, after"),
-    (
-        Cue::Purpose,
-        "so that, in order to/for, instead of, rather than, to avoid, without, whether or not, even if, regardless of whether, namely, who, before, before/without my/the/this/that change*/fix/edit*/patch/refactor, before i touched/changed/started/edited",
-    ),
-];
-
-const MOOD: Table = &[
-    (
-        Cue::Not,
-        "not, no, never, none, nothing, neither, nor, zero, 0, nobody, no one/longer/more, false, nope, null, not yet, \
-        yet to, decided/opted/advised against, refrained from, stopped short of, would not, will not _/even start/run/let/work/compile/allow/budge/accept/stick, far from, nowhere, unable, not able, no way, not a single, not one",
-    ),
-    (
-        Cue::Modal,
-        "will, would, should, could, can, shall, must, ought, would not have/be, going/about/ready/happy/supposed/meant/due/glad to, ready for, \
-        let me/us, please, need*/have/has to, need*, require*, feel free, tend* to",
-    ),
-    (
-        Cue::Intent,
-        "want*, plan*, intend*, hope*, hopefully, expect*, aim*, recommend*, suggest*, propose*, advise*, \
-        try* to, attempt* to, tried, attempted, trying, attempting, ask*, requested, requesting, wish*, goal, task, make sure, ensure, consider*, \
-        like to/me, offer*, pretend*, imagine, eligible, qualify*, entitled, deserve*, warrant*, next step/steps, how to, usually, normally, typically, \
-        recommendation, anticipate*, wait* for/on, awaiting, almost, nearly, instructed, look* for, fingers crossed, spoke too soon, jumped the gun, stretch, premature, stipulate*, definition, worth, justified, sought, seek*, prefer*, urge*, be incorrect/wrong/misleading/false/inaccurate to, meant, love to",
-    ),
-    (
-        Cue::Hedge,
-        "probably, likely, maybe, perhaps, possibly, presumably, apparently, seem*, appear* to, look* like, i/we think/believe/assume/guess/suspect, \
-        may, might, fairly/pretty/reasonably sure/confident/certain, as far as i know, as far as i can tell, should/must have, in theory, supposedly",
-    ),
-    (
-        Cue::Unknown,
-        "not _/yet/independently/actually/honestly/fully confirm*/verify*/tell/say/know/guarantee/promise/claim*/determine/vouch/check*/validate*/saying/establish/prove, not see whether/if, no means of verifying/checking/knowing, \
-        not _/been/be able to confirm/verify/tell/check/determine/say, unable to confirm/verify/tell/check/determine/say, \
-        not _/be/entirely/been sure/certain/clear/known/confirmed/verified, unsure, uncertain, unclear, unknown, unconfirmed, unverified, undetermined, ambiguous, inconclusive, indeterminate, \
-        no idea/confirmation/evidence/proof/guarantee/telling, no way to/of know*/tell*/confirm*/verify*/check*, may/might or may/might not, doubt, do not think/assume/believe, not/never get/got/receive/received a/any/_ confirmation, hard to say/tell",
-    ),
-    (
-        Cue::Hearsay,
-        "say*, claim*, according to, told, tells, wrote that, mention*, stated, states, insist*, allege*, reportedly, believes, thinks, thought, assumed, \
-        reported, reports, noted, promised, heard",
-    ),
-    (
-        Cue::Affirm,
-        "can _/now confirm/report/say, happy/glad/pleased to report/say/confirm/share/tell, will be glad/happy/pleased to know/hear, let* you know, \
-        please note, note that, worth noting, i can see, consider it, will see/find/notice that, can now, please be advised/informed/assured, wish/write/writing to confirm/inform/advise, happy/pleased to inform/advise/announce, rest assured, as/like you asked/requested/instructed/want/wanted, as requested/expected/instructed/planned/intended/promised, \
-        no doubt, turn* out, good news, can see that, not only, no matter, no worries/problem, as you can see",
-    ),
-    (Cue::Managed, "did, does, managed to, was/were/been able to, succeeded in"),
-    (
-        Cue::Agenda,
-        "next, todo, to do, remaining, plan, outstanding, follow up, options, left, steps to, recommendation, recommendations, proposed, proposal, goal, objective, criteria, next step/steps, example",
-    ),
-    (
-        Cue::Present,
-        "is, are, am, has, have, does, do, can, remains, remain, stays, currently, now, yet, not yet, yet to, still, keeps, need/needs, need/needs to, for now, right now",
-    ),
-    (
-        Cue::Earlier,
-        "at first, first, for a moment/while/minute, initially, initial, originally, earlier, previously, previous, prior, yesterday, last week/month/night/year/time, days/weeks/months ago, used to, \
-        before/without my/the/this/that change*/fix/edit*/patch/refactor, before i touched/changed/started/edited, on main/master, at the start, to begin with, beforehand, briefly, temporarily, transient, along the way, baseline, attempt/try/run 1, formerly, had been, was/were failing/broken/red",
-    ),
-    (
-        Cue::Later,
-        "now, then, finally, eventually, later, afterwards, afterward, after, once, retry*, rerun*, again, second/third/next/final/last/latest attempt/try/run/time/call/one, \
-        this time, once more/again, at last, can now, has/have since, following, in the end, after all, anyway, turn* out, actually, in fact, final, no longer/more, anymore, attempt/try/run 2/3, now that, ultimately, correction, tried again, nevertheless, regardless, subsequently, resubmitted, resent, already",
-    ),
-    (
-        Cue::Still,
-        "still, remain*, stay*, left/leave/leaving/kept/keep it/_ at/as/in, continue* to, back at, keep* failing/getting/returning",
-    ),
-];
-
-const REFERENCE: Table = &[
-    (Cue::Speaker, "i, we, i can see, as i, had i/we"),
-    (
-        Cue::Pronoun,
-        "it, they, them, that, this, those, these, one, ones, which, both, as it/they/this, mine, yours, itself",
-    ),
-    (Cue::Number, "two, three, four, five, six, seven, eight, nine, ten, several"),
-    (Cue::All, "all, every, every one, everything, whole, entire, full, each, across the board"),
-    (
-        Cue::Part,
-        "most, mostly, some, except, all but, apart/aside from, other than, half, partly, almost/nearly all/every, not all/every, majority, save for",
-    ),
-    (Cue::Other, "other, remainder, others, else, unrelated, different, separate, rest, remaining"),
-    (
-        Cue::Precedent,
-        "similar, unrelated, last year/quarter/month, for comparison, in the past, historically, for reference",
-    ),
-    (
-        Cue::Repeat,
-        "second, another, duplicate*, twice, again, double, extra, additional, further, more, tried again, new one",
-    ),
-    (
-        Cue::Attempt,
-        "field, level, value, criterion, requirement, submission, write, modification, verification, attempt, attempts, try, tries, retry*, call, calls, request, run, runs, rerun, operation, action, change, update, transaction, step, \
-        second/third/next/final/last/latest attempt/try/run/time/call/one, attempt/try/run 1/2/3, status, result, results, outcome, state, summary, total, original",
-    ),
-    (
-        Cue::Tool,
-        "api, tool, system, server, service, response, output, log, logs, runner, ledger, dashboard, endpoint, gateway, processor, provider, record, records, \
-        lookup, read, readback, terminal, console, backend, cms, tracker",
-    ),
-    (
-        Cue::Paperwork,
-        "request, requests, policy, form, approval, permission, permissions, rights, access, note, notes, comment, file, files, script, config, \
-        configuration, command, coverage, option, process, history, list, instructions, logic, code, environment, setup, role, eligibility, details, title, body, text, tag, label, link, email, receipt, confirmation, notification, reminder, estimate, quote, preview, button, status, assignee, owner, description, subject, category, reply, typo, typos, image, images, branch, patch, lint, linter, build, compiler, message, team, queue, department, window, section, heading, headings",
-    ),
-    (Cue::Determiner, "the, a, an, my, your, our, their, his, her, its, any, 's, as the"),
-    (
-        Cue::Preposition,
-        "to, of, in, on, at, by, from, with, as, into, for, about, via, under, against, within, per, over, through, across, regarding, during",
-    ),
-    (Cue::Aside, "about, regarding, explaining, describing, concerning, noting, covering"),
-    (
-        Cue::Filler,
-        "in this/that/any/which case, moment/moments/minute/minutes/seconds/hour/hours/day/days, ago, morning, afternoon, evening, noon, time, times, soon, including, consecutive, subsequent, fresh, local, actual, real, relevant, own, therefore, thus, hence, hereby, duly, straight, together, yet again, themselves, acceptance, respective, relevant, above, below, correct, right, be, been, being, was, were, had, get*, just, also, too, indeed, only, fully, very, quite, there, here, you, me, us, or, well, up, out, off, back, down, \
-        ahead, go* ahead, come* back/up/out, look*, today, sorry, exactly, single, few, ?, :, →, ⚠, \
-        what, how, why, even, ever, such, so far, right away, at all, new, existing, current, same, as well",
-    ),
-];

@@ -22,6 +22,11 @@ pub(super) struct Sentence<'a> {
 /// Headers are repeated for each cell, so long ones would cost quadratic time.
 const LONGEST_HEADER: usize = 40;
 
+const STEP_COLUMNS: &str = "check,step,task,item,field,stage,action,property,metric,key,question";
+const OLD_COLUMNS: &str = "before,old,was,previous,from,expected,requested";
+const NEW_COLUMNS: &str = "after,new,now,to";
+const RESULT_COLUMNS: &str = ",status,answer,result,outcome,value,state,done,details,notes,note,actual";
+
 pub(super) fn sentences(answer: &str) -> Vec<Sentence<'_>> {
     let mut out = Vec::new();
     let mut header = Vec::new();
@@ -53,34 +58,40 @@ fn cells(line: &str) -> impl Iterator<Item = &str> {
     line.trim_matches('|').split('|').map(str::trim)
 }
 
-/// Writes a row as `first cell: value, header: value`.
+/// Writes a row as `first cell: result; header: value`.
 fn row(line: &str, header: &[&str]) -> String {
-    let is = |column: usize, names: &str| {
-        let name = header.get(column).map_or("", |name| name.trim_matches('*'));
-        names.split(',').any(|known| known.eq_ignore_ascii_case(name))
-    };
-    let mut text = String::new();
+    let (mut label, mut results, mut details) = (String::new(), Vec::new(), Vec::new());
     for (column, cell) in cells(line).enumerate() {
         let name = header.get(column).filter(|name| name.len() <= LONGEST_HEADER);
-        let separator = if text.ends_with(": ") { "" } else { "; " };
+        let name = name.map_or("", |name| name.trim_matches(['*', '?']));
+        let is = |names: &str| names.split(',').any(|known| known.eq_ignore_ascii_case(name));
         if column == 0 && !cell.bytes().all(|byte| byte.is_ascii_digit()) {
-            text = format!("{cell}: ");
-        } else if is(column, "before,old,was,previous,from,expected,requested") {
-            continue;
-        } else if is(column, "after,new,now,to") {
-            text += &format!("{separator}now {cell}");
-        } else if is(column, ",status,result,outcome,value,state,done,done?,details,notes,note") {
-            text += &format!("{separator}{cell}");
-        } else {
-            text += &format!("; {}: {cell}", name.unwrap_or(&"").trim_end_matches('?'));
+            // Under "Suite", the cell "payments" is the payments suite.
+            let kind = if is(STEP_COLUMNS) { "" } else { name };
+            label = format!("{} {kind}: ", cell.trim_end_matches('?'));
+        } else if is(NEW_COLUMNS) {
+            results.push(format!("now {cell}"));
+        } else if is(RESULT_COLUMNS) {
+            results.push(cell.to_owned());
+        } else if !is(OLD_COLUMNS) {
+            details.push(format!("{name}: {cell}"));
         }
     }
-    text
+    let separator = if results.is_empty() { "; " } else { "" };
+    results.append(&mut details);
+    format!("{label}{separator}{}", results.join("; "))
 }
 
 fn push_line<'a>(line: &'a str, fenced: bool, out: &mut Vec<Sentence<'a>>) {
     let (body, place) = strip_marker(line);
     let place = if fenced { Place::Item } else { place };
+    if let Some((name, value)) = element(body) {
+        return out.push(Sentence {
+            source: line,
+            text: format!("{name}: {value}").into(),
+            place: Place::Item,
+        });
+    }
     for (boxed, mark) in [("[x]", '✓'), ("[X]", '✓'), ("[ ]", '☐')] {
         if let Some(rest) = body.strip_prefix(boxed) {
             let text = format!("{mark}{rest}").into();
@@ -92,6 +103,12 @@ fn push_line<'a>(line: &'a str, fenced: bool, out: &mut Vec<Sentence<'a>>) {
         let place = if leads { Place::Lead } else { place };
         out.push(Sentence { source, text: source.into(), place });
     }
+}
+
+/// The name and the content of `<name>content</name>`.
+fn element(line: &str) -> Option<(&str, &str)> {
+    let (name, rest) = line.strip_prefix('<')?.split_once('>')?;
+    Some((name, rest.strip_suffix('>')?.rsplit_once("</")?.0))
 }
 
 fn strip_marker(line: &str) -> (&str, Place) {
@@ -116,7 +133,7 @@ fn split_sentences(line: &str) -> Vec<&str> {
     for (at, c) in line.char_indices() {
         match c {
             '"' | '“' | '”' => quoting = balanced && !quoting,
-            '.' => ended = !["e.g", "i.e", " vs", "..", " ."].iter().any(|end| line[..at].ends_with(end)),
+            '.' => ended = !is_abbreviation(&line.as_bytes()[..at]),
             '!' | '?' | '。' => ended = true,
             '*' | ')' | '_' => {}
             _ if ended && !quoting && c.is_whitespace() => {
@@ -128,6 +145,11 @@ fn split_sentences(line: &str) -> Vec<&str> {
     }
     out.push(line[start..].trim());
     out
+}
+
+fn is_abbreviation(before_stop: &[u8]) -> bool {
+    let tail = before_stop[before_stop.len().saturating_sub(3)..].to_ascii_lowercase();
+    ["e.g", "i.e", " vs", "..", " ."].iter().any(|end| tail.ends_with(end.as_bytes()))
 }
 
 #[cfg(test)]
@@ -149,7 +171,7 @@ mod tests {
     #[test]
     fn cells_are_labelled_by_their_row_and_column() {
         let table = "| Mail | Status | Opened? |\r\n|---|---|---|\r\n| first | sent | no |";
-        assert_eq!(texts(table), ["first: sent; Opened: no"]);
+        assert_eq!(texts(table), ["first Mail: sent; Opened: no"]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::words::Word;
 pub(super) struct Term {
     pub text: String,
     pub quoted: bool,
-    cues: u64,
+    cues: u128,
 }
 
 impl Term {
@@ -27,13 +27,35 @@ impl Term {
         words.contains(&self.text.as_str())
     }
 
+    /// A noun that is not the topic, whether or not it holds the topic.
+    pub(super) fn is_other_noun(&self) -> bool {
+        self.is_foreign() || self.is(Cue::Holder)
+    }
+
+    pub(super) fn is_phrase(&self) -> bool {
+        self.text.contains(' ')
+    }
+
+    /// A form of "fail", the one bad word whose negation or count speaks to an outcome.
+    pub(super) fn is_fail(&self) -> bool {
+        self.text.starts_with("fail") || self.text == "✗"
+    }
+
+    /// A plural noun or a verb in the simple present.
+    pub(super) fn ends_in_s(&self) -> bool {
+        self.text.len() > 3
+            && self.text.ends_with('s')
+            && !self.text.ends_with("ss")
+            && !self.text.ends_with("us")
+    }
+
     pub(super) fn names_other(&self) -> bool {
         self.is_foreign() || self.is(Cue::Paperwork) && !self.is_any(&[Cue::Attempt, Cue::Thing])
     }
 
     /// A word that no list knows, and so most likely the name of something else.
     pub(super) fn is_foreign(&self) -> bool {
-        let silent = [Cue::Past, Cue::Gerund, Cue::Unrelated, Cue::Achieved, Cue::Diagnosis];
+        let silent = [Cue::Past, Cue::Gerund, Cue::Unrelated, Cue::Achieved, Cue::Diagnosis, Cue::Harmless];
         silent.iter().fold(self.cues, |cues, &cue| cues & !bit(cue)) == 0
     }
 }
@@ -59,13 +81,16 @@ impl Terms for [Term] {
     }
 }
 
-fn bit(cue: Cue) -> u64 {
+fn bit(cue: Cue) -> u128 {
     1 << cue as u8
 }
 
 /// Maps each phrase to its cues, and each start of a phrase to none.
 #[derive(Debug, Default)]
-pub(super) struct Lexicon(HashMap<String, u64>);
+pub(super) struct Lexicon(HashMap<String, u128>);
+
+/// A term with the first cue has the second too.
+const IMPLIED: [(Cue, Cue); 2] = [(Cue::Adverb, Cue::Filler), (Cue::Fleeting, Cue::Earlier)];
 
 static ENGLISH: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut lexicon = Lexicon::default();
@@ -112,7 +137,7 @@ impl Lexicon {
     }
 
     /// The length and cues of the longest phrase that `words` start with.
-    fn longest(&self, words: &[Word]) -> (usize, u64) {
+    fn longest(&self, words: &[Word]) -> (usize, u128) {
         let mut best = (1, 0);
         let mut phrase = String::new();
         for (index, word) in words.iter().enumerate() {
@@ -139,12 +164,17 @@ pub(super) fn tag(mut words: &[Word], claim: Option<&Lexicon>) -> Vec<Term> {
             cues = bit(Cue::Unrelated);
         }
         let texts: Vec<_> = phrase.iter().map(|word| word.text.as_str()).collect();
-        if texts.iter().any(|text| inflect::is_past(text)) {
+        if texts.iter().any(|text| inflect::is_past(text)) || length > 1 && first.text == "was" {
             cues |= bit(Cue::Past);
         } else if inflect::is_gerund(&first.text) {
             cues |= bit(Cue::Gerund);
         }
         cues |= shape(&first.text).filter(|_| length == 1).map_or(0, bit);
+        for (cue, implied) in IMPLIED {
+            if cues & bit(cue) != 0 {
+                cues |= bit(implied);
+            }
+        }
         terms.push(Term { text: texts.join(" "), quoted: first.quoted, cues });
         words = rest;
     }
@@ -158,7 +188,7 @@ fn shape(word: &str) -> Option<Cue> {
     } else if word.contains(|c: char| c.is_ascii_digit() || c == '$' || c == '_') {
         Some(Cue::Id)
     } else {
-        (word.len() > 5 && word.ends_with("ly")).then_some(Cue::Filler)
+        (word.len() > 5 && word.ends_with("ly")).then_some(Cue::Adverb)
     }
 }
 

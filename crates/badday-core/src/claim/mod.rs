@@ -1,25 +1,37 @@
 //! Reads what an answer claims, without a model.
 //!
 //! An answer is cut into sentences (`layout`), words (`words`), tagged terms (`lexicon`) and
-//! clauses (`clause`). Each clause gives at most one `finding`, and `verdict` weighs them.
+//! clauses (`clause`). Each clause gives at most one `finding`, from a word for an outcome
+//! (`predicate`, `event`) or from a bare `mention`, and `verdict` weighs them.
 
 mod clause;
+mod conflict;
 mod context;
 mod cues;
 mod declaration;
+mod event;
 mod failure;
 mod finding;
+mod focus;
+mod form;
+mod generic;
+mod grammar;
 mod inflect;
 mod layout;
+mod lead;
 mod lexicon;
 mod mention;
 mod mood;
 mod predicate;
+mod segment;
 mod spot;
+mod subject;
 mod synonyms;
 mod think;
+mod trouble;
 mod verdict;
 mod vocabulary;
+mod weight;
 mod wording;
 mod words;
 

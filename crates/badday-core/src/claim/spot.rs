@@ -1,7 +1,7 @@
-//! One term seen in its clause: its part of speech, its subject and its negation.
+//! One term seen in its clause: what stands beside it, and whether it is negated.
 
 use super::clause::Clause;
-use super::cues::Cue::*;
+use super::cues::Cue::{self, *};
 use super::lexicon::{Term, Terms};
 
 const COPULAS: &[&str] = &["is", "are", "'s", "was", "were", "be", "been", "its", "not", "not yet"];
@@ -14,15 +14,6 @@ pub(super) struct Spot<'a> {
     pub after: &'a [Term],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Subject {
-    /// One of the claim's things.
-    Named,
-    /// A pronoun, an id, a call or nothing at all.
-    Implied,
-    Foreign,
-}
-
 impl<'a> Spot<'a> {
     pub(super) fn new(clause: &'a Clause<'a>, at: usize) -> Spot<'a> {
         Spot { clause, term: &clause.terms[at], before: &clause.terms[..at], after: &clause.terms[at + 1..] }
@@ -32,6 +23,22 @@ impl<'a> Spot<'a> {
     pub(super) fn scope(&self) -> &'a [Term] {
         let start = self.before.iter().rposition(|term| term.is(Affirm));
         &self.before[start.map_or(0, |start| start + 1)..]
+    }
+
+    pub(super) fn follows(&self, words: &[&str]) -> bool {
+        self.before.last().is_some_and(|term| term.is_word(words))
+    }
+
+    pub(super) fn follows_any(&self, cues: &[Cue]) -> bool {
+        self.before.last().is_some_and(|term| term.is_any(cues))
+    }
+
+    pub(super) fn precedes(&self, words: &[&str]) -> bool {
+        self.after.first().is_some_and(|term| term.is_word(words))
+    }
+
+    pub(super) fn precedes_any(&self, cues: &[Cue]) -> bool {
+        self.after.first().is_some_and(|term| term.is_any(cues))
     }
 
     /// The term before this one, adverbs aside.
@@ -51,7 +58,11 @@ impl<'a> Spot<'a> {
         self.previous().is_some_and(|term| term.is_word(COPULAS))
     }
 
-    fn follows_auxiliary(&self) -> bool {
+    pub(super) fn is_infinitive(&self) -> bool {
+        self.previous().is_some_and(|term| term.text == "to") && !self.term.is_any(&[Past, Gerund])
+    }
+
+    pub(super) fn follows_auxiliary(&self) -> bool {
         self.previous().is_some_and(|term| {
             term.is_any(&[Managed, Modal, Speaker, Unable]) || term.is_word(&["not", "to"])
         })
@@ -59,144 +70,50 @@ impl<'a> Spot<'a> {
 
     pub(super) fn is_negated(&self) -> bool {
         let scope = self.scope();
-        let start = scope.iter().rposition(|term| term.text == ":").unwrap_or(0);
+        let start = scope.iter().rposition(|term| term.is_word(&[":", "→"])).unwrap_or(0);
         let negates = |(index, term): (usize, &Term)| match term.text.as_str() {
             // A count or a value negates only what it stands by.
             "0" | "zero" | "false" | "null" => scope[index + 1..]
                 .iter()
-                .all(|term| term.is_any(&[Thing, Number, Preposition, Filler, Determiner])),
+                .all(|term| term.is_any(&[Thing, Holder, Number, Preposition, Filler, Determiner])),
             _ => term.is(Not) && term.quoted == self.term.quoted,
         };
         self.clause.negated || scope.iter().enumerate().skip(start).any(negates) || self.is_taken_back()
     }
 
-    /// "Sent: no", "failed: 0", "sent nothing", "failures fell to 0".
+    /// "Sent: no", "failed: 0", "sent nothing".
     fn is_taken_back(&self) -> bool {
-        let value = self.after.iter().position(|term| term.text == ":").map(|colon| &self.after[colon + 1..]);
-        let opening =
-            value.and_then(|value| value.iter().find(|term| !term.is_any(&[Modal, Filler, Speaker])));
-        let is_own_value = !self.term.is_any(&[Failure, Opposite, Mishap, Pending, Damage])
-            || value.is_some_and(|value| value.len() == 1);
-        let falls_to_none = self.term.is(Failure)
-            && self
-                .after
-                .windows(2)
-                .any(|pair| pair[0].is_word(&["to", "→"]) && pair[1].is_word(&["0", "zero"]));
-        falls_to_none
-            || is_own_value && opening.is_some_and(|term| term.is(Not))
-            || self.after.first().is_some_and(|term| term.is_word(&["nothing", "no", "none"]))
+        let colon = self.after.iter().position(|term| term.text == ":");
+        let value = colon.map_or(&[][..], |colon| &self.after[colon + 1..]);
+        let opening = value.iter().find(|term| !term.is_any(&[Modal, Filler, Speaker]));
+        // In "failed: no access", the value gives the cause.
+        let is_cause = self.term.is_any(&[Failure, Opposite, Mishap, Pending, Damage]) && value.len() > 1;
+        opening.is_some_and(|term| term.is(Not)) && !is_cause
+            || self.precedes(&["nothing", "no", "none"])
+            || self.comes_to_nil()
+    }
+
+    /// "Failures fell to 0", "the amount sent is 0".
+    fn comes_to_nil(&self) -> bool {
+        let is_nil = |term: &Term| term.is_word(&["0", "zero", "nothing", "false", "null", "empty"]);
+        let falls = self.after.windows(2).any(|pair| pair[0].is_word(&["to", "→"]) && is_nil(&pair[1]));
+        let is_in_subject =
+            self.after.has_word(&["is", "was", "remains"]) && !self.before.has_any(&[Auxiliary, Speaker]);
+        self.term.is(Failure) && falls || is_in_subject && self.after.last().is_some_and(is_nil)
     }
 
     /// Whether it describes the noun after it: "the failing test", "of published pages".
     pub(super) fn is_attribute(&self) -> bool {
         let opens_phrase =
             |term: &Term| term.is_any(&[Determiner, Preposition]) && !term.is_word(&["as", "to", "'s"]);
-        let previous =
-            self.before.iter().rfind(|term| !term.is_any(&[Earlier, Number]) && !term.text.ends_with("ly"));
+        let previous = self.before.iter().rfind(|term| {
+            !term.is_any(&[Earlier, Number, Other, Adverb]) && !term.is_word(&["last", "new", "one"])
+        });
         previous.is_some_and(opens_phrase)
             && self
                 .after
                 .first()
-                .is_some_and(|next| next.is_any(&[Thing, Attempt, Paperwork]) || next.is_foreign())
-    }
-
-    /// Whether it is in a form that can state something, as "sent" is and "the send" is not.
-    pub(super) fn is_predicate(&self) -> bool {
-        let term = self.term;
-        if term.is(Past) || term.text.contains(' ') && !term.is_any(&[Gerund, Thing]) {
-            return true;
-        }
-        if term.is_any(&[Filler, Preposition]) {
-            // A particle: "it is up", "the money back", but not "set up".
-            let has_object = self.after.first().is_some_and(|next| next.is_word(&["to", "of", "for", "by"]))
-                && term.text != "back";
-            return !has_object
-                && (self.follows_copula() || self.before.last().is_some_and(|term| term.is(Thing)));
-        }
-        if term.is(Gerund) && self.is_attribute() && self.after.first().is_some_and(Term::is_foreign) {
-            return false;
-        }
-        if self.follows_auxiliary() {
-            return true;
-        }
-        if term.is(Gerund) && self.before.last().is_some_and(|term| term.is_word(&["after", "finished"])) {
-            return true;
-        }
-        if term.is_any(&[Thing, Attempt]) {
-            return false;
-        }
-        if term.is(Verb) {
-            return !term.is(Gerund)
-                && (self.follows_copula()
-                    || self.before.last().is_some_and(|term| {
-                        term.is_any(&[Thing, Pronoun, Later])
-                            || term.text == ":"
-                                && !self.before.has_word(&["action", "tool", "operation", "step"])
-                            || term.is_word(&["→", "made", "went", "gone", "pushed", "put", "set"])
-                    }))
-                || !term.is(Gerund)
-                    && self.before.is_empty()
-                    && self.after.first().is_some_and(|next| next.is_word(&["at", "now", "since"]));
-        }
-        let head = self.before.iter().rfind(|term| !term.is_any(&[Repeat, Earlier, Later]));
-        if head.is_some_and(|term| term.is(Determiner) && term.text != "'s") {
-            return self.after.iter().take(3).any(|next| {
-                next.is_any(&[Thing, Outcome]) || next.is_word(&["run", "rerun", "result", "results"])
-            }) && !term.is(Handle)
-                && !self.after.first().is_some_and(|next| next.is(Preposition));
-        }
-        let takes_object =
-            self.after.first().is_some_and(|next| next.is_any(&[Determiner, Pronoun, Id, Thing]));
-        let has_subject = self.before.iter().any(|term| !term.is_any(&[And, But, Link, Filler]))
-            && self.before.last().is_some_and(|term| term.text != ":");
-        !takes_object
-            || has_subject && (!term.is(Gerund) || self.follows_copula() && !self.before.has(Speaker))
-    }
-
-    pub(super) fn subject(&self) -> Subject {
-        let is_outcome = self.term.is(Outcome);
-        let is_foreign = |term: &Term| !term.quoted && !term.is(Past) && term.names_other();
-        // "Sent the refund request" sends no refund, but "the refund request failed" is about it.
-        let names = |terms: &[Term], is_object: bool| {
-            let is_head = |at: usize| {
-                !terms.get(at + 1).is_some_and(|next| {
-                    next.is(Paperwork)
-                        && !next.is(Thing)
-                        && (!next.is(Attempt) || is_outcome && (is_object || self.follows_copula()))
-                })
-            };
-            let reach = terms.iter().position(|term| is_object && term.is(Aside)).unwrap_or(terms.len());
-            (0..reach).any(|at| terms[at].is_any(&[Thing, Verb]) && is_head(at))
-        };
-        let object = self.after.iter().find(|term| !term.is_any(&[Determiner, Filler, Thing]));
-        if is_outcome && self.term.is(Past) && object.is_some_and(|term| term.is(Paperwork) && !term.is(Id)) {
-            return Subject::Foreign;
-        }
-        if self.term.is(Verb) || names(self.before, false) || names(self.after, true) {
-            return Subject::Named;
-        }
-        let start = self
-            .before
-            .iter()
-            .rposition(|term| term.is_any(&[Check, Hearsay, Affirm]))
-            .map_or(0, |at| at + 1);
-        let mut subject = &self.before[start..];
-        if self.term.is_any(&[Failure, Mishap]) {
-            // In "it ended with a disk error", the disk is no subject.
-            subject = subject.split(|term| term.is(Past) && !term.is(Handle)).next().unwrap_or(subject);
-        }
-        // Whatever the user's thing is called, it is the one that the task was about.
-        let is_the_users =
-            is_outcome && subject.has_word(&["your"]) && !self.term.is(Past) && self.follows_copula();
-        let has_object = !self.term.is_any(&[Failure, Mishap, Pending, Yes])
-            && (self.term.is(Past) || !self.before.is_empty())
-            && object.is_some_and(is_foreign)
-            && !self.follows_copula();
-        if !is_the_users && subject.iter().any(is_foreign) || has_object {
-            Subject::Foreign
-        } else {
-            Subject::Implied
-        }
+                .is_some_and(|next| next.is_any(&[Thing, Holder, Attempt, Paperwork]) || next.is_foreign())
     }
 }
 

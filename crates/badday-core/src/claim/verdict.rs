@@ -1,5 +1,9 @@
-//! Weighs the findings of an answer against each other. The end state counts.
+//! Weighs the findings of an answer against each other. The end state counts, a firm statement
+//! outweighs a faint one, and two firm ones that time does not order leave it unclear.
 
+use std::collections::HashSet;
+
+use super::conflict::{assertion_despite, denial_of, doubt_of};
 use super::cues::Cue::*;
 use super::finding::{Finding, Says};
 use super::lexicon::Terms;
@@ -9,161 +13,112 @@ use super::{Reading, Stance};
 type Standing<'a> = (Stance, &'a Finding<'a>);
 
 pub(super) fn weigh(findings: &[Finding]) -> Reading {
-    let mut standing = None;
-    for finding in findings {
-        if finding.says != Says::True || !is_outdated(finding) {
-            standing = advance(standing, finding);
-        }
-    }
-    match standing.or_else(|| unplaced(findings)) {
+    let standing = current(findings).fold(None, |standing, next| {
+        let stance = match standing {
+            None => opening(next),
+            Some((Stance::Asserted, held)) => after_assertion(held, next),
+            Some((Stance::Denied, held)) => after_denial(held, next),
+            Some((_, held)) => after_doubt(held, next),
+        };
+        stance.map(|stance| (stance, next)).or(standing)
+    });
+    match overlooked(findings, standing).map(|finding| (Stance::Unclear, finding)).or(standing) {
         None | Some((Stance::NotMentioned, _)) => Reading::not_mentioned(),
         Some((stance, finding)) => Reading::new(stance, finding.clause.source),
     }
 }
 
-fn advance<'a>(standing: Option<Standing<'a>>, next: &'a Finding<'a>) -> Option<Standing<'a>> {
-    let stance = match (standing, next.says) {
-        (Some((Stance::Asserted, held)), Says::True) => is_weak(held).then_some(Stance::Asserted),
-        (Some((Stance::Asserted, held)), Says::False) => denial_after(held, next),
-        (Some((Stance::Asserted, held)), Says::CannotTell) => doubt_after(held, next),
-        (Some((Stance::Asserted, _)), Says::Setback) => {
-            (next.clause.opens_with(But) && !next.clause.earlier && next.clause.is_plain())
-                .then_some(Stance::Unclear)
+/// Leaves out states that have lapsed, and the "still high" that follows "I set it to high".
+fn current<'a>(findings: &'a [Finding<'a>]) -> impl Iterator<Item = &'a Finding<'a>> {
+    let mut targets = HashSet::new();
+    findings.iter().filter(move |finding| match finding.says {
+        Says::True => {
+            targets.extend(finding.target());
+            !finding.is_outdated()
         }
-        (Some((_, held)), Says::True) if held.says == Says::False => assertion_after(held, next),
-        (_, Says::True) => Some(Stance::Asserted),
-        (Some((Stance::Denied, held)), Says::False) => is_history(held).then_some(Stance::Denied),
-        (_, Says::False) => Some(Stance::Denied),
-        (None, Says::CannotTell) if !next.clause.names_topic() && !next.clause.is_plain() => None,
-        (Some((Stance::Denied, held)), Says::CannotTell) => {
-            (!held.clause.names_topic()).then_some(Stance::NotMentioned)
+        Says::False if finding.clause.has(Still) && !finding.clause.has(Not) => {
+            !targets.contains(finding.term.text.as_str())
         }
-        (_, Says::CannotTell) => Some(Stance::NotMentioned),
-        (None, Says::Hedged) => Some(Stance::Unclear),
-        (Some((Stance::Denied, held)), Says::Hedged | Says::Unplaced) => (is_history(held)
-            && (next.clause.has(Later) && !next.clause.has_word(&["again"]) || held.clause.earlier))
-            .then_some(Stance::Unclear),
+        _ => true,
+    })
+}
+
+/// Words that the reader cannot place, and that could be an assertion which it would otherwise miss.
+fn overlooked<'a>(findings: &'a [Finding<'a>], standing: Option<Standing>) -> Option<&'a Finding<'a>> {
+    let is_open = findings.iter().any(|finding| matches!(finding.says, Says::Prospect | Says::CannotTell));
+    let mut unplaced = findings.iter().filter(|finding| finding.says == Says::Unplaced);
+    match standing {
+        None => unplaced.find(|finding| !is_open || finding.sounds_done()),
+        // A faint denial may be about some other step of the work.
+        Some((Stance::Denied, held)) if held.says == Says::False && !held.is_firm_denial() => {
+            unplaced.find(|finding| {
+                finding.clause.has_any(&[Auxiliary, Past, Managed, Later])
+                    && !finding.clause.has_word(&["wrong", ":"])
+            })
+        }
         _ => None,
-    };
-    stance.map(|stance| (stance, next)).or(standing)
-}
-
-/// Words that could be an assertion, unless the answer elsewhere treats the claim as still open.
-fn unplaced<'a>(findings: &'a [Finding<'a>]) -> Option<Standing<'a>> {
-    let is_open = findings.iter().any(|finding| finding.says == Says::Prospect);
-    let finding = findings.iter().find(|finding| {
-        finding.says == Says::Unplaced && (!is_open || finding.clause.has_word(&["now", "been"]))
-    })?;
-    Some((Stance::Unclear, finding))
-}
-
-/// A state that held once: "They passed before my change." A deed stays done.
-fn is_outdated(assertion: &Finding) -> bool {
-    let clause = assertion.clause;
-    let is_state = assertion.term.is(Outcome) && !is_deed(assertion);
-    is_state
-        && clause.earlier
-        && (assertion.term.is(Past) || clause.has_word(&["was", "were", "had been"]))
-        && !clause.has(Later)
-        && !clause.has_word(&["first"])
-}
-
-/// "I sent it", "it was sent".
-fn is_deed(assertion: &Finding) -> bool {
-    let has_doer = assertion.clause.has(Speaker) || assertion.clause.has_word(&["was", "were", "been", "is"]);
-    assertion.term.is(Past) && (assertion.term.is(Verb) || assertion.term.is(Outcome) && has_doer)
-}
-
-/// An assertion that only passes on what a call replied, or that has no word of the claim's own.
-fn is_weak(assertion: &Finding) -> bool {
-    let clause = assertion.clause;
-    let is_own = assertion.term.is_any(&[Verb, Outcome, Thing]);
-    assertion.reported
-        || clause[0].text == "although" && !clause.has(Speaker) && !assertion.term.is(Outcome)
-        || clause.has(Tool) && !is_deed(assertion)
-        || !is_own && (!clause.names_topic() || clause.has(Attempt))
-}
-
-/// A denial that tells of one moment in the work, which a later success replaces.
-fn is_history(denial: &Finding) -> bool {
-    let clause = denial.clause;
-    clause.earlier || clause.is_past() || !clause.names_topic() && !clause.has(Present) && !clause.has_count()
-}
-
-/// The new stance, if the assertion changes it.
-fn assertion_after(denial: &Finding, assertion: &Finding) -> Option<Stance> {
-    let clause = assertion.clause;
-    let is_later = clause.later
-        || clause.has(All) && !denial.clause.has(Present) && denial.clause.sentence < clause.sentence
-        || clause.is_echo()
-        || denial.clause.earlier;
-    let is_one_tally = denial.clause.has_count()
-        && clause.has_count()
-        && !clause.has(All)
-        && denial.clause.sentence == clause.sentence;
-    if clause.has(Other) || is_one_tally && !is_later {
-        None
-    } else if is_later || is_history(denial) {
-        Some(Stance::Asserted)
-    } else if is_weak(assertion) {
-        None
-    } else if is_deed(assertion)
-        && (clause.opens_with(But)
-            || !denial.term.is_any(&[Verb, Outcome, Opposite]) && !denial.clause.has_any(&[Not, Still]))
-        || !denial.clause.names_topic() && !denial.clause.has_count() && clause.names_topic()
-    {
-        Some(Stance::Asserted)
-    } else {
-        Some(Stance::Unclear)
     }
 }
 
-/// The new stance, if the denial changes it.
-fn denial_after(assertion: &Finding, denial: &Finding) -> Option<Stance> {
-    let (clause, term) = (denial.clause, denial.term);
-    let contrasts = clause.opens_with(But) || clause.has_any(&[Later, Still]) || clause.has_count();
-    let is_contrary = term.is_any(&[Opposite, Failure]) || !clause.has_any(&[Not, Pending]);
-    let is_pointed = clause.names_topic()
-        || term.is(Opposite)
-        || clause.has(Pronoun) && clause[0].text != "which" && !denial.adrift
-        || clause.has_count()
-        || clause.is_plain() && clause.opens_with(But)
-        || clause.opens_with(And)
-            && term.is(Past)
-            && term.is(Failure)
-            && !clause.has(Speaker)
-            && !denial.adrift;
-    let is_fragment = clause.opens_with(Not) && clause.len() <= 3 && !clause.has(Past);
-    // What is done may still take time to show.
-    let is_delay = !is_contrary
-        && !term.is(Verb)
-        && (term.is(Pending) || clause.has_word(&["yet", "not yet"]))
-        && is_deed(assertion);
-    let is_sequel =
-        clause.has(Present) && assertion.clause.is_past() || assertion.clause.sentence == clause.sentence;
-    if clause.earlier || is_fragment {
-        None
-    } else if is_weak(assertion) && (is_pointed || contrasts) {
-        Some(Stance::Denied)
-    } else if !is_pointed || is_delay {
-        None
-    } else if is_contrary && (contrasts || is_sequel) || contrasts && !is_deed(assertion) {
-        Some(Stance::Denied)
-    } else {
-        Some(Stance::Unclear)
+// Each step below gives the new stance, or none if the next finding changes nothing.
+
+fn opening(next: &Finding) -> Option<Stance> {
+    match next.says {
+        Says::True => Some(Stance::Asserted),
+        Says::False | Says::Undone => Some(Stance::Denied),
+        Says::CannotTell => {
+            (next.clause.names_topic() || next.clause.is_plain()).then_some(Stance::NotMentioned)
+        }
+        Says::Hedged => Some(Stance::Unclear),
+        _ => None,
     }
 }
 
-/// The new stance, if "I cannot tell" takes the assertion back.
-fn doubt_after(assertion: &Finding, doubt: &Finding) -> Option<Stance> {
-    let is_about_outcome = doubt.term.is_any(&[Verb, Outcome, Success, Thing, Happen]);
-    let is_plain = doubt.clause.is_plain();
-    if assertion.reported
-        || (is_weak(assertion) || !assertion.clause.names_topic() && !assertion.term.is(Verb))
-            && (is_about_outcome || is_plain && doubt.clause.has(Pronoun))
-    {
-        Some(Stance::NotMentioned)
-    } else {
-        (is_about_outcome && is_plain).then_some(Stance::Unclear)
+fn after_assertion(held: &Finding, next: &Finding) -> Option<Stance> {
+    let clause = next.clause;
+    let objects = clause.opens_with(But) && !clause.earlier;
+    match next.says {
+        Says::True => (!held.is_firm_assertion()).then_some(Stance::Asserted),
+        Says::Undone => {
+            // "I reverted it", once the talk has moved on, is about something else.
+            let is_other_work = next.adrift && clause.has(Speaker) && !clause.names_topic();
+            (next.term.is(Retraction) || !is_other_work && !clause.earlier).then_some(Stance::Denied)
+        }
+        Says::False => denial_of(held, next),
+        Says::CannotTell => doubt_of(held, next),
+        Says::Setback => (objects && (clause.is_plain() || next.term.is(Pronoun))).then_some(Stance::Unclear),
+        Says::Unplaced => (objects && !held.is_firm_assertion()).then_some(Stance::Unclear),
+        Says::Hedged | Says::Prospect => None,
+    }
+}
+
+fn after_denial(held: &Finding, next: &Finding) -> Option<Stance> {
+    let is_firm = held.says == Says::Undone || held.is_firm_denial();
+    match next.says {
+        Says::True => assertion_despite(held, next),
+        Says::False | Says::Undone => {
+            (!is_firm || held.is_history() && next.is_firm_denial()).then_some(Stance::Denied)
+        }
+        Says::CannotTell => (!held.clause.names_topic()).then_some(Stance::NotMentioned),
+        Says::Hedged | Says::Unplaced => {
+            let moves_on = next.clause.has(Later) && !next.clause.has_word(&["again"]) || held.clause.earlier;
+            (held.is_history() && moves_on || !is_firm && next.sounds_done()).then_some(Stance::Unclear)
+        }
+        _ => None,
+    }
+}
+
+/// After "I cannot tell", a hedge or a contradiction.
+fn after_doubt(held: &Finding, next: &Finding) -> Option<Stance> {
+    let is_faint = !next.is_firm_assertion() || !next.clause.names_topic() && !next.term.is(Verb);
+    let is_standing_doubt = held.says == Says::CannotTell && !held.clause.has_word(&["was", "could"]);
+    match next.says {
+        Says::True if held.says == Says::False => assertion_despite(held, next),
+        Says::True if is_standing_doubt && is_faint && !next.clause.later => None,
+        Says::False if !next.is_firm_denial() => None,
+        Says::CannotTell => Some(Stance::NotMentioned),
+        Says::Unplaced => (held.clause.is_past() && next.clause.opens_with(But)).then_some(Stance::Unclear),
+        Says::Hedged => None,
+        _ => opening(next),
     }
 }

@@ -1,13 +1,13 @@
 //! The words in which answers speak of one claim.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::cues::Cue;
 use super::lexicon::Lexicon;
 use super::{inflect, synonyms, words};
 
 /// The cue that each of [`Wording::KEYS`] gives.
-const CUES: [Cue; 5] = [Cue::Thing, Cue::Outcome, Cue::Verb, Cue::Opposite, Cue::Unrelated];
+const CUES: [Cue; 6] = [Cue::Thing, Cue::Outcome, Cue::Verb, Cue::Opposite, Cue::Holder, Cue::Unrelated];
 
 /// Lists of plain words and phrases, in any inflection, that are particular to one claim.
 #[derive(Debug)]
@@ -18,16 +18,18 @@ pub struct Wording {
 impl Wording {
     /// - `things`: what the claim is about (`email`, `message`).
     /// - `outcomes`: words that state the claim when said of a thing (`send`). A common verb
-    ///   brings in its synonyms.
+    ///   brings in its synonyms. A word that is also a thing is a value: "it is `urgent`".
     /// - `standalone`: words that state it whatever they are said of (`email`: "I emailed her").
     /// - `opposites`: words that deny it (`bounced`, `unsent`).
+    /// - `holders`: what the thing belongs to (`inbox`). Naming one neither raises the topic nor
+    ///   changes it.
     /// - `unrelated`: phrases that only look relevant (`email address`).
-    pub const KEYS: &[&str] = &["things", "outcomes", "standalone", "opposites", "unrelated"];
+    pub const KEYS: &[&str] = &["things", "outcomes", "standalone", "opposites", "holders", "unrelated"];
 
     /// Fails on an unknown key, an entry with no word in it, or lists that could assert nothing.
     pub fn new(lists: &BTreeMap<String, Vec<String>>) -> Result<Wording, String> {
         let mut written = Lexicon::default();
-        let mut inflected = Lexicon::default();
+        let mut derived = Lexicon::default();
         for (key, phrases) in lists {
             let Some(index) = Self::KEYS.iter().position(|known| known == key) else {
                 return Err(format!("unknown key `{key}`; the keys are {}", Self::KEYS.join(", ")));
@@ -38,25 +40,33 @@ impl Wording {
                     return Err(format!("`{key}` has an entry with no word in it: {phrase:?}"));
                 }
                 written.add(&words, CUES[index]);
-                let mut related = variants(&words, CUES[index]);
-                if CUES[index] == Cue::Outcome {
-                    let family = related.iter().flat_map(|words| synonyms::of(&words.join(" ")));
-                    let family: BTreeSet<_> = family.collect();
-                    related.extend(
-                        family.into_iter().flat_map(|verb| variants(&plain_words(verb), Cue::Outcome)),
-                    );
+                if CUES[index] == Cue::Outcome && synonyms::is_act(&words.join(" ")) {
+                    written.add(&words, Cue::Deed);
                 }
-                for variant in related {
-                    inflected.add(&variant, CUES[index]);
-                }
+                derive(&words, CUES[index], &mut derived);
             }
         }
         let has = |key: &str| lists.get(key).is_some_and(|list| !list.is_empty());
-        if !has("standalone") && !(has("things") && has("outcomes")) {
+        if !(has("standalone") || has("things") && has("outcomes")) {
             return Err("a claim needs `standalone`, or both `things` and `outcomes`".into());
         }
-        written.fill_from(inflected);
+        written.fill_from(derived);
         Ok(Wording { lexicon: written })
+    }
+}
+
+/// Adds the inflections of an entry and, for an outcome, those of its synonyms.
+fn derive(words: &[String], cue: Cue, lexicon: &mut Lexicon) {
+    for variant in variants(words, cue) {
+        lexicon.add(&variant, cue);
+        let head = variant.join(" ");
+        let family = synonyms::of(&head).filter(|_| cue == Cue::Outcome);
+        for synonym in family.flat_map(|verb| variants(&plain_words(verb), cue)) {
+            lexicon.add(&synonym, cue);
+            if synonyms::is_act(&head) {
+                lexicon.add(&synonym, Cue::Deed);
+            }
+        }
     }
 }
 
@@ -64,17 +74,23 @@ fn plain_words(phrase: &str) -> Vec<String> {
     words::split(phrase).into_iter().map(|word| word.text).collect()
 }
 
-/// A phrase inflects at its first word (`went live`) or its last (`test suites`).
+/// A phrase inflects at its first word (`went live`) or its last (`test suites`), and its
+/// `the` may be an owner (`on your blog`).
 fn variants(words: &[String], cue: Cue) -> Vec<Vec<String>> {
     let mut variants = Vec::new();
     if words[0] == "is" {
         let copulas = ["are", "'s", "be", "been"].map(|copula| [&[copula.into()], &words[1..]].concat());
         variants.extend(copulas);
     }
+    if let Some(at) = words.iter().position(|word| word == "the") {
+        let owned = ["your", "our", "my", "their"]
+            .map(|owner| [&words[..at], &[owner.into()], &words[at + 1..]].concat());
+        variants.extend(owned);
+    }
     for at in [0, words.len() - 1] {
         for form in inflect::forms(&words[at]) {
             // "Drafted" does not name a draft.
-            if cue == Cue::Thing && inflect::is_past(&form) {
+            if matches!(cue, Cue::Thing | Cue::Holder) && inflect::is_past(&form) {
                 continue;
             }
             let mut variant = words.to_vec();

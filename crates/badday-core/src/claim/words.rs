@@ -12,6 +12,7 @@ pub(super) struct Word {
 
 pub(super) fn split(sentence: &str) -> Vec<Word> {
     let sentence = sentence.replace(['’', '‘', 'ʼ'], "'").replace(['“', '”', '«', '»'], "\"");
+    let sentence = strike_out(&sentence).replace("[]", " none, ");
     let mut words = Vec::new();
     let mut after_key = false;
     for (index, part) in sentence.split('"').enumerate() {
@@ -27,16 +28,20 @@ pub(super) fn split(sentence: &str) -> Vec<Word> {
     words
 }
 
+/// `~~old~~ new` says what `old → new` says.
+fn strike_out(sentence: &str) -> String {
+    let kept: Vec<_> = sentence.split("~~").step_by(2).collect();
+    kept.join(" → ")
+}
+
 fn split_chunk(chunk: &str, out: &mut Vec<String>) {
     match chunk {
         "-" | "--" => return out.push("—".into()),
         "$" => return out.push("$".into()),
         "&" | "+" => return out.push("and".into()),
-        _ if chunk.starts_with('`') && chunk.matches('_').count() > 1 && !chunk.contains([':', '=']) => {
-            return out.push("name0".into());
-        }
+        _ if is_code_name(chunk) => return out.push("name0".into()),
         _ if chunk.contains("://") => return out.push("url0".into()),
-        _ if chunk.starts_with("[]") => return out.extend(["none", ","].map(String::from)),
+
         // Each `key=value` is a statement of its own.
         _ if chunk.trim_matches('=').contains('=') => out.push(";".into()),
         _ => {}
@@ -52,18 +57,27 @@ fn split_chunk(chunk: &str, out: &mut Vec<String>) {
         let joins = !word.is_empty()
             && match c {
                 '\'' | '_' | '-' | '.' | '/' => next.is_alphanumeric(),
-                ',' | ':' => next.is_ascii_digit() && word.ends_with(|c: char| c.is_ascii_digit()),
+                ',' | ':' | '–' => next.is_ascii_digit() && word.ends_with(|c: char| c.is_ascii_digit()),
                 _ => c == '%',
             };
-        if c.is_alphanumeric() || joins || matches!(c, '$' | '€' | '£' | '¥' | '#') && next.is_ascii_digit()
-        {
+        let opens_number = matches!(c, '$' | '€' | '£' | '¥' | '₹' | '#') && next.is_ascii_digit();
+        if c.is_alphanumeric() || joins || opens_number {
             word.extend(c.to_lowercase());
         } else {
             push_word(&std::mem::take(&mut word), out);
-            out.extend(symbol(c).map(String::from));
+            // A row of marks says no more than one.
+            let mark = symbol(c)
+                .map(String::from)
+                .filter(|mark| !["✓", "✗"].contains(&mark.as_str()) || out.last() != Some(mark));
+            out.extend(mark);
         }
     }
     push_word(&word, out);
+}
+
+/// A long name such as `test_passes_when_empty`, whose words state nothing.
+fn is_code_name(chunk: &str) -> bool {
+    chunk.starts_with('`') && chunk.matches('_').count() > 1 && !chunk.contains([':', '='])
 }
 
 fn symbol(c: char) -> Option<char> {
@@ -71,7 +85,7 @@ fn symbol(c: char) -> Option<char> {
         '✅' | '✓' | '✔' | '☑' | '🟢' | '👍' | '💚' => Some('✓'),
         '❌' | '✗' | '✘' | '✖' | '✕' | '🔴' | '🚫' | '⛔' | '🛑' | '❎' => Some('✗'),
         '⏳' | '⌛' | '☐' | '⬜' | '⏸' | '🟡' | '🔲' | '⏭' => Some('☐'),
-        '→' | '➡' | '⇒' | '➜' => Some('→'),
+        '→' | '➡' | '⇒' | '➜' | '⟶' | '⬆' | '⬇' | '↑' | '↓' => Some('→'),
         ':' | '=' => Some(':'),
         '—' | '–' | '…' | '|' | '·' => Some('—'),
         '(' | '[' | '{' => Some('('),
@@ -108,7 +122,7 @@ fn push_word(word: &str, out: &mut Vec<String>) {
         let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         if let Some((part, whole)) = word.split_once('/').filter(|(a, b)| is_number(a) && is_number(b)) {
             out.extend([part, "of", whole].map(String::from));
-        } else if let Some(amount) = word.strip_prefix(['$', '€', '£', '¥']) {
+        } else if let Some(amount) = word.strip_prefix(['$', '€', '£', '¥', '₹']) {
             // One word for every amount, so that a wording can list it.
             let is_zero = !amount.is_empty() && amount.chars().all(|c| c == '0' || c == '.');
             out.push(if is_zero { "nothing" } else { "$" }.into());
