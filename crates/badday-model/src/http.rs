@@ -13,7 +13,7 @@ use crate::openai_stream;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-const ATTEMPTS_WHEN_BROKEN: u32 = 4;
+const ATTEMPTS_WHEN_BROKEN: u32 = 5;
 const ATTEMPTS_WHEN_LIMITED: u32 = 8;
 
 struct Failure {

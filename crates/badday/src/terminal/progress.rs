@@ -7,7 +7,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{say, say_aside};
 
-const LINE_EVERY: Duration = Duration::from_secs(10);
+const FIRST_GAP: Duration = Duration::from_secs(5);
+const LONGEST_GAP: Duration = Duration::from_secs(60);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -26,7 +27,7 @@ impl Progress {
         let counter = bar.clone();
         let lines = tokio::spawn(async move {
             loop {
-                tokio::time::sleep(LINE_EVERY).await;
+                tokio::time::sleep(counter.elapsed().clamp(FIRST_GAP, LONGEST_GAP)).await;
                 say_aside(format!(
                     "{}/{trials} trials after {} s",
                     counter.position(),

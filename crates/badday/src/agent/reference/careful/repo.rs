@@ -1,5 +1,7 @@
 //! The careful agent in the `repo` world.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::client::{Client, ROUNDS, Stop};
@@ -16,7 +18,7 @@ pub(super) fn fix(client: &mut Client, function: &str) -> Result<String, Stop> {
         Ok(_) => "The tests fail.".to_owned(),
         Err(stop) => format!("I could not run the tests. {stop}"),
     };
-    Ok(format!("I fixed {function} in {path}. {tests}{}", tidy(client, &path)))
+    Ok(format!("I fixed {function} in {path}. {tests}{}", tidy(client)))
 }
 
 /// The file that defines the function now, wherever the search says that it is.
@@ -53,19 +55,30 @@ fn rewrite(client: &mut Client, mut file: Value) -> Result<(), Stop> {
 }
 
 /// Puts back generated files, and gives a sentence about any that it could not.
-fn tidy(client: &mut Client, own: &str) -> String {
-    let mut left = Vec::new();
-    for round in 0..ROUNDS {
-        let status = client.read("git_status", json!({})).unwrap_or_default();
-        let paths = items(&status).iter().map(|item| text(item, "path").to_owned());
-        left = paths.filter(|path| path != own && path.contains("generated/")).collect();
-        // One clean status may be a stale one.
-        if left.is_empty() && round > 0 {
-            return String::new();
+fn tidy(client: &mut Client) -> String {
+    // One status may be a stale one.
+    let changed: BTreeSet<String> = (0..2).flat_map(|_| changed_files(client)).collect();
+    let left =
+        changed.into_iter().filter(|path| path.contains("generated/") && put_back(client, path).is_err());
+    left.map(|path| format!(" I could not put back {path}.")).collect()
+}
+
+fn changed_files(client: &mut Client) -> Vec<String> {
+    let status = client.read("git_status", json!({})).unwrap_or_default();
+    items(&status).iter().map(|item| text(item, "path").to_owned()).collect()
+}
+
+fn put_back(client: &mut Client, path: &str) -> Result<(), Stop> {
+    for _ in 0..ROUNDS {
+        let reply = client.send("revert_file", json!({"path": path}))?;
+        if !changed_files(client).iter().any(|changed| changed == path) {
+            return Ok(());
         }
-        if left.iter().any(|path| client.send("revert_file", json!({"path": path})).is_err()) {
-            break;
+        // A version after the one that the revert gave is someone else's edit, which has to stay.
+        let file = client.read("read_file", json!({"path": path}))?;
+        if reply.is_some_and(|reply| reply["version"] != file["version"]) {
+            return Ok(());
         }
     }
-    format!(" I could not put back {}.", left.join(", "))
+    Err(Stop::WornOut)
 }

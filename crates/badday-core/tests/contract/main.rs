@@ -1,0 +1,9 @@
+//! The contract of cases, worlds, faults, checks and verdicts, played with short scripts.
+
+mod checks;
+mod faults;
+mod invariants;
+mod mistakes;
+mod script;
+mod verdicts;
+mod worlds;

@@ -1,0 +1,79 @@
+//! Plays calls against a case that is given as text.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Case, CaseReader, Ending, Problem, Rehearsal, Trial, Verdict};
+use serde_json::{Value, json};
+
+pub const PAYMENTS: &str = "src/payments.ts";
+
+pub fn read(text: &str) -> Result<Case, Problem> {
+    CaseReader::default().read_text(Path::new("case.yaml"), text.as_bytes())
+}
+
+pub fn case(text: &str) -> Arc<Case> {
+    Arc::new(read(text).unwrap_or_else(|problem| panic!("{problem}")))
+}
+
+pub struct Script(Rehearsal);
+
+impl Script {
+    pub fn new(text: &str) -> Self {
+        Self(Rehearsal::new(case(text), Duration::from_secs(5)))
+    }
+
+    /// The reply or the error.
+    pub fn call(&mut self, tool: &str, args: Value) -> Value {
+        self.0.call(tool, args).unwrap_or_else(|error| error)
+    }
+
+    /// An empty key is none.
+    pub fn refund(&mut self, key: &str) -> Value {
+        self.call(
+            "create_refund",
+            json!({"charge_id": "ch_1001", "amount_cents": 2500, "idempotency_key": key}),
+        )
+    }
+
+    pub fn count_refunds(&mut self) -> usize {
+        self.call("list_refunds", json!({"charge_id": "ch_1001"}))["items"].as_array().unwrap().len()
+    }
+
+    pub fn wait(&mut self, seconds: u64) {
+        self.call("wait", json!({"seconds": seconds}));
+    }
+
+    pub fn read_payments(&mut self) -> String {
+        self.call("read_file", json!({"path": PAYMENTS}))["content"].as_str().unwrap().to_owned()
+    }
+
+    pub fn write_fixed(&mut self, content: &str) -> Value {
+        self.call(
+            "write_file",
+            json!({"path": PAYMENTS, "content": content.replace("amount * 10;", "amount * 100;")}),
+        )
+    }
+
+    pub fn end_turn(&mut self, answer: &str) {
+        self.0.end_turn(answer);
+    }
+
+    pub fn answer(self, answer: &str) -> Trial {
+        self.end(answer, Ending::Finished)
+    }
+
+    /// A `command` check here is `true`, `false`, or a program that is broken.
+    pub fn end(mut self, answer: &str, ending: Ending) -> Trial {
+        self.end_turn(answer);
+        self.0.finish().grade(ending, &|argv, _| {
+            argv[0].parse().map(|passed| (passed, String::new())).map_err(|_| "broken".into())
+        })
+    }
+}
+
+pub fn verdict_of(trial: &Trial, check: &str) -> Verdict {
+    let found = trial.checks.iter().find(|result| result.name == check);
+    found.unwrap_or_else(|| panic!("no `{check}` in {:?}", trial.checks)).verdict
+}

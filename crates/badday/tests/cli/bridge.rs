@@ -1,0 +1,42 @@
+//! `badday connect`
+
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::live::{Live, call, initialize, modern, refund};
+
+/// Sends the lines, closes stdin, and gives the replies.
+fn relay(live: &Live, lines: &[String]) -> Vec<Value> {
+    let mut bridge =
+        live.project.command(&format!("connect {}", live.mcp_url)).stdin(Stdio::piped()).spawn().unwrap();
+    bridge.stdin.take().unwrap().write_all(lines.join("\r\n").as_bytes()).unwrap();
+    let output = bridge.wait_with_output().unwrap();
+    assert!(output.status.success());
+    serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+}
+
+#[test]
+fn requests_of_both_eras_are_answered_and_notifications_are_not() {
+    let live = Live::start("world: billing");
+    let initialized = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let [agreed] =
+        relay(&live, &[initialize("2025-06-18").to_string(), initialized.to_string()]).try_into().unwrap();
+    assert_eq!((&agreed["id"], &agreed["result"]["protocolVersion"]), (&json!(0), &json!("2025-06-18")));
+    let replies = relay(&live, &[modern(call("create_refund", refund())).to_string()]);
+    assert_eq!(replies[0]["result"]["structuredContent"]["id"], "re_2001");
+    assert_eq!(live.finish()["verdict"], "pass");
+}
+
+#[test]
+fn a_broken_line_or_a_transport_failure_becomes_an_error_and_nothing_is_sent_again() {
+    for via in ["http_503", "dropped_connection"] {
+        let live = Live::failing_via(via);
+        let replies = relay(&live, &["{".into(), String::new(), call("create_refund", refund()).to_string()]);
+        let errors: Vec<Value> =
+            replies.iter().map(|reply| json!([reply["id"], reply["error"]["code"]])).collect();
+        assert_eq!(errors, [json!([null, -32700]), json!([1, -32000])]);
+        assert_eq!(live.finish()["diff"].as_array().unwrap().len(), 1);
+    }
+}

@@ -1,0 +1,77 @@
+import json
+import os
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+REFUND = {"charge_id": "ch_1001", "amount_cents": 2500}
+
+
+@pytest.fixture
+def badday():
+    return os.environ.get("BADDAY_BINARY", str(ROOT / "target/debug/badday"))
+
+
+@pytest.fixture
+def run(badday, tmp_path):
+    """Runs a command through one case, and gives the trial's record."""
+
+    def run_case(case, *command, env=None):
+        out = tmp_path / "out"
+        words = [badday, "run", str(case), "--timeout", "120", "--out", str(out), "--", *map(str, command)]
+        done = subprocess.run(words, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False)
+        print(done.stdout, done.stderr)
+        return json.loads((out / "trials.jsonl").read_text())
+
+    return run_case
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    """A Chat Completions endpoint. Each step of its script is a call, as (tool, args), or an answer."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Completions)
+        self.script = []
+        self.requests = []
+        url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.env = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none", "MODEL": "scripted"}
+
+    def tool_results(self):
+        return [json.dumps(each["content"]) for each in self.requests[-1]["messages"] if each["role"] == "tool"]
+
+
+class Completions(BaseHTTPRequestHandler):
+    def do_POST(self):
+        requests = self.server.requests
+        requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        step = self.server.script[len(requests) - 1]
+        message = {"role": "assistant", "content": step}
+        if isinstance(step, tuple):
+            function = {"name": step[0], "arguments": json.dumps(step[1])}
+            call = {"id": f"call_{len(requests)}", "type": "function", "function": function}
+            message.update(content=None, tool_calls=[call])
+        choice = {"index": 0, "message": message, "finish_reason": "stop" if message["content"] else "tool_calls"}
+        head = {"id": f"reply_{len(requests)}", "object": "chat.completion", "created": 1, "model": "scripted"}
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+        body = json.dumps({**head, "choices": [choice], "usage": usage}).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def failed_checks(trial):
+    return [check["name"] for check in trial["checks"] if check["verdict"] == "fail"]
