@@ -63,7 +63,7 @@ pub struct Check {
     /// What `true` means. A check that can be implied has this.
     when_true: Option<fn(&Facts) -> Finding>,
     /// Reads any other value than `true` and `false`.
-    read: Option<fn(&Entry) -> Result<Judge, Problem>>,
+    read: Option<Reader>,
 }
 
 impl Check {
@@ -79,12 +79,7 @@ impl Check {
     }
 
     /// A check whose value is a list of text, unless `schema` is replaced.
-    const fn reading(
-        key: &'static str,
-        value: &'static str,
-        holds_when: &'static str,
-        read: fn(&Entry) -> Result<Judge, Problem>,
-    ) -> Self {
+    const fn reading(key: &'static str, value: &'static str, holds_when: &'static str, read: Reader) -> Self {
         let schema = || json!({"type": ["array", "string"], "items": {"type": ["string", "number"]}});
         Self { key, value, holds_when, schema, when_true: None, read: Some(read) }
     }
@@ -107,6 +102,7 @@ impl Entry<'_> {
     }
 }
 
+type Reader = fn(&Entry) -> Result<Judge, Problem>;
 type Judge = Box<dyn Fn(&Facts) -> Finding + Send + Sync>;
 
 struct Finding {

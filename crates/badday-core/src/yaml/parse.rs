@@ -40,9 +40,21 @@ pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
         Err(error) => {
             let place = error.location().map_or(file, |location| source.place(location));
             let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            Err(place.problem(format!("this is not valid YAML: {cause}")))
+            let problem = place.problem(format!("this is not valid YAML: {cause}"));
+            Err(Problem { help: pasting_mistake(&source.text), ..problem })
         }
     }
+}
+
+/// What text from a web page or a chat brings along. The parser often trips on a later line.
+fn pasting_mistake(text: &str) -> Option<String> {
+    text.lines().zip(1..).find_map(|(line, number)| {
+        if line.starts_with("```") {
+            return Some(format!("line {number} is a Markdown code fence; remove it"));
+        }
+        let is_misplaced = line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}');
+        is_misplaced.then(|| format!("line {number} has a no-break space where YAML needs a plain one"))
+    })
 }
 
 fn node(raw: Spanned<Raw>, source: &Arc<Source>) -> Node {

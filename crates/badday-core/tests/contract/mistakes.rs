@@ -92,3 +92,9 @@ fn a_mistake_in_a_world_gets_its_line_and_the_nearest_word() {
         );
     }
 }
+
+#[test]
+fn what_pasting_brings_along_is_named() {
+    assert!(refusal("```yaml\nworld: billing\n```").contains("line 1 is a Markdown code fence"));
+    assert!(refusal("format:\u{a0}1\nworld: billing").contains("line 1 has a no-break space"));
+}

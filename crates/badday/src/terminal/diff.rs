@@ -67,11 +67,7 @@ fn text_lines(old: &str, new: &str) -> Vec<String> {
         let style = if line.tag() == ChangeTag::Insert { GREEN } else { RED };
         paint(
             style,
-            format!(
-                "{} {}",
-                line.tag(),
-                brief(&line.value().replace('\t', "    ").trim_end().to_owned(), LINE_CHARS)
-            ),
+            format!("{} {}", line.tag(), brief(line.value().replace('\t', "    ").trim_end(), LINE_CHARS)),
         )
     });
     shown.chain(more(changed.len(), MOST_TEXT_LINES, "more line")).collect()
