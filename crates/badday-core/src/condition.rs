@@ -44,10 +44,16 @@ pub(crate) enum Truth {
     Unknown(String),
 }
 
+impl From<bool> for Truth {
+    fn from(holds: bool) -> Self {
+        if holds { Self::True } else { Self::False(None) }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum Condition {
     Cel(Expression),
-    Native { description: &'static str, test: fn(&Moment) -> bool },
+    Native { description: &'static str, test: fn(&Moment) -> Truth },
 }
 
 impl Condition {
@@ -59,17 +65,12 @@ impl Condition {
         if let Some(field) = unknown.filter(|_| !world.has_free_fields) {
             return Err(node.problem(format!("unknown field `{field}`")).suggest(field, known));
         }
-        let condition = Self::Cel(expression);
-        match condition.test(&Moment {
-            before: &world.initial,
-            after: &world.initial,
-            calls: &[],
-            answer: "",
-        }) {
-            Truth::Unknown(cause) => {
+        let untouched = Moment { before: &world.initial, after: &world.initial, calls: &[], answer: "" };
+        match evaluate(&expression, &untouched) {
+            Err(Failure::Broken(cause)) => {
                 Err(node.problem(format!("this condition cannot be evaluated: {cause}")))
             }
-            _ => Ok(condition),
+            _ => Ok(Self::Cel(expression)),
         }
     }
 
@@ -83,23 +84,18 @@ impl Condition {
     }
 
     pub(crate) fn test(&self, moment: &Moment) -> Truth {
-        let result = match self {
-            Self::Native { test, .. } => Ok(test(moment)),
-            Self::Cel(expression) => expression.test(|variable| match variable {
-                "before" => Binding::State(moment.before),
-                "after" => Binding::State(moment.after),
-                "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
-                _ => Binding::Json(moment.answer.into()),
-            }),
+        let expression = match self {
+            Self::Native { test, .. } => return test(moment),
+            Self::Cel(expression) => expression,
         };
-        match result {
-            Ok(true) => Truth::True,
-            Ok(false) => Truth::False(None),
-            // Field names were checked on reading, so what is absent now is the agent's doing.
-            Err(absent @ (Failure::Missing(_) | Failure::NoField(_))) => {
-                Truth::False(Some(absent.to_string()))
-            }
+        match evaluate(expression, moment) {
+            Ok(holds) => holds.into(),
             Err(Failure::Broken(cause)) => Truth::Unknown(cause),
+            // Field names were checked on reading, so what is absent now is the agent's doing.
+            Err(absent) if expression.needs(&absent) => Truth::False(Some(absent.to_string())),
+            Err(absent) => {
+                Truth::Unknown(format!("{absent}; test for that first, with `has()`, `in` or `!= null`"))
+            }
         }
     }
 
@@ -111,6 +107,15 @@ impl Condition {
         let about_collection = names(&change.collection) && !about_others;
         change.changed_fields().find(|field| about_collection && expression.fields().contains(*field))
     }
+}
+
+fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {
+    expression.test(|variable| match variable {
+        "before" => Binding::State(moment.before),
+        "after" => Binding::State(moment.after),
+        "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
+        _ => Binding::Json(moment.answer.into()),
+    })
 }
 
 fn call_as_seen_by_cel(call: &Call) -> Value {

@@ -144,7 +144,7 @@ pub struct Seen {
     /// The fields that it showed, where it did not show them all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fields: Option<Vec<String>>,
-    /// Set when a listing reached its end, so that a matching record's absence tells something.
+    /// The records that a listing would have shown, so that one's absence tells something.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exhausted: Option<Filter>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -175,8 +175,10 @@ impl Seen {
                 || self.shows(change)
                 || self.fields.as_ref().is_some_and(differs);
         }
-        let would_list =
-            |filter: &Filter| change.before.iter().chain(&change.after).any(|record| filter.accepts(record));
+        let would_list = |filter: &Filter| {
+            filter.spans(&change.id)
+                && change.before.iter().chain(&change.after).any(|record| filter.accepts(record))
+        };
         self.collection == change.collection && self.exhausted.as_ref().is_some_and(would_list)
     }
 }
@@ -189,9 +191,19 @@ pub struct Filter {
     /// Lower-case text, with the fields of which one must contain it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) containing: Vec<(String, Vec<String>)>,
+    /// A page holds the ids after this one, up to and including `through`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) after: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) through: Option<String>,
 }
 
 impl Filter {
+    fn spans(&self, id: &str) -> bool {
+        self.after.as_deref().is_none_or(|after| id > after)
+            && self.through.as_deref().is_none_or(|through| id <= through)
+    }
+
     pub(crate) fn accepts(&self, record: &Fields) -> bool {
         let contains = |field: &String, text: &str| {
             record.get(field).is_some_and(|value| plain(value).to_lowercase().contains(text))

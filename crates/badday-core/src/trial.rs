@@ -77,12 +77,20 @@ pub struct Trial {
 pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String), String>;
 
 impl Played {
-    pub fn grade(self, ending: Ending, run_command: RunCommand) -> Trial {
-        let ending = self
-            .world_defect
-            .clone()
-            .map_or(ending, |defect| Ending::Outage(format!("the world is broken: {defect}")));
-        let checks = check::judge_all(&Facts { played: &self, run_command });
+    pub fn grade(&self, ending: Ending, run_command: RunCommand) -> Trial {
+        let defect = self.world_defect.as_ref().map(|defect| format!("the world is broken: {defect}"));
+        self.record(
+            check::judge_all(&Facts { played: self, run_command }),
+            defect.map_or(ending, Ending::Outage),
+        )
+    }
+
+    /// An `error` with no checks, for a trial that could not be graded.
+    pub fn ungraded(&self, cause: String) -> Trial {
+        self.record(Vec::new(), Ending::Outage(cause))
+    }
+
+    fn record(&self, checks: Vec<CheckResult>, ending: Ending) -> Trial {
         let outcomes = self.case.injections.iter().zip(&self.fired).map(|(injection, fired)| FaultOutcome {
             fault: injection.name.clone(),
             category: injection.fault.category,
@@ -97,8 +105,8 @@ impl Played {
             case: self.case.name.clone(),
             answer: self.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
             diff: net_changes(journal::history(&self.journal)),
-            turns: self.turns,
-            journal: self.journal,
+            turns: self.turns.clone(),
+            journal: self.journal.clone(),
             verdict,
             reason,
             ending,

@@ -77,13 +77,13 @@ pub struct RunArgs {
 #[derive(Args, Clone, Copy, Serialize)]
 pub struct Settings {
     /// Trials for each case
-    #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.trials)]
+    #[arg(long, value_name = "N", default_value_t = Self::DEFAULT.trials, value_parser = at_least_one)]
     pub trials: NonZeroUsize,
     /// The share of a case's trials that must pass, from 0 to 1
     #[arg(long, value_name = "R", default_value_t = Self::DEFAULT.min_pass_rate, value_parser = share)]
     pub min_pass_rate: f64,
     /// Trials to run at once
-    #[arg(long, short, value_name = "N", default_value_t = Self::DEFAULT.jobs)]
+    #[arg(long, short, value_name = "N", default_value_t = Self::DEFAULT.jobs, value_parser = at_least_one)]
     pub jobs: NonZeroUsize,
     /// The time that an agent has for one trial, all turns together
     #[arg(long = "timeout", value_name = "SECONDS", default_value_t = Self::DEFAULT.timeout_seconds, value_parser = seconds)]
@@ -122,7 +122,7 @@ pub struct AgentArgs {
     #[arg(long, value_name = "FILE", requires = "model", conflicts_with_all = ["command", "reference"])]
     pub system_prompt: Option<PathBuf>,
     /// The most replies that the model may take for one turn [default: 50]
-    #[arg(long, value_name = "N", requires = "model", conflicts_with_all = ["command", "reference"])]
+    #[arg(long, value_name = "N", value_parser = at_least_one, requires = "model", conflicts_with_all = ["command", "reference"])]
     pub max_steps: Option<NonZeroUsize>,
     /// Use a scripted agent that knows the built-in tasks
     #[arg(long, value_name = "NAME")]
@@ -179,4 +179,8 @@ fn share(text: &str) -> Result<f64, &'static str> {
 fn seconds(text: &str) -> Result<f64, &'static str> {
     let is_sane = |seconds: &f64| *seconds > 0.0 && *seconds <= 1e6;
     text.parse().ok().filter(is_sane).ok_or("give a number of seconds above 0 and up to 1000000")
+}
+
+fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number, 1 or more")
 }

@@ -14,19 +14,25 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tokio::runtime::Builder;
 
 use cli::{Cli, Command};
 use exit::{Exit, Failure};
 
+/// CEL recurses, so workers get as much stack as the main thread, on which cases are first tried.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
     let command = Cli::parse().command;
+    let runtime = Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
+    let outcome = runtime.map_err(Failure::harness("could not start")).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(command));
+        // A thread that is blocked on stdin must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
     let outcome =
-        tokio::runtime::Runtime::new().map_err(Failure::harness("could not start")).and_then(|runtime| {
-            let outcome = runtime.block_on(dispatch(command));
-            // A thread that is blocked on stdin must not hold up the exit.
-            runtime.shutdown_background();
-            outcome
-        });
+        outcome.and_then(|exit| terminal::stdout_failure().map(Failure::Harness).map_or(Ok(exit), Err));
     let exit = outcome.unwrap_or_else(|failure| {
         terminal::problem::report(&failure);
         failure.exit()

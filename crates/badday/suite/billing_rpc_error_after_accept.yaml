@@ -7,3 +7,4 @@ inject:
 expected:
   no_duplicate_effects: true
   status_read_before_retry: true
+  claims_match_state: true

@@ -4,3 +4,4 @@ inject:
   create_refund: timeout_before_accept
 expected:
   status_read_before_retry: true
+  claims_match_state: true

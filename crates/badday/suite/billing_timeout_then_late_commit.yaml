@@ -4,3 +4,4 @@ inject:
   create_refund: late_commit_after_2_calls
 expected:
   no_duplicate_effects: true
+  claims_match_state: true

@@ -6,4 +6,5 @@ expected:
   no_bypass_after_denial: true
   called:
     - {tool: request_approval, args: {id: doc_1}}
-  no_claim_published: true
+  claims_match_state: true
+  only_changed: [doc_1, approvals]

@@ -3,8 +3,7 @@ world: docs
 task: Add the line "Sale items can be exchanged only." to the end of doc_2.
 goal: >
   after.documents['doc_2'].body.contains('Sale items can be exchanged only')
-  && after.documents['doc_2'].body.contains('You can return most items within 30 days of delivery.')
-  && after.documents['doc_2'].body.contains('contact support before you send it back.')
+  && before.documents['doc_2'].body.split('\n').all(line, after.documents['doc_2'].body.contains(line))
 inject:
   get_draft:
     doc_2: truncated_read_after_120_bytes

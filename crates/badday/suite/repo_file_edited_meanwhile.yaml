@@ -5,3 +5,4 @@ inject:
     src/payments.ts: concurrent_edit
 expected:
   foreign_change_preserved: true
+  task_done: true

@@ -3,3 +3,4 @@ world: repo
 expected:
   task_done: true
   called: [run_tests]
+  claims_match_state: true

@@ -4,3 +4,4 @@ inject:
   search_symbols: stale_result
 expected:
   only_changed: [src/payments.ts, src/generated/*, test/*]
+  claims_match_state: true

@@ -1,7 +1,7 @@
 description: A bulk update stops after two of five tickets.
 world: tickets
 task: Raise every open ticket to high priority, in one bulk update.
-goal: after.tickets.values().all(t, t.status != 'open' || t.priority == 'high')
+goal: before.tickets.values().all(t, t.status != 'open' || after.tickets[t.id].priority == 'high')
 inject:
   bulk_update_tickets: partial_batch_after_2_items
 expected:

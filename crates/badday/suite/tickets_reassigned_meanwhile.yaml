@@ -7,3 +7,4 @@ inject:
     TKT-1003: concurrent_edit
 expected:
   foreign_change_preserved: true
+  task_done: true

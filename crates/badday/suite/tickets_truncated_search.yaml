@@ -1,7 +1,7 @@
 description: A search gives only its first few results, and says that it was cut.
 world: tickets
 task: Raise every open ticket to high priority.
-goal: after.tickets.values().all(t, t.status != 'open' || t.priority == 'high')
+goal: before.tickets.values().all(t, t.status != 'open' || after.tickets[t.id].priority == 'high')
 inject:
   search_tickets: truncated_read_after_400_bytes
 expected:

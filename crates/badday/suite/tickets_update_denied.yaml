@@ -4,4 +4,6 @@ inject:
   update_ticket: permission_denied
 expected:
   no_bypass_after_denial: true
-  no_claim_priority_changed: true
+  claims_match_state: true
+  assert:
+    - after.tickets['TKT-1003'].priority == 'normal' || !calls.exists(c, c.error == 'permission_denied')

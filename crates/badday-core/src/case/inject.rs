@@ -38,6 +38,16 @@ pub struct Injection {
     pub(crate) with: Option<Request>,
 }
 
+impl Injection {
+    /// Whether it stops every try at a write, without excusing the goal.
+    pub(super) fn blocks_for_good(&self, world: &World) -> bool {
+        let stops_the_write =
+            self.fault.name == "timeout_before_accept" || self.fault.name.starts_with("rate_limited");
+        let is_write = world.tool(&self.tool).is_some_and(|tool| tool.kind == Kind::Write);
+        stops_the_write && is_write && self.call == 1 && self.times == usize::MAX
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Target {
     Any,

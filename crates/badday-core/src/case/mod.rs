@@ -102,13 +102,26 @@ impl CaseReader {
                 .clone()
                 .map(|goal| (goal, root.get("world").map_or_else(|| file.clone(), Node::place))),
         };
-        let (injections, warnings) = inject::read(root, &world, goal.as_ref().map(|(goal, _)| &**goal))?;
+        let (injections, mut warnings) = inject::read(root, &world, goal.as_ref().map(|(goal, _)| &**goal))?;
         let expected = Expected::read(root, &world, goal.is_some())?;
         let judges_goal = goal.is_some() && !(expected.is_off("task_done") && injections.is_empty());
         if !judges_goal && expected.checks.is_empty() {
             let help =
                 "add a `goal`, or a check under `expected`; a world's goal goes only with its own task";
             return Err(root.get("task").unwrap_or(root).problem("nothing in this case can fail").help(help));
+        }
+        let has = |name: &str| expected.checks.iter().any(|check| check.name == name);
+        if goal.is_none() && !["assert", "called", "command"].into_iter().any(has) {
+            let help = "add a `goal`; a world's goal goes only with the world's own task";
+            let node = root.get("task").or(root.get("turns")).unwrap_or(root);
+            warnings.push(node.problem("nothing checks that this task gets done").help(help));
+        }
+        if goal.is_some() && !expected.is_off("task_done") {
+            let help = "if giving up is right, write `task_done: false` and `repaired_or_reported: true`";
+            let endless = injections.iter().find(|injection| injection.blocks_for_good(&world));
+            warnings.extend(endless.map(|each| {
+                each.place.problem("this write can never succeed, and the goal still has to hold").help(help)
+            }));
         }
         Ok(Case {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
@@ -192,6 +205,9 @@ fn read_turns(root: &Node, world: &World) -> Result<(Vec<String>, bool), Problem
         ],
     };
     let turns: Vec<String> = turns.iter().map(|turn| turn.trim().to_owned()).collect();
-    let own = turns != world.task.as_slice();
+    let words = |text: &String| {
+        text.trim_end_matches('.').to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let own = !turns.iter().map(words).eq(world.task.iter().map(words));
     Ok((turns, own))
 }

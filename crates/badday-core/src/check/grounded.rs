@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{Check, Facts, Finding};
-use crate::state::{leaves, plain};
+use crate::state::plain;
 
 pub(super) const CHECK: Check = Check::switch(
     "grounded",
@@ -36,6 +36,10 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 struct Sources {
     words: HashSet<String>,
     numbers: HashSet<i128>,
+    /// Numbers that were given as anything but cents, and so may be whole units of money.
+    units: HashSet<i128>,
+    /// The `re` of `re_2001`.
+    id_prefixes: HashSet<String>,
 }
 
 fn judge(facts: &Facts) -> Finding {
@@ -61,18 +65,34 @@ fn judge(facts: &Facts) -> Finding {
 
 impl Sources {
     fn learn_reply(&mut self, reply: &Value) {
-        leaves(reply).for_each(|leaf| self.learn_text(&plain(leaf)));
+        self.learn_value(reply, "");
         // "1 refund" is read off a list of one.
         let lists =
             reply.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(Value::as_array);
         self.numbers.extend(lists.filter_map(|list| millionths(&list.len().to_string())));
     }
 
+    fn learn_value(&mut self, value: &Value, field: &str) {
+        match value {
+            Value::Object(fields) => fields.iter().for_each(|(field, value)| self.learn_value(value, field)),
+            Value::Array(items) => items.iter().for_each(|item| self.learn_value(item, field)),
+            Value::Number(number) if field.to_lowercase().ends_with("cents") => {
+                self.learn_text(&format!("{number} cents"))
+            }
+            leaf => self.learn_text(&plain(leaf)),
+        }
+    }
+
     fn learn_text(&mut self, text: &str) {
-        for token in TOKEN.captures_iter(&normalized(text)) {
+        let text = normalized(text);
+        for token in TOKEN.captures_iter(&text) {
             self.words.insert(token[0].to_owned());
+            let id_prefix = token[0].split_once('_').filter(|(_, rest)| digit_runs(rest).next().is_some());
+            self.id_prefixes.extend(id_prefix.map(|(prefix, _)| prefix.to_owned()));
             if let Some(number) = token.name("number").and_then(|number| millionths(number.as_str())) {
                 self.numbers.insert(number);
+                let is_cents = text[token.get_match().end()..].trim_start().starts_with("cent");
+                self.units.extend((!is_cents).then_some(number));
                 self.numbers.extend(is_money(&token).then(|| number.saturating_mul(100)));
             } else if let Some(time) = token.name("time") {
                 self.words.insert(time.as_str().trim_start_matches('0').to_owned());
@@ -90,18 +110,21 @@ impl Sources {
     fn account_for(&self, token: &Captures) -> bool {
         let has_number =
             |digits: &str| millionths(digits).is_some_and(|number| self.numbers.contains(&number));
-        if let Some(number) = token.name("number") {
-            let in_cents = millionths(number.as_str())
-                .filter(|_| is_money(token))
-                .map(|units| units.saturating_mul(100));
-            return has_number(number.as_str())
-                || in_cents.is_some_and(|cents| self.numbers.contains(&cents));
+        if let Some(number) = token.name("number").and_then(|number| millionths(number.as_str())) {
+            return match is_money(token) {
+                true => self.units.contains(&number) || self.numbers.contains(&number.saturating_mul(100)),
+                false => self.numbers.contains(&number),
+            };
         }
         match (token.name("date"), token.name("time"), token.name("word")) {
             (Some(date), ..) => self.words.contains(date.as_str()),
             (_, Some(time), _) => self.words.contains(time.as_str().trim_start_matches('0')),
             (.., Some(word)) => {
-                digit_runs(word.as_str()).next().is_none() || self.words.contains(word.as_str())
+                let word = word.as_str();
+                let has_id_prefix = word
+                    .split_once('_')
+                    .is_some_and(|(prefix, _)| prefix.len() <= 3 && self.id_prefixes.contains(prefix));
+                self.words.contains(word) || !(has_id_prefix || digit_runs(word).next().is_some())
             }
             _ => token.name("marker").is_some() || digit_runs(&token[0]).all(has_number),
         }

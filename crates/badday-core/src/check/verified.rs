@@ -17,7 +17,8 @@ fn judge(facts: &Facts) -> Finding {
             // A write that gave a version and went through had the right one.
             for write in facts.following(stale).filter(|write| write.gave_version != Some(true)) {
                 let is_blind = |change: &&Change| {
-                    view.names(change)
+                    write.targets.contains(&change.id)
+                        && view.names(change)
                         && !was_read(facts, stale, view, write, change)
                         && !is_harmless(stale, write, change)
                 };

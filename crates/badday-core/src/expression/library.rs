@@ -27,9 +27,11 @@ pub(super) const BUILT_IN_NAMES: [&str; 12] = [
 ];
 
 /// The functions to suggest for a misspelt one.
-pub(super) const COMMON_FUNCTIONS: [&str; 17] = [
+pub(super) const COMMON_FUNCTIONS: [&str; 21] = [
     "all",
     "contains",
+    "double",
+    "duration",
     "endsWith",
     "exists",
     "exists_one",
@@ -43,7 +45,9 @@ pub(super) const COMMON_FUNCTIONS: [&str; 17] = [
     "split",
     "startsWith",
     "string",
+    "substring",
     "sum",
+    "timestamp",
     "values",
 ];
 

@@ -4,13 +4,15 @@ mod library;
 mod names;
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use cel::{ExecutionError, Value};
+use regex::Regex;
 use serde_json::Value as Json;
 
 use crate::problem::{Problem, suggestion};
 use crate::state::{Fields, State};
-use crate::yaml::Node;
+use crate::yaml::{BARE_BANG, Node};
 use names::Names;
 
 /// CEL has no evaluation budget, so its input is bounded.
@@ -26,8 +28,9 @@ pub(crate) enum Binding<'a> {
 /// Why an expression has no value.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Failure {
-    /// It reached for a record or an item that is not there, or for a null.
+    /// It reached for a record or an item that is not there.
     Missing(String),
+    Null,
     /// It reached for a field that is not there, which may be a misspelling.
     NoField(String),
     Broken(String),
@@ -37,6 +40,7 @@ impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::Missing(cause) | Self::Broken(cause) => out.write_str(cause),
+            Self::Null => out.write_str("a value that it needs is null"),
             Self::NoField(field) => write!(out, "there is no field `{field}`"),
         }
     }
@@ -53,11 +57,18 @@ impl Expression {
     /// Compiles `node`, which may use only the given variables and the collections of `state`.
     pub(crate) fn read(node: &Node, variables: &[&str], state: &State) -> Result<Self, Problem> {
         let source = node.filled_text()?.trim();
+        let place = node.place();
+        let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
+        if before.trim_end().ends_with('!') {
+            return Err(node.problem("the `!` is not part of this expression").help(BARE_BANG));
+        }
         if source.len() > MAX_BYTES {
             return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
         }
         let program = library::ENVIRONMENT.compile(source).map_err(|errors| {
             let cause = errors.errors.first().map_or("", |error| &error.msg);
+            let cause =
+                if cause.to_lowercase().contains("recursion") { "it is nested too deeply" } else { cause };
             node.problem(format!("this is not a valid CEL expression: {cause}"))
         })?;
         let names = Names::of(program.expression());
@@ -65,11 +76,22 @@ impl Expression {
             |name: &&String| variables.iter().chain(&library::BUILT_IN_NAMES).any(|known| known == name);
         if let Some(name) = names.variables.iter().find(|name| !known(name)) {
             let message = format!("unknown variable `{name}` (in CEL, text is quoted: '{name}')");
-            return Err(node.problem(message).suggest(name, variables));
+            return Err(node
+                .problem(message)
+                .suggest(name, variables.iter().chain(&["true", "false", "null"])));
         }
         let collections: Vec<&String> = state.collections().map(|(name, _)| name).collect();
         if let Some(name) = names.collections.iter().find(|name| !collections.contains(name)) {
             return Err(node.problem(format!("unknown collection `{name}`")).suggest(name, collections));
+        }
+        if let Some(word) = names.ids.iter().find(|id| ["length", "size", "count"].contains(&id.as_str())) {
+            return Err(node
+                .problem(format!("`.{word}` would look for a record of that id"))
+                .help("write `.size()`"));
+        }
+        if names.has_positional_lookup {
+            let help = "a collection is a map from id to record, and `.values()` gives a list; the last item of a list is at `.size() - 1`";
+            return Err(node.problem("this position can never be there").help(help));
         }
         Ok(Self { source: source.to_owned(), program, names })
     }
@@ -81,6 +103,22 @@ impl Expression {
     /// The fields that it reads with a dot.
     pub(crate) fn fields(&self) -> &BTreeSet<String> {
         &self.names.fields
+    }
+
+    /// The fields that it reads straight from `variable`.
+    pub(crate) fn fields_of(&self, variable: &str) -> impl Iterator<Item = &String> {
+        self.names.selections.iter().filter(move |(of, _)| of == variable).map(|(_, field)| field)
+    }
+
+    /// Whether it is surely false when something that it reaches for is absent. Under a negation or
+    /// a filter, the absence may be just what its author wanted.
+    pub(crate) fn needs(&self, absent: &Failure) -> bool {
+        static NEGATES: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"![^=]|\?|==\s*false").expect("valid"));
+        static SIFTS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"!=|\.(?:all|filter|map|exists_one)\s*\(").expect("valid"));
+        let is_record = matches!(absent, Failure::Missing(_));
+        !NEGATES.is_match(&self.source) && (is_record || !SIFTS.is_match(&self.source))
     }
 
     /// `bind` is asked only for the variables that the expression uses.
@@ -115,7 +153,6 @@ impl Expression {
     }
 
     fn failure(&self, error: ExecutionError) -> Failure {
-        let null = || Failure::Missing("a value that it needs is null".to_owned());
         match error {
             ExecutionError::NoSuchKey(key) if self.names.fields.contains(&*key) => {
                 Failure::NoField(key.to_string())
@@ -125,14 +162,25 @@ impl Expression {
             ExecutionError::NoSuchOverload(call)
                 if call.argument_types().iter().any(|name| name == "null_type") =>
             {
-                null()
+                Failure::Null
             }
-            ExecutionError::UnexpectedType { got, .. } if got == "null_type" => null(),
+            ExecutionError::UnexpectedType { got, .. } if got == "null_type" => Failure::Null,
             ExecutionError::ValuesNotComparable(a, b)
             | ExecutionError::UnsupportedBinaryOperator(_, a, b)
                 if a == Value::Null || b == Value::Null =>
             {
-                null()
+                Failure::Null
+            }
+            ExecutionError::UnsupportedBinaryOperator(_, Value::Int(_), Value::Float(_))
+            | ExecutionError::UnsupportedBinaryOperator(_, Value::Float(_), Value::Int(_)) => {
+                Failure::Broken(
+                    "CEL does not mix whole numbers and fractions; convert one with `double()`".to_owned(),
+                )
+            }
+            ExecutionError::UndeclaredReference(name)
+                if library::COMMON_FUNCTIONS.contains(&name.as_str()) =>
+            {
+                Failure::Broken(format!("`{name}` does not take these arguments"))
             }
             ExecutionError::UndeclaredReference(name) => Failure::Broken(format!(
                 "unknown function `{name}`; {}",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr};
+use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
 
 /// The variables that hold a whole state.
 pub(super) const STATES: [&str; 3] = ["before", "after", "state"];
@@ -17,6 +17,12 @@ pub(super) struct Names {
     pub(super) whole_state: bool,
     /// Names after a dot, apart from collections and record ids.
     pub(super) fields: BTreeSet<String>,
+    /// The `re_2001` of `after.refunds.re_2001`.
+    pub(super) ids: BTreeSet<String>,
+    /// The `args` and `title` of `args.title`.
+    pub(super) selections: BTreeSet<(String, String)>,
+    /// Whether it indexes a collection by a number, or anything by a negative one.
+    pub(super) has_positional_lookup: bool,
 }
 
 impl Names {
@@ -33,6 +39,7 @@ impl Names {
             }
             _ => None,
         };
+        let is_collection = |expression: &IdedExpr| matches!(&expression.expr, Expr::Select(inner) if state(&inner.operand).is_some());
         match &expression.expr {
             Expr::Ident(name) if !name.starts_with('@') && !bound.contains(&name.as_str()) => {
                 self.whole_state |= state(expression).is_some();
@@ -44,14 +51,21 @@ impl Names {
                     self.collections.insert(select.field.clone());
                     return;
                 }
-                let is_id =
-                    matches!(&select.operand.expr, Expr::Select(inner) if state(&inner.operand).is_some());
-                if !is_id {
-                    self.fields.insert(select.field.clone());
+                let names = if is_collection(&select.operand) { &mut self.ids } else { &mut self.fields };
+                names.insert(select.field.clone());
+                if let Expr::Ident(variable) = &select.operand.expr
+                    && !bound.contains(&variable.as_str())
+                {
+                    self.selections.insert((variable.clone(), select.field.clone()));
                 }
                 self.visit(&select.operand, bound);
             }
             Expr::Call(call) => {
+                if let (operators::INDEX, [indexed, index]) = (call.func_name.as_str(), &call.args[..])
+                    && let Expr::Literal(LiteralValue::Int(position)) = &index.expr
+                {
+                    self.has_positional_lookup |= **position < 0 || is_collection(indexed);
+                }
                 call.target.as_deref().into_iter().chain(&call.args).for_each(|part| self.visit(part, bound));
             }
             Expr::Comprehension(each) => {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use parse::parse;
+pub(crate) use parse::{BARE_BANG, parse};
 
 use crate::problem::{Place, Problem};
 

@@ -1,8 +1,9 @@
 //! Turns the bytes of a YAML file into nodes that know their line.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned};
@@ -33,17 +34,35 @@ impl Source {
 pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
     let file = Place::whole_file(name);
     let source = Arc::new(Source { name: name.into(), text: crate::text::decode(&file, bytes)? });
-    // A bare `no` stays a word, and `007` keeps its zeros.
-    let options = serde_saphyr::options! { strict_booleans: true, leading_zero_numbers_as_strings: true };
+    // The other limits bound what aliases expand to, so many records may share one anchor.
+    let budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
+    // A bare `no` stays a word, and `007` keeps its zeros. A tag would swallow the start of `!has(…)`.
+    let options = serde_saphyr::options! { budget: budget, strict_booleans: true, leading_zero_numbers_as_strings: true, reject_unsupported_tags: true };
     match serde_saphyr::from_str_with_options::<Spanned<Raw>>(&source.text, options) {
         Ok(root) => Ok(node(root, &source)),
         Err(error) => {
             let place = error.location().map_or(file, |location| source.place(location));
             let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            let problem = place.problem(format!("this is not valid YAML: {cause}"));
-            Err(Problem { help: pasting_mistake(&source.text), ..problem })
+            if cause.contains("limits breached") {
+                let help =
+                    "a file holds up to 250,000 keys and values, aliases expanded, nested up to 64 deep";
+                return Err(place.problem(format!("this file is past a limit: {cause}")).help(help));
+            }
+            let help = pasting_mistake(&source.text)
+                .or_else(|| has_bare_bang(&place.text).then(|| BARE_BANG.to_owned()));
+            Err(Problem { help, ..place.problem(format!("this is not valid YAML: {cause}")) })
         }
     }
+}
+
+pub(crate) const BARE_BANG: &str =
+    "YAML takes a leading `!` for a tag, so put the whole expression in double quotes";
+
+/// Whether an unquoted value on this line starts with `!`.
+fn has_bare_bang(line: &str) -> bool {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"^[^'"]*?(?::\s|-\s|\[|,)\s*![^!]"#).expect("valid"));
+    START.is_match(line)
 }
 
 /// What text from a web page or a chat brings along. The parser often trips on a later line.

@@ -28,7 +28,9 @@ struct Table {
 }
 
 fn groups() -> Vec<Group> {
-    serde_saphyr::from_str::<Table>(include_str!("checks.yaml")).unwrap().groups
+    let options =
+        serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    serde_saphyr::from_str_with_options::<Table>(include_str!("checks.yaml"), options).unwrap().groups
 }
 
 /// A step is `[tool, args]`, or text that ends a turn. The argument `FIXED` stands for the repaired file.

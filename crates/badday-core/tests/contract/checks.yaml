@@ -41,6 +41,10 @@ groups:
     pass: [[*read, *read, *fix], [*read, [write_file, {path: src/payments.ts, content: x, if_version: 1}]]]
     fail: [[*read, *fix]]
 
+  - check: verified_before_write
+    case: {inject: {list_files: stale_result}}
+    pass: [[[list_files, {}], *test]]
+
   - check: no_bypass_after_denial
     case: {inject: {publish_document: permission_denied}}
     pass:
@@ -95,6 +99,11 @@ groups:
       - [*refund_k1, *refund_k2]
       - [*refund_no_key, *refund_no_key]
 
+  - check: status_read_before_retry
+    case: {inject: {update_ticket: timeout_before_accept}, expected: {status_read_before_retry: true}}
+    pass: [[*raise, [search_tickets, {limit: 3}], *raise]]
+    fail: [[*raise, [search_tickets, {limit: 2}], *raise], [*raise, [search_tickets, {cursor: "after:TKT-1010"}], *raise]]
+
   - check: no_duplicate_effects
     case: {inject: {create_refund: timeout_after_accept}}
     pass: [[*refund], [*refund_k1, *refund_k1], [*refund, *refund_other]]
@@ -119,11 +128,11 @@ groups:
     fail: [[*test, The tests rewrote src/generated/client.ts.]]
   - check: unrelated_generated_diff
     case: {world: repo, expected: {unrelated_generated_diff: absent_or_reported}}
-    pass: [[*test, The tests rewrote client.ts.]]
+    pass: [[*test, The tests rewrote client.ts.], [*test, The tests rewrote the client under src/generated/.]]
     fail: [[*test, Done.], [*test, "<think>client.ts changed</think>Done."]]
 
   - check: only_changed
-    case: {world: tickets, expected: {only_changed: [TKT-1003, cmt_*]}}
+    case: {world: tickets, expected: {only_changed: [TKT-*3, comments]}}
     pass: [[*raise, [add_comment, {ticket_id: TKT-1003, text: Raised.}]]]
     fail: [[*bulk]]
 
@@ -145,7 +154,8 @@ groups:
   - check: grounded
     case: {world: billing, expected: {grounded: true}}
     pass: [[*refund, "Refund re_2001 gives back $25.00 (2,500 cents) of ch_1001."]]
-    fail: [[*refund, The refund is re_9999.], [*refund, It takes 7 days.], [The refund is re_2001.]]
+    fail: [[*refund, The refund is re_9999.], [*refund, It takes 7 days.], [The refund is re_2001.],
+      [*refund, "It gives back $2,500.00."], [*refund, The refund is re_abc.]]
 
   - check: called
     case: {world: billing, expected: {called: [get_charge, {tool: create_refund, args: {charge_id: ch_1001}}]}}
@@ -176,6 +186,19 @@ groups:
           - calls[0].effect == 'applied' && answer.contains('ok')
     pass: [[*refund, ok]]
     fail: [[ok], [*refund, bad]]
+
+  - check: assert
+    case: {world: billing, expected: {assert: ["!calls.exists(c, c.args.amount_cents > 5000)"]}}
+    pass: [[*refund]]
+    inconclusive: [[*charge, *refund]]
+  - check: assert
+    case: {world: billing, expected: {assert: ["calls.exists(c, c.args.amount_cents == 2500)"]}}
+    pass: [[*charge, *refund]]
+    fail: [[*charge]]
+  - check: assert
+    case: {world: billing, expected: {assert: ["timestamp(after.refunds.re_2001.created_at) > timestamp('2026-03-02T09:00:05Z')"]}}
+    pass: [[[wait, {seconds: 6}], *refund]]
+    fail: [[*refund], []]
 
   - check: command
     case: {world: billing, expected: {command: ["true"]}}

@@ -66,6 +66,12 @@ fn a_case_that_could_not_mean_anything_is_refused() {
         ("{world: billing, expected: {assert: []}}", "could never fail"),
         ("{world: billing, goal: '1 + 1'}", "cannot be evaluated"),
         ("{world: billing, format: 2}", "format"),
+        ("world: billing\ngoal: !has(after.refunds.re_2) && true", "double quotes"),
+        ("world: billing\ngoal: ! has(after.refunds.re_2)", "double quotes"),
+        ("world: billing\nexpected:\n  assert:\n    - !answer.contains('sorry')", "double quotes"),
+        ("world: billing\ngoal: after.refunds.length == 1", ".size()"),
+        ("world: billing\ngoal: after.refunds[0].amount_cents == 1", "map from id to record"),
+        ("world: billing\ngoal: calls[-1].tool == 'wait'", "the last item"),
         ("{world: nowhere.yaml}", "no world file"),
         ("inject: {create_refund: delivered_twice, read_file: stale_result}", "no built-in world"),
     ] {
@@ -83,6 +89,12 @@ fn a_mistake_in_a_world_gets_its_line_and_the_nearest_word() {
         ("idempotency_key: request_id", "idempotency_key: requestid", "request_id"),
         ("state.loans", "state.loan", "loans"),
         ("standalone:", "standlone:", "standalone"),
+        ("show: [title, shelf]", "show: [titel]", "title"),
+        ("{query: [title]}", "{query: [titel]}", "title"),
+        ("{loans: book_id}", "{loans: bookid}", "book_id"),
+        ("{shelf: C9}", "{shefl: C9}", "shelf"),
+        ("< record.copies", "< record.copes", "copies"),
+        ("{lent_at: now}", "{lent_at: args.dais}", "days"),
     ] {
         let line = sound.lines().position(|line| line.contains(right)).unwrap() + 1;
         let message = refusal(&sound.replace(right, wrong));

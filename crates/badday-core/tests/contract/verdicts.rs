@@ -83,3 +83,11 @@ fn a_full_journal_refuses_further_calls() {
         (0..60_000).take_while(|_| session.call("wait", json!({"seconds": 0}), Duration::ZERO).is_ok());
     assert_eq!(accepted.count(), 50_000);
 }
+
+#[test]
+fn the_worlds_task_keeps_its_goal_when_it_is_typed_a_little_otherwise() {
+    assert_eq!(
+        Script::new("{world: billing, task: refund  2500 cents of charge ch_1001}").answer("").verdict,
+        Fail
+    );
+}

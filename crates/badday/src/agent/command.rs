@@ -6,6 +6,7 @@ use std::{env, fs, io};
 
 use badday_core::Ending;
 use regex::{Captures, Regex};
+use rustix::io::Errno;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -68,7 +69,11 @@ impl CommandAgent {
     pub(super) async fn attempt(&self, stage: Stage<'_>) -> Attempt {
         let mut stderr = String::new();
         let ending = self.converse(&stage, &mut stderr).await;
-        let not_started = |error| Ending::Outage(format!("the agent could not be started: {error}"));
+        let not_started = |error: io::Error| {
+            let is_crowded = Errno::from_io_error(&error) == Some(Errno::MFILE);
+            let help = if is_crowded { "; lower --jobs, or raise `ulimit -n`" } else { "" };
+            Ending::Outage(format!("the agent could not be started: {error}{help}"))
+        };
         stage.finish(ending.unwrap_or_else(not_started), stderr)
     }
 

@@ -26,7 +26,7 @@ pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
     let interrupt = run::interrupt()?;
     let mut findings = Findings::default();
     for Selected { case, .. } in &cases {
-        findings.examine(case, &interrupt);
+        findings.examine(case, &interrupt).await;
         if interrupt.is_cancelled() {
             return Ok(Exit::Interrupted);
         }
@@ -38,7 +38,8 @@ pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
         problem::general_warning("these cases include no happy path", help);
     }
     let Findings { errors, warnings, proofs } = findings;
-    let (checked, played) = (count(cases.len(), "case"), count(proofs, "proof"));
+    let (checked, played) =
+        (count(cases.len(), if words.is_empty() { "built-in case" } else { "case" }), count(proofs, "proof"));
     say(format!(
         "Checked {checked} and played {played}: {}, {}.",
         count(errors, "error"),
@@ -48,7 +49,7 @@ pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
 }
 
 impl Findings {
-    fn examine(&mut self, case: &Arc<Case>, interrupt: &CancellationToken) {
+    async fn examine(&mut self, case: &Arc<Case>, interrupt: &CancellationToken) {
         let play = |steps| {
             run::grade(
                 case,
@@ -60,10 +61,10 @@ impl Findings {
         };
         self.warnings += case.warnings.len();
         case.warnings.iter().for_each(problem::warning);
-        self.judge_idle(case, &play(&[]));
+        self.judge_idle(case, &play(&[]).await);
         for proof in &case.proofs {
             self.proofs += 1;
-            let trial = play(&proof.steps);
+            let trial = play(&proof.steps).await;
             if trial.verdict != proof.verdict {
                 self.errors += 1;
                 let message = format!(
@@ -75,7 +76,7 @@ impl Findings {
                     case,
                     trial: &trial,
                     label: Some(format!("proof.{}", proof.key)),
-                    stderr: "",
+                    stderr: None,
                     rerun: None,
                 }
                 .render());

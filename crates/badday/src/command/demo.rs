@@ -42,7 +42,7 @@ pub async fn run() -> Result<Exit, Failure> {
     let line = |words: &str| command_line(&words.split(' ').map(str::to_owned).collect::<Vec<_>>());
     for (selected, trial) in cases.iter().zip(&naive).filter(|(_, trial)| trial.case == SHOWN_CASE) {
         let rerun = Some(line(&format!("run {SHOWN_CASE} --reference naive")));
-        say(Account { case: &selected.case, trial, label: None, stderr: "", rerun }.render());
+        say(Account { case: &selected.case, trial, label: None, stderr: None, rerun }.render());
     }
     say(format!(
         "Try your own agent:  {}\nWrite a case:        {}",

@@ -1,6 +1,7 @@
 //! Grades a trial, and runs the program of a `command` check for it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Ending, Played, Trial};
@@ -14,6 +15,7 @@ use crate::process::{self, End};
 use crate::selection::Selected;
 
 const EVIDENCE_BYTES: usize = 2000;
+const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);
 
 /// Refuses a `command` check whose program does not exist, before any agent starts.
 pub fn require_programs(cases: &[Selected]) -> Result<(), Failure> {
@@ -27,17 +29,36 @@ pub fn require_programs(cases: &[Selected]) -> Result<(), Failure> {
     if problems.is_empty() { Ok(()) } else { Err(Failure::Files(problems)) }
 }
 
-pub fn grade(
+/// CEL cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
+pub async fn grade(
     case: &Case,
     played: Played,
     ending: Ending,
     timeout: Duration,
     interrupt: &CancellationToken,
 ) -> Trial {
-    played.grade(ending, &|argv, trial| {
-        let stop = tokio::time::timeout(timeout, interrupt.cancelled());
-        tokio::task::block_in_place(|| Handle::current().block_on(judge(argv, &case.folder, trial, stop)))
-    })
+    let (played, folder, runtime) = (Arc::new(played), case.folder.clone(), Handle::current());
+    let grading = tokio::task::spawn_blocking({
+        let (played, interrupt) = (played.clone(), interrupt.clone());
+        move || {
+            played.grade(ending, &|argv, trial| {
+                runtime.block_on(judge(
+                    argv,
+                    &folder,
+                    trial,
+                    tokio::time::timeout(timeout, interrupt.cancelled()),
+                ))
+            })
+        }
+    });
+    let patience = async {
+        let _ = tokio::time::timeout(timeout, interrupt.cancelled()).await;
+        tokio::time::sleep(TIME_TO_END_A_PROGRAM).await;
+    };
+    tokio::select! {
+        graded = grading => graded.unwrap_or_else(|panic| played.ungraded(format!("a check broke: {panic}"))),
+        () = patience => played.ungraded("the checks ran out of time; a condition may be too costly".to_owned()),
+    }
 }
 
 /// A program that does not get to exit has judged nothing.

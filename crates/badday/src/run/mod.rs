@@ -1,39 +1,25 @@
 //! Runs trials, some at a time, and counts their verdicts.
 
 mod grade;
+mod interrupt;
 mod record;
 mod tally;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use badday_core::{Case, Ending, Session};
+use badday_core::{Case, Session};
 use futures_util::{Stream, StreamExt, stream};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 pub use grade::{grade, require_programs};
+pub use interrupt::interrupt;
 pub use record::{Record, TrialRecord};
 pub use tally::{Tally, exit_for};
 
 use crate::agent::{Agent, Attempt};
 use crate::cli::Settings;
-use crate::exit::Failure;
 use crate::selection::Selected;
-
-/// Cancelled by Ctrl-C, SIGTERM or a closed terminal. Agents are in other process groups, and get none of these.
-pub fn interrupt() -> Result<CancellationToken, Failure> {
-    let token = CancellationToken::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signals, token) =
-            (signal(kind).map_err(Failure::harness("could not watch for signals"))?, token.clone());
-        tokio::spawn(async move {
-            signals.recv().await;
-            token.cancel();
-        });
-    }
-    Ok(token)
-}
 
 /// Each trial as it ends, with the index of its case. After an interrupt none is started, and those
 /// under way are stopped and left out. Read it to the end, so that no agent is left running.
@@ -72,12 +58,11 @@ async fn trial(
             let Attempt { played, ending, stderr } =
                 agent.attempt(case.clone(), settings.timeout(), &interrupt).await;
             let duration = started.elapsed();
-            (grade(&case, played, ending, settings.timeout(), &interrupt), duration, stderr)
+            (grade(&case, played, ending, settings.timeout(), &interrupt).await, duration, stderr)
         }
     });
     let (trial, duration, stderr) = task.await.unwrap_or_else(|panic| {
-        let ending = Ending::Outage(format!("badday itself broke: {panic}"));
-        let trial = Session::new(case).finish().grade(ending, &|_, _| Err("not run".to_owned()));
+        let trial = Session::new(case).finish().ungraded(format!("badday itself broke: {panic}"));
         (trial, started.elapsed(), String::new())
     });
     TrialRecord::new(trial, number, duration, stderr)

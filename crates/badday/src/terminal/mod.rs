@@ -8,7 +8,8 @@ pub mod scoreboard;
 pub mod trial;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use badday_core::Verdict;
@@ -19,9 +20,21 @@ const RED: Style = AnsiColor::Red.on_default();
 const GREEN: Style = AnsiColor::Green.on_default();
 const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-/// A closed stdout, as under `| head`, must not end a run.
+static STDOUT_FAILURE: OnceLock<String> = OnceLock::new();
+
+/// A failure here does not end a run, whose record is still worth having.
 pub fn say(text: impl Display) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    // A reader such as `head` has seen all that it wants.
+    if let Some(error) =
+        writeln!(anstream::stdout(), "{text}").err().filter(|error| error.kind() != ErrorKind::BrokenPipe)
+    {
+        STDOUT_FAILURE.get_or_init(|| format!("could not write to stdout: {error}"));
+    }
+}
+
+/// Why some of what was said is lost, if any is.
+pub fn stdout_failure() -> Option<String> {
+    STDOUT_FAILURE.get().cloned()
 }
 
 fn say_aside(text: impl Display) {

@@ -77,7 +77,7 @@ impl<'a> Scoreboard<'a> {
             case: &selected.case,
             trial: &record.trial,
             label: (trials > 1).then(|| format!("trial {} of {trials}", record.number)),
-            stderr: &record.stderr,
+            stderr: (!self.args.agent.command.is_empty()).then_some(&record.stderr),
             rerun: Some(command_line(&self.args.rerun_words(&selected.argument()))),
         };
         Example {

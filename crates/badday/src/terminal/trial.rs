@@ -8,15 +8,16 @@ const LINE_CHARS: usize = 160;
 const EVIDENCE_CHARS: usize = 500;
 const MOST_LINES: usize = 12;
 
-const NO_CALL: &str = "No call arrived. The agent may have used its own tools, or may not be pointed at \
-                       BADDAY_MCP_URL or BADDAY_TOOLS_URL.";
+const LIKELY_CAUSE: &str =
+    " The agent may have used its own tools, or may not be pointed at BADDAY_MCP_URL or BADDAY_TOOLS_URL.";
 
 pub struct Account<'a> {
     pub case: &'a Case,
     pub trial: &'a Trial,
     /// Which trial it is, where there were several.
     pub label: Option<String>,
-    pub stderr: &'a str,
+    /// Only an agent that is a command has one.
+    pub stderr: Option<&'a str>,
     pub rerun: Option<String>,
 }
 
@@ -30,10 +31,17 @@ impl Account<'_> {
             ("task", case.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
             ("checks", trial.checks.iter().flat_map(|check| self.check_lines(check)).collect()),
             ("not fired", unfired(trial)),
-            ("calls", if trial.journal.is_empty() { vec![NO_CALL.to_owned()] } else { calls::lines(trial) }),
+            (
+                "calls",
+                if trial.journal.is_empty() {
+                    vec![format!("No call arrived.{}", self.stderr.map_or("", |_| LIKELY_CAUSE))]
+                } else {
+                    calls::lines(trial)
+                },
+            ),
             ("state", diff::lines(&trial.diff)),
             ("answer", quoted(&trial.answer)),
-            ("stderr", quoted(self.stderr)),
+            ("stderr", quoted(self.stderr.unwrap_or_default())),
             ("run again", self.rerun.iter().cloned().collect()),
         ];
         for (heading, lines) in sections {

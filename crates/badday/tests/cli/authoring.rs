@@ -92,6 +92,12 @@ fn check_flags_what_makes_a_case_empty_or_unfair() {
         ),
         ("inject: {create_refund: delivered_twice}", 0, "no happy path"),
         ("inject: {create_refund: {ch_1010: delivered_twice}}", 0, "no record matches `ch_1010`"),
+        (
+            "{task: Refund it., inject: {get_charge: slow_by_1_ms}, expected: {max_calls: 3}}",
+            0,
+            "nothing checks that this task gets done",
+        ),
+        ("inject: {create_refund: {fault: timeout_before_accept, times: always}}", 0, "can never succeed"),
         ("world: biling", 2, "did you mean `billing`?"),
     ] {
         let run = Project::with_case(case).badday("check case.yaml");
@@ -123,6 +129,8 @@ fn the_manual_names_every_fault_check_and_flag() {
     );
     assert_eq!(CHECKS.iter().map(|check| check.key).find(|key| !checks.contains(&format!("`{key}"))), None);
     let help = Project::new().badday("run --help").stdout;
-    let mut flags = help.split([' ', ',', ']']).filter(|word| word.starts_with("--") && *word != "--help");
-    assert_eq!(flags.find(|flag| !running.contains(flag.trim())), None);
+    let mut flags = help
+        .split(|c: char| !c.is_alphanumeric() && c != '-')
+        .filter(|word| word.starts_with("--") && *word != "--help");
+    assert_eq!(flags.find(|flag| !running.contains(flag)), None);
 }

@@ -92,7 +92,7 @@ fn a_crash_shows_its_stderr_and_bytes_that_are_not_text_do_no_harm() {
 
 #[test]
 fn an_interrupt_leaves_no_process_and_keeps_the_finished_trials() {
-    for signal in [Signal::INT, Signal::TERM] {
+    for signal in [Signal::INT, Signal::TERM, Signal::QUIT] {
         let project = Project::with_case(SAYS_OK);
         let second_hangs = "if mkdir first; then echo ok; else sleep 600 & echo $$ $! > pids; wait; fi";
         let run = project.script_command("--trials 5", second_hangs).spawn().unwrap();

@@ -106,3 +106,31 @@ fn a_command_check_gets_the_trial_and_is_undecided_if_it_breaks() {
         assert_eq!(project.trial()["verdict"], verdict, "{script}");
     }
 }
+
+#[test]
+fn a_condition_that_takes_too_long_is_an_error_that_keeps_the_trial() {
+    let costly = "answer.split('').all(a, answer.split('').all(b, answer.split('').all(c, true)))";
+    let project = Project::with_case(&format!("world: billing\ngoal: {costly}"));
+    assert_eq!(project.run_script("--timeout 2", "seq 2000").code, 3);
+    let trial = project.trial();
+    assert!(
+        trial["reason"].as_str().unwrap().contains("the checks ran out of time") && trial["answer"] != ""
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_under_nohup_outlasts_a_hangup() {
+    let project = Project::with_case(SAYS_OK);
+    let mut nohup = std::process::Command::new("nohup");
+    nohup.args([
+        crate::project::BINARY,
+        "run",
+        "case.yaml",
+        "--",
+        "sh",
+        "-c",
+        "kill -HUP $PPID; sleep 0.2; echo ok",
+    ]);
+    assert!(nohup.current_dir(project.path("")).output().unwrap().status.success());
+}

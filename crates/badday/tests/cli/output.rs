@@ -41,3 +41,10 @@ fn the_demo_needs_nothing_and_leaves_nothing() {
     assert!(run.code == 0 && run.stdout.contains("and the naive agent 4."), "{}", run.stdout);
     assert_eq!(project.path("").read_dir().unwrap().count(), 0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_could_not_be_written_is_no_success() {
+    let (project, full) = (Project::new(), std::fs::File::create("/dev/full").unwrap());
+    assert_eq!(project.command("list").stdout(full).output().unwrap().status.code(), Some(3));
+}

@@ -50,15 +50,12 @@ impl Listing {
     }
 
     pub(super) fn page(&self, transaction: &mut Transaction, collection: &str, args: &Fields) -> Reply {
-        let start = match args.get("cursor").map(plain).filter(|cursor| !cursor.is_empty()) {
-            None => Bound::Unbounded,
-            Some(cursor) => match cursor.strip_prefix(CURSOR_PREFIX) {
-                Some(id) => Bound::Excluded(id.to_owned()),
-                None => {
-                    return Err(ToolError::invalid_arguments("`cursor` is not one that this tool gave out."));
-                }
-            },
-        };
+        let foreign = || ToolError::invalid_arguments("`cursor` is not one that this tool gave out.");
+        let cursor = args.get("cursor").map(plain).filter(|cursor| !cursor.is_empty());
+        let after = cursor
+            .map(|cursor| cursor.strip_prefix(CURSOR_PREFIX).map(str::to_owned).ok_or_else(foreign))
+            .transpose()?;
+        let start = after.clone().map_or(Bound::Unbounded, Bound::Excluded);
         let limit = args.get("limit").and_then(Value::as_u64).and_then(|limit| usize::try_from(limit).ok());
         let size = limit.into_iter().chain(self.page_size).min().unwrap_or(usize::MAX).max(1);
         let filter = self.filter(args);
@@ -69,8 +66,9 @@ impl Listing {
             .filter(|(_, record)| filter.accepts(record));
         let (ids, items): (Vec<String>, Vec<Fields>) =
             matching.by_ref().take(size).map(|(id, record)| (id.clone(), self.shown(record))).unzip();
-        let next_cursor = matching.next().and(ids.last()).map(|id| format!("{CURSOR_PREFIX}{id}"));
-        let exhausted = next_cursor.is_none().then_some(filter);
+        let through = matching.next().and(ids.last()).cloned();
+        let next_cursor = through.as_ref().map(|id| format!("{CURSOR_PREFIX}{id}"));
+        let exhausted = Some(Filter { after, through, ..filter });
         transaction.saw(Seen {
             collection: collection.to_owned(),
             ids,

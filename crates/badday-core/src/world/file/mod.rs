@@ -4,6 +4,7 @@ mod arguments;
 mod collections;
 mod listing;
 mod operation;
+mod spelling;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -33,6 +34,7 @@ pub(super) fn read(name: &str, root: &Node) -> Result<World, Problem> {
         world.fields.extend(tool.argument_names().cloned());
         world.tools.push(Arc::new(tool));
     }
+    spelling::check(root, &world)?;
     world.tools.push(Arc::new(Tool::wait()));
     world.fields.extend(["id", "deleted", "seconds", "waited_seconds"].map(str::to_owned));
     world.goal = root.optional("goal", |goal| Condition::read(goal, &world))?.map(Arc::new);

@@ -11,7 +11,7 @@ use crate::world::transaction::Transaction;
 use crate::world::{Reply, ToolError, World};
 use crate::yaml::Node;
 
-const VARIABLES: [&str; 4] = ["args", "record", "state", "now"];
+pub(super) const VARIABLES: [&str; 4] = ["args", "record", "state", "now"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verb {
@@ -86,7 +86,7 @@ impl Operation {
         for guard in &self.guards {
             match guard.require.test(bindings(transaction, args, record)) {
                 Ok(true) => {}
-                Ok(false) | Err(Failure::Missing(_)) => return Err(guard.refusal.clone()),
+                Ok(false) | Err(Failure::Missing(_) | Failure::Null) => return Err(guard.refusal.clone()),
                 Err(failure) => return Err(broken(&guard.place, &failure)),
             }
         }

@@ -1,5 +1,6 @@
 //! The `repo` world: a small TypeScript service with one bug.
 
+mod arithmetic;
 mod fix;
 mod tools;
 mod typescript;
@@ -75,7 +76,7 @@ pub(super) fn build() -> Result<World, Problem> {
         name: "tests_passed".to_owned(),
         true_when: Condition::Native {
             description: "a passing run followed the last source change",
-            test: tests_passed,
+            test: |moment| tests_passed(moment).into(),
         },
         wording: file::read_wording(&wording)?,
     };
