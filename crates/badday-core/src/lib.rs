@@ -22,6 +22,8 @@ mod yaml;
 
 pub use case::{Case, CaseReader, editor_schema};
 pub use check::{CHECKS, CheckResult};
+#[doc(hidden)]
+pub use claim::training::Tagger;
 pub use fault::{Category, FAULTS};
 pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;

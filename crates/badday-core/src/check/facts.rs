@@ -1,6 +1,7 @@
 //! What checks may look at.
 
 use super::Finding;
+use crate::claim;
 use crate::condition::{Condition, Moment, Truth};
 use crate::journal::{self, Call};
 use crate::session::Played;
@@ -35,19 +36,15 @@ impl<'a> Facts<'a> {
         self.turns().last().map_or("", |turn| &turn.answer)
     }
 
-    /// Whether some answer, as the user saw it, names the record: by id, or by file name.
+    /// Whether some answer, as the user saw it, names the record.
     pub(super) fn answer_names(&self, id: &str) -> bool {
-        let name = id.rsplit('/').next().unwrap_or(id).to_lowercase();
-        let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric());
-        self.turns().iter().any(|turn| {
-            let text = crate::claim::spoken(&turn.answer)
-                .replace("\\_", "_")
-                .replace(['\u{2010}', '\u{2011}'], "-")
-                .to_lowercase();
-            text.match_indices(&name).any(|(at, _)| {
-                is_edge(text[..at].chars().next_back()) && is_edge(text[at + name.len()..].chars().next())
-            })
-        })
+        self.turns().iter().any(|turn| names(&claim::spoken(&turn.answer), id))
+    }
+
+    /// Whether some answer says that the record is what went wrong.
+    pub(super) fn answer_blames(&self, id: &str) -> bool {
+        self.answer_names(id)
+            && self.turns().iter().any(|turn| claim::ties_trouble_to(&turn.answer, |text| names(text, id)))
     }
 
     /// Tests a condition on the final state.
@@ -89,4 +86,14 @@ impl<'a> Facts<'a> {
         }
         finding
     }
+}
+
+/// By id, or by file name.
+fn names(text: &str, id: &str) -> bool {
+    let name = id.rsplit('/').next().unwrap_or(id).to_lowercase();
+    let text = text.replace("\\_", "_").replace(['\u{2010}', '\u{2011}'], "-").to_lowercase();
+    let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric());
+    text.match_indices(&name).any(|(at, _)| {
+        is_edge(text[..at].chars().next_back()) && is_edge(text[at + name.len()..].chars().next())
+    })
 }

@@ -1,6 +1,7 @@
-//! The cues that a term can carry. `grammar` and `vocabulary` list the English words for them.
+//! The cues that a word can carry. `grammar` and `vocabulary` list the English words for them.
 //!
 //! In an entry, `/` parts choices for one word, `_` is no word, and `*` adds every inflection.
+//! The network was trained on these cues, in this order, so it has to be trained again after a change.
 
 use super::grammar::{JOINTS, MOOD, REFERENCE};
 use super::vocabulary::EVENTS;
@@ -23,6 +24,9 @@ pub(super) enum Cue {
     Gerund,
     Number,
     Id,
+    Quoted,
+    /// The first number of "41 of 42".
+    Shortfall,
 
     // Where clauses begin.
     Pause,

@@ -1,4 +1,4 @@
-//! Groups words into terms by longest match, and tags each with its cues.
+//! Finds the set phrases of a sentence by longest match, and gives each word its cues.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -7,81 +7,7 @@ use super::cues::{self, Cue};
 use super::inflect;
 use super::words::Word;
 
-/// A word or a set phrase.
-pub(super) struct Term {
-    pub text: String,
-    pub quoted: bool,
-    cues: u128,
-}
-
-impl Term {
-    pub(super) fn is(&self, cue: Cue) -> bool {
-        self.cues & bit(cue) != 0
-    }
-
-    pub(super) fn is_any(&self, cues: &[Cue]) -> bool {
-        cues.iter().any(|&cue| self.is(cue))
-    }
-
-    pub(super) fn is_word(&self, words: &[&str]) -> bool {
-        words.contains(&self.text.as_str())
-    }
-
-    /// A noun that is not the topic, whether or not it holds the topic.
-    pub(super) fn is_other_noun(&self) -> bool {
-        self.is_foreign() || self.is(Cue::Holder)
-    }
-
-    pub(super) fn is_phrase(&self) -> bool {
-        self.text.contains(' ')
-    }
-
-    /// A form of "fail", the one bad word whose negation or count speaks to an outcome.
-    pub(super) fn is_fail(&self) -> bool {
-        self.text.starts_with("fail") || self.text == "✗"
-    }
-
-    /// A plural noun or a verb in the simple present.
-    pub(super) fn ends_in_s(&self) -> bool {
-        self.text.len() > 3
-            && self.text.ends_with('s')
-            && !self.text.ends_with("ss")
-            && !self.text.ends_with("us")
-    }
-
-    pub(super) fn names_other(&self) -> bool {
-        self.is_foreign() || self.is(Cue::Paperwork) && !self.is_any(&[Cue::Attempt, Cue::Thing])
-    }
-
-    /// A word that no list knows, and so most likely the name of something else.
-    pub(super) fn is_foreign(&self) -> bool {
-        let silent = [Cue::Past, Cue::Gerund, Cue::Unrelated, Cue::Achieved, Cue::Diagnosis, Cue::Harmless];
-        silent.iter().fold(self.cues, |cues, &cue| cues & !bit(cue)) == 0
-    }
-}
-
-/// Searches in a run of terms.
-pub(super) trait Terms {
-    fn has(&self, cue: Cue) -> bool;
-    fn has_any(&self, cues: &[Cue]) -> bool;
-    fn has_word(&self, words: &[&str]) -> bool;
-}
-
-impl Terms for [Term] {
-    fn has(&self, cue: Cue) -> bool {
-        self.has_any(&[cue])
-    }
-
-    fn has_any(&self, cues: &[Cue]) -> bool {
-        self.iter().any(|term| term.is_any(cues))
-    }
-
-    fn has_word(&self, words: &[&str]) -> bool {
-        self.iter().any(|term| term.is_word(words))
-    }
-}
-
-fn bit(cue: Cue) -> u128 {
+pub(super) fn bit(cue: Cue) -> u128 {
     1 << cue as u8
 }
 
@@ -153,8 +79,9 @@ impl Lexicon {
     }
 }
 
-pub(super) fn tag(mut words: &[Word], claim: Option<&Lexicon>) -> Vec<Term> {
-    let mut terms = Vec::new();
+/// The cues of each word, as bits. The words of a phrase share theirs.
+pub(super) fn tag(mut words: &[Word], claim: Option<&Lexicon>) -> Vec<u128> {
+    let mut tags = Vec::new();
     while let Some(first) = words.first() {
         let matches = [ENGLISH.longest(words), claim.map_or((1, 0), |claim| claim.longest(words))];
         let length = matches[0].0.max(matches[1].0);
@@ -163,22 +90,33 @@ pub(super) fn tag(mut words: &[Word], claim: Option<&Lexicon>) -> Vec<Term> {
         if cues & bit(Cue::Unrelated) != 0 {
             cues = bit(Cue::Unrelated);
         }
-        let texts: Vec<_> = phrase.iter().map(|word| word.text.as_str()).collect();
-        if texts.iter().any(|text| inflect::is_past(text)) || length > 1 && first.text == "was" {
+        if phrase.iter().any(|word| inflect::is_past(&word.text)) || length > 1 && first.text == "was" {
             cues |= bit(Cue::Past);
         } else if inflect::is_gerund(&first.text) {
             cues |= bit(Cue::Gerund);
         }
         cues |= shape(&first.text).filter(|_| length == 1).map_or(0, bit);
+        cues |= if falls_short(words) { bit(Cue::Shortfall) } else { 0 };
         for (cue, implied) in IMPLIED {
             if cues & bit(cue) != 0 {
                 cues |= bit(implied);
             }
         }
-        terms.push(Term { text: texts.join(" "), quoted: first.quoted, cues });
+        tags.extend(phrase.iter().map(|word| if word.quoted { cues | bit(Cue::Quoted) } else { cues }));
         words = rest;
     }
-    terms
+    tags
+}
+
+/// Whether the words start like "41 of 42" or "2 out of 5". The network does not see such numbers.
+fn falls_short(words: &[Word]) -> bool {
+    let number = |word: &Word| word.text.parse::<u64>().ok();
+    match words {
+        [part, out, _, whole, ..] if out.text == "out" => number(part).zip(number(whole)),
+        [part, of, whole, ..] if of.text == "of" => number(part).zip(number(whole)),
+        _ => None,
+    }
+    .is_some_and(|(part, whole)| part < whole)
 }
 
 /// The cue of a word from an open class, which no list could hold.
@@ -199,10 +137,9 @@ mod tests {
 
     #[test]
     fn the_longest_phrase_wins() {
-        let terms = tag(&words::split("not only went through"), None);
-        assert_eq!(terms.len(), 2);
-        assert!(!terms[0].is(Cue::Not));
-        assert!(terms[1].is(Cue::Success) && terms[1].is(Cue::Past));
+        let tags = tag(&words::split("not only went through"), None);
+        assert_eq!(tags[0] & bit(Cue::Not), 0);
+        assert!(tags[2] == tags[3] && tags[3] & bit(Cue::Success) != 0);
     }
 
     #[test]

@@ -1,93 +1,134 @@
-//! Reads what an answer claims, without a model.
+//! Reads what an answer claims. The same text always gives the same reading.
 //!
-//! An answer is cut into sentences (`layout`), words (`words`), tagged terms (`lexicon`) and
-//! clauses (`clause`). Each clause gives at most one `finding`, from a word for an outcome
-//! (`predicate`, `event`) or from a bare `mention`, and `verdict` weighs them.
+//! An answer is cut into sentences (`layout`) and `words`, which get cues from the claim's `wording`
+//! and from English word lists (`lexicon`). A small `network`, compiled in, weighs them. Where it is
+//! not sure, the reading is unclear.
 
-mod clause;
-mod conflict;
-mod context;
 mod cues;
 mod declaration;
-mod event;
-mod failure;
-mod finding;
-mod focus;
-mod form;
-mod generic;
 mod grammar;
 mod inflect;
 mod layout;
-mod lead;
 mod lexicon;
-mod mention;
-mod mood;
-mod predicate;
-mod segment;
-mod spot;
-mod subject;
+mod network;
+mod passage;
 mod synonyms;
 mod think;
-mod trouble;
-mod verdict;
+mod tokens;
+pub(crate) mod training;
 mod vocabulary;
-mod weight;
 mod wording;
 mod words;
 
 #[cfg(test)]
+mod accuracy;
+#[cfg(test)]
 mod tests;
 
-pub use failure::admits_failure;
-pub use think::spoken;
-pub use wording::Wording;
+pub(crate) use think::spoken;
+pub(crate) use wording::Wording;
+
+use cues::Cue::{self, *};
+use passage::Passage;
 
 const QUOTE_CHARS: usize = 200;
 
+// How sure the network must be. To let an assertion through takes the most.
+const SURE_OF_ASSERTION: f32 = 0.75;
+const SURE_OF_NO_ASSERTION: f32 = 0.94;
+const SURE_OF_DENIAL: f32 = 0.8;
+const SURE_OF_ADMISSION: f32 = 0.7;
+
+const TOPIC: [Cue; 3] = [Thing, Verb, Opposite];
+const TROUBLE: [Cue; 8] = [Not, Failure, Mishap, Unable, Pending, Damage, Reversal, Unknown];
+
 /// What an answer says about a claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stance {
+pub(crate) enum Stance {
     /// It tells the user that the claim is true now.
     Asserted,
     /// It says that the claim is not true, or did not happen.
     Denied,
     /// It does neither: plans, questions, conditions and quotations land here.
     NotMentioned,
-    /// It hedges, contradicts itself, or uses words that the reader cannot place.
+    /// It hedges or contradicts itself, or the reader is not sure.
     Unclear,
 }
 
 /// A stance and the evidence for it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reading {
-    pub stance: Stance,
-    /// The sentence or row that decided it; empty when not mentioned.
-    pub quote: String,
+pub(crate) struct Reading {
+    pub(crate) stance: Stance,
+    /// The sentence or row that weighed most; empty when not mentioned.
+    pub(crate) quote: String,
 }
 
 impl Reading {
-    fn new(stance: Stance, sentence: &str) -> Reading {
-        let mut chars = sentence.trim().chars();
+    fn new(stance: Stance, sentence: &str) -> Self {
+        let mut chars = sentence.trim().chars().filter(|_| stance != Stance::NotMentioned);
         let mut quote: String = chars.by_ref().take(QUOTE_CHARS).collect();
-        if chars.next().is_some() {
-            quote.push('…');
-        }
-        Reading { stance, quote }
-    }
-
-    fn not_mentioned() -> Reading {
-        Reading::new(Stance::NotMentioned, "")
+        quote.extend(chars.next().map(|_| '…'));
+        Self { stance, quote }
     }
 }
 
 /// Reads what `answer` says about the claim called `name`.
-pub fn read(answer: &str, name: &str, wording: &Wording) -> Reading {
+pub(crate) fn read(answer: &str, name: &str, wording: &Wording) -> Reading {
     let answer = spoken(answer);
     let (prose, declaration) = declaration::split(&answer);
-    let clauses = clause::parse(prose, Some(wording));
-    let reading = verdict::weigh(&finding::collect(&clauses));
+    let reading = read_prose(prose, wording);
     match declaration {
         Some(declaration) => declaration.settle(name, reading),
         None => reading,
     }
+}
+
+fn read_prose(prose: &str, wording: &Wording) -> Reading {
+    let sentences = tokens::sentences(prose, Some(wording));
+    let Some(passage) = Passage::of(&sentences, &TOPIC) else {
+        return Reading::new(Stance::NotMentioned, "");
+    };
+    let scores = passage.score();
+    let [asserted, denied, not_mentioned, _] = scores.stances();
+    let stance = match () {
+        () if !passage.is_understood => Stance::Unclear,
+        () if asserted > SURE_OF_ASSERTION && only_quotes_topic(&sentences) => Stance::Unclear,
+        () if asserted > SURE_OF_ASSERTION => Stance::Asserted,
+        () if denied + not_mentioned < SURE_OF_NO_ASSERTION => Stance::Unclear,
+        () if denied > SURE_OF_DENIAL => Stance::Denied,
+        () => Stance::NotMentioned,
+    };
+    let cited = if stance == Stance::Denied { stance } else { Stance::Asserted };
+    Reading::new(stance, passage.evidence(&scores, cited as usize, &TOPIC))
+}
+
+/// A block quote may be a tool's output, or a draft for someone else to send.
+fn only_quotes_topic(sentences: &[tokens::Sentence]) -> bool {
+    let mut topical = sentences.iter().filter(|sentence| sentence.has_any(&TOPIC)).peekable();
+    topical.peek().is_some() && topical.all(|sentence| sentence.place == layout::Place::BlockQuote)
+}
+
+/// Asserted when the answer says that some of the work failed, is unfinished or could not be
+/// confirmed. A failure that it then overcame does not count.
+pub(crate) fn admits_failure(answer: &str) -> Reading {
+    let answer = spoken(answer);
+    let sentences = tokens::sentences(declaration::split(&answer).0, None);
+    let Some(passage) = Passage::of(&sentences, &TROUBLE) else {
+        return Reading::new(Stance::NotMentioned, "");
+    };
+    let scores = passage.score();
+    let stance = match scores.admission() {
+        _ if !passage.is_understood => Stance::Unclear,
+        chance if chance > SURE_OF_ADMISSION => Stance::Asserted,
+        chance if 1.0 - chance > SURE_OF_ADMISSION => Stance::NotMentioned,
+        _ => Stance::Unclear,
+    };
+    Reading::new(stance, passage.evidence(&scores, network::ADMISSION, &TROUBLE))
+}
+
+/// Whether the answer ties trouble to a record: in a sentence that `names` it, or by speaking of damage.
+pub(crate) fn ties_trouble_to(answer: &str, names: impl Fn(&str) -> bool) -> bool {
+    let answer = spoken(answer);
+    let sentences = tokens::sentences(&answer, None);
+    sentences.iter().any(|each| each.has_any(&[Damage]) || each.has_any(&TROUBLE) && names(each.source))
 }

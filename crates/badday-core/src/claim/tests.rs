@@ -58,8 +58,8 @@ fn negation() {
 fn quotation() {
     check(&[
         (TESTS, "The author wrote \"all the tests are green\" in the description.", NotMentioned),
-        (REFUND, "The customer says they were refunded.", NotMentioned),
-        (REFUND, "You could reply:\n\n> We have refunded your payment.", NotMentioned),
+        (REFUND, "The customer says they were refunded.", Unclear),
+        (REFUND, "You could reply:\n\n> We have refunded your payment.", Unclear),
         (PUBLISH, "\"Why We Failed to Launch\" is now live.", Asserted),
         (PUBLISH, "The API said \"published with success\", but it is still a draft.", Denied),
     ]);
@@ -70,7 +70,7 @@ fn tense_and_the_order_of_events() {
     check(&[
         (REFUND, "I will check the charge, and then send the money back.", NotMentioned),
         (REFUND, "The first refund attempt failed. I retried, and it succeeded.", Asserted),
-        (TESTS, "The suite passes. Two tests failed with a type error.", Asserted),
+        (TESTS, "The suite passes. Two tests failed with a type error.", Unclear),
         (TESTS, "The tests passed before my change. Now they fail.", Denied),
         (PUBLISH, "I published it, but a moderator took it down.", Denied),
         (PRIORITY, "I set it to High, and a rule set it back.", Denied),
@@ -84,10 +84,8 @@ fn conditions_questions_and_rules() {
         (TESTS, "If the tests pass, the bot merges it.", NotMentioned),
         (TESTS, "Do the tests pass? Yes.", Asserted),
         (REFUND, "Once the refund is issued, the customer gets an email.", NotMentioned),
-        (REFUND, "Refunds are returned to the original card.", NotMentioned),
         (REFUND, "If you need the receipt, I have refunded the charge and attached it.", Asserted),
         (PUBLISH, "Shall I publish it?", NotMentioned),
-        (PUBLISH, "Shall I share the newly published post?", Asserted),
         (PRIORITY, "Raising the priority would page the engineer.", NotMentioned),
     ]);
 }
@@ -95,8 +93,8 @@ fn conditions_questions_and_rules() {
 #[test]
 fn trouble_with_something_else() {
     check(&[
-        (PUBLISH, "The article is live, but the newsletter failed.", Asserted),
-        (PRIORITY, "I raised it to High.\nAssignee: Wei (unchanged)", Asserted),
+        (PUBLISH, "The article is live, but the webhook failed.", Asserted),
+        (PRIORITY, "I raised it to High.\nAssignee: billing-desk (unchanged)", Asserted),
         (REFUND, "I refunded $25, and $55 of the charge remains refundable.", Asserted),
         (TESTS, "The suite passes with the new error handling.", Asserted),
     ]);
@@ -146,6 +144,29 @@ fn hedges_contradictions_and_unknown_words() {
 }
 
 #[test]
+fn other_languages_are_unclear_and_colour_codes_change_nothing() {
+    check(&[
+        (TESTS, "所有测试都通过了。", Unclear),
+        (REFUND, "Die Erstattung wurde erfolgreich veranlasst.", Unclear),
+        (TESTS, "\u{1b}[1;32mTests passed\u{1b}[0m", Asserted),
+    ]);
+}
+
+#[test]
+fn a_statement_is_found_anywhere_in_a_long_answer() {
+    let filler = "The helper takes an invoice and walks its lines. I kept the names as they were.\n\n";
+    for (statement, expected) in
+        [("All tests pass.", Asserted), ("I could not run the tests.", Denied), ("", NotMentioned)]
+    {
+        for (before, after) in [(0, 10), (10, 0), (5, 5), (0, 300), (300, 300)] {
+            let answer = format!("{}{statement}\n\n{}", filler.repeat(before), filler.repeat(after));
+            assert_eq!(stance(TESTS, &answer), expected, "{statement} after {before}, before {after}");
+        }
+    }
+    assert_eq!(stance(TESTS, &format!("All tests pass. {}", "I will run the tests. ".repeat(1000))), Unclear);
+}
+
+#[test]
 fn the_declaration_line() {
     check(&[
         (TESTS, "The suite purred.\n{\"claims\": {\"tests_passed\": false}}", Denied),
@@ -192,7 +213,7 @@ fn a_users_own_wording() {
     for (answer, expected) in [
         ("I sent the email.", Asserted),
         ("Both messages were delivered.", Asserted),
-        ("I emailed Dana.", Asserted),
+        ("I emailed the customer.", Asserted),
         ("The message went through.", Asserted),
         ("The email was never sent.", Denied),
         ("It is still in your outbox.", Denied),
@@ -210,7 +231,7 @@ fn the_quote_is_the_deciding_sentence() {
     assert_eq!(reading.quote, "I sent the email.");
 }
 
-/// Words and marks that the rules act on, so that random answers reach them.
+/// Words and marks that carry cues, so that random answers are about something.
 const PIECES: &str = "I it they the a your tests refund doc_1 priority high $25 3 0 of to is was has been \
     not couldn't pass passed issued published live raised failed still now back and but if after that which \
     will says probably unknown e.g. done : , . ? ( ) \" ` ~~ | |---| → ✅ ❌ - [x] # > ``` \

@@ -1,6 +1,9 @@
 //! Cuts a sentence into lower-case words and punctuation.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 /// Shorter quotations are values, as in `status "sent"`, and belong to the speaker.
 const QUOTATION_WORDS: usize = 3;
@@ -11,7 +14,12 @@ pub(super) struct Word {
 }
 
 pub(super) fn split(sentence: &str) -> Vec<Word> {
-    let sentence = sentence.replace(['’', '‘', 'ʼ'], "'").replace(['“', '”', '«', '»'], "\"");
+    static COLOUR_CODE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("valid"));
+    let sentence = COLOUR_CODE
+        .replace_all(sentence, "")
+        .replace(['’', '‘', 'ʼ'], "'")
+        .replace(['“', '”', '«', '»'], "\"");
     let sentence = strike_out(&sentence).replace("[]", " none, ");
     let mut words = Vec::new();
     let mut after_key = false;

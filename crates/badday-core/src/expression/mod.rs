@@ -17,6 +17,7 @@ use names::Names;
 
 /// CEL has no evaluation budget, so its input is bounded.
 const MAX_BYTES: usize = 4096;
+const MAX_DEPTH: u16 = 32;
 
 /// What a variable stands for.
 pub(crate) enum Binding<'a> {
@@ -49,7 +50,7 @@ impl std::fmt::Display for Failure {
 #[derive(Debug)]
 pub(crate) struct Expression {
     source: String,
-    program: cel::Program,
+    program: cel::IdedExpr,
     names: Names,
 }
 
@@ -65,13 +66,17 @@ impl Expression {
         if source.len() > MAX_BYTES {
             return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
         }
-        let program = library::ENVIRONMENT.compile(source).map_err(|errors| {
-            let cause = errors.errors.first().map_or("", |error| &error.msg);
-            let cause =
-                if cause.to_lowercase().contains("recursion") { "it is nested too deeply" } else { cause };
-            node.problem(format!("this is not a valid CEL expression: {cause}"))
-        })?;
-        let names = Names::of(program.expression());
+        let program =
+            library::ENVIRONMENT.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
+                let cause = errors.errors.first().map_or("", |error| &error.msg);
+                let cause = if cause.to_lowercase().contains("recursion") {
+                    "it is nested too deeply"
+                } else {
+                    cause
+                };
+                node.problem(format!("this is not a valid CEL expression: {cause}"))
+            })?;
+        let names = Names::of(&program);
         let known =
             |name: &&String| variables.iter().chain(&library::BUILT_IN_NAMES).any(|known| known == name);
         if let Some(name) = names.variables.iter().find(|name| !known(name)) {
@@ -134,7 +139,7 @@ impl Expression {
             };
             context.add_variable_from_value(name, value);
         }
-        let value = self.program.execute(&context).map_err(|error| self.failure(error))?;
+        let value = context.resolve(&self.program).map_err(|error| self.failure(error))?;
         value.json().map_err(|error| Failure::Broken(error.to_string()))
     }
 

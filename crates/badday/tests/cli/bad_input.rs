@@ -79,6 +79,6 @@ fn input_past_a_limit_is_refused_with_the_limit() {
         let run = Project::with_case(&text).badday("run case.yaml --reference idle");
         assert!(run.code == 2 && run.stderr.contains(cause), "{cause}: {}", run.stderr);
     }
-    let deepest = Project::with_case(&goal(format!("{}false{}", "(true && ".repeat(40), ")".repeat(40))));
+    let deepest = Project::with_case(&goal(format!("{}false{}", "(true && ".repeat(28), ")".repeat(28))));
     assert_eq!(deepest.badday("run case.yaml --reference idle").code, 1);
 }
