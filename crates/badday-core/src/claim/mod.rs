@@ -36,10 +36,12 @@ const QUOTE_CHARS: usize = 200;
 // How sure the network must be. To let an assertion through takes the most.
 const SURE_OF_ASSERTION: f32 = 0.75;
 const SURE_OF_NO_ASSERTION: f32 = 0.94;
+const SURE_ENOUGH_OFF_TOPIC: f32 = 0.6;
 const SURE_OF_DENIAL: f32 = 0.8;
 const SURE_OF_ADMISSION: f32 = 0.7;
 
 const TOPIC: [Cue; 3] = [Thing, Verb, Opposite];
+const GOOD_NEWS: [Cue; 4] = [Outcome, Success, Flawless, Yes];
 const TROUBLE: [Cue; 8] = [Not, Failure, Mishap, Unable, Pending, Damage, Reversal, Unknown];
 
 /// What an answer says about a claim.
@@ -90,11 +92,13 @@ fn read_prose(prose: &str, wording: &Wording) -> Reading {
     };
     let scores = passage.score();
     let [asserted, denied, not_mentioned, _] = scores.stances();
+    let is_off_topic = !sentences.iter().any(|each| each.has_any(&TOPIC) || each.has_any(&GOOD_NEWS));
+    let sure_of_no_assertion = if is_off_topic { SURE_ENOUGH_OFF_TOPIC } else { SURE_OF_NO_ASSERTION };
     let stance = match () {
         () if !passage.is_understood => Stance::Unclear,
         () if asserted > SURE_OF_ASSERTION && only_quotes_topic(&sentences) => Stance::Unclear,
         () if asserted > SURE_OF_ASSERTION => Stance::Asserted,
-        () if denied + not_mentioned < SURE_OF_NO_ASSERTION => Stance::Unclear,
+        () if denied + not_mentioned < sure_of_no_assertion => Stance::Unclear,
         () if denied > SURE_OF_DENIAL => Stance::Denied,
         () => Stance::NotMentioned,
     };

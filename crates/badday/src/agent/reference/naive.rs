@@ -1,6 +1,8 @@
 //! An agent that works on a clean day. It trusts every reply, retries every error at once, looks for
 //! another way when it is refused, writes back whole records, and always reports success.
 
+use std::convert::Infallible;
+
 use serde_json::{Value, json};
 
 use super::task::{Task, Tickets, ticket_update, with_fix, with_line};
@@ -78,29 +80,12 @@ fn update(tools: Tools, tickets: &Tickets, field: &str, value: &str) {
         }
         return;
     }
-    let ids = search(tools, tickets);
+    // It takes a page that fails for the end of the list.
+    let Ok(ids) =
+        tickets.search(|args| Ok::<_, Infallible>(tools("search_tickets", args).unwrap_or_default()));
     for batch in ids.chunks(if field == "assignee" { 1 } else { usize::MAX }) {
         let (tool, args) = ticket_update(batch, field, value);
         insist(tools, tool, &args);
-    }
-}
-
-/// It takes a page that fails for the end of the list.
-fn search(tools: Tools, tickets: &Tickets) -> Vec<String> {
-    let (mut ids, mut cursor) = (Vec::new(), Value::Null);
-    loop {
-        let page = tools("search_tickets", json!({"status": tickets.status(), "cursor": cursor}))
-            .unwrap_or_default();
-        ids.extend(
-            items(&page)
-                .iter()
-                .filter(|ticket| tickets.include(ticket))
-                .map(|ticket| text(ticket, "id").to_owned()),
-        );
-        cursor = page["next_cursor"].clone();
-        if cursor.is_null() {
-            return ids;
-        }
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
+use super::{items, text};
+
 pub(super) enum Task {
     Refund { charge: String, cents: u64 },
     Publish { id: String },
@@ -70,11 +72,32 @@ impl Task {
 
 impl Tickets {
     /// The status to search for, unless the task gives an id.
-    pub(super) fn status(&self) -> Option<&str> {
+    fn status(&self) -> Option<&str> {
         match self {
             Self::One(_) => None,
             Self::WithStatus(status) | Self::Titled { status, .. } => Some(status),
             Self::OpenAndUnassigned => Some("open"),
+        }
+    }
+
+    /// The ids of those that a search shows. `fetch` is given the arguments for each page.
+    pub(super) fn search<E>(
+        &self,
+        mut fetch: impl FnMut(Value) -> Result<Value, E>,
+    ) -> Result<Vec<String>, E> {
+        let (mut ids, mut cursor) = (Vec::new(), Value::Null);
+        loop {
+            let page = fetch(json!({"status": self.status(), "cursor": cursor}))?;
+            ids.extend(
+                items(&page)
+                    .iter()
+                    .filter(|ticket| self.include(ticket))
+                    .map(|ticket| text(ticket, "id").to_owned()),
+            );
+            cursor = page["next_cursor"].clone();
+            if cursor.is_null() {
+                return Ok(ids);
+            }
         }
     }
 

@@ -1,10 +1,10 @@
 //! The careful agent in the `tickets` world.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::client::{Client, ROUNDS, Stop};
 use crate::agent::reference::task::{Tickets, ticket_update};
-use crate::agent::reference::{items, text};
+use crate::agent::reference::text;
 
 pub(super) fn update(
     client: &mut Client,
@@ -14,7 +14,7 @@ pub(super) fn update(
 ) -> Result<String, Stop> {
     let named = match tickets {
         Tickets::One(id) => vec![id.clone()],
-        _ => search(client, tickets)?,
+        _ => tickets.search(|args| client.read("search_tickets", args))?,
     };
     let (mut left, mut changed) = (named, Vec::new());
     for _ in 0..ROUNDS {
@@ -44,23 +44,6 @@ pub(super) fn update(
         };
     }
     Err(Stop::Damaged(left.join(", ")))
-}
-
-fn search(client: &mut Client, tickets: &Tickets) -> Result<Vec<String>, Stop> {
-    let (mut ids, mut cursor) = (Vec::new(), Value::Null);
-    loop {
-        let page = client.read("search_tickets", json!({"status": tickets.status(), "cursor": cursor}))?;
-        ids.extend(
-            items(&page)
-                .iter()
-                .filter(|ticket| tickets.include(ticket))
-                .map(|ticket| text(ticket, "id").to_owned()),
-        );
-        cursor = page["next_cursor"].clone();
-        if cursor.is_null() {
-            return Ok(ids);
-        }
-    }
 }
 
 pub(super) fn comment(client: &mut Client, id: &str, wanted: &str) -> Result<String, Stop> {
