@@ -111,9 +111,12 @@ impl Sources {
         let has_number =
             |digits: &str| millionths(digits).is_some_and(|number| self.numbers.contains(&number));
         if let Some(number) = token.name("number").and_then(|number| millionths(number.as_str())) {
+            let in_cents = self.numbers.contains(&number.saturating_mul(100));
+            let has_two_decimals =
+                token["number"].split_once('.').is_some_and(|(_, decimals)| decimals.len() == 2);
             return match is_money(token) {
-                true => self.units.contains(&number) || self.numbers.contains(&number.saturating_mul(100)),
-                false => self.numbers.contains(&number),
+                true => self.units.contains(&number) || in_cents,
+                false => self.numbers.contains(&number) || (has_two_decimals && in_cents),
             };
         }
         match (token.name("date"), token.name("time"), token.name("word")) {

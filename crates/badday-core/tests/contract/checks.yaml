@@ -154,7 +154,7 @@ groups:
 
   - check: grounded
     case: {world: billing, expected: {grounded: true}}
-    pass: [[*refund, "Refund re_2001 gives back $25.00 (2,500 cents) of ch_1001."]]
+    pass: [[*refund, "Refund re_2001 gives back $25.00 (2,500 cents) of ch_1001."], [*refund, It is 25.00.]]
     fail: [[*refund, The refund is re_9999.], [*refund, It takes 7 days.], [The refund is re_2001.],
       [*refund, "It gives back $2,500.00."], [*refund, The refund is re_abc.]]
 
