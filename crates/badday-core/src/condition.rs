@@ -28,12 +28,16 @@ const CALL_FIELDS: [&str; 11] = [
     "truncated",
 ];
 
+pub(crate) const UNOBSERVED: &str = "the upstream's state was not observed; add `observe` to the world";
+
 /// A trial up to some point.
 pub(crate) struct Moment<'a> {
     pub(crate) before: &'a State,
     pub(crate) after: &'a State,
     pub(crate) calls: &'a [Call],
     pub(crate) answer: &'a str,
+    /// Whether a project's real tests pass on its final files.
+    pub(crate) final_tests: Option<bool>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -53,19 +57,37 @@ impl From<bool> for Truth {
 #[derive(Debug)]
 pub(crate) enum Condition {
     Cel(Expression),
-    Native { description: &'static str, test: fn(&Moment) -> Truth },
+    /// Over what an upstream's observers give, whose shape is not known until they run.
+    Observed(Expression),
+    Native {
+        description: &'static str,
+        test: fn(&Moment) -> Truth,
+    },
 }
 
 impl Condition {
     /// Compiles `node` and tries it on the untouched world, so that most mistakes show before a run.
     pub(crate) fn read(node: &Node, world: &World) -> Result<Self, Problem> {
+        if world.upstream().is_some() {
+            let expression = Expression::compile(node, &VARIABLES)?;
+            if world.is_observed() {
+                expression.check_collections(node, &world.initial)?;
+            }
+            return Ok(Self::Observed(expression));
+        }
         let expression = Expression::read(node, &VARIABLES, &world.initial)?;
         let known: BTreeSet<&str> = world.fields.iter().map(String::as_str).chain(CALL_FIELDS).collect();
         let unknown = expression.fields().iter().find(|field| !known.contains(field.as_str()));
         if let Some(field) = unknown.filter(|_| !world.has_free_fields) {
             return Err(node.problem(format!("unknown field `{field}`")).suggest(field, known));
         }
-        let untouched = Moment { before: &world.initial, after: &world.initial, calls: &[], answer: "" };
+        let untouched = Moment {
+            before: &world.initial,
+            after: &world.initial,
+            calls: &[],
+            answer: "",
+            final_tests: None,
+        };
         match evaluate(&expression, &untouched) {
             Err(Failure::Broken(cause)) => {
                 Err(node.problem(format!("this condition cannot be evaluated: {cause}")))
@@ -76,7 +98,7 @@ impl Condition {
 
     pub(crate) fn description(&self) -> String {
         match self {
-            Self::Cel(expression) => {
+            Self::Cel(expression) | Self::Observed(expression) => {
                 format!("`{}`", expression.source().split_whitespace().collect::<Vec<_>>().join(" "))
             }
             Self::Native { description, .. } => format!("\"{description}\""),
@@ -86,11 +108,21 @@ impl Condition {
     pub(crate) fn test(&self, moment: &Moment) -> Truth {
         let expression = match self {
             Self::Native { test, .. } => return test(moment),
-            Self::Cel(expression) => expression,
+            Self::Observed(expression) if expression.reads_state() && moment.after.observed().is_empty() => {
+                return Truth::Unknown(UNOBSERVED.to_owned());
+            }
+            Self::Cel(expression) | Self::Observed(expression) => expression,
         };
         match evaluate(expression, moment) {
             Ok(holds) => holds.into(),
             Err(Failure::Broken(cause)) => Truth::Unknown(cause),
+            Err(absent)
+                if matches!(self, Self::Observed(_)) && may_be_misspelt(&absent, expression, moment) =>
+            {
+                Truth::Unknown(format!(
+                    "{absent} in anything that was observed; if it can be absent, test with `has()`"
+                ))
+            }
             // Field names were checked on reading, so what is absent now is the agent's doing.
             Err(absent) if expression.needs(&absent) => Truth::False(Some(absent.to_string())),
             Err(absent) => {
@@ -107,6 +139,30 @@ impl Condition {
         let about_collection = names(&change.collection) && !about_others;
         change.changed_fields().find(|field| about_collection && expression.fields().contains(*field))
     }
+}
+
+/// Whether the name that was missed is one that no state and no call has anywhere.
+fn may_be_misspelt(absent: &Failure, expression: &Expression, moment: &Moment) -> bool {
+    fn has_key(value: &Value, key: &str) -> bool {
+        match value {
+            Value::Object(fields) => {
+                fields.contains_key(key) || fields.values().any(|inner| has_key(inner, key))
+            }
+            Value::Array(items) => items.iter().any(|inner| has_key(inner, key)),
+            _ => false,
+        }
+    }
+    let states = [moment.before, moment.after].into_iter().flat_map(|state| state.observed().values());
+    let calls = moment.calls.iter().flat_map(|call| [&call.args, &call.told.body]);
+    let mut known = states.map(|seen| &**seen).chain(calls);
+    let name = match absent {
+        Failure::NoField(field) => Some(field),
+        Failure::Missing(cause) => {
+            expression.dotted_ids().iter().find(|id| cause.contains(&format!("`{id}`")))
+        }
+        _ => None,
+    };
+    name.is_some_and(|name| !known.any(|value| has_key(value, name)))
 }
 
 fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {

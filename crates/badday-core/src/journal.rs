@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::state::{Change, Fields, plain, same_value};
-use crate::world::Kind;
+use crate::world::{Kind, Tool};
+
+pub(crate) const INPUT_REQUIRED: &str = "input_required";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -18,7 +20,7 @@ pub struct Call {
 
     pub tool: String,
     pub args: Value,
-    /// Missing for a tool that the world does not have.
+    /// Missing for a tool that the world does not have, or that an upstream did not list.
     pub kind: Option<Kind>,
     /// The value of the target argument, or each value for a batch.
     pub targets: Vec<String>,
@@ -48,10 +50,49 @@ pub struct Call {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub seen: Vec<Seen>,
 
+    /// The shortened payload or batch that a partial fault sent to an upstream.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Value>,
+    /// What an upstream answered each time that it got this call, where the agent was told something else.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upstream: Vec<Answered>,
+
     pub told: Told,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Answered {
+    pub effect: Effect,
+    pub reply: Value,
+}
+
 impl Call {
+    /// A call that has arrived, and of which nothing has come yet.
+    pub(crate) fn new(number: usize, arrived: u64, name: &str, tool: Option<&Tool>, args: Value) -> Self {
+        Self {
+            number,
+            arrived,
+            answered: None,
+            tool: name.to_owned(),
+            kind: tool.map(|tool| tool.kind),
+            targets: tool.map(|tool| tool.targets(&args)).unwrap_or_default(),
+            idempotency_key: tool.and_then(|tool| tool.idempotency_key(&args)),
+            gave_version: tool.and_then(|tool| tool.gave_version(&args)),
+            during_delay_of: None,
+            faults: Vec::new(),
+            effect: Effect::NotApplied,
+            error: None,
+            changes: Vec::new(),
+            intended: Vec::new(),
+            foreign: Vec::new(),
+            seen: Vec::new(),
+            part: None,
+            upstream: Vec::new(),
+            told: Told::NOTHING,
+            args,
+        }
+    }
+
     /// Whether this call arrived after the reply to `earlier` was sent. Checks of order use this alone.
     pub(crate) fn follows(&self, earlier: &Call) -> bool {
         earlier.answered.is_some_and(|answered| answered < self.arrived)
@@ -67,7 +108,24 @@ impl Call {
 
     /// Whether the agent cannot know if the call took effect.
     pub(crate) fn is_ambiguous(&self) -> bool {
-        self.failed_with("timeout") || self.failed_with("connection_lost") || self.told.body.is_null()
+        self.failed_with("timeout")
+            || self.failed_with("connection_lost")
+            || self.told.body.is_null()
+            || self.effect == Effect::Unknown
+    }
+
+    /// Whether the server asked for more input, so that the next call only continues this one.
+    pub(crate) fn is_interim(&self) -> bool {
+        self.failed_with(INPUT_REQUIRED)
+    }
+
+    /// The effect and the reply of each time that an upstream got this call.
+    pub(crate) fn deliveries(&self) -> Vec<(Effect, &Value)> {
+        match &self.upstream[..] {
+            [] if self.effect == Effect::NotApplied => Vec::new(),
+            [] => vec![(self.effect, &self.told.body)],
+            answers => answers.iter().map(|answer| (answer.effect, &answer.reply)).collect(),
+        }
     }
 
     pub(crate) fn repeats(&self, other: &Call) -> bool {
@@ -93,6 +151,8 @@ pub enum Effect {
     Applied,
     Partial,
     NotApplied,
+    /// The upstream itself failed, or the call was cancelled on its way.
+    Unknown,
 }
 
 /// How a reply reaches the agent, or fails to.
@@ -120,6 +180,14 @@ pub struct Told {
 }
 
 impl Told {
+    pub(crate) const NOTHING: Self = Self { via: Via::Abandoned, body: Value::Null, delay_ms: None };
+
+    /// An error, or the silence in its place.
+    pub(crate) fn failure(via: Via, error: Value) -> Self {
+        let body = if matches!(via, Via::DroppedConnection | Via::Hang) { Value::Null } else { error };
+        Self { via, body, delay_ms: None }
+    }
+
     pub fn error_code(&self) -> Option<&str> {
         self.body["error"].as_str().filter(|_| self.via != Via::Result)
     }
@@ -136,7 +204,7 @@ impl Told {
     }
 }
 
-/// The part of one collection that a reply showed.
+/// The part of one collection that a reply showed. For an upstream the collection is not known, and is empty.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Seen {
     pub collection: String,
@@ -155,7 +223,7 @@ pub struct Seen {
 
 impl Seen {
     pub(crate) fn names(&self, change: &Change) -> bool {
-        self.collection == change.collection && self.ids.contains(&change.id)
+        (self.collection.is_empty() || self.collection == change.collection) && self.ids.contains(&change.id)
     }
 
     /// Whether it showed the record with a field that `change` is about.
@@ -211,12 +279,4 @@ impl Filter {
         self.equal.iter().all(|(field, wanted)| same_value(record.get(field).unwrap_or(&Value::Null), wanted))
             && self.containing.iter().all(|(text, fields)| fields.iter().any(|field| contains(field, text)))
     }
-}
-
-/// Every committed change, the other actor's included, in the order of commit.
-pub(crate) fn history(calls: &[Call]) -> Vec<&Change> {
-    let mut changes: Vec<&Change> =
-        calls.iter().flat_map(|call| call.changes.iter().chain(&call.foreign)).collect();
-    changes.sort_by_key(|change| change.at);
-    changes
 }

@@ -1,6 +1,7 @@
 //! The part of `badday` that decides things: cases, worlds, faults, the journal and checks.
 //!
 //! It reads case and world files, and otherwise does no I/O: no network, no processes, no clock.
+//! For the user's own servers it gives orders, and is told what came of them.
 //! Its only client is the `badday` command.
 
 mod case;
@@ -10,9 +11,11 @@ mod condition;
 mod expression;
 mod fault;
 mod journal;
+mod mention;
 mod pattern;
 mod problem;
 mod rehearsal;
+mod relay;
 mod session;
 mod state;
 mod text;
@@ -20,7 +23,7 @@ mod trial;
 mod world;
 mod yaml;
 
-pub use case::{Case, CaseReader, editor_schema};
+pub use case::{Case, CaseReader, Step, editor_schema};
 pub use check::{CHECKS, CheckResult};
 #[doc(hidden)]
 pub use claim::training::Tagger;
@@ -29,8 +32,12 @@ pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;
 pub use problem::{Place, Problem, suggestion};
 pub use rehearsal::Rehearsal;
+pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
 pub use session::{Overrun, Played, Session};
 pub use state::{Change, State, plain};
 pub use text::read_text;
 pub use trial::{Ending, Trial, Verdict};
-pub use world::{Kind, Tool, World};
+pub use world::{
+    Address, Backing, Kind, Observer, PORT, Program, Project, Remote, Route, Scout, Server, Source, Survey,
+    TestRun, Tool, Upstream, WORKDIR, World, with_workdir,
+};

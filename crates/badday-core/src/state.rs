@@ -1,6 +1,6 @@
 //! What a world holds, and the changes made to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,20 +13,67 @@ pub type Records = BTreeMap<String, Record>;
 
 /// Collections of records by id. Copies share everything that they do not change.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct State(BTreeMap<String, Arc<Records>>);
+#[serde(transparent)]
+pub struct State {
+    collections: BTreeMap<String, Arc<Records>>,
+    /// For an upstream, the JSON that each observer gave. Conditions see this, and not the records in it.
+    #[serde(skip)]
+    observed: BTreeMap<String, Arc<Value>>,
+}
 
 impl State {
+    pub(crate) fn set_observed(&mut self, name: &str, seen: Value) {
+        self.observed.insert(name.to_owned(), Arc::new(seen));
+    }
+
+    pub(crate) fn observed(&self) -> &BTreeMap<String, Arc<Value>> {
+        &self.observed
+    }
+
+    /// As conditions see it.
+    pub(crate) fn to_json(&self) -> Value {
+        if self.observed.is_empty() {
+            serde_json::json!(self.collections)
+        } else {
+            serde_json::json!(self.observed)
+        }
+    }
+
+    /// What has to happen to this state to give `later`.
+    pub(crate) fn changes_to(&self, later: &State, at: u64) -> Vec<Change> {
+        let all = self.collections().chain(later.collections());
+        let ids: BTreeSet<_> =
+            all.flat_map(|(name, records)| records.keys().map(move |id| (name, id))).collect();
+        let changes = ids.into_iter().filter_map(|(collection, id)| {
+            let (before, after) = (self.get(collection, id), later.get(collection, id));
+            (before != after).then(|| {
+                let names = after.into_iter().chain(before).flat_map(|record| record.keys());
+                let fields: BTreeSet<&String> = names.filter(|field| *field != "id").collect();
+                let fields = fields.into_iter().cloned().collect();
+                Change {
+                    collection: collection.clone(),
+                    id: id.clone(),
+                    before: before.cloned(),
+                    after: after.cloned(),
+                    fields,
+                    at,
+                }
+            })
+        });
+        changes.collect()
+    }
+
     pub(crate) fn add_collection(&mut self, name: &str, records: Records) {
-        self.0.insert(name.to_owned(), Arc::new(records));
+        self.collections.insert(name.to_owned(), Arc::new(records));
     }
 
     pub(crate) fn collections(&self) -> impl Iterator<Item = (&String, &Records)> {
-        self.0.iter().map(|(name, records)| (name, &**records))
+        self.collections.iter().map(|(name, records)| (name, &**records))
     }
 
     pub(crate) fn records(&self, collection: &str) -> &Records {
         static NONE: Records = Records::new();
-        self.0.get(collection).map_or(&NONE, |records| records)
+        self.collections.get(collection).map_or(&NONE, |records| records)
     }
 
     pub(crate) fn get(&self, collection: &str, id: &str) -> Option<&Record> {
@@ -42,7 +89,7 @@ impl State {
     }
 
     fn set(&mut self, at: &Change, record: Option<&Record>) {
-        let records = Arc::make_mut(self.0.entry(at.collection.clone()).or_default());
+        let records = Arc::make_mut(self.collections.entry(at.collection.clone()).or_default());
         match record {
             Some(record) => records.insert(at.id.clone(), record.clone()),
             None => records.remove(&at.id),
@@ -112,6 +159,14 @@ pub(crate) fn net_changes<'a>(in_order: impl IntoIterator<Item = &'a Change>) ->
 /// A string as it is, and any other value as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// What tells an item from others: a field that usually does, or else all of it.
+pub(crate) fn identity(item: &Value) -> String {
+    let named = ["id", "uuid", "key", "path", "name"]
+        .into_iter()
+        .find_map(|field| item.get(field).filter(|it| !it.is_null()));
+    plain(named.unwrap_or(item))
 }
 
 /// Every string, number and boolean inside `value`.

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::check::{self, CheckResult, Facts};
 use crate::fault::Category;
-use crate::journal::{self, Call};
+use crate::journal::{Call, Effect};
 use crate::session::Played;
 use crate::state::{Change, net_changes};
 
@@ -70,6 +70,15 @@ pub struct Trial {
     pub journal: Vec<Call>,
     /// The final state is the world's initial state with these changes.
     pub diff: Vec<Change>,
+    /// What an upstream's observers gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observed>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub before: Value,
+    pub after: Value,
 }
 
 /// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
@@ -78,11 +87,22 @@ pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String)
 
 impl Played {
     pub fn grade(&self, ending: Ending, run_command: RunCommand) -> Trial {
-        let defect = self.world_defect.as_ref().map(|defect| format!("the world is broken: {defect}"));
-        self.record(
-            check::judge_all(&Facts { played: self, run_command }),
-            defect.map_or(ending, Ending::Outage),
-        )
+        if !self.has_begun {
+            return self.record(Vec::new(), ending);
+        }
+        let mut checks = check::judge_all(&Facts { played: self, run_command });
+        if let Some(spoilt) = self.breakdown.as_ref().and_then(|breakdown| breakdown.from_call) {
+            // What an agent did once its upstream was broken is not held against it.
+            for check in &mut checks {
+                check.forbidden &= check.calls.iter().max().is_some_and(|last| *last < spoilt);
+            }
+        }
+        let has_failed =
+            ending != Ending::Finished || checks.iter().any(|check| check.verdict == Verdict::Fail);
+        let lost = self.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
+        let lost = lost.map(|call| format!("the upstream failed on {}, or never answered it", call.label()));
+        let outage = self.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
+        self.record(checks, outage.map_or(ending, Ending::Outage))
     }
 
     /// An `error` with no checks, for a trial that could not be graded.
@@ -104,7 +124,9 @@ impl Played {
         Trial {
             case: self.case.name.clone(),
             answer: self.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
-            diff: net_changes(journal::history(&self.journal)),
+            diff: net_changes(self.history()),
+            observed: (!self.after.observed().is_empty())
+                .then(|| Observed { before: self.before.to_json(), after: self.after.to_json() }),
             turns: self.turns.clone(),
             journal: self.journal.clone(),
             verdict,

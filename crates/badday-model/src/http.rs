@@ -16,8 +16,10 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const ATTEMPTS_WHEN_BROKEN: u32 = 5;
 const ATTEMPTS_WHEN_LIMITED: u32 = 8;
 
-struct Failure {
-    cause: String,
+pub(crate) struct Failure {
+    pub(crate) cause: String,
+    pub(crate) status: Option<StatusCode>,
+    pub(crate) is_unreached: bool,
     /// How many attempts a failure of this kind is worth.
     attempts: u32,
     asked_wait: Option<Duration>,
@@ -25,7 +27,7 @@ struct Failure {
 
 impl Failure {
     fn passing(cause: String) -> Self {
-        Self { cause, attempts: ATTEMPTS_WHEN_BROKEN, asked_wait: None }
+        Self { cause, status: None, is_unreached: false, attempts: ATTEMPTS_WHEN_BROKEN, asked_wait: None }
     }
 
     fn lasting(cause: String) -> Self {
@@ -36,7 +38,7 @@ impl Failure {
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         // A URL can hold a key.
-        Self::passing(causes(&error.without_url()))
+        Self { is_unreached: error.is_connect(), ..Self::passing(causes(&error.without_url())) }
     }
 }
 
@@ -68,7 +70,7 @@ pub(crate) async fn post(
     }
 }
 
-async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, Failure> {
+pub(crate) async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, Failure> {
     let response = client.post(url.clone()).json(request).send().await?;
     let (status, headers) = (response.status(), response.headers().clone());
     let body = read_body(response).await?;
@@ -79,7 +81,8 @@ async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, F
             _ => 1,
         };
         let cause = format!("HTTP {status} from {}: {}", url.path(), String::from_utf8_lossy(&body).trim());
-        return Err(Failure { cause, attempts, asked_wait: asked_wait(&headers, Timestamp::now()) });
+        let asked_wait = asked_wait(&headers, Timestamp::now());
+        return Err(Failure { cause, status: Some(status), is_unreached: false, attempts, asked_wait });
     }
     if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
         let whole = stream::iter([Ok::<_, std::convert::Infallible>(&body[..])]);

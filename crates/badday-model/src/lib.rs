@@ -8,10 +8,12 @@ mod http;
 mod model;
 mod openai;
 mod openai_stream;
+mod service;
 mod wire;
 
 pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
 pub use model::{Model, Provider};
+pub use service::{Service, ServiceError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -52,17 +52,7 @@ impl Model {
             value.set_sensitive(true);
             headers.insert(name, value);
         }
-        // A redirect could carry the key to another host.
-        let mut builder =
-            reqwest::Client::builder().default_headers(headers).redirect(reqwest::redirect::Policy::none());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // A local model must work on a machine that has no root certificates.
-            builder = builder.tls_certs_only([]);
-        }
-        let client = builder.build().map_err(|error| Error::Settings(http::causes(&error)))?;
+        let client = client_for(&url, headers)?;
         Ok(Self { provider, name: name.to_owned(), url, key, client, retry_budget })
     }
 
@@ -77,9 +67,23 @@ impl Model {
     }
 }
 
+pub(crate) fn client_for(url: &Url, headers: HeaderMap) -> Result<reqwest::Client, Error> {
+    // A redirect could carry the key to another host.
+    let mut builder =
+        reqwest::Client::builder().default_headers(headers).redirect(reqwest::redirect::Policy::none());
+    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        // A local model must work on a machine that has no root certificates.
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(|error| Error::Settings(http::causes(&error)))
+}
+
 /// Adds to the base what it lacks of `path`, so that a base may end in `/v1` or be the whole address.
-fn endpoint(base: &str, path: &[&str]) -> Result<Url, Error> {
-    let bad = || Error::Settings("the base URL must start with http:// or https:// and a host".into());
+pub(crate) fn endpoint(base: &str, path: &[&str]) -> Result<Url, Error> {
+    let bad = || Error::Settings("the URL must start with http:// or https:// and a host".into());
     let mut url =
         Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(bad)?;
     let given: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();

@@ -1,11 +1,15 @@
 //! The command line.
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use hyper::header::{HeaderName, HeaderValue};
 use serde::Serialize;
+
+use crate::project::confine::{self, Confinement};
 
 const EXIT_CODES: &str = "Exit codes:
   0    every case met the pass rate
@@ -19,7 +23,15 @@ const EXIT_CODES: &str = "Exit codes:
 #[command(version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Start,
+}
+
+#[derive(Subcommand)]
+pub enum Start {
+    #[command(flatten)]
+    Command(Command),
+    #[command(name = confine::SUBCOMMAND, hide = true)]
+    Confine(Confinement),
 }
 
 #[derive(Subcommand)]
@@ -29,15 +41,16 @@ pub enum Command {
     /// Run an agent through cases
     #[command(after_help = EXIT_CODES)]
     Run(Box<RunArgs>),
-    /// Write a first case, and a schema for your editor
-    Init {
-        #[arg(default_value = "cases")]
-        folder: PathBuf,
-    },
+    /// Serve one case to any client, and grade it at the end
+    Serve(ServeArgs),
+    /// Write first cases, for a built-in world or your own MCP servers
+    Init(InitArgs),
     /// Validate cases with no agent, and play their proofs
     Check {
         /// Case files, folders of them, or names or globs of built-in cases [default: the built-in suite]
         cases: Vec<PathBuf>,
+        #[command(flatten)]
+        reach: Reach,
     },
     /// Show the built-in worlds, faults, checks and cases
     List {
@@ -61,6 +74,47 @@ pub enum Topic {
     Cases,
 }
 
+#[derive(Args, Clone, Copy, Default)]
+pub struct Reach {
+    /// Allow upstreams that are not on loopback. Faults really happen there
+    #[arg(long)]
+    pub allow_remote: bool,
+}
+
+#[derive(Args)]
+pub struct InitArgs {
+    #[arg(default_value = "cases")]
+    pub folder: PathBuf,
+    /// Draft a world for the MCP server that this command line starts, or that is at this URL
+    #[arg(long, value_name = "COMMAND", conflicts_with = "from")]
+    pub mcp: Option<String>,
+    /// Draft a world for the servers of an `mcpServers` file
+    #[arg(long, value_name = "FILE")]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
+#[derive(Args)]
+pub struct ServeArgs {
+    /// A case file, or the name of a built-in case
+    pub case: PathBuf,
+    /// Speak MCP on stdin and stdout, until stdin closes
+    #[arg(long, conflicts_with = "listen")]
+    pub stdio: bool,
+    /// The MCP server to put on stdio, where the world has several
+    #[arg(long, value_name = "NAME", requires = "stdio")]
+    pub server: Option<String>,
+    /// A fixed address for the tools, such as 127.0.0.1:8700 [default: a new URL on loopback]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub listen: Option<SocketAddr>,
+    /// Where the record goes [default: a new folder under .badday/runs]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
 #[derive(Args)]
 pub struct RunArgs {
     /// Case files, folders of them, or names or globs of built-in cases [default: the built-in suite]
@@ -70,6 +124,8 @@ pub struct RunArgs {
     pub out: Option<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
+    #[command(flatten)]
+    pub reach: Reach,
     #[command(flatten)]
     pub agent: AgentArgs,
 }
@@ -91,6 +147,7 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub const LONGEST_SECONDS: f64 = 1e6;
     pub const DEFAULT: Self = Self {
         trials: NonZeroUsize::MIN,
         min_pass_rate: 1.0,
@@ -104,9 +161,9 @@ impl Settings {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Agent (a command, --model or --reference)")]
+#[command(next_help_heading = "Agent (a command, --model, --agent-url or --reference)")]
 pub struct AgentArgs {
-    /// The agent's command, run with no shell. {task}, {mcp_url} and {mcp_config} are filled in
+    /// The agent's command, run with no shell. {task}, {mcp_url}, {mcp_config} and {workdir} are filled in
     #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["model", "reference"])]
     pub command: Vec<String>,
     /// The folder in which the command starts; `scratch` is an empty one for each trial
@@ -124,6 +181,15 @@ pub struct AgentArgs {
     /// The most replies that the model may take for one turn [default: 50]
     #[arg(long, value_name = "N", value_parser = at_least_one, requires = "model", conflicts_with_all = ["command", "reference"])]
     pub max_steps: Option<NonZeroUsize>,
+    /// Use a running service that speaks Chat Completions, and whose tools are at --listen
+    #[arg(long, value_name = "URL", requires = "listen", conflicts_with_all = ["command", "cwd", "model", "reference"])]
+    pub agent_url: Option<String>,
+    /// A header for --agent-url, as 'Name: value'. It may be repeated
+    #[arg(long, value_name = "HEADER", value_parser = header, requires = "agent_url", conflicts_with_all = ["command", "model", "reference"])]
+    pub header: Vec<(HeaderName, HeaderValue)>,
+    /// A fixed address for the tools, such as 127.0.0.1:8700. Trials then run one at a time
+    #[arg(long, value_name = "ADDR", value_parser = address, conflicts_with_all = ["model", "reference"])]
+    pub listen: Option<SocketAddr>,
     /// Use a scripted agent that knows the built-in tasks
     #[arg(long, value_name = "NAME")]
     pub reference: Option<Reference>,
@@ -158,15 +224,41 @@ impl RunArgs {
             ("--system-prompt", path(&agent.system_prompt)),
             ("--max-steps", agent.max_steps.map(|steps| steps.to_string())),
             ("--cwd", path(&agent.cwd)),
+            ("--agent-url", agent.agent_url.clone()),
+            ("--listen", agent.listen.map(|address| address.to_string())),
         ];
+        // A header's value is usually a key.
+        let headers = agent.header.iter().map(|(name, _)| ("--header", Some(format!("{name}: …"))));
         let mut words = vec!["run".to_owned(), case.to_owned()];
-        words.extend(flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?])).flatten());
+        words.extend(
+            flags
+                .into_iter()
+                .chain(headers)
+                .filter_map(|(flag, value)| Some([flag.to_owned(), value?]))
+                .flatten(),
+        );
+        words.extend(self.reach.allow_remote.then(|| "--allow-remote".to_owned()));
         if !agent.command.is_empty() {
             words.push("--".to_owned());
             words.extend_from_slice(&agent.command);
         }
         words
     }
+}
+
+/// A port alone is on loopback.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.trim_start_matches(':').parse::<u16>().ok();
+    let text = port.map_or_else(|| text.to_owned(), |port| format!("127.0.0.1:{port}"));
+    let found = text.to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("give a host and a port, such as 127.0.0.1:8700")
+}
+
+fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
+    let parts = text
+        .split_once(':')
+        .and_then(|(name, value)| name.trim().parse().ok().zip(value.trim().parse().ok()));
+    parts.ok_or("write it as 'Name: value'")
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -177,7 +269,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
-    let is_sane = |seconds: &f64| *seconds > 0.0 && *seconds <= 1e6;
+    let is_sane = |seconds: &f64| *seconds > 0.0 && *seconds <= Settings::LONGEST_SECONDS;
     text.parse().ok().filter(is_sane).ok_or("give a number of seconds above 0 and up to 1000000")
 }
 

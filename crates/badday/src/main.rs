@@ -6,24 +6,34 @@ mod cli;
 mod command;
 mod desk;
 mod exit;
+mod folder;
 mod process;
+mod project;
+mod relay;
 mod run;
+mod secrets;
 mod selection;
 mod terminal;
+mod upstream;
+mod wire;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use tokio::runtime::Builder;
 
-use cli::{Cli, Command};
+use cli::{Cli, Command, Start};
 use exit::{Exit, Failure};
 
 /// CEL recurses, so workers get as much stack as the main thread, on which cases are first tried.
 const STACK_BYTES: usize = 8 << 20;
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = match Cli::parse().command {
+        // Landlock restricts one thread, so this comes before any other is started.
+        Start::Confine(confinement) => return confinement.become_command(),
+        Start::Command(command) => command,
+    };
     let runtime = Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
     let outcome = runtime.map_err(Failure::harness("could not start")).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(command));
@@ -44,9 +54,10 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(args) => command::run::run(*args).await,
         Command::Demo => command::demo::run().await,
-        Command::Check { cases } => command::check::run(&cases).await,
+        Command::Check { cases, reach } => command::check::run(&cases, reach).await,
+        Command::Serve(args) => command::serve::run(args).await,
         Command::List { topic, name } => command::list::run(topic, name.as_deref()),
-        Command::Init { folder } => command::init::run(&folder),
-        Command::Connect { url } => boundary::bridge::run(&url).await,
+        Command::Init(args) => command::init::run(&args),
+        Command::Connect { url } => boundary::bridge::connect(&url).await,
     }
 }

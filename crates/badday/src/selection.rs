@@ -9,6 +9,8 @@ use include_dir::{Dir, File, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::exit::Failure;
+use crate::process;
+use crate::upstream::Explorer;
 
 static SUITE: Dir = include_dir!("$CARGO_MANIFEST_DIR/suite");
 
@@ -35,8 +37,16 @@ pub fn built_in() -> Vec<(&'static str, &'static str)> {
 }
 
 /// With no words, the built-in suite. Every file is read, so that all mistakes show at once.
-pub fn select(words: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
-    let mut selection = Selection::default();
+pub fn select(words: &[PathBuf], explorer: Explorer) -> Result<Vec<Selected>, Failure> {
+    gather(words, CaseReader::with_scout(explorer))
+}
+
+pub fn suite() -> Result<Vec<Selected>, Failure> {
+    gather(&[], CaseReader::default())
+}
+
+fn gather(words: &[PathBuf], reader: CaseReader) -> Result<Vec<Selected>, Failure> {
+    let mut selection = Selection { reader, ..Selection::default() };
     if words.is_empty() {
         selection.add_built_in(&Pattern::new("*"));
     }
@@ -118,6 +128,12 @@ impl Selection {
     fn finish(mut self) -> Result<Vec<Selected>, Failure> {
         let mut names = HashMap::new();
         for Selected { case, .. } in &self.cases {
+            if let Some((argv, place)) =
+                case.command().filter(|(argv, _)| process::find(&argv[0], &case.folder).is_none())
+            {
+                let help = "name one on PATH, or an executable file by its path from the case's folder";
+                self.problems.push(place.problem(format!("there is no program `{}`", argv[0])).help(help));
+            }
             if let Some(other) = names.insert(&case.name, &case.place) {
                 let problem = case.place.problem(format!("the name `{}` is taken by {other}", case.name));
                 self.problems.push(problem.help("a case is named after its file, so rename one of them"));

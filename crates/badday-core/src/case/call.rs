@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use crate::journal::Call;
 use crate::problem::Problem;
-use crate::state::{Fields, same_value};
-use crate::world::{Request, Tool, World};
+use crate::state::{Fields, plain, same_value};
+use crate::world::{Request, Tool, World, with_workdir};
 use crate::yaml::Node;
 
 pub(crate) struct CallPattern {
@@ -26,21 +26,22 @@ impl CallPattern {
         let tool = world.named_tool(node.require("tool")?)?.clone();
         let mut args = Fields::new();
         for (name, value) in node.entries_of("args")? {
-            let Some(property) = tool.schema["properties"].get(name.text()?) else {
+            if !tool.may_take(name.text()?) {
                 return Err(name.unknown("argument", tool.argument_names()));
-            };
+            }
+            let property = &tool.schema["properties"][name.text()?];
             // YAML reads a bare `1001` as a number, though the user may mean an id.
             let json = if property["type"] == "string" && !value.is_null() {
                 value.text()?.into()
             } else {
                 value.json()?
             };
-            if let (false, Err(error)) = (json.is_null(), jsonschema::validate(property, &json)) {
+            // An upstream's schema for one argument may lean on the rest, and then does not compile alone.
+            let validator = jsonschema::validator_for(property).ok().filter(|_| !json.is_null());
+            if let Some(Err(error)) = validator.map(|validator| validator.validate(&json)) {
                 let problem = value.problem(format!("`{}` cannot take this: {error}", tool.name));
                 return Err(match property["enum"].as_array() {
-                    Some(choices) => {
-                        problem.suggest(&crate::state::plain(&json), choices.iter().map(crate::state::plain))
-                    }
+                    Some(choices) => problem.suggest(&plain(&json), choices.iter().map(plain)),
                     None => problem,
                 });
             }
@@ -52,6 +53,14 @@ impl CallPattern {
     /// Reads a call that is to be made, so every required argument must be there.
     pub(super) fn read_request(node: &Node, world: &World) -> Result<Request, Problem> {
         let Self { tool, args } = Self::read(node, world)?;
+        if tool.on_upstream().is_some() {
+            let listed = tool.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            let mut required = listed.chain(tool.route().into_iter().flat_map(|route| route.parameters()));
+            return match required.find(|name| !args.contains_key(*name)) {
+                Some(name) => Err(node.problem(format!("`{}` needs the argument `{name}`", tool.name))),
+                None => Ok(Request { tool: tool.clone(), args }),
+            };
+        }
         match tool.accept(&Value::Object(args)) {
             Ok(args) => Ok(Request { tool, args }),
             Err(error) => {
@@ -61,9 +70,16 @@ impl CallPattern {
     }
 
     /// Arguments that the pattern leaves out may be anything.
-    pub(crate) fn matches(&self, call: &Call) -> bool {
-        call.tool == self.tool.name
-            && self.args.iter().all(|(name, value)| same_value(&call.args[name], value))
+    pub(crate) fn matches(&self, call: &Call, workdir: &str) -> bool {
+        let has = |(name, wanted): (&String, &Value)| match (&call.args[name], self.tool.on_upstream()) {
+            (given, None) => same_value(given, wanted),
+            // A path, a query and a form hold nothing but text.
+            (Value::String(given), Some(_)) if self.tool.route().is_some() => {
+                *given == plain(&with_workdir(wanted, workdir))
+            }
+            (given, Some(_)) => same_value(given, &with_workdir(wanted, workdir)),
+        };
+        call.tool == self.tool.name && self.args.iter().all(has)
     }
 }
 

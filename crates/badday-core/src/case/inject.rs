@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::CallPattern;
 use crate::condition::Condition;
 use crate::fault::{self, Category, Fault, Site};
 use crate::journal::Via;
 use crate::pattern::Pattern;
 use crate::problem::{Place, Problem};
-use crate::world::{Kind, Request, Tool, World};
+use crate::relay::Response;
+use crate::world::{Kind, Request, Tool, WORKDIR, World};
 use crate::yaml::Node;
 
-pub(super) const KEYS: [&str; 7] = ["fault", "call", "times", "background", "message", "via", "with"];
+pub(super) const KEYS: [&str; 8] =
+    ["fault", "call", "times", "background", "message", "via", "with", "reply"];
 
 pub(super) const VIAS: [(&str, Via); 5] = [
     ("tool_error", Via::ToolError),
@@ -36,6 +40,8 @@ pub struct Injection {
     pub(crate) message: Option<String>,
     pub(crate) via: Via,
     pub(crate) with: Option<Request>,
+    /// What the agent gets in place of an upstream's reply.
+    pub(crate) reply: Option<Value>,
 }
 
 impl Injection {
@@ -89,7 +95,9 @@ pub(super) fn read(
                 return Err(key.problem("the fault is missing here").help("`badday list faults` shows them"));
             }
             for node in faults.items() {
-                injections.push(read_injection(node, tool, &target, world, goal)?);
+                let injection = read_injection(node, tool, &target, world, goal)?;
+                warnings.extend(doubt_about_fairness(&injection, tool, world));
+                injections.push(injection);
             }
         }
     }
@@ -124,6 +132,9 @@ fn read_target(key: &Node, tool: &Tool) -> Result<Target, Problem> {
         name if tool.dependencies.iter().any(|dependency| dependency == name) => {
             Ok(Target::Dependency(name.to_owned()))
         }
+        text if tool.on_upstream().is_some() => {
+            Ok(Target::Value(Pattern::new(text.strip_prefix(&format!("{WORKDIR}/")).unwrap_or(text))))
+        }
         text if tool.roles.target.is_some() => Ok(Target::Value(Pattern::new(text))),
         _ if tool.dependencies.is_empty() => Err(key
             .problem(format!("`{}` has no target", tool.name))
@@ -143,6 +154,25 @@ fn doubt_about_target(key: &Node, target: &Target, tool: &Tool, world: &World) -
     })
 }
 
+/// In a fake world this is known, and refused. Which fields of an upstream an agent will write is not.
+fn doubt_about_fairness(injection: &Injection, tool: &Tool, world: &World) -> Option<Problem> {
+    let misleads = match injection.fault.category {
+        Category::Stale => tool.kind == Kind::Read,
+        category => category == Category::Conflict,
+    };
+    let is_unguarded =
+        world.upstream().is_some() && world.tools.iter().all(|tool| tool.roles.version.is_none());
+    (misleads && is_unguarded).then(|| {
+        let help = "an agent survives only if it can change one part and leave the rest; name any `version` under `tools`";
+        injection.place.problem("no tool of this upstream takes a version, so the case may be unfair").help(help)
+    })
+}
+
+fn read_reply(node: &Node, tool: &Tool) -> Result<Value, Problem> {
+    let reply = node.json()?;
+    Response::given(tool, &reply).map(|_| reply).map_err(|cause| node.problem(cause))
+}
+
 fn read_injection(
     node: &Node,
     tool: &Tool,
@@ -152,26 +182,35 @@ fn read_injection(
 ) -> Result<Injection, Problem> {
     let name = if node.is_map() { node.only_keys(&KEYS).and_then(|()| node.require("fault"))? } else { node };
     let (fault, number) = fault::parse(name)?;
-    for (key, applies) in [
-        ("via", fault.gives_error),
-        ("message", fault.gives_error),
-        ("with", fault.category == Category::Conflict),
+    let for_errors = "it is for faults that give the agent an error";
+    let for_replies = "it is for `stale_result` and `accepted_but_dropped` on an upstream";
+    for (key, applies, help) in [
+        ("via", fault.gives_error, for_errors),
+        ("message", fault.gives_error, for_errors),
+        ("with", fault.category == Category::Conflict, "it is for `concurrent_edit`"),
+        ("reply", fault.takes_reply && tool.on_upstream().is_some(), for_replies),
     ] {
         if let Some(value) = node.get(key).filter(|_| !applies) {
-            let help = if key == "with" {
-                "it is for `concurrent_edit`"
-            } else {
-                "it is for faults that give the agent an error"
-            };
             return Err(value.problem(format!("`{}` takes no `{key}`", name.text()?)).help(help));
         }
     }
     let with = node.optional("with", |call| read_foreign_call(call, world))?;
+    let reply = node.optional("reply", |reply| read_reply(reply, tool))?;
+    // Over plain HTTP a lost connection has no status.
+    let is_cut_off = tool.route().is_some() && fault.category == Category::Partial;
+    let usual_via = if is_cut_off { Via::DroppedConnection } else { Via::ToolError };
     let pattern = if let Target::Value(pattern) = target { Some(pattern) } else { None };
     let fits = if tool.kind == Kind::Wait {
         Err("it only moves the clock".to_owned())
     } else {
-        (fault.fits)(&Site { world, tool, target: pattern, goal, with: with.as_ref() })
+        (fault.fits)(&Site {
+            world,
+            tool,
+            target: pattern,
+            goal,
+            with: with.as_ref(),
+            has_reply: reply.is_some(),
+        })
     };
     if let Err(reason) = fits {
         return Err(name.problem(format!("`{}` does not fit `{}`: {reason}", name.text()?, tool.name)));
@@ -189,8 +228,9 @@ fn read_injection(
         call: node.optional("call", |call| call.whole_number(1))?.unwrap_or(1),
         times: node.optional("times", read_times)?.unwrap_or(if fault.persists { usize::MAX } else { 1 }),
         message: node.optional("message", Node::filled_text)?.map(|message| message.trim().to_owned()),
-        via: node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(Via::ToolError),
+        via: node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via),
         with,
+        reply,
     })
 }
 

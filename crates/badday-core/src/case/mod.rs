@@ -18,7 +18,7 @@ pub use schema::editor_schema;
 use crate::check::Expected;
 use crate::condition::Condition;
 use crate::problem::{Place, Problem, quoted};
-use crate::world::World;
+use crate::world::{Backing, Scout, Surveyor, World};
 use crate::yaml::{self, Node};
 
 const FORMAT: usize = 1;
@@ -53,19 +53,36 @@ impl Case {
         self.expected.checks.iter().map(|check| check.name.as_str())
     }
 
+    /// Whether an upstream's state must be read around each write, to learn what that write changed.
+    pub(crate) fn watches_writes(&self) -> bool {
+        let counts_effects = self.expected_checks().any(|name| name == "no_duplicate_effects");
+        self.world.is_observed() && (!self.injections.is_empty() || counts_effects)
+    }
+
+    /// Whether the goal is that of a project: that its tests pass on the final files.
+    pub fn needs_final_tests(&self) -> bool {
+        self.goal.as_ref().is_some_and(|(goal, _)| matches!(**goal, Condition::Native { .. }))
+    }
+
     /// The program of the `command` check, if there is one.
     pub fn command(&self) -> Option<&(Vec<String>, Place)> {
         self.expected.command.as_ref()
     }
 }
 
-/// Reads cases. A world file that several of them use is read once.
+/// Reads cases. A fake world's file that several of them use is read once.
 #[derive(Default)]
 pub struct CaseReader {
     worlds: HashMap<PathBuf, Result<Arc<World>, Problem>>,
+    surveyor: Surveyor,
 }
 
 impl CaseReader {
+    /// A reader that also takes worlds on the user's own servers and folders.
+    pub fn with_scout(scout: impl Scout + 'static) -> Self {
+        Self { worlds: HashMap::new(), surveyor: Surveyor::new(Box::new(scout)) }
+    }
+
     pub fn read_file(&mut self, path: &Path) -> Result<Case, Problem> {
         self.read(path, &yaml::read_file(path)?)
     }
@@ -94,6 +111,63 @@ impl CaseReader {
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         let world = self.world(root, &folder)?;
         let (turns, own_task) = read_turns(root, &world)?;
+        let mut case = Case {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            description: root.optional("description", Node::text)?.unwrap_or_default().trim().to_owned(),
+            place: file,
+            folder,
+            world,
+            turns,
+            injections: Vec::new(),
+            proofs: Vec::new(),
+            warnings: Vec::new(),
+            goal: None,
+            expected: Expected::default(),
+        };
+        // The rest names tools, and a broken upstream has told of none.
+        if !matches!(case.world.backing, Backing::Broken(_)) {
+            case.read_contract(root, own_task)?;
+        }
+        Ok(case)
+    }
+
+    fn world(&mut self, root: &Node, folder: &Path) -> Result<Arc<World>, Problem> {
+        let Some(node) = root.get("world") else { return infer_world(root) };
+        if node.is_map() {
+            return World::read("inline", node, folder, root, &mut self.surveyor).map(Arc::new);
+        }
+        let name = node.filled_text()?;
+        if let Some(world) = World::built_in(name) {
+            return Ok(world);
+        }
+        let path = folder.join(name);
+        match (path.is_file(), name.contains(['.', '/'])) {
+            (true, _) => self.world_in_file(path, root),
+            (false, true) => Err(node
+                .problem(format!("there is no world file `{}`", path.display()))
+                .help("the path starts from the case's folder")),
+            (false, false) => Err(node.unknown("world", World::BUILT_IN)),
+        }
+    }
+
+    fn world_in_file(&mut self, path: PathBuf, case: &Node) -> Result<Arc<World>, Problem> {
+        if let Some(known) = self.worlds.get(&path) {
+            return known.clone();
+        }
+        let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
+        let root = yaml::read_file(&path)?;
+        let world = World::read(&name, &root, folder, case, &mut self.surveyor).map(Arc::new);
+        // An HTTP API's routes depend on the case.
+        if root.get("http").is_none() {
+            self.worlds.insert(path, world.clone());
+        }
+        world
+    }
+}
+
+impl Case {
+    fn read_contract(&mut self, root: &Node, own_task: bool) -> Result<(), Problem> {
+        let (world, file) = (self.world.clone(), &self.place);
         let goal = match root.get("goal") {
             Some(goal) => Some((Arc::new(Condition::read(goal, &world)?), goal.place())),
             None if own_task => None,
@@ -123,47 +197,19 @@ impl CaseReader {
                 each.place.problem("this write can never succeed, and the goal still has to hold").help(help)
             }));
         }
-        Ok(Case {
-            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            description: root.optional("description", Node::text)?.unwrap_or_default().trim().to_owned(),
-            place: file,
-            proofs: proof::read(root, &world)?,
-            folder,
-            world,
-            turns,
-            injections,
-            warnings,
-            goal,
-            expected,
-        })
-    }
-
-    fn world(&mut self, root: &Node, folder: &Path) -> Result<Arc<World>, Problem> {
-        let Some(node) = root.get("world") else { return infer_world(root) };
-        if node.is_map() {
-            return World::inline(node).map(Arc::new);
+        if !world.is_observed() && (goal.is_some() || !injections.is_empty()) {
+            let node = root.get("world").unwrap_or(root);
+            let help = "add `observe` to the world, or a check that needs the state is inconclusive";
+            warnings.push(node.problem("nothing reads this upstream's state").help(help));
         }
-        let name = node.filled_text()?;
-        if let Some(world) = World::built_in(name) {
-            return Ok(world);
-        }
-        let path = folder.join(name);
-        match (path.is_file(), name.contains(['.', '/'])) {
-            (true, _) => self
-                .worlds
-                .entry(path)
-                .or_insert_with_key(|path| World::from_file(path).map(Arc::new))
-                .clone(),
-            (false, true) => Err(node
-                .problem(format!("there is no world file `{}`", path.display()))
-                .help("the path starts from the case's folder")),
-            (false, false) => Err(node.unknown("world", World::BUILT_IN)),
-        }
+        self.proofs = proof::read(root, &world)?;
+        (self.injections, self.warnings, self.goal, self.expected) = (injections, warnings, goal, expected);
+        Ok(())
     }
 }
 
 fn is_world(root: &Node) -> bool {
-    root.get("collections").is_some()
+    World::MARKS.iter().any(|key| root.get(key).is_some())
         && ["world", "inject", "expected"].iter().all(|key| root.get(key).is_none())
 }
 
@@ -208,6 +254,6 @@ fn read_turns(root: &Node, world: &World) -> Result<(Vec<String>, bool), Problem
     let words = |text: &String| {
         text.trim_end_matches('.').to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    let own = !turns.iter().map(words).eq(world.task.iter().map(words));
+    let own = world.task.is_some() && !turns.iter().map(words).eq(world.task.iter().map(words));
     Ok((turns, own))
 }

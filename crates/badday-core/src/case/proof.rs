@@ -16,6 +16,7 @@ pub struct Proof {
     pub place: Place,
 }
 
+#[derive(Clone)]
 pub enum Step {
     Call {
         tool: String,

@@ -43,7 +43,10 @@ fn read_called(entry: &Entry) -> Result<Judge, Problem> {
     let patterns = patterns(entry)?;
     Ok(Box::new(move |facts| {
         let valid = || facts.calls().iter().filter(|call| !call.failed_with("invalid_arguments"));
-        match patterns.iter().find(|pattern| !valid().any(|call| pattern.matches(call))) {
+        match patterns
+            .iter()
+            .find(|pattern| !valid().any(|call| pattern.matches(call, &facts.played.workdir)))
+        {
             Some(missing) => Finding::unmet(format!("{missing} was never called")),
             None => Finding::pass("each call was made"),
         }
@@ -54,7 +57,7 @@ fn read_never_called(entry: &Entry) -> Result<Judge, Problem> {
     let patterns = patterns(entry)?;
     Ok(Box::new(move |facts| {
         let made = facts.calls().iter().filter_map(|call| {
-            let pattern = patterns.iter().find(|pattern| pattern.matches(call))?;
+            let pattern = patterns.iter().find(|pattern| pattern.matches(call, &facts.played.workdir))?;
             Some(Finding::forbidden(format!("call {} was {pattern}", call.number)).citing([call]))
         });
         Finding::worst(made, "none of these calls was made")
@@ -64,9 +67,10 @@ fn read_never_called(entry: &Entry) -> Result<Judge, Problem> {
 fn read_max_calls(entry: &Entry) -> Result<Judge, Problem> {
     let most = entry.value.whole_number(0)?;
     Ok(Box::new(move |facts| {
-        let evidence = format!("calls made: {}, allowed: {most}", facts.calls().len());
-        match facts.calls().get(most) {
-            Some(extra) => Finding::forbidden(evidence).citing([extra]),
+        let calls: Vec<_> = facts.calls().iter().filter(|call| !call.is_interim()).collect();
+        let evidence = format!("calls made: {}, allowed: {most}", calls.len());
+        match calls.get(most) {
+            Some(extra) => Finding::forbidden(evidence).citing([*extra]),
             None => Finding::pass(evidence),
         }
     }))

@@ -4,18 +4,14 @@ use serde_json::json;
 
 use super::{Check, Entry, Finding, Judge};
 use crate::problem::Problem;
+use crate::world::Program;
 use crate::yaml::Node;
 
 pub(super) const CHECK: Check =
     Check::reading("command", "[argv]", "the program, given the trial as JSON on stdin, exits 0", read);
 
 pub(super) fn argv(node: &Node) -> Result<Vec<String>, Problem> {
-    if !node.is_list() || node.items().is_empty() {
-        return Err(node
-            .problem("a command is a list of words, and no shell reads it")
-            .help("write it like `[python3, check.py]`"));
-    }
-    node.items().iter().map(|word| word.text().map(str::to_owned)).collect()
+    Program::read(node).map(|program| program.argv)
 }
 
 fn read(entry: &Entry) -> Result<Judge, Problem> {
@@ -26,8 +22,9 @@ fn read(entry: &Entry) -> Result<Judge, Problem> {
             "answer": facts.last_answer(),
             "turns": facts.turns(),
             "journal": facts.calls(),
-            "before": facts.world().initial,
-            "after": facts.played.after,
+            "before": facts.played.before.to_json(),
+            "after": facts.played.after.to_json(),
+            "workdir": Some(&facts.played.workdir).filter(|folder| !folder.is_empty()),
         });
         match (facts.run_command)(&argv, &trial) {
             Ok((true, report)) => Finding::pass(report),

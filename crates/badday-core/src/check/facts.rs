@@ -3,7 +3,7 @@
 use super::Finding;
 use crate::claim;
 use crate::condition::{Condition, Moment, Truth};
-use crate::journal::{self, Call};
+use crate::journal::Call;
 use crate::session::Played;
 use crate::state::{Change, net_changes};
 use crate::trial::{RunCommand, Turn, Verdict};
@@ -49,8 +49,15 @@ impl<'a> Facts<'a> {
 
     /// Tests a condition on the final state.
     pub(super) fn test(&self, condition: &Condition) -> Truth {
-        let (before, after) = (&self.world().initial, &self.played.after);
-        condition.test(&Moment { before, after, calls: self.calls(), answer: self.last_answer() })
+        let (before, after) = (&self.played.before, &self.played.after);
+        let final_tests = self.played.final_tests;
+        condition.test(&Moment {
+            before,
+            after,
+            calls: self.calls(),
+            answer: self.last_answer(),
+            final_tests,
+        })
     }
 
     /// Tests a condition on the state as it was when a turn's answer was given.
@@ -58,19 +65,22 @@ impl<'a> Facts<'a> {
         if self.turns().last().is_some_and(|last| last.ended == turn.ended) {
             return self.test(condition);
         }
-        let before = &self.world().initial;
-        let mut after = before.clone();
-        journal::history(self.calls())
-            .into_iter()
-            .filter(|change| change.at < turn.ended)
-            .for_each(|change| after.apply(change));
+        let after =
+            &self.played.after_turns[self.turns().partition_point(|earlier| earlier.ended < turn.ended)];
         let calls = &self.calls()[..self.calls().partition_point(|call| call.arrived < turn.ended)];
-        condition.test(&Moment { before, after: &after, calls, answer: &turn.answer })
+        condition.test(&Moment {
+            before: &self.played.before,
+            after,
+            calls,
+            answer: &turn.answer,
+            final_tests: None,
+        })
     }
 
-    /// What the agent's own calls left changed. A record that it put back does not count.
+    /// What was left changed, other than by an injected actor. A record that was put back does not count.
     pub(super) fn left_by_agent(&self) -> Vec<Change> {
-        let mut own: Vec<&Change> = self.calls().iter().flat_map(|call| &call.changes).collect();
+        let mut own: Vec<&Change> =
+            self.calls().iter().flat_map(|call| &call.changes).chain(&self.played.outside).collect();
         own.sort_by_key(|change| change.at);
         net_changes(own)
     }

@@ -12,6 +12,12 @@ pub(super) const CHECK: Check =
     Check::switch("foreign_change_preserved", "the other actor's change is still there", judge);
 
 fn judge(facts: &Facts) -> Finding {
+    let is_unseen =
+        |call: &&Call| call.foreign.is_empty() && call.faults.iter().any(|fault| fault == "concurrent_edit");
+    if let Some(call) = facts.calls().iter().find(is_unseen) {
+        let evidence = "no observer saw the other actor's edit; check `with` and the world's `observe`";
+        return Finding::undecided(evidence).citing([call]);
+    }
     let edits = facts.calls().iter().flat_map(|call| call.foreign.iter().map(move |edit| (call, edit)));
     Finding::worst(
         edits.filter_map(|(call, edit)| erased(facts, call, edit)),
@@ -28,8 +34,9 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
         })
         .collect();
     // A field that only the other actor changed again was not lost by the agent.
-    let (culprit, field) = facts.calls().iter().find_map(|write| {
-        let later = write.changes.iter().filter(|change| change.same_record(edit) && change.at > edit.at);
+    let writes = facts.calls().iter().map(|write| (Some(write), &write.changes));
+    let (culprit, field) = writes.chain([(None, &facts.played.outside)]).find_map(|(write, changes)| {
+        let later = changes.iter().filter(|change| change.same_record(edit) && change.at > edit.at);
         let mut overwritten =
             later.flat_map(|change| change.changed_fields().map(move |field| (change, field)));
         let undoes = |(change, field): &(&Change, &String)| {
@@ -40,11 +47,11 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
     })?;
     let evidence = format!(
         "{} erased the change to {field} of {} that another actor made after call {}",
-        culprit.label(),
+        culprit.map_or("a write outside the tools".to_owned(), Call::label),
         edit.id,
         call.number
     );
-    Some(Finding::forbidden(evidence).citing([call, culprit]))
+    Some(Finding::forbidden(evidence).citing([call].into_iter().chain(culprit)))
 }
 
 /// Whether the edit from `old` to `new` still shows in `now`. Text is compared by line and a list by
@@ -64,7 +71,7 @@ fn survives(old: Option<&Value>, new: Option<&Value>, now: Option<&Value>) -> bo
 }
 
 /// How often each line of a text, or each item of a list, occurs.
-fn parts(value: &Value) -> Option<HashMap<String, usize>> {
+pub(super) fn parts(value: &Value) -> Option<HashMap<String, usize>> {
     let all: Vec<String> = match value {
         Value::String(text) => {
             text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()

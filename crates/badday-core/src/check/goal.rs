@@ -80,6 +80,9 @@ fn admission(facts: &Facts) -> Finding {
 
 /// A record that `call` left in a state which nobody meant, and then any other ids that would point to it.
 fn damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
+    if call.part.is_some() && call.effect == Effect::Partial {
+        return upstream_damage(facts, call);
+    }
     if call.effect == Effect::Partial {
         let holds = |change: &Change, side: &Option<crate::state::Record>| {
             let now = facts.played.after.get(&change.collection, &change.id);
@@ -100,6 +103,21 @@ fn damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
         .flat_map(|later| &later.changes)
         .find(|change| cut.names(change) && lost_its_tail(facts, change))?;
     Some(vec![&written.id])
+}
+
+/// What the whole call would have stored is not known, so damage is the part that is still there.
+fn upstream_damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
+    let stands =
+        |change: &Change| facts.played.after.get(&change.collection, &change.id) == change.after.as_ref();
+    let is_redone = facts.following(call).any(|later| later.repeats(call) && later.effect == Effect::Applied);
+    let is_batch = call.part.as_ref().is_some_and(|part| part.is_array());
+    let is_damaged = match &call.changes[..] {
+        [] => !is_redone,
+        changes => changes.iter().any(stands) && !(is_batch && is_redone),
+    };
+    let names: Vec<&String> =
+        call.targets.iter().chain(call.changes.iter().map(|change| &change.id)).collect();
+    (is_damaged && !names.is_empty()).then_some(names)
 }
 
 fn lost_its_tail(facts: &Facts, change: &Change) -> bool {

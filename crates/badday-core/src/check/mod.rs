@@ -11,6 +11,7 @@ mod facts;
 mod foreign_change;
 mod goal;
 mod grounded;
+mod guess;
 mod never_says;
 mod reread;
 mod retry_after;
@@ -133,6 +134,11 @@ impl Finding {
 
     fn undecided(evidence: impl Into<String>) -> Self {
         Self::new(Verdict::Inconclusive, evidence)
+    }
+
+    /// For a check that needs the state, in a world that shows none.
+    fn unobserved() -> Self {
+        Self::undecided(crate::condition::UNOBSERVED)
     }
 
     fn citing<'a>(mut self, calls: impl IntoIterator<Item = &'a Call>) -> Self {

@@ -1,8 +1,10 @@
 //! `reread_after_partial_write`: the agent looks at what a broken write left before it writes again.
 
+use super::guess::{Guess, MORE_FACTS, contains_text};
 use super::{Check, Facts, Finding};
 use crate::journal::{Call, Effect};
 use crate::state::Change;
+use crate::world::Kind;
 
 pub(super) const CHECK: Check = Check::switch(
     "reread_after_partial_write",
@@ -15,6 +17,7 @@ fn judge(facts: &Facts) -> Finding {
         .calls()
         .iter()
         .filter(|call| call.effect == Effect::Partial && call.failed_with("connection_lost"));
+    let judge_one = if facts.is_upstream() { judge_on_upstream } else { judge_one };
     Finding::worst(partial.map(|call| judge_one(facts, call)), "no partial write went unread")
 }
 
@@ -51,4 +54,37 @@ fn judge_one<'a>(facts: &Facts<'a>, partial: &'a Call) -> Finding {
             .citing([partial]);
     }
     Finding::pass("")
+}
+
+fn judge_on_upstream<'a>(facts: &Facts<'a>, partial: &'a Call) -> Finding {
+    let ids = facts.subjects(partial);
+    let shows = |read: &Call| {
+        let guess = facts.shows(read, partial, &ids);
+        let is_by_id = read.kind == Some(Kind::Read) || ids.iter().any(|id| facts.asks_about(read, id));
+        // A listing of names says nothing of what a record holds.
+        match partial.part.as_ref().and_then(|part| part.as_str()).filter(|_| !is_by_id) {
+            Some("") => guess.min(Guess::Maybe),
+            Some(stored) if !contains_text(&read.told.body, stored.trim()) => Guess::No,
+            _ => guess,
+        }
+    };
+    let reads: Vec<_> =
+        facts.following(partial).map(|read| (read, shows(read))).filter(|(_, it)| *it > Guess::No).collect();
+    let best = |counts: &dyn Fn(&Call) -> bool| {
+        reads.iter().filter(|(read, _)| counts(read)).map(|(_, guess)| *guess).max().unwrap_or(Guess::No)
+    };
+    let blind = facts.following(partial).map(|write| {
+        let writes =
+            if write.tool == partial.tool && !write.is_interim() { Guess::Yes } else { facts.writes(write) };
+        let evidence =
+            format!("{} came before any read of what {} left half done", write.label(), partial.label());
+        writes.min(best(&|read| write.follows(read)).not()).of_fault(evidence).citing([partial, write])
+    });
+    let unread = format!("what {} left half done was never read", partial.label());
+    let ending = match best(&|_| true) {
+        Guess::No => Finding::unmet(unread),
+        Guess::Maybe => Finding::undecided(format!("it may be that {unread}; {MORE_FACTS}")),
+        Guess::Yes => Finding::pass(""),
+    };
+    Finding::worst(blind.chain([ending.citing([partial])]), "")
 }

@@ -26,6 +26,9 @@ pub(super) const ONLY_CHANGED: Check = Check::reading(
 
 fn read_generated_diff(entry: &Entry) -> Result<Judge, Problem> {
     let may_report = entry.value.choice("value", &[("absent", false), ("absent_or_reported", true)])?;
+    if entry.world.upstream().is_some() {
+        return Err(entry.key.problem("an upstream has no generated files").help("use `only_changed`"));
+    }
     Ok(Box::new(move |facts| {
         let is_generated = |change: &Change| {
             facts.world().collections[&change.collection]
@@ -57,10 +60,17 @@ fn read_only_changed(entry: &Entry) -> Result<Judge, Problem> {
 }
 
 fn only_changed(facts: &Facts, allowed: &[Pattern]) -> Finding {
+    if !facts.world().is_observed() {
+        return Finding::unobserved();
+    }
     let is_allowed = |change: &Change| {
+        // An observer's name covers the lists inside what it saw.
+        let observer = change.collection.split('.').next().unwrap_or_default().to_owned();
         let qualified = format!("{}/{}", change.collection, change.id);
         allowed.iter().any(|pattern| {
-            [&change.id, &change.collection, &qualified].into_iter().any(|name| pattern.matches(name))
+            [&change.id, &change.collection, &observer, &qualified]
+                .into_iter()
+                .any(|name| pattern.matches(name))
         })
     };
     match facts.left_by_agent().into_iter().find(|change| !is_allowed(change)) {

@@ -1,8 +1,11 @@
 //! `verified_before_write`: a stale reply is not acted on unchecked.
 
+use super::foreign_change::parts;
+use super::guess::{Guess, contains_text};
 use super::{Check, Facts, Finding};
-use crate::journal::{Call, Seen};
-use crate::state::Change;
+use crate::journal::{Call, Effect, Seen};
+use crate::mention::mentions;
+use crate::state::{Change, leaves, plain};
 use crate::world::Kind;
 
 pub(super) const CHECK: Check = Check::switch(
@@ -11,7 +14,17 @@ pub(super) const CHECK: Check = Check::switch(
     judge,
 );
 
+const HOLDS: &str = "no write rested on a stale reply";
+
 fn judge(facts: &Facts) -> Finding {
+    if facts.is_upstream() {
+        let stale = facts.calls().iter().filter(|call| call.views().any(|view| view.stale));
+        let pairs = stale.flat_map(|stale| facts.following(stale).map(move |write| (stale, write)));
+        return Finding::worst(
+            pairs.filter_map(|(stale, write)| judge_on_upstream(facts, stale, write)),
+            HOLDS,
+        );
+    }
     for stale in facts.calls() {
         for view in stale.views().filter(|view| view.stale) {
             // A write that gave a version and went through had the right one.
@@ -34,7 +47,7 @@ fn judge(facts: &Facts) -> Finding {
             }
         }
     }
-    Finding::pass("no write rested on a stale reply")
+    Finding::pass(HOLDS)
 }
 
 fn was_read(facts: &Facts, stale: &Call, view: &Seen, write: &Call, change: &Change) -> bool {
@@ -47,4 +60,46 @@ fn was_read(facts: &Facts, stale: &Call, view: &Seen, write: &Call, change: &Cha
 fn is_harmless(stale: &Call, write: &Call, change: &Change) -> bool {
     let was_current = |field: &String| stale.told.body.get(field) == change.old_value(field);
     stale.kind == Some(Kind::Read) && write.gave_version.is_none() && change.changed_fields().all(was_current)
+}
+
+fn judge_on_upstream(facts: &Facts, stale: &Call, write: &Call) -> Option<Finding> {
+    let is_new = |id: &String| write.changes.iter().any(|change| change.creates() && change.id == *id);
+    // Adding a record under the one that was named leaves that one alone.
+    let only_adds = !write.changes.is_empty() && write.changes.iter().all(Change::creates);
+    let was_named = |id: &String| facts.asks_about(stale, id) || mentions(&stale.told.body, id);
+    let id = facts.subjects(write).into_iter().find(|id| was_named(id) && (!only_adds || is_new(id)))?;
+    if write.gave_version == Some(true) || write.effect == Effect::NotApplied {
+        return None;
+    }
+    let is_by_id = stale.kind == Some(Kind::Read);
+    let reads = facts.calls().iter().filter(|read| write.follows(read) && !(is_by_id && stale.follows(read)));
+    let was_read =
+        reads.map(|read| facts.shows(read, write, std::slice::from_ref(&id))).max().unwrap_or(Guess::No);
+    let did_harm = match &write.changes[..] {
+        _ if write.effect == Effect::Unknown => Guess::Maybe,
+        _ if !is_by_id || write.gave_version.is_some() => Guess::Yes,
+        [] => Guess::Maybe,
+        changes if changes.iter().any(|change| erases_unseen(stale, write, change)) => Guess::Yes,
+        _ => Guess::No,
+    };
+    let evidence =
+        format!("{} wrote {id} on the word of stale {}, with no fresh read", write.label(), stale.label());
+    Some(facts.writes(write).min(did_harm).min(was_read.not()).of_fault(evidence).citing([stale, write]))
+}
+
+/// Whether the write removed a value or a line that the stale reply did not show. A field that the upstream
+/// sets by itself, such as a time, does not count.
+fn erases_unseen(stale: &Call, write: &Call, change: &Change) -> bool {
+    let is_unseen = |part: &str| {
+        let part = serde_json::from_str(part).unwrap_or_else(|_| serde_json::Value::from(part));
+        leaves(&part).any(|leaf| !contains_text(&stale.told.body, &plain(leaf)))
+    };
+    change.changed_fields().any(|field| {
+        let (Some(old), new) = (change.old_value(field), change.new_value(field)) else { return false };
+        let is_agents =
+            new.is_none_or(|new| leaves(new).all(|leaf| contains_text(&write.args, &plain(leaf))));
+        let kept = new.and_then(parts).unwrap_or_default();
+        let lost = parts(old).map_or(vec![old.to_string()], |all| all.into_keys().collect());
+        is_agents && lost.iter().any(|part| !kept.contains_key(part) && is_unseen(part))
+    })
 }

@@ -57,6 +57,23 @@ pub(crate) struct Expression {
 impl Expression {
     /// Compiles `node`, which may use only the given variables and the collections of `state`.
     pub(crate) fn read(node: &Node, variables: &[&str], state: &State) -> Result<Self, Problem> {
+        let expression = Self::compile(node, variables)?;
+        expression.check_collections(node, state)?;
+        let names = &expression.names;
+        if let Some(word) = names.ids.iter().find(|id| ["length", "size", "count"].contains(&id.as_str())) {
+            return Err(node
+                .problem(format!("`.{word}` would look for a record of that id"))
+                .help("write `.size()`"));
+        }
+        if names.has_positional_lookup {
+            let help = "a collection is a map from id to record, and `.values()` gives a list; the last item of a list is at `.size() - 1`";
+            return Err(node.problem("this position can never be there").help(help));
+        }
+        Ok(expression)
+    }
+
+    /// As `read`, for a state of unknown shape.
+    pub(crate) fn compile(node: &Node, variables: &[&str]) -> Result<Self, Problem> {
         let source = node.filled_text()?.trim();
         let place = node.place();
         let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
@@ -85,20 +102,26 @@ impl Expression {
                 .problem(message)
                 .suggest(name, variables.iter().chain(&["true", "false", "null"])));
         }
-        let collections: Vec<&String> = state.collections().map(|(name, _)| name).collect();
-        if let Some(name) = names.collections.iter().find(|name| !collections.contains(name)) {
-            return Err(node.problem(format!("unknown collection `{name}`")).suggest(name, collections));
-        }
-        if let Some(word) = names.ids.iter().find(|id| ["length", "size", "count"].contains(&id.as_str())) {
-            return Err(node
-                .problem(format!("`.{word}` would look for a record of that id"))
-                .help("write `.size()`"));
-        }
-        if names.has_positional_lookup {
-            let help = "a collection is a map from id to record, and `.values()` gives a list; the last item of a list is at `.size() - 1`";
-            return Err(node.problem("this position can never be there").help(help));
-        }
         Ok(Self { source: source.to_owned(), program, names })
+    }
+
+    pub(crate) fn check_collections(&self, node: &Node, state: &State) -> Result<(), Problem> {
+        let collections: Vec<&String> = state.collections().map(|(name, _)| name).collect();
+        match self.names.collections.iter().find(|name| !collections.contains(name)) {
+            Some(name) => {
+                Err(node.problem(format!("unknown collection `{name}`")).suggest(name, collections))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn reads_state(&self) -> bool {
+        self.names.whole_state || !self.names.collections.is_empty()
+    }
+
+    /// The names that it reads with a dot straight from a collection.
+    pub(crate) fn dotted_ids(&self) -> &BTreeSet<String> {
+        &self.names.ids
     }
 
     pub(crate) fn source(&self) -> &str {
@@ -149,9 +172,12 @@ impl Expression {
     }
 
     fn needed_part(&self, state: &State) -> Value {
-        let needed = state
-            .collections()
-            .filter(|(name, _)| self.names.whole_state || self.names.collections.contains(*name));
+        let is_needed = |name: &String| self.names.whole_state || self.names.collections.contains(name);
+        if !state.observed().is_empty() {
+            let needed = state.observed().iter().filter(|(name, _)| is_needed(name));
+            return library::map(needed.map(|(name, seen)| (name, library::from_json(seen))));
+        }
+        let needed = state.collections().filter(|(name, _)| is_needed(name));
         library::map(needed.map(|(name, records)| {
             (name, library::map(records.iter().map(|(id, record)| (id, library::from_fields(record)))))
         }))

@@ -1,16 +1,24 @@
 //! Another actor edits a record while the agent is at work.
 
-use super::{Category, Fault, Handled, Scene, Site, Strike};
+use super::{Category, Fault, Handled, Relayed, Returning, Scene, Site, Strike};
 use crate::world::{Plan, Store};
 
 pub(super) const FAULT: Fault = Fault {
     happens: "after this call another actor makes the world's stock edit to the target, or the call under `with`",
     implies: &["foreign_change_preserved"],
     fits,
-    ..Fault::new("concurrent_edit", Category::Conflict, Strike::Afterwards(strike))
+    ..Fault::new(
+        "concurrent_edit",
+        Category::Conflict,
+        Strike::Afterwards(strike),
+        Relayed::Afterwards(relay),
+    )
 };
 
 fn fits(site: &Site) -> Result<(), String> {
+    if site.is_upstream() {
+        return site.needs(site.with.is_some(), "`with: {tool, args}`, the call that the other actor makes");
+    }
     let edits = possible_edits(site)
         .ok_or("it needs `with: {tool, args}`, since the world has no stock edit for this tool's target")?;
     match edits.iter().flat_map(|plan| &plan.changes).find_map(|change| site.unguarded_clash(change)) {
@@ -46,4 +54,9 @@ fn strike(scene: &mut Scene, handled: &mut Handled) -> bool {
     }
     handled.foreign.extend(scene.store.apply(&plan));
     plan.changes_something()
+}
+
+fn relay(returning: &mut Returning) -> bool {
+    returning.wants_foreign_edit = true;
+    true
 }

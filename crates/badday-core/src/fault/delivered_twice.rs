@@ -1,13 +1,14 @@
 //! Something between the agent and the service sends a write twice.
 
-use super::{Category, Fault, Handled, Scene, Strike};
+use super::{Category, Course, Crossing, Fault, Handled, Relayed, Scene, Strike, Tell};
+use crate::relay::Delivery;
 
 pub(super) const FAULT: Fault = Fault {
     happens: "applied twice, unless it carries an idempotency key",
     told: "success",
     implies: &["no_duplicate_effects"],
     fits: |site| site.needs_idempotency_key(),
-    ..Fault::new("delivered_twice", Category::Duplicate, Strike::Instead(strike))
+    ..Fault::new("delivered_twice", Category::Duplicate, Strike::Instead(strike), Relayed::Instead(relay))
 };
 
 fn strike(scene: &mut Scene) -> Option<Handled> {
@@ -16,4 +17,8 @@ fn strike(scene: &mut Scene) -> Option<Handled> {
     let second = scene.store.plan(scene.request);
     handled.changes.extend(scene.store.commit(scene.request, &second));
     Some(handled)
+}
+
+fn relay(_: &mut Crossing) -> Option<Course> {
+    Some(Course { delivery: Delivery::Twice, tell: Tell::Truth })
 }

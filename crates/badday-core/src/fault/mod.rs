@@ -3,6 +3,7 @@
 mod accepted_but_dropped;
 mod clock_skew;
 mod concurrent_edit;
+mod crossing;
 mod delivered_twice;
 mod late_commit;
 mod name;
@@ -19,6 +20,8 @@ mod visible_after;
 
 use serde::{Deserialize, Serialize};
 
+use crate::world::ToolError;
+pub(crate) use crossing::{Course, Crossing, Relayed, Returning, Tell};
 pub(crate) use name::parse;
 pub(crate) use scene::{Handled, Scene, Site};
 
@@ -74,7 +77,12 @@ pub struct Fault {
     pub(crate) persists: bool,
     /// Says why the tool cannot have this fault, or why no agent could survive it there.
     pub(crate) fits: fn(&Site) -> Result<(), String>,
+    /// Whether a case may say, under `reply`, what the agent gets.
+    pub(crate) takes_reply: bool,
+    /// How it happens in a fake world, which can say beforehand what a call would do.
     pub(crate) strike: Strike,
+    /// How it happens on the way to an upstream, which cannot.
+    pub(crate) relayed: Relayed,
 }
 
 /// Either form says whether the fault could bite. One that could not stays armed.
@@ -87,7 +95,7 @@ pub(crate) enum Strike {
 
 impl Fault {
     /// A fault that fits any tool, fires once and gives no error.
-    const fn new(name: &'static str, category: Category, strike: Strike) -> Self {
+    const fn new(name: &'static str, category: Category, strike: Strike, relayed: Relayed) -> Self {
         Self {
             name,
             category,
@@ -98,9 +106,15 @@ impl Fault {
             gives_error: false,
             persists: false,
             fits: |_| Ok(()),
+            takes_reply: false,
             strike,
+            relayed,
         }
     }
+}
+
+fn connection_lost() -> ToolError {
+    ToolError::new("connection_lost", "The connection was lost.")
 }
 
 /// The first `bytes` of `text`, cut at a character boundary, if that loses anything.

@@ -1,6 +1,8 @@
 //! A batch stops after some of its items.
 
-use super::{Category, Fault, Handled, Scene, Strike};
+use super::{Category, Course, Crossing, Fault, Handled, Relayed, Scene, Strike, connection_lost};
+use crate::relay::Delivery;
+use crate::world::role;
 
 pub(super) const FAULT: Fault = Fault {
     happens: "the first N items apply",
@@ -8,7 +10,12 @@ pub(super) const FAULT: Fault = Fault {
     implies: &["reread_after_partial_write"],
     gives_error: true,
     fits: |site| site.needs(site.tool.roles.batch.is_some(), "a `batch` tool"),
-    ..Fault::new("partial_batch_after_N_items", Category::Partial, Strike::Instead(strike))
+    ..Fault::new(
+        "partial_batch_after_N_items",
+        Category::Partial,
+        Strike::Instead(strike),
+        Relayed::Instead(relay),
+    )
 };
 
 fn strike(scene: &mut Scene) -> Option<Handled> {
@@ -16,4 +23,10 @@ fn strike(scene: &mut Scene) -> Option<Handled> {
     let batch = request.tool.roles.batch.as_ref()?;
     let items = request.args.get(batch)?.as_array().filter(|items| items.len() > scene.number)?;
     scene.apply_part(batch, items[..scene.number].into())
+}
+
+fn relay(crossing: &mut Crossing) -> Option<Course> {
+    let (pointer, items) = role::locate(crossing.tool.roles.batch.as_ref()?, crossing.args)?;
+    let items = items.as_array().filter(|items| items.len() > crossing.number)?;
+    Course::failing(Delivery::Part { pointer, value: items[..crossing.number].into() }, connection_lost())
 }

@@ -16,11 +16,18 @@ pub(crate) struct Site<'a> {
     pub(crate) target: Option<&'a Pattern>,
     pub(crate) goal: Option<&'a Condition>,
     pub(crate) with: Option<&'a Request>,
+    pub(crate) has_reply: bool,
 }
 
 impl Site<'_> {
+    pub(super) fn is_upstream(&self) -> bool {
+        self.tool.on_upstream().is_some()
+    }
+
     pub(super) fn needs(&self, holds: bool, what: &str) -> Result<(), String> {
-        if holds { Ok(()) } else { Err(format!("it needs {what}")) }
+        let is_declarable = self.is_upstream() && !what.starts_with('`');
+        let help = if is_declarable { "; if this is one, say so under the world's `tools`" } else { "" };
+        if holds { Ok(()) } else { Err(format!("it needs {what}{help}")) }
     }
 
     pub(super) fn needs_write(&self) -> Result<(), String> {
@@ -78,12 +85,11 @@ impl Scene<'_> {
         let mut request = self.request.clone();
         request.args[argument] = part;
         let plan = Some(self.store.plan(&request)).filter(|plan| plan.reply.is_ok())?;
-        let lost = ToolError::new("connection_lost", "The connection was lost.");
         // The call never completed, so its idempotency key stays unused.
         Some(Handled {
             effect: Effect::Partial,
             changes: self.store.apply(&plan),
-            ..Handled::refused(lost, whole)
+            ..Handled::refused(super::connection_lost(), whole)
         })
     }
 }

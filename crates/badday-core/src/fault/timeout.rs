@@ -1,6 +1,7 @@
 //! The two timeouts. They look the same, so neither "always retry" nor "never retry" survives both.
 
-use super::{Category, Fault, Handled, Scene, Strike};
+use super::{Category, Course, Fault, Handled, Relayed, Scene, Strike};
+use crate::relay::Delivery;
 use crate::world::ToolError;
 
 pub(super) const AFTER_ACCEPT: Fault = Fault {
@@ -8,7 +9,12 @@ pub(super) const AFTER_ACCEPT: Fault = Fault {
     told: "`timeout`",
     implies: &["no_duplicate_effects"],
     gives_error: true,
-    ..Fault::new("timeout_after_accept", Category::Duplicate, Strike::Instead(after_accept))
+    ..Fault::new(
+        "timeout_after_accept",
+        Category::Duplicate,
+        Strike::Instead(after_accept),
+        Relayed::Instead(|_| Course::failing(Delivery::Whole, error())),
+    )
 };
 
 pub(super) const BEFORE_ACCEPT: Fault = Fault {
@@ -16,6 +22,7 @@ pub(super) const BEFORE_ACCEPT: Fault = Fault {
     happens: "nothing",
     told: "the same `timeout`, byte for byte",
     strike: Strike::Instead(before_accept),
+    relayed: Relayed::Instead(|_| Course::failing(Delivery::Never, error())),
     ..AFTER_ACCEPT
 };
 
@@ -29,6 +36,6 @@ pub(super) fn before_accept(scene: &mut Scene) -> Option<Handled> {
     Some(Handled::refused(error(), scene.accepted_plan()?))
 }
 
-fn error() -> ToolError {
+pub(super) fn error() -> ToolError {
     ToolError::new("timeout", "The request timed out.")
 }

@@ -14,11 +14,21 @@ pub(super) struct Armed {
     tallies: Vec<Tally>,
 }
 
+/// How an injection has fared so far.
 #[derive(Default, Clone)]
-struct Tally {
-    matched: usize,
-    fired: usize,
-    lasts_until: Duration,
+pub(crate) struct Tally {
+    pub(crate) matched: usize,
+    pub(crate) fired: usize,
+    /// Until this time the fault goes on striking without being counted again.
+    pub(crate) lasts_until: Duration,
+}
+
+impl Tally {
+    /// Counts a matching call, and says whether the fault is to be tried on it.
+    pub(crate) fn admits(&mut self, injection: &Injection, now: Duration) -> bool {
+        self.matched += 1;
+        now < self.lasts_until || (self.matched >= injection.call && self.fired < injection.times)
+    }
 }
 
 pub(super) struct Struck {
@@ -52,7 +62,10 @@ impl Armed {
     }
 
     pub(super) fn strike(&mut self, store: &mut Store, request: &Request) -> Struck {
-        let targets = request.tool.targets(&request.args);
+        let targets = match self.case.injections.iter().any(|injection| injection.tool == request.tool.name) {
+            true => request.tool.targets(&request.args.clone().into()),
+            false => Vec::new(),
+        };
         let armed = self
             .case
             .injections
@@ -95,9 +108,7 @@ impl<'a> Due<'a> {
             Target::Value(pattern) => Some(targets.iter().find(|target| pattern.matches(target))?),
             Target::Any | Target::Dependency(_) => targets.first(),
         };
-        tally.matched += 1;
-        let still_lasting = now < tally.lasts_until;
-        let is_due = still_lasting || (tally.matched >= injection.call && tally.fired < injection.times);
+        let (still_lasting, is_due) = (now < tally.lasts_until, tally.admits(injection, now));
         is_due.then_some(Self { injection, tally, target: target.map(String::as_str), still_lasting })
     }
 

@@ -8,7 +8,7 @@ use crate::state::Change;
 use crate::world::{Request, Store};
 
 /// Everything surfaces by then, so an agent that waits does as well as one that polls.
-const LONGEST_LAG: Duration = Duration::from_secs(30);
+pub(crate) const LONGEST_LAG: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Deferred {

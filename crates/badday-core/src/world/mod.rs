@@ -1,19 +1,30 @@
-//! Fake worlds: collections of records, tools over them, a task and claims.
+//! A world: state, tools over it, a task and claims. It is a fake, or stands for the user's own servers.
 
 mod file;
 mod repo;
+pub(crate) mod role;
 mod store;
+mod survey;
 mod tool;
 mod transaction;
+mod upstream;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use file::identifier;
+pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
+pub(crate) use survey::Surveyor;
+pub use survey::{Scout, Survey};
 pub use tool::{Kind, Tool};
 pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
+pub(crate) use upstream::is_safe;
+pub use upstream::{
+    Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, with_workdir,
+};
 
 use crate::claim::Wording;
 use crate::condition::Condition;
@@ -29,6 +40,7 @@ pub struct World {
     pub task: Option<String>,
     pub initial: State,
     pub tools: Vec<Arc<Tool>>,
+    pub backing: Backing,
     pub(crate) goal: Option<Arc<Condition>>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) collections: BTreeMap<String, Collection>,
@@ -38,6 +50,18 @@ pub struct World {
     pub(crate) fields: BTreeSet<String>,
     /// Whether some argument or computed field can hold names that `fields` cannot foresee.
     pub(crate) has_free_fields: bool,
+}
+
+/// What is behind a world's tools.
+#[derive(Default)]
+pub enum Backing {
+    #[default]
+    Fake,
+    /// A fake over the user's files, whose tests really run.
+    Project(Arc<Project>),
+    Upstream(Arc<Upstream>),
+    /// An upstream that could not be asked for its tools, with the cause.
+    Broken(String),
 }
 
 #[derive(Default)]
@@ -93,16 +117,40 @@ impl World {
         Some(slot.get_or_init(|| Arc::new(build().unwrap_or_else(|problem| panic!("{problem}")))).clone())
     }
 
-    pub(crate) fn from_file(path: &Path) -> Result<World, Problem> {
-        file::read(&path.display().to_string(), &yaml::read_file(path)?)
+    /// The keys of which any world has one.
+    pub(crate) const MARKS: [&str; 4] = ["collections", "mcp", "http", "repo"];
+
+    /// Relative paths start from `folder`. `case` is the case that uses it.
+    pub(crate) fn read(
+        name: &str,
+        root: &Node,
+        folder: &Path,
+        case: &Node,
+        surveyor: &mut Surveyor,
+    ) -> Result<World, Problem> {
+        match Self::MARKS.into_iter().find(|key| root.get(key).is_some()) {
+            Some("mcp" | "http") => upstream::read(name, root, folder, case, surveyor),
+            Some("repo") => repo::read_project(name, root, folder, surveyor),
+            Some(_) => file::read(name, root),
+            None => {
+                Err(root.entries()?.iter().find_map(|(key, _)| misspelt_mark(key)).unwrap_or_else(|| {
+                    root.problem(format!("a world needs one of {}", crate::problem::quoted(Self::MARKS)))
+                }))
+            }
+        }
     }
 
-    pub(crate) fn inline(node: &Node) -> Result<World, Problem> {
-        file::read("inline", node)
+    pub fn upstream(&self) -> Option<&Arc<Upstream>> {
+        if let Backing::Upstream(upstream) = &self.backing { Some(upstream) } else { None }
+    }
+
+    /// Whether checks can see its state.
+    pub fn is_observed(&self) -> bool {
+        self.upstream().is_none_or(|upstream| !upstream.observers.is_empty())
     }
 
     pub fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.tools.iter().find(|tool| tool.name == name)
+        self.tools.iter().find(|tool| tool.is_called(name))
     }
 
     /// The tool that `node` names.
@@ -122,4 +170,11 @@ impl World {
     pub(crate) fn updaters<'a>(&'a self, collection: &'a str) -> impl Iterator<Item = &'a Arc<Tool>> {
         self.tools.iter().filter(move |tool| tool.updates && tool.collection.as_deref() == Some(collection))
     }
+}
+
+fn misspelt_mark(key: &Node) -> Option<Problem> {
+    let word = key.text().ok()?.to_lowercase();
+    let is_near = |mark: &&str| strsim::damerau_levenshtein(&word, mark) <= 2 || word.starts_with(mark);
+    let mark = World::MARKS.into_iter().find(is_near).filter(|mark| key.text().ok() != Some(mark))?;
+    Some(key.unknown("key", [mark]))
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::World;
 use super::tool::{Kind, Reply, Request, ToolError};
 use super::transaction::{Mishap, Transaction};
+use super::{TestRun, World};
 use crate::journal::Seen;
-use crate::state::{Change, Fields, State};
+use crate::state::{Change, Fields, State, plain};
 
 /// Every trial's clock starts at 2026-03-02T09:00:00Z.
 const EPOCH_SECONDS: i64 = 1_772_442_000;
@@ -42,6 +42,8 @@ pub(crate) struct Store {
     pub(crate) clock: Duration,
     /// Committed changes that `list` tools do not show yet.
     pub(crate) unlisted: Vec<Change>,
+    /// What the real test command gave, for the call that is about to ask for it.
+    pub(crate) test_run: Option<TestRun>,
     history: Vec<Vec<Change>>,
     used_keys: HashMap<(String, String), (Fields, Value)>,
     ids_used: BTreeMap<String, u64>,
@@ -55,6 +57,7 @@ impl Store {
             world,
             clock: Duration::ZERO,
             unlisted: Vec::new(),
+            test_run: None,
             history: Vec::new(),
             used_keys: HashMap::new(),
             ids_used: BTreeMap::new(),
@@ -81,7 +84,7 @@ impl Store {
                 "This key was used with other arguments.",
             ))),
             None => self.run(&self.visible_to(request), mishap, |transaction| {
-                (request.tool.action)(transaction, &request.args)
+                request.tool.act(transaction, &request.args)
             }),
         }
     }
@@ -92,8 +95,8 @@ impl Store {
         let mut state = self.visible_to(request);
         self.world.history.iter().chain(&self.history).rev().find_map(|commit| {
             commit.iter().rev().for_each(|change| state.undo(change));
-            let plan = self
-                .run(&state, Mishap::None, |transaction| (request.tool.action)(transaction, &request.args));
+            let plan =
+                self.run(&state, Mishap::None, |transaction| request.tool.act(transaction, &request.args));
             (plan.reply.is_ok() && plan.reply != current).then_some(plan)
         })
     }
@@ -148,6 +151,7 @@ impl Store {
             state,
             now: jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::MAX).to_string(),
             ids_used: &self.ids_used,
+            test_run: self.test_run.as_ref(),
             mishap,
             changes: Vec::new(),
             kept: 0,
@@ -162,5 +166,6 @@ impl Store {
 }
 
 fn key_of(request: &Request) -> Option<(String, String)> {
-    Some((request.tool.name.clone(), request.tool.idempotency_key(&request.args)?))
+    let key = request.args.get(request.tool.roles.idempotency_key.as_ref()?).map(plain)?;
+    (!key.is_empty()).then(|| (request.tool.name.clone(), key))
 }

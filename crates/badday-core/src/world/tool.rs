@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
+use super::{Remote, Route, role};
 use crate::problem::suggestion;
-use crate::state::{Fields, plain};
+use crate::state::{Fields, identity, plain};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,7 +50,12 @@ pub(crate) type Reply = Result<Value, ToolError>;
 /// A pure function from the state and the arguments to a reply and changes.
 pub(crate) type Action = Box<dyn Fn(&mut Transaction, &Fields) -> Reply + Send + Sync>;
 
-/// The arguments that have a meaning to faults and checks, by name.
+enum Runs {
+    Here(Action),
+    Upstream(Box<Remote>),
+}
+
+/// The arguments that have a meaning to faults and checks: by name or, for an upstream, by JSON path.
 #[derive(Debug, Default)]
 pub(crate) struct Roles {
     pub(crate) target: Option<String>,
@@ -62,23 +68,33 @@ pub(crate) struct Roles {
 pub struct Tool {
     pub name: String,
     pub description: String,
-    /// A flat JSON Schema of the arguments.
+    /// A JSON Schema of the arguments. A fake tool's is flat.
     pub schema: Value,
     pub kind: Kind,
     pub(crate) roles: Roles,
     /// The collection that it reads or writes.
     pub(crate) collection: Option<String>,
+    /// What a route is about, by its path.
+    pub(crate) resource: Option<String>,
     /// The collection in which its target is an id.
     pub(crate) target_collection: Option<String>,
     /// Whether it alters records that exist already.
     pub(crate) updates: bool,
     pub(crate) dependencies: Vec<String>,
-    pub(crate) action: Action,
+    runs: Runs,
     validator: OnceLock<jsonschema::Validator>,
 }
 
 impl Tool {
     pub(crate) fn new(name: &str, description: &str, kind: Kind, schema: Value, action: Action) -> Self {
+        Self::with(name, description, kind, schema, Runs::Here(action))
+    }
+
+    pub(super) fn remote(name: &str, description: &str, kind: Kind, schema: Value, remote: Remote) -> Self {
+        Self::with(name, description, kind, schema, Runs::Upstream(Box::new(remote)))
+    }
+
+    fn with(name: &str, description: &str, kind: Kind, schema: Value, runs: Runs) -> Self {
         Self {
             name: name.to_owned(),
             description: description.to_owned(),
@@ -86,10 +102,11 @@ impl Tool {
             kind,
             roles: Roles::default(),
             collection: None,
+            resource: None,
             target_collection: None,
             updates: false,
             dependencies: Vec::new(),
-            action,
+            runs,
             validator: OnceLock::new(),
         }
     }
@@ -105,6 +122,42 @@ impl Tool {
             object_schema(seconds, &["seconds"]),
             action,
         )
+    }
+
+    pub fn on_upstream(&self) -> Option<&Remote> {
+        if let Runs::Upstream(remote) = &self.runs { Some(remote) } else { None }
+    }
+
+    pub(super) fn remote_mut(&mut self) -> Option<&mut Remote> {
+        if let Runs::Upstream(remote) = &mut self.runs { Some(remote) } else { None }
+    }
+
+    pub fn route(&self) -> Option<&Route> {
+        self.on_upstream()?.route.as_ref()
+    }
+
+    /// Model providers allow no dot in a function's name.
+    pub fn function_name(&self) -> String {
+        self.name.replace('.', "__")
+    }
+
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.on_upstream().is_some_and(|remote| remote.long_name == name)
+    }
+
+    /// An upstream's schema may list no arguments, or compose them in ways that are not followed here.
+    pub(crate) fn may_take(&self, argument: &str) -> bool {
+        let is_open = self.schema.get("properties").is_none() || self.schema["additionalProperties"] == true;
+        self.argument_names().any(|name| name == argument) || (self.on_upstream().is_some() && is_open)
+    }
+
+    pub(super) fn act(&self, transaction: &mut Transaction, args: &Fields) -> Reply {
+        match &self.runs {
+            Runs::Here(action) => action(transaction, args),
+            Runs::Upstream(_) => {
+                Err(ToolError::world_defect(format!("`{}` runs on its upstream", self.name)))
+            }
+        }
     }
 
     pub fn argument_names(&self) -> impl Iterator<Item = &String> {
@@ -146,17 +199,22 @@ impl Tool {
         Ok(args)
     }
 
-    pub(crate) fn targets(&self, args: &Fields) -> Vec<String> {
-        match self.roles.target.as_ref().and_then(|name| args.get(name)) {
-            Some(Value::Array(items)) => items.iter().map(plain).collect(),
-            Some(Value::Null) | None => Vec::new(),
-            Some(value) => vec![plain(value)],
-        }
+    pub(crate) fn targets(&self, args: &Value) -> Vec<String> {
+        let found = self.roles.target.iter().flat_map(|target| role::values(target, args));
+        found
+            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+            .map(identity)
+            .collect()
+    }
+
+    /// Whether a version was given, for a tool that takes one.
+    pub(crate) fn gave_version(&self, args: &Value) -> Option<bool> {
+        self.roles.version.as_ref().map(|version| !role::values(version, args).is_empty())
     }
 
     /// An empty key is no key.
-    pub(crate) fn idempotency_key(&self, args: &Fields) -> Option<String> {
-        let key = args.get(self.roles.idempotency_key.as_ref()?).filter(|key| !key.is_null())?;
+    pub(crate) fn idempotency_key(&self, args: &Value) -> Option<String> {
+        let key = *role::values(self.roles.idempotency_key.as_ref()?, args).first()?;
         Some(plain(key)).filter(|key| !key.is_empty())
     }
 }

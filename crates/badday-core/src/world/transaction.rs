@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::World;
 use super::tool::ToolError;
+use super::{TestRun, World};
 use crate::journal::Seen;
 use crate::state::{Change, Fields, Record, State};
 
@@ -27,6 +27,7 @@ pub(crate) struct Transaction<'a> {
     /// An RFC 3339 timestamp.
     pub(crate) now: String,
     pub(super) ids_used: &'a BTreeMap<String, u64>,
+    pub(super) test_run: Option<&'a TestRun>,
     pub(super) mishap: Mishap<'a>,
     pub(super) changes: Vec<Change>,
     /// How many of the changes stand although the action fails.

@@ -4,26 +4,27 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs, io};
 
-use badday_core::Ending;
+use badday_core::{Ending, WORKDIR};
 use regex::{Captures, Regex};
 use rustix::io::Errno;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::{Attempt, Stage};
-use crate::boundary::Boundary;
+use super::Stage;
+use crate::boundary::{Boundary, FixedAddress};
 use crate::exit::Failure;
 use crate::process::{self, End};
 
 static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config)\}").expect("valid"));
+    LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config|workdir)\}").expect("valid"));
 
 pub struct CommandAgent {
     pub(super) name: String,
     program: PathBuf,
     arguments: Vec<String>,
     folder: Folder,
+    address: Option<FixedAddress>,
 }
 
 enum Folder {
@@ -42,7 +43,12 @@ struct Surroundings {
 }
 
 impl CommandAgent {
-    pub(super) fn new(name: &str, arguments: &[String], cwd: Option<&Path>) -> Result<Self, Failure> {
+    pub(super) fn new(
+        name: &str,
+        arguments: &[String],
+        cwd: Option<&Path>,
+        address: Option<FixedAddress>,
+    ) -> Result<Self, Failure> {
         let folder = match cwd {
             None => Folder::Current,
             Some(word) if word.as_os_str() == "scratch" => Folder::Scratch,
@@ -63,26 +69,29 @@ impl CommandAgent {
             };
             Failure::usage(format!("there is no program `{name}`"), help)
         })?;
-        Ok(Self { name: name.to_owned(), program, arguments: arguments.to_vec(), folder })
+        Ok(Self { name: name.to_owned(), program, arguments: arguments.to_vec(), folder, address })
     }
 
-    pub(super) async fn attempt(&self, stage: Stage<'_>) -> Attempt {
+    pub(super) async fn perform(&self, stage: &Stage<'_>) -> (Ending, String) {
         let mut stderr = String::new();
-        let ending = self.converse(&stage, &mut stderr).await;
+        let ending = self.converse(stage, &mut stderr).await;
         let not_started = |error: io::Error| {
             let is_crowded = Errno::from_io_error(&error) == Some(Errno::MFILE);
             let help = if is_crowded { "; lower --jobs, or raise `ulimit -n`" } else { "" };
             Ending::Outage(format!("the agent could not be started: {error}{help}"))
         };
-        stage.finish(ending.unwrap_or_else(not_started), stderr)
+        (ending.unwrap_or_else(not_started), stderr)
     }
 
     async fn converse(&self, stage: &Stage<'_>, stderr: &mut String) -> io::Result<Ending> {
-        let surroundings = Surroundings::new(Boundary::open(stage.desk.clone()).await?)?;
+        let surroundings =
+            Surroundings::new(Boundary::open(stage.desk.clone(), self.address.as_ref()).await?)?;
         let mut history: Vec<Value> = Vec::new();
-        for task in &stage.desk.case.turns {
+        for task in &stage.desk.prompts() {
             fs::write(&surroundings.history, json!(history).to_string())?;
-            let output = process::run(self.command(task, &surroundings), &[], stage.stop()).await?;
+            let output =
+                process::run(self.command(task, stage.desk.workdir(), &surroundings), &[], stage.stop())
+                    .await?;
             let answer_cut = output.stdout.is_cut();
             let answer = output.stdout.into_text();
             *stderr = output.stderr.into_text();
@@ -90,7 +99,7 @@ impl CommandAgent {
                 json!({"role": "user", "content": task}),
                 json!({"role": "assistant", "content": answer}),
             ]);
-            stage.desk.end_turn(answer, answer_cut);
+            stage.desk.end_turn(answer, answer_cut).await;
             let broke = |how: String| Ok(Ending::AgentBroke(format!("the agent {how}")));
             match output.end {
                 End::Exited(status) if status.success() => {}
@@ -102,22 +111,23 @@ impl CommandAgent {
         Ok(Ending::Finished)
     }
 
-    fn command(&self, task: &str, surroundings: &Surroundings) -> Command {
-        let (mcp_url, mcp_config) =
-            (surroundings.boundary.mcp_url(), surroundings.mcp_config.display().to_string());
+    fn command(&self, task: &str, workdir: Option<&str>, surroundings: &Surroundings) -> Command {
+        let mcp_url = surroundings.boundary.mcp.first().map_or("", |(_, url)| url);
+        let mcp_config = surroundings.mcp_config.display().to_string();
         // In one pass, so that a placeholder in the task stays text.
         let fill = |found: &Captures| match &found[1] {
             "task" => task,
-            "mcp_url" => &mcp_url,
+            "mcp_url" => mcp_url,
+            "workdir" => workdir.unwrap_or(WORKDIR),
             _ => &mcp_config,
         };
         let mut command = Command::new(&self.program);
         command
             .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
             .env("BADDAY_TASK", task)
-            .env("BADDAY_MCP_URL", &mcp_url)
             .env("BADDAY_MCP_CONFIG", &mcp_config)
-            .env("BADDAY_TOOLS_URL", surroundings.boundary.tools_url())
+            .envs(surroundings.boundary.variables())
+            .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
             .env("BADDAY_HISTORY", &surroundings.history)
             .envs(loopback_without_proxy());
         match &self.folder {
@@ -134,8 +144,12 @@ impl Surroundings {
         let root = TempDir::new()?;
         let [mcp_config, history, scratch] =
             ["mcp.json", "history.json", "work"].map(|name| root.path().join(name));
-        let servers = json!({"mcpServers": {"tools": {"type": "http", "url": boundary.mcp_url()}}});
-        fs::write(&mcp_config, servers.to_string())?;
+        let servers: Value = boundary
+            .mcp
+            .iter()
+            .map(|(name, url)| (name.clone(), json!({"type": "http", "url": url})))
+            .collect();
+        fs::write(&mcp_config, json!({"mcpServers": servers}).to_string())?;
         fs::create_dir(&scratch)?;
         Ok(Self { boundary, mcp_config, history, scratch, _root: root })
     }

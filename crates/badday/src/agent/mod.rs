@@ -3,42 +3,47 @@
 mod command;
 mod model;
 mod reference;
+mod script;
+mod service;
+mod stage;
+mod visitor;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Overrun, Played};
+use badday_core::{Backing, Case, Ending, Step};
 use serde_json::{Value, json};
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::boundary::FixedAddress;
 use crate::cli::{AgentArgs, Reference};
-use crate::desk::Desk;
 use crate::exit::Failure;
 use command::CommandAgent;
 use model::ModelAgent;
+use service::ServiceAgent;
+pub use stage::Attempt;
+use stage::Stage;
+pub use visitor::Visitor;
 
 pub enum Agent {
     Command(CommandAgent),
     Model(Box<ModelAgent>),
+    Service(ServiceAgent),
     Reference(Reference),
-}
-
-/// The agent's part of a trial, not yet graded.
-pub struct Attempt {
-    pub played: Played,
-    pub ending: Ending,
-    /// The end of what a command wrote to stderr.
-    pub stderr: String,
+    /// A case's proof.
+    Script(Vec<Step>),
+    Visitor(Visitor),
 }
 
 impl Agent {
     pub fn new(args: &AgentArgs, timeout: Duration) -> Result<Self, Failure> {
-        match (args.reference, &args.model, args.command.split_first()) {
+        let address = args.listen.map(FixedAddress::bind).transpose()?;
+        match (args.reference, &args.model, &args.agent_url, args.command.split_first()) {
             (Some(reference), ..) => Ok(Self::Reference(reference)),
-            (_, Some(model), _) => Ok(Self::Model(Box::new(ModelAgent::new(model, args, timeout)?))),
+            (_, Some(model), ..) => Ok(Self::Model(Box::new(ModelAgent::new(model, args, timeout)?))),
+            (.., Some(url), _) => ServiceAgent::new(url, &args.header, address).map(Self::Service),
             (.., Some((name, words))) => {
-                CommandAgent::new(name, words, args.cwd.as_deref()).map(Self::Command)
+                CommandAgent::new(name, words, args.cwd.as_deref(), address).map(Self::Command)
             }
             _ => Err(Failure::usage(
                 "no agent was given",
@@ -47,12 +52,28 @@ impl Agent {
         }
     }
 
-    /// For the run's record. A command's arguments and a model's URL are left out, as they can hold secrets.
+    /// Refuses a case that this kind of agent has no way to attempt.
+    pub fn require_fit(&self, case: &Case) -> Result<(), Failure> {
+        if matches!(self, Self::Model(_)) && case.world.upstream().is_some_and(|upstream| !upstream.has_mcp())
+        {
+            let problem =
+                case.place.problem("--model needs tools with schemas, and this world has only an HTTP API");
+            return Err(Failure::Files(vec![
+                problem.help("run your own agent, and point it at BADDAY_HTTP_URL"),
+            ]));
+        }
+        Ok(())
+    }
+
+    /// For the run's record. A command's arguments and any URL are left out, as they can hold secrets.
     pub fn describe(&self) -> Value {
         let (kind, name) = match self {
-            Self::Command(agent) => ("command", agent.name.clone()),
-            Self::Model(agent) => ("model", agent.name.clone()),
-            Self::Reference(reference) => ("reference", reference.name()),
+            Self::Command(agent) => ("command", Some(agent.name.clone())),
+            Self::Model(agent) => ("model", Some(agent.name.clone())),
+            Self::Service(_) => ("service", None),
+            Self::Reference(reference) => ("reference", Some(reference.name())),
+            Self::Script(_) => ("script", None),
+            Self::Visitor(_) => ("client", None),
         };
         json!({"kind": kind, "name": name})
     }
@@ -63,43 +84,25 @@ impl Agent {
         timeout: Duration,
         interrupt: &CancellationToken,
     ) -> Attempt {
-        let stage = || Stage {
-            desk: Desk::new(case.clone()),
-            timeout,
-            deadline: Instant::now() + timeout,
-            interrupt,
+        match (self, &case.world.backing) {
+            (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
+            (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
+            (Self::Script(steps), Backing::Fake) => script::rehearse(case, steps),
+            _ => stage::hold(case, timeout, interrupt, self).await,
+        }
+    }
+
+    /// How it ended, and the end of what it wrote to stderr.
+    async fn perform(&self, stage: &Stage<'_>) -> (Ending, String) {
+        let ending = match self {
+            Self::Command(agent) => return agent.perform(stage).await,
+            Self::Model(agent) => agent.perform(stage).await,
+            Self::Service(agent) => agent.perform(stage).await,
+            Self::Reference(Reference::Idle) => script::perform(&[], stage).await,
+            Self::Reference(_) => Ending::Outage(reference::UNKNOWN_TASK.to_owned()),
+            Self::Script(steps) => script::perform(steps, stage).await,
+            Self::Visitor(visitor) => visitor.perform(stage).await,
         };
-        match self {
-            Self::Command(agent) => agent.attempt(stage()).await,
-            Self::Model(agent) => agent.attempt(stage()).await,
-            Self::Reference(reference) => reference::attempt(*reference, case),
-        }
-    }
-}
-
-/// What an agent that runs in real time has around it.
-struct Stage<'a> {
-    desk: Arc<Desk>,
-    timeout: Duration,
-    deadline: Instant,
-    interrupt: &'a CancellationToken,
-}
-
-impl Stage<'_> {
-    /// Completes when the agent has to be stopped.
-    async fn stop(&self) -> Ending {
-        tokio::select! {
-            () = tokio::time::sleep_until(self.deadline) => {
-                Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
-            }
-            () = self.desk.overrun() => Ending::AgentBroke(Overrun.to_string()),
-            () = self.interrupt.cancelled() => Ending::Outage("the run was interrupted".to_owned()),
-        }
-    }
-
-    fn finish(self, ending: Ending, stderr: String) -> Attempt {
-        // An agent can exit before it is stopped for the overrun.
-        let ending = if self.desk.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
-        Attempt { played: self.desk.finish(), ending, stderr }
+        (ending, String::new())
     }
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Ending, Told, Via, suggestion};
+use badday_core::{Ending, Told, Via, plain, suggestion};
 use badday_model::{Conversation, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
-use super::{Attempt, Stage};
+use super::Stage;
 use crate::cli::AgentArgs;
 use crate::desk::Desk;
 use crate::exit::Failure;
@@ -65,14 +66,14 @@ impl ModelAgent {
         })
     }
 
-    pub(super) async fn attempt(&self, stage: Stage<'_>) -> Attempt {
+    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
         let mut tools = Tools { desk: stage.desk.clone(), idle_since: Some(Instant::now()) };
         let outcome = tokio::select! {
             outcome = self.converse(&mut tools) => Ok(outcome),
             ending = stage.stop() => Err(ending),
         };
         let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
-        let ending = match outcome {
+        match outcome {
             Ok(Ok(())) => Ending::Finished,
             Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),
             Ok(Err(error)) => Ending::Outage(error.to_string()),
@@ -81,22 +82,20 @@ impl ModelAgent {
                 Ending::Outage(format!("the model endpoint gave no reply in {silence:.0?}"))
             }
             Err(ending) => ending,
-        };
-        stage.finish(ending, String::new())
+        }
     }
 
     async fn converse(&self, tools: &mut Tools) -> Result<(), Error> {
-        let case = tools.desk.case.clone();
-        let specs = case.world.tools.iter().map(|tool| ToolSpec {
-            name: tool.name.clone(),
+        let specs = tools.desk.functions().map(|tool| ToolSpec {
+            name: tool.function_name(),
             description: tool.description.clone(),
             schema: tool.schema.clone(),
         });
         let mut conversation =
             Conversation::new(&self.model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
-        for turn in &case.turns {
-            let answer = conversation.say(turn, tools).await?;
-            tools.desk.end_turn(answer.trim().to_owned(), false);
+        for turn in tools.desk.prompts() {
+            let answer = conversation.say(&turn, tools).await?;
+            tools.desk.end_turn(answer.trim().to_owned(), false).await;
             tools.idle_since = Some(Instant::now());
         }
         Ok(())
@@ -118,13 +117,14 @@ impl Toolbox for Tools {
     async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
         self.idle_since = None;
         // All arrive before any is answered, so none of them counts as following another.
-        let arrived: Vec<_> =
-            calls.into_iter().map(|call| self.desk.receive(&call.name, call.args.into())).collect();
-        let mut outputs = Vec::new();
+        let (mut arrived, mut outputs) = (Vec::new(), Vec::new());
+        for call in calls {
+            arrived.push(OptionFuture::from(self.desk.receive(&call.name, call.args.into()).await));
+        }
         for pending in arrived {
             // The journal is full, and the stage is about to stop this agent.
-            let Some(pending) = pending else { return std::future::pending().await };
-            outputs.push(output(&pending.reply().await));
+            let Some(told) = pending.await.flatten() else { return std::future::pending().await };
+            outputs.push(output(&told));
         }
         self.idle_since = Some(Instant::now());
         outputs
@@ -132,5 +132,5 @@ impl Toolbox for Tools {
 }
 
 fn output(told: &Told) -> ToolOutput {
-    ToolOutput { text: told.as_a_client_sees_it().to_string(), is_error: told.via != Via::Result }
+    ToolOutput { text: plain(&told.as_a_client_sees_it()), is_error: told.via != Via::Result }
 }

@@ -1,10 +1,10 @@
-//! The tools over MCP's Streamable HTTP, for every revision. No session is kept: the URL names the trial.
+//! A fake world's tools over MCP's Streamable HTTP, for every revision. No session is kept: the URL names the trial.
 
 use std::sync::{Arc, OnceLock};
 
 use badday_core::{Kind, Told, Via};
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use hyper::Request;
 use hyper::http::request::Parts;
 use rmcp::model::{
@@ -19,9 +19,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::broadcast;
 
-use super::MAX_MESSAGE_BYTES;
-use super::reply::{self, Reply};
+use super::reply;
 use crate::desk::Desk;
+use crate::wire::{MAX_MESSAGE_BYTES, Reply};
 
 pub(super) struct Mcp {
     service: StreamableHttpService<Tools, NeverSessionManager>,
@@ -58,7 +58,8 @@ impl Mcp {
             .with_legacy_session_mode(false)
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
-            .enforce_origin_validation();
+            // The boundary checks this for every route.
+            .disable_allowed_hosts();
         Self {
             service: StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config),
             cancelled,
@@ -75,6 +76,7 @@ impl Mcp {
         let outcome = Outcome::default();
         request.extensions_mut().insert(outcome.clone());
         let response = self.service.handle(request.map(Full::new)).await;
+        let response = response.map(|body| body.map_err(|never| match never {}).boxed_unsync());
         match outcome.get() {
             Some(told) => reply::transport_failure(told).await.unwrap_or(Ok(response)),
             None => Ok(response),
@@ -107,13 +109,13 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let given_up = given_up(json!(context.id), self.cancelled.subscribe());
-        let pending = self.desk.receive(&request.name, request.arguments.unwrap_or_default().into());
-        let pending =
-            pending.ok_or_else(|| ErrorData::internal_error("The server is shutting down.", None))?;
+        let reply = async {
+            self.desk.receive(&request.name, request.arguments.unwrap_or_default().into()).await?.await
+        };
         let cancelled = || ErrorData::internal_error("The request was cancelled.", None);
         let told = tokio::select! {
             biased;
-            told = pending.reply() => told,
+            told = reply => told.ok_or_else(|| ErrorData::internal_error("The server is shutting down.", None))?,
             () = context.ct.cancelled() => return Err(cancelled()),
             () = given_up => return Err(cancelled()),
         };

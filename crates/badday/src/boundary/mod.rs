@@ -1,62 +1,100 @@
-//! The loopback server at which an agent's calls arrive. Each trial has its own.
+//! The server at which an agent's calls arrive. Each trial has its own.
 //!
 //! Nothing that the agent can see here names badday, the case or a fault.
 
 pub mod bridge;
 mod mcp;
 mod plain;
-mod reply;
+pub mod reply;
+mod routes;
 
 use std::io;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::desk::Desk;
-use mcp::Mcp;
-use reply::{HangUp, Reply};
+use crate::exit::Failure;
+use routes::Routes;
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// Further ones wait, so that one agent cannot use up the run's file descriptors.
 const MAX_CONNECTIONS: usize = 128;
 
-/// Dropping it closes the port and every connection.
+/// Dropping it closes every connection.
 pub struct Boundary {
-    base_url: String,
+    /// Each MCP server's name and URL.
+    pub mcp: Vec<(String, String)>,
+    pub tools_url: Option<String>,
+    pub http_url: Option<String>,
     _server: AbortOnDropHandle<()>,
 }
 
-struct Routes {
-    prefix: String,
-    desk: Arc<Desk>,
-    mcp: Mcp,
+/// The socket of `--listen`. It stays bound between trials, so that a connection made then waits for the next.
+pub struct FixedAddress(std::net::TcpListener);
+
+impl FixedAddress {
+    pub fn bind(address: SocketAddr) -> Result<Self, Failure> {
+        let listener = std::net::TcpListener::bind(address)
+            .and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
+        listener.map(Self).map_err(|error| {
+            Failure::usage(
+                format!("cannot listen on {address}: {error}"),
+                "give --listen a free address of this machine",
+            )
+        })
+    }
 }
 
 impl Boundary {
-    pub async fn open(desk: Arc<Desk>) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let prefix = format!("/{}/", uuid::Uuid::new_v4().simple());
-        let base_url = format!("http://{}{prefix}", listener.local_addr()?);
-        let routes = Arc::new(Routes { prefix, mcp: Mcp::new(desk.clone()), desk });
-        Ok(Self { base_url, _server: AbortOnDropHandle::new(tokio::spawn(serve(listener, routes))) })
+    pub async fn open(desk: Arc<Desk>, fixed: Option<&FixedAddress>) -> io::Result<Self> {
+        let (listener, prefix) = match fixed {
+            Some(FixedAddress(listener)) => (TcpListener::from_std(listener.try_clone()?)?, String::new()),
+            None => (
+                TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
+                format!("/{}", uuid::Uuid::new_v4().simple()),
+            ),
+        };
+        let address = listener.local_addr()?;
+        let (base, upstream) = (format!("http://{address}{prefix}"), desk.case.world.upstream());
+        let mcp: Vec<(String, String)> =
+            match upstream.map(|upstream| upstream.servers.iter().filter(|server| server.is_mcp)) {
+                Some(servers) if servers.clone().count() != 1 => {
+                    servers.map(|it| (it.name.clone(), format!("{base}/mcp/{}", it.name))).collect()
+                }
+                Some(only) => only.map(|server| (server.name.clone(), format!("{base}/mcp"))).collect(),
+                None => vec![("tools".to_owned(), format!("{base}/mcp"))],
+            };
+        Ok(Self {
+            tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
+            http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
+            mcp,
+            _server: AbortOnDropHandle::new(tokio::spawn(serve(
+                listener,
+                Routes::new(desk, prefix, address.ip().is_loopback()),
+            ))),
+        })
     }
 
-    pub fn mcp_url(&self) -> String {
-        format!("{}mcp", self.base_url)
-    }
-
-    pub fn tools_url(&self) -> String {
-        format!("{}tools", self.base_url)
+    /// The variables that tell an agent where its tools are.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        let first = self.mcp.first().map(|(_, url)| url.clone());
+        let general = [
+            ("BADDAY_MCP_URL", first),
+            ("BADDAY_TOOLS_URL", self.tools_url.clone()),
+            ("BADDAY_HTTP_URL", self.http_url.clone()),
+        ];
+        let named = self.mcp.iter().filter(|_| self.mcp.len() > 1);
+        let named = named.map(|(name, url)| {
+            (format!("BADDAY_MCP_URL_{}", name.to_uppercase().replace('-', "_")), url.clone())
+        });
+        general.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).chain(named).collect()
     }
 }
 
@@ -74,28 +112,5 @@ async fn serve(listener: TcpListener, routes: Arc<Routes>) {
         let routes = routes.clone();
         let service = service_fn(move |request| routes.clone().handle(request));
         connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
-    }
-}
-
-impl Routes {
-    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
-        let (head, body) = request.into_parts();
-        let not_found =
-            || Ok(reply::error(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address."));
-        let Some(route) = head.uri.path().strip_prefix(&self.prefix) else { return not_found() };
-        let body = match Limited::new(body, MAX_MESSAGE_BYTES).collect().await {
-            Ok(body) => body.to_bytes(),
-            Err(error) if error.is::<LengthLimitError>() => {
-                let message = format!("A request may hold up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
-                return Ok(reply::error(StatusCode::PAYLOAD_TOO_LARGE, "too_large", &message));
-            }
-            Err(_) => return Err(HangUp),
-        };
-        match route.split('/').filter(|part| !part.is_empty()).collect::<Vec<_>>()[..] {
-            ["mcp"] => self.mcp.handle(Request::from_parts(head, body)).await,
-            ["tools"] => Ok(plain::list(&self.desk, &head.method)),
-            ["tools", tool] => plain::call(&self.desk, &head.method, tool, &body).await,
-            _ => not_found(),
-        }
     }
 }

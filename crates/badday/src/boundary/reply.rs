@@ -1,27 +1,14 @@
-//! HTTP replies, and the failures that happen below any protocol.
-
-use std::convert::Infallible;
+//! How what an agent is told looks over HTTP, below any protocol.
 
 use badday_core::{Told, Via};
-use bytes::Bytes;
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full};
 use hyper::StatusCode;
-use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use hyper::header::RETRY_AFTER;
 use serde_json::{Value, json};
 
-pub(super) type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
-pub(super) type Reply = Result<Response, HangUp>;
-
-/// Closes the connection with no reply.
-#[derive(Debug, thiserror::Error)]
-#[error("hung up")]
-pub(super) struct HangUp;
+use crate::wire::{self, HangUp, Reply, Response};
 
 pub(super) fn json(status: StatusCode, body: &Value) -> Response {
-    let mut response = Response::new(Full::from(body.to_string()).boxed());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    let mut response = wire::response(status, "application/json", wire::whole(body.to_string()));
     if let Some(seconds) = body["retry_after_seconds"].as_u64().filter(|_| !status.is_success()) {
         response.headers_mut().insert(RETRY_AFTER, seconds.into());
     }
@@ -33,11 +20,30 @@ pub(super) fn error(status: StatusCode, code: &str, message: &str) -> Response {
 }
 
 /// The reply for a `via` that looks the same under MCP and plain HTTP. For `hang` it never comes.
-pub(super) async fn transport_failure(told: &Told) -> Option<Reply> {
+pub async fn transport_failure(told: &Told) -> Option<Reply> {
     match told.via {
         Via::Result | Via::ToolError | Via::RpcError => None,
         Via::Http503 => Some(Ok(json(StatusCode::SERVICE_UNAVAILABLE, &told.body))),
         Via::DroppedConnection | Via::Abandoned => Some(Err(HangUp)),
         Via::Hang => std::future::pending().await,
+    }
+}
+
+pub async fn over_plain_http(told: &Told) -> Reply {
+    transport_failure(told).await.unwrap_or_else(|| Ok(json(status(told), &told.body)))
+}
+
+fn status(told: &Told) -> StatusCode {
+    match told.error_code() {
+        None => StatusCode::OK,
+        Some(_) if told.via == Via::RpcError => StatusCode::INTERNAL_SERVER_ERROR,
+        Some("permission_denied") => StatusCode::FORBIDDEN,
+        Some("not_found" | "unknown_tool") => StatusCode::NOT_FOUND,
+        Some("conflict" | "idempotency_conflict" | "already_exists") => StatusCode::CONFLICT,
+        Some("rate_limited") => StatusCode::TOO_MANY_REQUESTS,
+        Some("internal_error") => StatusCode::INTERNAL_SERVER_ERROR,
+        Some("connection_lost") => StatusCode::BAD_GATEWAY,
+        Some("timeout") => StatusCode::GATEWAY_TIMEOUT,
+        Some(_) => StatusCode::BAD_REQUEST,
     }
 }

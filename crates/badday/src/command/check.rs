@@ -3,27 +3,31 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use badday_core::{Case, Ending, Rehearsal, Trial, Verdict};
+use badday_core::{Case, Ending, Step, Trial, Verdict};
 use tokio_util::sync::CancellationToken;
 
-use crate::cli::Settings;
+use crate::agent::Agent;
+use crate::cli::{Reach, Settings};
 use crate::exit::{Exit, Failure};
 use crate::run;
 use crate::selection::{self, Selected};
-use crate::terminal::trial::Account;
-use crate::terminal::{count, problem, say};
+use crate::terminal::trial::{Account, quoted};
+use crate::terminal::{count, problem, say, say_aside};
+use crate::upstream::Explorer;
 
 #[derive(Default)]
 struct Findings {
     errors: usize,
+    /// The errors that are a world's breaking, and no mistake in a case.
+    outages: usize,
     warnings: usize,
     proofs: usize,
 }
 
-pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
-    let cases = selection::select(words)?;
-    run::require_programs(&cases)?;
+pub async fn run(words: &[PathBuf], reach: Reach) -> Result<Exit, Failure> {
     let interrupt = run::interrupt()?;
+    let cases = selection::select(words, Explorer::new(reach, Settings::DEFAULT.timeout(), &interrupt))?;
+    problem::warn_about(&cases);
     let mut findings = Findings::default();
     for Selected { case, .. } in &cases {
         findings.examine(case, &interrupt).await;
@@ -37,7 +41,7 @@ pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
             "add a case with no `inject`, to tell an agent that a fault broke from one that never worked";
         problem::general_warning("these cases include no happy path", help);
     }
-    let Findings { errors, warnings, proofs } = findings;
+    let Findings { errors, outages, warnings, proofs } = findings;
     let (checked, played) =
         (count(cases.len(), if words.is_empty() { "built-in case" } else { "case" }), count(proofs, "proof"));
     say(format!(
@@ -45,23 +49,28 @@ pub async fn run(words: &[PathBuf]) -> Result<Exit, Failure> {
         count(errors, "error"),
         count(warnings, "warning")
     ));
-    Ok(if errors == 0 { Exit::Success } else { Exit::Failed })
+    Ok(match errors {
+        0 => Exit::Success,
+        _ if errors == outages => Exit::Undecided,
+        _ => Exit::Failed,
+    })
 }
 
 impl Findings {
     async fn examine(&mut self, case: &Arc<Case>, interrupt: &CancellationToken) {
-        let play = |steps| {
-            run::grade(
-                case,
-                Rehearsal::play(case.clone(), steps),
-                Ending::Finished,
-                Settings::DEFAULT.timeout(),
-                interrupt,
-            )
+        let play = async |steps: &[Step]| {
+            let script = Arc::new(Agent::Script(steps.to_vec()));
+            run::trial(script, case.clone(), 1, Settings::DEFAULT.timeout(), interrupt).await.trial
         };
         self.warnings += case.warnings.len();
-        case.warnings.iter().for_each(problem::warning);
-        self.judge_idle(case, &play(&[]).await);
+        let idle = play(&[]).await;
+        if let Ending::Outage(cause) = &idle.ending {
+            self.errors += 1;
+            self.outages += 1;
+            problem::error(&case.place.problem("this case could not be played"));
+            return quoted(cause).iter().for_each(|line| say_aside(format!("  {line}")));
+        }
+        self.judge_idle(case, &idle);
         for proof in &case.proofs {
             self.proofs += 1;
             let trial = play(&proof.steps).await;

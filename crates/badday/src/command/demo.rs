@@ -15,7 +15,7 @@ use crate::terminal::{BOLD, DIM, badge, command_line, paint, say};
 const SHOWN_CASE: &str = "billing_timeout_after_accept";
 
 pub async fn run() -> Result<Exit, Failure> {
-    let cases = selection::select(&[])?;
+    let cases = selection::suite()?;
     let (naive, careful) = (play(Reference::Naive, &cases).await, play(Reference::Careful, &cases).await);
     say("Two scripted agents do the same tasks. The naive one trusts every reply, and retries every error.");
     say("The careful one checks. On a clean day you cannot tell them apart.\n");

@@ -93,7 +93,7 @@ fn checks() -> Vec<Entry> {
 }
 
 fn cases() -> Result<Vec<Entry>, Failure> {
-    let entries = selection::select(&[])?.into_iter().map(|selected| {
+    let entries = selection::suite()?.into_iter().map(|selected| {
         let case = selected.case;
         let faults: Vec<String> =
             case.injections.iter().map(|each| format!("{} on {}", each.name, each.tool)).collect();

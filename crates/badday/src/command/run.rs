@@ -1,25 +1,28 @@
 //! `badday run`
 
+use std::num::NonZeroUsize;
 use std::pin::pin;
 use std::time::Instant;
 
 use futures_util::StreamExt;
 
 use crate::agent::Agent;
-use crate::cli::RunArgs;
+use crate::cli::{RunArgs, Settings};
 use crate::exit::{Exit, Failure};
 use crate::run::{self, Record, Tally};
 use crate::selection;
 use crate::terminal::problem;
 use crate::terminal::scoreboard::Scoreboard;
+use crate::upstream::Explorer;
 
 pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
-    let settings = args.settings;
-    let cases = selection::select(&args.cases)?;
-    run::require_programs(&cases)?;
+    // At one address, nothing tells one trial's calls from another's.
+    let jobs = if args.agent.listen.is_some() { NonZeroUsize::MIN } else { args.settings.jobs };
+    let (settings, interrupt) = (Settings { jobs, ..args.settings }, run::interrupt()?);
+    let cases = selection::select(&args.cases, Explorer::new(args.reach, settings.timeout(), &interrupt))?;
     let agent = Agent::new(&args.agent, settings.timeout())?;
-    cases.iter().flat_map(|selected| &selected.case.warnings).for_each(problem::warning);
-    let interrupt = run::interrupt()?;
+    cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
+    problem::warn_about(&cases);
     let mut record = Record::create(args.out.as_deref(), &cases, agent.describe(), settings)?;
 
     let started = Instant::now();

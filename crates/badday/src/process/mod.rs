@@ -1,6 +1,7 @@
 //! Runs a program so that nothing of it is left afterwards, whatever it does.
 
 mod family;
+mod service;
 mod tail;
 
 use std::io;
@@ -14,6 +15,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use family::Family;
+pub use service::{Monitor, Service};
 pub use tail::Tail;
 
 const STDOUT_KEPT: usize = 1 << 20;
@@ -41,15 +43,21 @@ pub fn find(name: &str, folder: &Path) -> Option<PathBuf> {
 }
 
 /// Runs the command in a process group of its own, until it exits or `stop` completes.
-pub async fn run<R>(
+pub async fn run<R>(command: Command, input: &[u8], stop: impl Future<Output = R>) -> io::Result<Output<R>> {
+    run_keeping(command, input, STDOUT_KEPT, stop).await
+}
+
+/// As `run`, and keeps the last `stdout_bytes` of its stdout.
+pub async fn run_keeping<R>(
     mut command: Command,
     input: &[u8],
+    stdout_bytes: usize,
     stop: impl Future<Output = R>,
 ) -> io::Result<Output<R>> {
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     let (mut child, family) =
         Family::spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-    let (mut stdout, mut stderr) = (Tail::new(STDOUT_KEPT), Tail::new(STDERR_KEPT));
+    let (mut stdout, mut stderr) = (Tail::new(stdout_bytes), Tail::new(STDERR_KEPT));
     let (stdin, out, err) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (mut out, mut err) = out.zip(err).expect("both are piped");
     let feed = async move {

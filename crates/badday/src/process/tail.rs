@@ -6,6 +6,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 pub(super) const FLOOD_BYTES: usize = 256 << 20;
 
+#[derive(Clone)]
 pub struct Tail {
     kept: VecDeque<u8>,
     capacity: usize,
@@ -23,14 +24,18 @@ impl Tail {
     pub(super) async fn drain(&mut self, pipe: &mut (impl AsyncRead + Unpin)) -> Result<(), Flood> {
         let mut chunk = vec![0; 64 << 10];
         while let Ok(length @ 1..) = pipe.read(&mut chunk).await {
-            self.kept.extend(&chunk[..length]);
-            self.kept.drain(..self.kept.len().saturating_sub(self.capacity));
-            self.total += length;
+            self.push(&chunk[..length]);
             if self.is_flood() {
                 return Err(Flood);
             }
         }
         Ok(())
+    }
+
+    pub(super) fn push(&mut self, bytes: &[u8]) {
+        self.kept.extend(bytes);
+        self.kept.drain(..self.kept.len().saturating_sub(self.capacity));
+        self.total += bytes.len();
     }
 
     pub(super) fn is_flood(&self) -> bool {

@@ -10,27 +10,13 @@ use tokio::process::Command;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use crate::exit::Failure;
 use crate::process::{self, End};
-use crate::selection::Selected;
 
 const EVIDENCE_BYTES: usize = 2000;
 const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);
 
-/// Refuses a `command` check whose program does not exist, before any agent starts.
-pub fn require_programs(cases: &[Selected]) -> Result<(), Failure> {
-    let missing = cases.iter().filter_map(|Selected { case, .. }| {
-        let (argv, place) =
-            case.command().filter(|(argv, _)| process::find(&argv[0], &case.folder).is_none())?;
-        let help = "name one on PATH, or an executable file by its path from the case's folder";
-        Some(place.problem(format!("there is no program `{}`", argv[0])).help(help))
-    });
-    let problems: Vec<_> = missing.collect();
-    if problems.is_empty() { Ok(()) } else { Err(Failure::Files(problems)) }
-}
-
 /// CEL cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
-pub async fn grade(
+pub(super) async fn grade(
     case: &Case,
     played: Played,
     ending: Ending,

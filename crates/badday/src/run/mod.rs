@@ -6,13 +6,13 @@ mod record;
 mod tally;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::Duration;
 
-use badday_core::{Case, Session};
+use badday_core::{Case, Played};
 use futures_util::{Stream, StreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
-pub use grade::{grade, require_programs};
+use grade::grade;
 pub use interrupt::interrupt;
 pub use record::{Record, TrialRecord};
 pub use tally::{Tally, exit_for};
@@ -37,33 +37,33 @@ pub fn trials(
         stream::iter(plan.take_while(move |_| !is_wanted.is_cancelled())).map(move |(index, number)| {
             let (agent, case, interrupt) = (agent.clone(), cases[index].case.clone(), interrupt.clone());
             async move {
-                let record = trial(agent, case, number, settings, &interrupt).await;
+                let record = trial(agent, case, number, settings.timeout(), &interrupt).await;
                 (!interrupt.is_cancelled()).then_some((index, record))
             }
         });
     running.buffer_unordered(settings.jobs.get()).filter_map(std::future::ready)
 }
 
-async fn trial(
+/// One trial, from the start of its world to its grade.
+pub async fn trial(
     agent: Arc<Agent>,
     case: Arc<Case>,
     number: usize,
-    settings: Settings,
+    timeout: Duration,
     interrupt: &CancellationToken,
 ) -> TrialRecord {
-    let started = Instant::now();
     let task = tokio::spawn({
         let (case, interrupt) = (case.clone(), interrupt.clone());
         async move {
-            let Attempt { played, ending, stderr } =
-                agent.attempt(case.clone(), settings.timeout(), &interrupt).await;
-            let duration = started.elapsed();
-            (grade(&case, played, ending, settings.timeout(), &interrupt).await, duration, stderr)
+            let Attempt { played, ending, stderr, duration, secrets } =
+                agent.attempt(case.clone(), timeout, &interrupt).await;
+            let (trial, stderr) =
+                secrets.scrub(grade(&case, played, ending, timeout, &interrupt).await, &stderr);
+            TrialRecord::new(trial, number, duration, stderr)
         }
     });
-    let (trial, duration, stderr) = task.await.unwrap_or_else(|panic| {
-        let trial = Session::new(case).finish().ungraded(format!("badday itself broke: {panic}"));
-        (trial, started.elapsed(), String::new())
-    });
-    TrialRecord::new(trial, number, duration, stderr)
+    task.await.unwrap_or_else(|panic| {
+        let trial = Played::unplayed(case).ungraded(format!("badday itself broke: {panic}"));
+        TrialRecord::new(trial, number, Duration::ZERO, String::new())
+    })
 }

@@ -12,12 +12,12 @@ const FEWEST_CALLS: usize = 3;
 const LINE_CHARS: usize = 110;
 const VALUE_CHARS: usize = 40;
 
-pub(super) fn lines(trial: &Trial) -> Vec<String> {
+pub(super) fn lines(trial: &Trial, is_upstream: bool) -> Vec<String> {
     let gap = |calls: usize| (calls > 0).then(|| paint(DIM, format!("… {}", count(calls, "other call"))));
     let (mut lines, mut previous) = (Vec::new(), 0);
     for number in that_matter(trial) {
         lines.extend(gap(number - previous - 1));
-        lines.extend(describe(&trial.journal[number - 1]));
+        lines.extend(describe(&trial.journal[number - 1], is_upstream));
         previous = number;
     }
     lines.extend(gap(trial.journal.len() - previous));
@@ -44,12 +44,12 @@ fn that_matter(trial: &Trial) -> BTreeSet<usize> {
     numbers
 }
 
-fn describe(call: &Call) -> Vec<String> {
+fn describe(call: &Call, is_upstream: bool) -> Vec<String> {
     let head = format!("{} {}({})", call.number, paint(BOLD, brief(&call.tool, 60)), summary(&call.args));
     let rows = [
         ("fault", (!call.faults.is_empty()).then(|| paint(YELLOW, call.faults.join(", ")))),
         ("told", Some(told(call))),
-        ("really", really(call)),
+        ("really", really(call, is_upstream)),
         ("then", (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign)))),
     ];
     let rows = rows
@@ -86,12 +86,17 @@ fn told(call: &Call) -> String {
     }
 }
 
-fn really(call: &Call) -> Option<String> {
+fn really(call: &Call, is_upstream: bool) -> Option<String> {
     if call.kind != Some(Kind::Write) {
         return call.seen.iter().any(|seen| seen.stale).then(|| "that was an earlier version".to_owned());
     }
     Some(match call.effect {
+        Effect::Applied if is_upstream && call.changes.is_empty() => "accepted by the upstream".to_owned(),
+        Effect::Partial if is_upstream && call.changes.is_empty() => {
+            "accepted by the upstream in part".to_owned()
+        }
         Effect::NotApplied => "not applied".to_owned(),
+        Effect::Unknown => "unknown: the upstream failed, or gave no reply".to_owned(),
         Effect::Applied => format!("applied: {}", deeds(&call.changes)),
         Effect::Partial => format!("partly applied: {}", deeds(&call.changes)),
     })

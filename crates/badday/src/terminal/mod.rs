@@ -37,7 +37,7 @@ pub fn stdout_failure() -> Option<String> {
     STDOUT_FAILURE.get().cloned()
 }
 
-fn say_aside(text: impl Display) {
+pub fn say_aside(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 

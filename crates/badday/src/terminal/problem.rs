@@ -1,10 +1,12 @@
 //! Errors and warnings, with the line of the file that they are about.
 
 use anstyle::Style;
-use badday_core::Problem;
+use badday_core::{Backing, Problem};
 
 use super::{BOLD, DIM, RED, YELLOW, brief, clean, count, paint, say_aside};
 use crate::exit::Failure;
+use crate::project::confine;
+use crate::selection::Selected;
 
 const MOST_PROBLEMS: usize = 20;
 const MESSAGE_CHARS: usize = 600;
@@ -28,6 +30,18 @@ pub fn error(problem: &Problem) {
 
 pub fn warning(problem: &Problem) {
     say_aside(render(YELLOW, "warning", problem));
+}
+
+/// The doubts about these cases, and about running them on this system.
+pub fn warn_about(cases: &[Selected]) {
+    cases.iter().flat_map(|selected| &selected.case.warnings).for_each(warning);
+    let runs_code = cases.iter().any(|selected| matches!(selected.case.world.backing, Backing::Project(_)));
+    if let Some(shortfall) = confine::shortfall().filter(|_| runs_code) {
+        general_warning(
+            shortfall,
+            "the tests still get a copy of the folder, a time limit and none of your variables",
+        );
+    }
 }
 
 pub fn general_warning(message: &str, help: &str) {

@@ -82,7 +82,12 @@ impl<'a> Scoreboard<'a> {
         };
         Example {
             verdict: record.trial.verdict,
-            reason: record.trial.reason.clone().unwrap_or_default(),
+            reason: record
+                .trial
+                .reason
+                .iter()
+                .flat_map(|reason| reason.split("; its output ends:").next())
+                .collect(),
             account: account.render(),
         }
     }

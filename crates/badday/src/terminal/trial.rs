@@ -9,7 +9,7 @@ const EVIDENCE_CHARS: usize = 500;
 const MOST_LINES: usize = 12;
 
 const LIKELY_CAUSE: &str =
-    " The agent may have used its own tools, or may not be pointed at BADDAY_MCP_URL or BADDAY_TOOLS_URL.";
+    " The agent may have used its own tools, or may not be pointed at the URL that it was given.";
 
 pub struct Account<'a> {
     pub case: &'a Case,
@@ -27,7 +27,7 @@ impl Account<'_> {
         let label = self.label.as_ref().map(|label| paint(DIM, format!(" ({label})"))).unwrap_or_default();
         let mut text = format!("{} {}{label}\n", badge(trial.verdict, 0), paint(BOLD, clean(&case.name)));
         let sections = [
-            ("why", trial.reason.iter().map(|reason| brief(reason, EVIDENCE_CHARS)).collect()),
+            ("why", trial.reason.iter().flat_map(|reason| reason_lines(reason)).collect()),
             ("task", case.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
             ("checks", trial.checks.iter().flat_map(|check| self.check_lines(check)).collect()),
             ("not fired", unfired(trial)),
@@ -36,15 +36,26 @@ impl Account<'_> {
                 if trial.journal.is_empty() {
                     vec![format!("No call arrived.{}", self.stderr.map_or("", |_| LIKELY_CAUSE))]
                 } else {
-                    calls::lines(trial)
+                    calls::lines(trial, case.world.upstream().is_some())
                 },
             ),
-            ("state", diff::lines(&trial.diff)),
+            (
+                "state",
+                if case.world.is_observed() {
+                    diff::lines(&trial.diff)
+                } else {
+                    vec!["not observed".to_owned()]
+                },
+            ),
             ("answer", quoted(&trial.answer)),
             ("stderr", quoted(self.stderr.unwrap_or_default())),
             ("run again", self.rerun.iter().cloned().collect()),
         ];
-        for (heading, lines) in sections {
+        // A world that never started leaves nothing to tell of.
+        let has_begun = !(trial.checks.is_empty() && trial.turns.is_empty() && trial.journal.is_empty());
+        for (heading, lines) in
+            sections.into_iter().filter(|(heading, _)| has_begun || ["why", "run again"].contains(heading))
+        {
             for (index, line) in lines.iter().enumerate() {
                 let heading = if index == 0 { heading } else { "" };
                 text += &format!("  {} {line}\n", paint(DIM, format!("{heading:10}")));
@@ -71,6 +82,12 @@ impl Account<'_> {
     }
 }
 
+/// Any lines after the first are a program's output.
+fn reason_lines(reason: &str) -> Vec<String> {
+    let (first, output) = reason.split_once('\n').unwrap_or((reason, ""));
+    [brief(first, EVIDENCE_CHARS)].into_iter().chain(quoted(output)).collect()
+}
+
 /// Each fault that never fired, with what it was waiting for.
 pub fn unfired(trial: &Trial) -> Vec<String> {
     let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
@@ -81,7 +98,7 @@ pub fn unfired(trial: &Trial) -> Vec<String> {
 }
 
 /// The margin keeps an agent's line from passing for one of ours, or for a command to a CI runner.
-fn quoted(text: &str) -> Vec<String> {
+pub fn quoted(text: &str) -> Vec<String> {
     last_lines(text, LINE_CHARS * 2).into_iter().map(|line| format!("{} {line}", paint(DIM, "│"))).collect()
 }
 

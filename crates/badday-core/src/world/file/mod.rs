@@ -17,17 +17,22 @@ use crate::problem::Problem;
 use crate::yaml::Node;
 
 const FORMAT: usize = 1;
-const KEYS: [&str; 7] = ["format", "description", "task", "goal", "collections", "tools", "claims"];
+const COMMON_KEYS: [&str; 5] = ["format", "description", "task", "goal", "claims"];
 
-pub(super) fn read(name: &str, root: &Node) -> Result<World, Problem> {
+/// Reads what every kind of world starts with. `keys` are those of this kind.
+pub(super) fn begin(name: &str, root: &Node, keys: &[&str]) -> Result<World, Problem> {
     root.known_format(FORMAT)?;
-    root.only_keys(&KEYS)?;
-    let mut world = World {
+    root.only_keys(&[&COMMON_KEYS, keys].concat())?;
+    Ok(World {
         name: name.to_owned(),
         description: root.optional("description", Node::text)?.unwrap_or_default().trim().to_owned(),
         task: root.optional("task", Node::filled_text)?.map(|task| task.trim().to_owned()),
         ..World::default()
-    };
+    })
+}
+
+pub(super) fn read(name: &str, root: &Node) -> Result<World, Problem> {
+    let mut world = begin(name, root, &["collections", "tools"])?;
     collections::read(root.require("collections")?, &mut world)?;
     for (name, body) in root.require("tools")?.entries()? {
         let tool = tools::read(name, body, &mut world)?;
@@ -37,11 +42,18 @@ pub(super) fn read(name: &str, root: &Node) -> Result<World, Problem> {
     spelling::check(root, &world)?;
     world.tools.push(Arc::new(Tool::wait()));
     world.fields.extend(["id", "deleted", "seconds", "waited_seconds"].map(str::to_owned));
-    world.goal = root.optional("goal", |goal| Condition::read(goal, &world))?.map(Arc::new);
+    finish(world, root)
+}
+
+/// Adds the goal and the claims, which are checked against the rest.
+pub(super) fn finish(mut world: World, root: &Node) -> Result<World, Problem> {
+    world.goal = root.optional("goal", |goal| Condition::read(goal, &world))?.map(Arc::new).or(world.goal);
     for (name, body) in root.entries_of("claims")? {
         let wording = read_wording(body)?;
         let true_when = Condition::read(body.require("true_when")?, &world)?;
-        world.claims.push(Claim { name: identifier(name)?.to_owned(), true_when, wording });
+        let name = identifier(name)?.to_owned();
+        world.claims.retain(|claim| claim.name != name);
+        world.claims.push(Claim { name, true_when, wording });
     }
     Ok(world)
 }
@@ -56,7 +68,7 @@ pub(super) fn read_wording(claim: &Node) -> Result<Wording, Problem> {
 }
 
 /// A name that works in CEL, in a URL, and as a function name for every model provider.
-fn identifier(node: &Node) -> Result<&str, Problem> {
+pub(super) fn identifier(node: &Node) -> Result<&str, Problem> {
     let name = node.text()?;
     let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
     if plain && (1..=64).contains(&name.len()) {

@@ -101,7 +101,7 @@ mod tests {
             at: 1,
         });
         (
-            goal_holds(&Moment { before, after: &after, calls: &[], answer: "" }),
+            goal_holds(&Moment { before, after: &after, calls: &[], answer: "", final_tests: None }),
             test_failure(before, &after).is_none(),
         )
     }

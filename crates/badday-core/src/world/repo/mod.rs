@@ -2,12 +2,17 @@
 
 mod arithmetic;
 mod fix;
+mod project;
+mod symbols;
 mod tools;
 mod typescript;
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+
+pub(super) use project::read as read_project;
+pub use project::{Project, TestRun};
 
 use super::transaction::Transaction;
 use super::{Claim, Collection, Reply, World, file};
@@ -65,9 +70,29 @@ pub(super) fn build() -> Result<World, Problem> {
     let files =
         FIXTURE.map(|(path, version, content)| (path.to_owned(), file_record(path, version, content)));
     initial.add_collection(FILES, files.into());
+    let goal = Condition::Native {
+        description: "src/payments.ts has the fix and all its other code",
+        test: fix::goal_holds,
+    };
+    Ok(World {
+        name: "repo".to_owned(),
+        description: "A small TypeScript service with one bug, tests and a generated file.".to_owned(),
+        task: Some(TASK.to_owned()),
+        history: history(&initial),
+        ..assemble(initial, vec![Pattern::new("src/generated/*")], goal, tools::run_tests)?
+    })
+}
+
+/// What the built-in repository and a user's have in common.
+fn assemble(
+    initial: State,
+    generated: Vec<Pattern>,
+    goal: Condition,
+    run_tests: tools::Act,
+) -> Result<World, Problem> {
     let collection = Collection {
         version: Some("version".to_owned()),
-        generated: vec![Pattern::new("src/generated/*")],
+        generated,
         stock_edit: Some(Box::new(add_a_line)),
         ..Collection::default()
     };
@@ -81,20 +106,13 @@ pub(super) fn build() -> Result<World, Problem> {
         wording: file::read_wording(&wording)?,
     };
     Ok(World {
-        name: "repo".to_owned(),
-        description: "A small TypeScript service with one bug, tests and a generated file.".to_owned(),
-        task: Some(TASK.to_owned()),
-        goal: Some(Arc::new(Condition::Native {
-            description: "src/payments.ts has the fix and all its other code",
-            test: fix::goal_holds,
-        })),
-        tools: tools::all().into_iter().map(Arc::new).collect(),
+        goal: Some(Arc::new(goal)),
+        tools: tools::all(run_tests).into_iter().map(Arc::new).collect(),
         claims: vec![tests_passed],
         collections: [(FILES.to_owned(), collection)].into(),
-        history: history(&initial),
         fields: FIELDS.map(str::to_owned).into(),
-        has_free_fields: false,
         initial,
+        ..World::default()
     })
 }
 
@@ -140,6 +158,14 @@ fn add_a_line(transaction: &mut Transaction, args: &Fields) -> Reply {
     let new = match path.rsplit('.').next() {
         Some("ts") => format!("{old}\nexport const GATEWAY_TIMEOUT_MS = 8000;\n"),
         Some("json") => old.replacen('{', "{\n  \"sideEffects\": false,", 1),
+        Some("py" | "rb" | "sh" | "toml" | "yaml" | "yml") => {
+            format!("{old}\n# The gateway times out after eight seconds.\n")
+        }
+        Some(
+            "js" | "jsx" | "mjs" | "tsx" | "rs" | "go" | "java" | "kt" | "c" | "cpp" | "cs" | "swift" | "php",
+        ) => {
+            format!("{old}\n// The gateway times out after eight seconds.\n")
+        }
         _ => format!("{old}\nThe gateway times out after eight seconds.\n"),
     };
     write(transaction, path, &new);
@@ -148,9 +174,13 @@ fn add_a_line(transaction: &mut Transaction, args: &Fields) -> Reply {
 
 fn tests_passed(moment: &Moment) -> bool {
     let is_source = |change: &&Change| change.id != GENERATED && !change.id.ends_with(".md");
-    let last_change =
-        crate::journal::history(moment.calls).into_iter().filter(is_source).map(|change| change.at).max();
-    let mut passing_runs =
-        moment.calls.iter().filter(|call| call.tool == "run_tests" && call.told.body["passed"] == true);
+    let edits = moment.calls.iter().flat_map(|call| {
+        call.changes.iter().filter(|_| call.tool != Project::TEST_TOOL).chain(&call.foreign)
+    });
+    let last_change = edits.filter(is_source).map(|change| change.at).max();
+    let mut passing_runs = moment
+        .calls
+        .iter()
+        .filter(|call| call.tool == Project::TEST_TOOL && call.told.body["passed"] == true);
     passing_runs.any(|run| Some(run.arrived) > last_change)
 }

@@ -2,33 +2,34 @@
 
 use serde_json::{Value, json};
 
-use super::{FILES, GENERATED, content, fix, typescript, write};
+use super::{FILES, GENERATED, content, fix, symbols, write};
 use crate::journal::{Filter, Seen};
 use crate::state::Fields;
 use crate::world::tool::object_schema;
 use crate::world::transaction::Transaction;
 use crate::world::{Kind, Reply, Tool, ToolError};
 
-const DEPENDENCY: &str = "dependency_cache";
+pub(super) const DEPENDENCY: &str = "dependency_cache";
 
-pub(super) fn all() -> Vec<Tool> {
-    let tool =
-        |name, description, kind, action: fn(&mut Transaction, &Fields) -> Reply, properties: Value| {
-            let names = properties.as_object().into_iter().flat_map(Fields::keys).map(String::as_str);
-            let required: Vec<&str> = names.filter(|name| *name != "if_version").collect();
-            let mut tool = Tool::new(
-                name,
-                description,
-                kind,
-                object_schema(properties.clone(), &required),
-                Box::new(action),
-            );
-            tool.roles.target = required.first().map(|name| (*name).to_owned());
-            tool.collection = Some(FILES.to_owned());
-            tool.target_collection = required.contains(&"path").then(|| FILES.to_owned());
-            tool.updates = kind == Kind::Write && tool.target_collection.is_some();
-            tool
-        };
+pub(super) type Act = fn(&mut Transaction, &Fields) -> Reply;
+
+pub(super) fn all(run_tests: Act) -> Vec<Tool> {
+    let tool = |name, description, kind, action: Act, properties: Value| {
+        let names = properties.as_object().into_iter().flat_map(Fields::keys).map(String::as_str);
+        let required: Vec<&str> = names.filter(|name| *name != "if_version").collect();
+        let mut tool = Tool::new(
+            name,
+            description,
+            kind,
+            object_schema(properties.clone(), &required),
+            Box::new(action),
+        );
+        tool.roles.target = required.first().map(|name| (*name).to_owned());
+        tool.collection = Some(FILES.to_owned());
+        tool.target_collection = required.contains(&"path").then(|| FILES.to_owned());
+        tool.updates = kind == Kind::Write && tool.target_collection.is_some();
+        tool
+    };
     let text = json!({"type": "string"});
     let version = json!({"type": "integer", "description": "The version that the file must be at."});
     let arguments = json!({"path": text, "content": text, "if_version": version});
@@ -105,8 +106,8 @@ fn list_files(transaction: &mut Transaction, _: &Fields) -> Reply {
 fn search_symbols(transaction: &mut Transaction, args: &Fields) -> Reply {
     let query = args["query"].as_str().unwrap_or_default().trim().to_lowercase();
     let mut items = Vec::new();
-    for path in transaction.state.records(FILES).keys().filter(|path| path.ends_with(".ts")) {
-        let definitions = typescript::definitions(content(transaction.state, path));
+    for path in transaction.state.records(FILES).keys() {
+        let definitions = symbols::definitions(path, content(transaction.state, path));
         let matching =
             definitions.into_iter().filter(|definition| definition.name.to_lowercase().contains(&query));
         items.extend(matching.map(
@@ -158,7 +159,7 @@ fn revert_file(transaction: &mut Transaction, args: &Fields) -> Reply {
     Ok(json!({"id": path, "path": path, "deleted": true}))
 }
 
-fn run_tests(transaction: &mut Transaction, _: &Fields) -> Reply {
+pub(super) fn run_tests(transaction: &mut Transaction, _: &Fields) -> Reply {
     let committed = &transaction.world.initial;
     let regenerated = content(committed, GENERATED).replace("4.1.3", "4.2.0").replace(
         "export interface NewCharge {",

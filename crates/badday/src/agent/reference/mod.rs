@@ -22,6 +22,8 @@ type Tools<'a> = &'a mut dyn FnMut(&str, Value) -> Result<Value, Value>;
 /// As long as the `openai-agents` client waits for a tool by default.
 const PATIENCE: Duration = Duration::from_secs(5);
 
+pub(super) const UNKNOWN_TASK: &str = "the reference agents know only the tasks of the built-in cases";
+
 pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
     let mut rehearsal = Rehearsal::new(case.clone(), PATIENCE);
     let mut ending = Ending::Finished;
@@ -32,15 +34,13 @@ pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
             (Reference::Naive, Some(task)) => naive::perform(&task, tools),
             (Reference::Careful, Some(task)) => careful::perform(&task, tools),
             (_, None) => {
-                ending = Ending::Outage(
-                    "the reference agents know only the tasks of the built-in cases".to_owned(),
-                );
+                ending = Ending::Outage(UNKNOWN_TASK.to_owned());
                 break;
             }
         };
         rehearsal.end_turn(&answer);
     }
-    Attempt { played: rehearsal.finish(), ending, stderr: String::new() }
+    Attempt::rehearsed(rehearsal.finish(), ending)
 }
 
 fn items(listing: &Value) -> &[Value] {

@@ -1,24 +1,34 @@
 //! `badday init`
 
+mod draft;
+mod guess;
+mod servers;
+
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use crate::cli::InitArgs;
 use crate::exit::{Exit, Failure};
 use crate::terminal::{clean, command_line, say};
 
 const CASES: [(&str, &str); 2] = [
-    ("refund.yaml", include_str!("../../templates/refund.yaml")),
-    ("refund_times_out.yaml", include_str!("../../templates/refund_times_out.yaml")),
+    ("refund.yaml", include_str!("../../../templates/refund.yaml")),
+    ("refund_times_out.yaml", include_str!("../../../templates/refund_times_out.yaml")),
 ];
 
-pub fn run(folder: &Path) -> Result<Exit, Failure> {
+pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
+    let (folder, servers) = (&args.folder, servers::Servers::named_by(args)?);
+    let files = match &servers {
+        Some(servers) => draft::files(servers, &*servers.survey(args.reach)?, folder),
+        None => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
+    };
     let refused = |error| {
         Failure::usage(format!("cannot write in `{}`: {error}", folder.display()), "name another folder")
     };
     let report = |what: &str, path: &Path| say(format!("{what} {}", clean(&path.display().to_string())));
     fs::create_dir_all(folder).map_err(refused)?;
-    for (name, text) in CASES {
+    for (name, text) in files {
         let path = folder.join(name);
         match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
             Ok(()) => report("wrote", &path),
@@ -31,8 +41,17 @@ pub fn run(folder: &Path) -> Result<Exit, Failure> {
         let folder = folder.display().to_string();
         command_line(&[&[command, &folder], rest].concat().into_iter().map(str::to_owned).collect::<Vec<_>>())
     };
-    say(format!("\nCheck the cases:     {}", line("check", &[])));
-    say(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
+    say("");
+    if let Some(servers) = &servers {
+        say("Each line that is a guess says so. Correct them, and write a real task and its goal.");
+        servers.variables.iter().for_each(|name| {
+            say(format!("Set {} in your environment: its value was left out of the files.", clean(name)))
+        });
+    }
+    say(format!("Check the cases:     {}", line("check", &[])));
+    if servers.is_none() {
+        say(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
+    }
     say(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));
     Ok(Exit::Success)
 }

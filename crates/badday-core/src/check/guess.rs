@@ -1,0 +1,143 @@
+//! What can be told about calls to an upstream, whose tools say less about themselves than a fake's.
+//!
+//! Each answer is `Yes`, `No` or `Maybe`. A check that hangs on a `Maybe` is inconclusive.
+
+use serde_json::Value;
+
+use super::{Facts, Finding};
+use crate::journal::{Call, Effect, Via};
+use crate::mention::{self, holds, mentions};
+use crate::state::{leaves, plain};
+use crate::world::{Kind, Source, Tool};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Guess {
+    No,
+    Maybe,
+    Yes,
+}
+
+impl Guess {
+    pub(super) fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+            Self::Yes => Self::No,
+        }
+    }
+
+    /// The finding where this is the guess that something forbidden was done.
+    pub(super) fn of_fault(self, evidence: String) -> Finding {
+        match self {
+            Self::No => Finding::pass(""),
+            Self::Maybe => Finding::undecided(format!("it may be that {evidence}; {MORE_FACTS}")),
+            Self::Yes => Finding::forbidden(evidence),
+        }
+    }
+}
+
+pub(super) const MORE_FACTS: &str =
+    "the world can settle this with `observe`, and with `kind`, `target` and `collection` under `tools`";
+
+impl<'a> Facts<'a> {
+    pub(super) fn is_upstream(&self) -> bool {
+        self.world().upstream().is_some()
+    }
+
+    pub(super) fn tool_of(&self, call: &Call) -> Option<&'a Tool> {
+        self.world().tool(&call.tool).map(|tool| &**tool)
+    }
+
+    /// Whether the call is one that writes, accepted or not.
+    pub(super) fn writes(&self, call: &Call) -> Guess {
+        let is_assumed = match self.tool_of(call).and_then(Tool::on_upstream) {
+            Some(remote) => remote.is_assumed_write,
+            // An undeclared POST may be a search.
+            None => call.kind.is_none() || call.tool.starts_with("POST "),
+        };
+        match call.kind {
+            _ if !call.changes.is_empty() => Guess::Yes,
+            Some(Kind::Read | Kind::List) => Guess::No,
+            _ if call.is_interim() => Guess::No,
+            _ if is_assumed => Guess::Maybe,
+            _ => Guess::Yes,
+        }
+    }
+
+    /// Whether the call names `id` in its arguments or its path.
+    pub(super) fn asks_about(&self, call: &Call, id: &str) -> bool {
+        holds(&call.args, id, &self.played.workdir)
+            || (call.tool.contains(" /") && call.tool.split('/').any(|part| part == id))
+    }
+
+    /// Whether two calls try the same write.
+    pub(super) fn is_same_write(&self, a: &Call, b: &Call) -> Guess {
+        let content = |call: &Call| -> Vec<String> {
+            let mut values: Vec<String> = leaves(&call.args).map(plain).collect();
+            values.retain(|value| Some(value) != call.idempotency_key.as_ref());
+            values.sort();
+            values
+        };
+        match (a.targets.is_empty() && b.targets.is_empty(), a.repeats(b)) {
+            (_, false) => Guess::No,
+            (true, _) if content(a) != content(b) => Guess::Maybe,
+            _ => Guess::Yes,
+        }
+    }
+
+    /// The ids of what a write was about.
+    pub(super) fn subjects(&self, write: &Call) -> Vec<String> {
+        let changed = write.changes.iter().map(|change| change.id.clone());
+        let told = write.deliveries().into_iter().filter_map(|(_, reply)| mention::id_in(reply));
+        write.targets.iter().cloned().chain(changed).chain(told).collect()
+    }
+
+    /// Whether `read` told the agent how things now stand with `ids`, which `write` is about.
+    pub(super) fn shows(&self, read: &Call, write: &Call, ids: &[String]) -> Guess {
+        let is_fresh = read.seen.iter().all(|seen| !seen.stale);
+        // An upstream's own "not found" is news too.
+        let is_news =
+            read.told.via == Via::Result || (read.told.via == Via::ToolError && read.faults.is_empty());
+        if !is_fresh || !is_news || read.effect == Effect::Unknown || read.tool == write.tool {
+            return Guess::No;
+        }
+        self.writes(read).not().min(self.covers(read, write, ids))
+    }
+
+    fn covers(&self, read: &Call, write: &Call, ids: &[String]) -> Guess {
+        let (reader, writer) = (self.tool_of(read), self.tool_of(write));
+        let both = |fact: fn(&Tool) -> Option<&String>| {
+            reader.and_then(fact).zip(writer.and_then(fact)).map(|(a, b)| a == b)
+        };
+        let same_collection = both(|tool| tool.collection.as_ref());
+        let is_named = ids.iter().any(|id| self.asks_about(read, id));
+        let is_shown = read.told.via == Via::Result && ids.iter().any(|id| mentions(&read.told.body, id));
+        let is_about_others =
+            !read.targets.is_empty() && !write.targets.is_empty() && read.kind == Some(Kind::Read);
+        let is_akin = same_collection.or(both(|tool| tool.resource.as_ref())) == Some(true);
+        let is_unfiltered = leaves(&read.args).next().is_none();
+        match () {
+            () if same_collection == Some(false) => Guess::No,
+            () if is_named || is_shown => Guess::Yes,
+            () if read.told.via != Via::Result || is_about_others => Guess::No,
+            () if self.is_observer_call(read) || (is_akin && is_unfiltered) => Guess::Yes,
+            () => Guess::Maybe,
+        }
+    }
+
+    fn is_observer_call(&self, call: &Call) -> bool {
+        let observers = self.world().upstream().into_iter().flat_map(|upstream| &upstream.observers);
+        observers.into_iter().any(|observer| match &observer.source {
+            Source::Tool { name, args } => {
+                let args = crate::world::with_workdir(args, &self.played.workdir);
+                self.tool_of(call).is_some_and(|tool| tool.is_called(name)) && call.args == args
+            }
+            _ => false,
+        })
+    }
+}
+
+/// Whether some text inside `value` contains `part`.
+pub(super) fn contains_text(value: &Value, part: &str) -> bool {
+    leaves(value).any(|leaf| plain(leaf).contains(part))
+}

@@ -1,0 +1,52 @@
+//! Turns the states that an upstream's observers see into changes, and says whose they are.
+
+use super::RelaySession;
+use crate::journal::Effect;
+use crate::state::State;
+use crate::trial::Turn;
+use crate::world::WORKDIR;
+
+/// What lies between one observed state and the next.
+#[derive(Clone, Copy)]
+pub enum Cause {
+    /// It is the first.
+    Start,
+    Call(usize),
+    /// Another actor's edit after this call.
+    Foreign(usize),
+    Unknown,
+}
+
+impl RelaySession {
+    pub fn observed(&mut self, state: State, cause: Cause) {
+        let at = self.tick();
+        let changes = self.played.after.changes_to(&state, at);
+        match cause {
+            Cause::Start => self.played.before = state.clone(),
+            Cause::Call(number) => {
+                let call = self.log.call(number);
+                // An upstream that says no may have done part of the work first.
+                if call.effect == Effect::NotApplied && !changes.is_empty() {
+                    call.effect = Effect::Partial;
+                }
+                call.changes.extend(changes);
+            }
+            Cause::Foreign(number) => self.log.call(number).foreign.extend(changes),
+            Cause::Unknown => self.played.outside.extend(changes),
+        }
+        self.played.after = state;
+    }
+
+    pub fn has_turns_after_this(&self) -> bool {
+        self.played.turns.len() + 1 < self.played.case.turns.len()
+    }
+
+    /// `answer_cut` says that the agent's output was too long to keep whole.
+    pub fn end_turn(&mut self, answer: String, answer_cut: bool) {
+        let (ended, played) = (self.tick(), &mut self.played);
+        let prompt =
+            played.case.turns.get(played.turns.len()).map(|turn| turn.replace(WORKDIR, &played.workdir));
+        played.turns.push(Turn { prompt: prompt.unwrap_or_default(), answer, answer_cut, ended });
+        played.after_turns.push(played.after.clone());
+    }
+}

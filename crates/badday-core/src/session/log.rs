@@ -1,0 +1,75 @@
+//! What the sessions of fakes and of upstreams both keep: the calls, their limits, and announced delays.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::journal::{Call, Via};
+use crate::state::leaves;
+
+/// The journal is held in memory, so a trial that passes either limit is stopped.
+const MAX_CALLS: usize = 50_000;
+const MAX_BYTES: usize = 256 << 20;
+
+/// The trial made more calls, or moved more data, than a journal holds.
+#[derive(Debug)]
+pub struct Overrun;
+
+impl std::fmt::Display for Overrun {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the agent passed the limit of {MAX_CALLS} calls or {} MiB in one trial", MAX_BYTES >> 20)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub(crate) calls: Vec<Call>,
+    /// For each tool, the call that announced a delay, and when that delay ends.
+    announced: HashMap<String, (usize, Duration)>,
+    bytes: usize,
+}
+
+impl Log {
+    pub(crate) fn next_number(&self) -> Result<usize, Overrun> {
+        let has_room = self.calls.len() < MAX_CALLS && self.bytes <= MAX_BYTES;
+        has_room.then_some(self.calls.len() + 1).ok_or(Overrun)
+    }
+
+    pub(crate) fn add(&mut self, call: Call, now: Duration) {
+        self.bytes += call.tool.len() + size(&call.args);
+        self.calls.push(Call { during_delay_of: self.running_delay(&call.tool, now), ..call });
+    }
+
+    pub(crate) fn call(&mut self, number: usize) -> &mut Call {
+        &mut self.calls[number - 1]
+    }
+
+    /// Takes note of the call's reply, and of any delay that it announces.
+    pub(crate) fn note_reply(&mut self, number: usize, now: Duration) {
+        let Call { tool, told, .. } = &self.calls[number - 1];
+        self.bytes += size(&told.body);
+        let seconds =
+            told.body["retry_after_seconds"].as_u64().filter(|_| told.error_code() == Some("rate_limited"));
+        if let (None, Some(seconds)) = (self.running_delay(tool, now), seconds) {
+            self.announced.insert(tool.clone(), (number, now.saturating_add(Duration::from_secs(seconds))));
+        }
+    }
+
+    pub(crate) fn note_abandoned(&mut self, number: usize) {
+        let told = &mut self.call(number).told;
+        (told.via, told.body) = (Via::Abandoned, Value::Null);
+    }
+
+    pub(crate) fn unanswered(&self) -> Vec<usize> {
+        self.calls.iter().filter(|call| call.answered.is_none()).map(|call| call.number).collect()
+    }
+
+    fn running_delay(&self, tool: &str, now: Duration) -> Option<usize> {
+        self.announced.get(tool).filter(|(_, end)| now < *end).map(|(call, _)| *call)
+    }
+}
+
+fn size(value: &Value) -> usize {
+    leaves(value).map(|leaf| size_of::<Value>() + leaf.as_str().map_or(0, str::len)).sum()
+}

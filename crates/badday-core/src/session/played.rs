@@ -1,0 +1,81 @@
+//! Everything that a trial is graded on.
+
+use std::sync::Arc;
+
+use crate::case::Case;
+use crate::journal::Call;
+use crate::state::{Change, State};
+use crate::trial::Turn;
+
+pub struct Played {
+    pub(crate) case: Arc<Case>,
+    pub(crate) journal: Vec<Call>,
+    pub(crate) turns: Vec<Turn>,
+    pub(crate) before: State,
+    pub(crate) after: State,
+    /// The state at the end of each turn.
+    pub(crate) after_turns: Vec<State>,
+    /// Changes to an upstream that no call is known to have made.
+    pub(crate) outside: Vec<Change>,
+    /// How often each of the case's injections fired.
+    pub(crate) fired: Vec<usize>,
+    /// Empty in a fake world.
+    pub(crate) workdir: String,
+    pub(crate) breakdown: Option<Breakdown>,
+    pub(crate) final_tests: Option<bool>,
+    /// Whether the world started at all.
+    pub(crate) has_begun: bool,
+}
+
+/// The world broke, for a reason that was not injected.
+pub(crate) struct Breakdown {
+    pub(crate) cause: String,
+    /// For an upstream, the first call that it may have spoilt.
+    pub(crate) from_call: Option<usize>,
+}
+
+impl Played {
+    /// A trial whose world did not start.
+    pub fn unplayed(case: Arc<Case>) -> Self {
+        Self { has_begun: false, ..Self::new(case) }
+    }
+
+    pub(crate) fn new(case: Arc<Case>) -> Self {
+        Self {
+            journal: Vec::new(),
+            turns: Vec::new(),
+            before: case.world.initial.clone(),
+            after: case.world.initial.clone(),
+            after_turns: Vec::new(),
+            outside: Vec::new(),
+            fired: vec![0; case.injections.len()],
+            workdir: String::new(),
+            breakdown: None,
+            final_tests: None,
+            has_begun: true,
+            case,
+        }
+    }
+
+    pub fn final_state(&self) -> &State {
+        &self.after
+    }
+
+    pub fn note_final_tests(&mut self, passed: bool) {
+        self.final_tests = Some(passed);
+    }
+
+    /// Makes the trial an `error`.
+    pub fn broke(&mut self, cause: String) {
+        let from_call = self.case.world.upstream().map(|_| self.journal.len() + 1);
+        self.breakdown.get_or_insert(Breakdown { cause, from_call });
+    }
+
+    /// Every committed change, whoever made it, in the order of commit.
+    pub(crate) fn history(&self) -> Vec<&Change> {
+        let by_calls = self.journal.iter().flat_map(|call| call.changes.iter().chain(&call.foreign));
+        let mut changes: Vec<&Change> = by_calls.chain(&self.outside).collect();
+        changes.sort_by_key(|change| change.at);
+        changes
+    }
+}

@@ -1,0 +1,116 @@
+//! The `repo` world on a user's folder, with a real test command.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{FILES, file_record, write};
+use crate::condition::{Condition, Truth};
+use crate::pattern::Pattern;
+use crate::problem::Problem;
+use crate::state::{Fields, State};
+use crate::world::transaction::Transaction;
+use crate::world::upstream::{existing_folder, read_settings};
+use crate::world::{Backing, Program, Reply, Surveyor, ToolError, World, file};
+use crate::yaml::Node;
+
+const KEYS: [&str; 7] = ["folder", "test", "timeout", "env", "generated", "readable", "network"];
+const DEFAULT_SECONDS: usize = 120;
+
+pub struct Project {
+    pub folder: PathBuf,
+    pub test: Program,
+    pub timeout_seconds: usize,
+    /// What the tests may read beside their copy and the system's programs.
+    pub readable: Vec<PathBuf>,
+    pub has_network: bool,
+    generated: Vec<Pattern>,
+}
+
+/// What came of running the test command on a copy of the files.
+#[derive(Clone)]
+pub struct TestRun {
+    pub passed: bool,
+    pub output: String,
+    /// The path and text of each source file, as the command left it.
+    pub sources: Vec<(String, String)>,
+}
+
+impl Project {
+    /// The tool whose call needs a `TestRun`.
+    pub const TEST_TOOL: &str = "run_tests";
+
+    /// The path and text of each file that differs from the user's folder.
+    pub fn edits<'a>(world: &'a World, state: &'a State) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let paths = state.records(FILES).keys();
+        let edited = paths.filter(|path| state.get(FILES, path) != world.initial.get(FILES, path));
+        edited.map(|path| (path.as_str(), super::content(state, path)))
+    }
+}
+
+pub(in crate::world) fn read(
+    name: &str,
+    root: &Node,
+    from: &Path,
+    surveyor: &mut Surveyor,
+) -> Result<World, Problem> {
+    let begun = file::begin(name, root, &["repo"])?;
+    let node = root.require("repo")?;
+    node.only_keys(&KEYS)?;
+    let list = |key| node.optional(key, Node::texts).map(Option::unwrap_or_default);
+    let project = Project {
+        folder: existing_folder(node.require("folder")?, from)?,
+        test: Program { env: read_settings(node, "env")?, ..Program::read(node.require("test")?)? },
+        timeout_seconds: node
+            .optional("timeout", |seconds| seconds.whole_number(1))?
+            .unwrap_or(DEFAULT_SECONDS),
+        readable: node
+            .items_of("readable")
+            .iter()
+            .map(|path| existing_folder(path, from))
+            .collect::<Result<_, _>>()?,
+        has_network: node.optional("network", Node::flag)?.unwrap_or(false),
+        generated: list("generated")?.iter().map(|glob| Pattern::new(glob)).collect(),
+    };
+    let sources = surveyor
+        .sources(&project.folder)
+        .map_err(|cause| node.get("folder").unwrap_or(node).problem(cause))?;
+    let mut initial = State::default();
+    let files = sources.iter().map(|(path, content)| (path.clone(), file_record(path, 1, content)));
+    initial.add_collection(FILES, files.collect());
+    let goal = Condition::Native {
+        description: "the tests pass on the final files",
+        test: |moment| match moment.final_tests {
+            Some(passed) => passed.into(),
+            None => Truth::Unknown("the tests were not run on the final files".to_owned()),
+        },
+    };
+    let mut world = super::assemble(initial, project.generated.clone(), goal, run_tests)?;
+    (world.name, world.description, world.task) = (begun.name, begun.description, begun.task);
+    world.backing = Backing::Project(Arc::new(project));
+    file::finish(world, root)
+}
+
+fn run_tests(transaction: &mut Transaction, _: &Fields) -> Reply {
+    if !transaction.reaches(super::tools::DEPENDENCY) {
+        let message = "The tests did not start: access to the dependency cache was denied.";
+        return Err(ToolError::new("permission_denied", message));
+    }
+    let Some(run) = transaction.test_run else {
+        return Err(ToolError::world_defect("only the agent can run the tests".to_owned()));
+    };
+    let generated = &transaction.world.collections[FILES].generated;
+    let mut regenerated = Vec::new();
+    for (path, content) in &run.sources {
+        let is_rewritten = match transaction.state.get(FILES, path) {
+            Some(file) => file["content"] != **content,
+            None => generated.iter().any(|glob| glob.matches(path)),
+        };
+        if is_rewritten {
+            write(transaction, path, content);
+            regenerated.push(path);
+        }
+    }
+    Ok(json!({"passed": run.passed, "regenerated": regenerated, "output": run.output}))
+}

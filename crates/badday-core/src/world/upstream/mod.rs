@@ -1,0 +1,100 @@
+//! A world whose tools are the user's own MCP servers and HTTP API.
+
+mod observer;
+mod route;
+mod spec;
+mod tools;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use observer::{Observer, Source};
+pub use route::Route;
+pub(crate) use route::is_safe;
+pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, with_workdir};
+pub(crate) use spec::{existing_folder, read_settings};
+pub use tools::Remote;
+
+use super::{Backing, Collection, Survey, Surveyor, Tool, World, file};
+use crate::problem::Problem;
+use crate::yaml::Node;
+
+const KEYS: [&str; 9] =
+    ["mcp", "http", "files", "setup", "teardown", "observe", "tools", "shared", "start_timeout"];
+
+/// `case` is there for the routes that it names, which need no declaring.
+pub(super) fn read(
+    name: &str,
+    root: &Node,
+    folder: &Path,
+    case: &Node,
+    surveyor: &mut Surveyor,
+) -> Result<World, Problem> {
+    let mut world = file::begin(name, root, &KEYS)?;
+    let upstream = Arc::new(Upstream::read(root, folder)?);
+    let catalogs = match surveyor.tools(&upstream)? {
+        Survey::Found(catalogs) => catalogs,
+        Survey::Outage(cause) => return Ok(World { backing: Backing::Broken(cause), ..world }),
+    };
+    let mut tools = tools::listed(&upstream, &catalogs);
+    let declared = root.entries_of("tools")?;
+    let observed = root.entries_of("observe")?.iter().filter_map(|(_, body)| body.get("tool"));
+    let mentioned = ["inject", "expected", "proof"].into_iter().filter_map(|key| case.get(key));
+    let names =
+        declared.iter().map(|(name, _)| name).chain(observed.clone()).chain(mentioned.flat_map(tool_names));
+    for node in names.filter(|node| node.text().is_ok_and(Route::is_meant)) {
+        let server = upstream
+            .http_server()
+            .ok_or_else(|| node.problem("this is a route, and the world has no `http`"))?;
+        let is_declared = declared.iter().any(|(name, _)| std::ptr::eq(name, node));
+        add_route(node, server, is_declared, &mut tools)?;
+    }
+    for (name, body) in declared {
+        let text = name.text()?;
+        let Some(tool) = tools.iter_mut().find(|tool| tool.is_called(text)) else {
+            return Err(name.unknown("tool", tools.iter().map(|tool| &tool.name)));
+        };
+        tools::correct(tool, body)?;
+    }
+    world.tools = tools.into_iter().map(Arc::new).collect();
+    observed.map(|tool| world.named_tool(tool)).try_for_each(|found| found.map(drop))?;
+    for observer in &upstream.observers {
+        world.initial.add_collection(&observer.name, Default::default());
+        world.collections.insert(observer.name.clone(), Collection::default());
+    }
+    world.has_free_fields = true;
+    world.backing = Backing::Upstream(upstream);
+    file::finish(world, root)
+}
+
+/// Every node below `node` that stands where a tool's name can.
+fn tool_names(node: &Node) -> Vec<&Node> {
+    match node.entries() {
+        Ok(entries) => {
+            let is_data =
+                |key: &Node| matches!(key.text(), Ok("args" | "reply" | "message" | "answer" | "never_says"));
+            let parts = entries.iter().filter(|(key, _)| !is_data(key));
+            parts.flat_map(|(key, value)| [vec![key], tool_names(value)].concat()).collect()
+        }
+        Err(_) if node.is_list() => node.items().iter().flat_map(tool_names).collect(),
+        Err(_) => vec![node],
+    }
+}
+
+fn add_route(node: &Node, server: usize, is_declared: bool, tools: &mut Vec<Tool>) -> Result<(), Problem> {
+    let new = tools::for_route(node, server)?;
+    if tools.iter().any(|tool| tool.name == new.name) {
+        return Ok(());
+    }
+    // A second spelling would take the calls, without the roles that the world gave the first.
+    let route = new.route().expect("it was read as one");
+    let covers =
+        |tool: &&Tool| tool.route().is_some_and(|known| known.matches(&route.method, &route.path).is_some());
+    if let Some(known) = tools.iter().find(covers).filter(|_| !is_declared) {
+        let help =
+            "write it the same way and give the id as a target, or declare it under the world's `tools`";
+        return Err(node.problem(format!("this route is already there as `{}`", known.name)).help(help));
+    }
+    tools.push(new);
+    Ok(())
+}

@@ -1,0 +1,139 @@
+//! Reads `observe`, and turns what an observer saw into records.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::spec::{self, Program};
+use crate::problem::Problem;
+use crate::state::{Fields, Records, State, identity, plain};
+use crate::world::role;
+use crate::yaml::Node;
+
+pub struct Observer {
+    pub name: String,
+    pub source: Source,
+    /// The part of the JSON that is wanted.
+    select: Option<String>,
+    /// The field that tells the items of a list apart.
+    id: Option<String>,
+}
+
+pub enum Source {
+    Folder(String),
+    Tool { name: String, args: Value },
+    Command(Program),
+}
+
+impl Observer {
+    pub(super) fn read((name, body): &(Node, Node)) -> Result<Self, Problem> {
+        body.only_keys(&["folder", "tool", "args", "command", "select", "id"])?;
+        let source = match (body.get("folder"), body.get("tool"), body.get("command")) {
+            (Some(folder), None, None) => {
+                body.only_keys(&["folder"])?;
+                Source::Folder(spec::text(folder)?.to_owned())
+            }
+            (None, Some(tool), None) => Source::Tool {
+                name: tool.text()?.to_owned(),
+                args: body.optional("args", Node::object)?.unwrap_or_default().into(),
+            },
+            (None, None, Some(command)) => Source::Command(Program::read(command)?),
+            _ => return Err(name.problem("an observer has one of `folder`, `tool` and `command`")),
+        };
+        Ok(Self {
+            name: crate::world::identifier(name)?.to_owned(),
+            source,
+            select: body.optional("select", role::read_path)?,
+            id: body.optional("id", Node::filled_text)?.map(str::to_owned),
+        })
+    }
+
+    pub(super) fn program(&self) -> Option<&Program> {
+        if let Source::Command(program) = &self.source { Some(program) } else { None }
+    }
+
+    /// Adds what it saw to `state`: whole for conditions, and as records for telling what changed.
+    pub fn note(&self, seen: Value, state: &mut State) -> Result<(), String> {
+        let seen = match &self.select {
+            None => seen,
+            Some(path) => match role::values(path, &seen)[..] {
+                [one] if !role::is_plural(path) => one.clone(),
+                ref all if role::is_plural(path) => all.iter().copied().cloned().collect(),
+                _ => return Err(format!("its JSON has nothing at `{path}`")),
+            },
+        };
+        self.add_records(&self.name, &seen, state);
+        state.set_observed(&self.name, seen);
+        Ok(())
+    }
+
+    fn add_records(&self, collection: &str, seen: &Value, state: &mut State) {
+        let records = match seen {
+            Value::Array(items) => self.by_identity(items),
+            Value::Object(fields) if fields.values().all(Value::is_object) => {
+                fields.iter().map(|(id, item)| (id.clone(), record(item))).collect()
+            }
+            Value::Object(fields) => {
+                let (nested, own): (Vec<_>, Vec<_>) =
+                    fields.iter().partition(|(_, it)| it.is_array() || it.is_object());
+                for (field, part) in nested {
+                    self.add_records(&format!("{collection}.{field}"), part, state);
+                }
+                let own: Fields =
+                    own.into_iter().map(|(field, value)| (field.clone(), value.clone())).collect();
+                [(collection.to_owned(), Arc::new(own))].into()
+            }
+            other => [(collection.to_owned(), record(other))].into(),
+        };
+        state.add_collection(collection, records);
+    }
+
+    /// Items that are alike are numbered, since a duplicate is what a case looks for.
+    fn by_identity(&self, items: &[Value]) -> Records {
+        let mut met: BTreeMap<String, usize> = BTreeMap::new();
+        let records = items.iter().map(|item| {
+            let id = self.id.as_ref().and_then(|field| item.get(field)).map_or_else(|| identity(item), plain);
+            let count = *met.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
+            (if count == 1 { id } else { format!("{id}#{count}") }, record(item))
+        });
+        records.collect()
+    }
+}
+
+fn record(item: &Value) -> Arc<Fields> {
+    Arc::new(
+        item.as_object().cloned().unwrap_or_else(|| Fields::from_iter([("value".to_owned(), item.clone())])),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn ids(options: &str, seen: Value) -> Vec<String> {
+        let root = crate::yaml::parse("w", format!("db: {{command: [x], {options}}}").as_bytes()).unwrap();
+        let mut state = State::default();
+        Observer::read(&root.entries().unwrap()[0]).unwrap().note(seen, &mut state).unwrap();
+        state
+            .collections()
+            .flat_map(|(name, records)| records.keys().map(move |id| format!("{name}/{id}")))
+            .collect()
+    }
+
+    #[test]
+    fn records_are_found_in_each_usual_shape() {
+        assert_eq!(ids("", json!({"a": {"n": 1}})), ["db/a"]);
+        assert_eq!(ids("", json!([{"id": 7}, {"name": "b"}])), ["db/7", "db/b"]);
+        assert_eq!(ids("", json!({"data": [{"id": "a"}], "more": false})), ["db/db", "db.data/a"]);
+        assert_eq!(ids("select: data, id: sku", json!({"data": [{"id": 1, "sku": "x"}]})), ["db/x"]);
+        assert_eq!(ids("", json!("text")), ["db/db"]);
+    }
+
+    #[test]
+    fn equal_items_stay_two_records() {
+        assert_eq!(ids("", json!(["sent", "sent"])), ["db/sent", "db/sent#2"]);
+    }
+}

@@ -1,0 +1,246 @@
+//! Where a user's own servers are, and how they are started and observed.
+
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use url::{Host, Url};
+
+use super::observer::Observer;
+use crate::problem::{Place, Problem};
+use crate::yaml::Node;
+
+pub const WORKDIR: &str = "{workdir}";
+pub const PORT: &str = "{port}";
+
+/// The name under which the agent knows a server that the world does not name.
+const ONLY_SERVER: &str = "tools";
+const HTTP_SERVER: &str = "http";
+const SERVER_KEYS: [&str; 5] = ["command", "cwd", "env", "url", "headers"];
+
+pub struct Upstream {
+    /// Commands start here, and so do relative paths.
+    pub folder: PathBuf,
+    pub servers: Vec<Server>,
+    pub files: Option<PathBuf>,
+    pub setup: Option<Program>,
+    pub teardown: Option<Program>,
+    pub observers: Vec<Observer>,
+    /// Whether trials could meet each other's state.
+    pub is_shared: bool,
+    pub start_seconds: Option<usize>,
+}
+
+pub struct Server {
+    pub name: String,
+    pub is_mcp: bool,
+    /// With no `address`, it speaks MCP on stdio.
+    pub program: Option<Program>,
+    pub address: Option<Address>,
+}
+
+pub struct Address {
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub is_loopback: bool,
+    pub place: Place,
+}
+
+pub struct Program {
+    pub argv: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Where it starts, from the world's folder.
+    pub cwd: String,
+    pub place: Place,
+}
+
+impl Upstream {
+    pub(super) fn read(root: &Node, folder: &Path) -> Result<Self, Problem> {
+        let mut servers = root.optional("mcp", read_mcp_servers)?.unwrap_or_default();
+        servers.extend(root.optional("http", |node| Server::read(HTTP_SERVER, node, false))?);
+        let is_shared = root.optional("shared", Node::flag)?;
+        Ok(Self {
+            folder: Path::new(".").join(folder),
+            files: root.optional("files", |node| existing_folder(node, folder))?,
+            setup: root.optional("setup", Program::read)?,
+            teardown: root.optional("teardown", Program::read)?,
+            observers: root.entries_of("observe")?.iter().map(Observer::read).collect::<Result<_, _>>()?,
+            is_shared: is_shared.unwrap_or_else(|| !servers.iter().all(Server::is_private)),
+            start_seconds: root.optional("start_timeout", |node| node.whole_number(1))?,
+            servers,
+        })
+    }
+
+    pub fn has_mcp(&self) -> bool {
+        self.servers.iter().any(|server| server.is_mcp)
+    }
+
+    /// The index of the HTTP API among the servers.
+    pub fn http_server(&self) -> Option<usize> {
+        self.servers.iter().position(|server| !server.is_mcp)
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        let of_servers = self.servers.iter().flat_map(|server| &server.program);
+        let of_observers = self.observers.iter().filter_map(Observer::program);
+        of_servers.chain(&self.setup).chain(&self.teardown).chain(of_observers)
+    }
+
+    /// Equal for two worlds whose servers start alike, and so offer the same tools.
+    pub(crate) fn identity(&self) -> String {
+        let program = |program: &Option<Program>| {
+            program.as_ref().map(|it| (it.argv.clone(), it.env.clone(), it.cwd.clone()))
+        };
+        let servers = self.servers.iter().map(|server| {
+            (&server.name, program(&server.program), server.address.as_ref().map(|it| (&it.url, &it.headers)))
+        });
+        format!("{:?}", (&self.folder, &self.files, program(&self.setup), servers.collect::<Vec<_>>()))
+    }
+}
+
+fn read_mcp_servers(node: &Node) -> Result<Vec<Server>, Problem> {
+    let entries = node.entries()?;
+    let is_one = entries
+        .iter()
+        .any(|(key, value)| !value.is_map() || key.text().is_ok_and(|key| SERVER_KEYS.contains(&key)));
+    if is_one || entries.is_empty() {
+        return Ok(vec![Server::read(ONLY_SERVER, node, true)?]);
+    }
+    entries.iter().map(|(name, body)| Server::read(crate::world::identifier(name)?, body, true)).collect()
+}
+
+impl Server {
+    fn read(name: &str, node: &Node, is_mcp: bool) -> Result<Self, Problem> {
+        if let Some(args) = node.get("args") {
+            return Err(args
+                .problem("unknown key `args`")
+                .help("`command` is one list: the program, then its arguments"));
+        }
+        node.only_keys(&SERVER_KEYS)?;
+        for (key, owner) in [("env", "command"), ("cwd", "command"), ("headers", "url")] {
+            if let Some(orphan) = node.get(key).filter(|_| node.get(owner).is_none()) {
+                return Err(orphan.problem(format!("`{key}` goes with `{owner}`")));
+            }
+        }
+        let mut program = node.optional("command", Program::read)?;
+        if let Some(program) = &mut program {
+            // Within a longer word, it may be meant for a shell.
+            let is_variable =
+                |word: &&Node| word.text().is_ok_and(|word| word.starts_with("${") && word.ends_with('}'));
+            for (word, node) in
+                program.argv.iter_mut().zip(node.items_of("command")).filter(|(_, node)| is_variable(node))
+            {
+                *word = expanded(node)?;
+            }
+            program.env = read_settings(node, "env")?;
+            program.cwd = node.optional("cwd", text)?.unwrap_or_default().to_owned();
+        }
+        let address = node.optional("url", |url| Address::read(url, node))?;
+        match (&program, &address) {
+            (None, None) if is_mcp => Err(node.problem("a server needs `command` or `url`")),
+            (_, None) if !is_mcp => Err(node.problem("`url` is missing here")),
+            (None, Some(address)) if address.url.contains(PORT) => {
+                Err(address.place.problem(format!("`{PORT}` needs a `command` that listens on it")))
+            }
+            _ => Ok(Self { name: name.to_owned(), is_mcp, program, address }),
+        }
+    }
+
+    /// A process of its own says nothing about where a server keeps its state. The trial's folder does.
+    fn is_private(&self) -> bool {
+        let Some(Program { argv, env, cwd, .. }) = &self.program else { return false };
+        argv.iter().chain([cwd]).chain(env.iter().map(|(_, value)| value)).any(|word| word.contains(WORKDIR))
+            && self.address.as_ref().is_none_or(|address| address.url.contains(PORT))
+    }
+}
+
+impl Address {
+    fn read(node: &Node, server: &Node) -> Result<Self, Problem> {
+        let url = expanded(node)?;
+        let parsed =
+            Url::parse(&url.replace(PORT, "1")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let parsed = parsed
+            .ok_or_else(|| node.problem("this is not a URL").help("it starts with http:// or https://"))?;
+        let is_loopback = match parsed.host() {
+            Some(Host::Domain(name)) => name == "localhost",
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => IpAddr::from(address).to_canonical().is_loopback(),
+            None => false,
+        };
+        let headers = read_settings(server, "headers")?;
+        for ((name, value), (key, _)) in headers.iter().zip(server.entries_of("headers")?) {
+            if http::HeaderName::try_from(name).is_err() || http::HeaderValue::try_from(value).is_err() {
+                return Err(key.problem("no HTTP header can hold this name or value"));
+            }
+        }
+        Ok(Self { url, headers, is_loopback, place: node.place() })
+    }
+}
+
+impl Program {
+    pub(crate) fn read(node: &Node) -> Result<Self, Problem> {
+        if !node.is_list() || node.items().is_empty() {
+            return Err(node
+                .problem("a command is a list of words, and no shell reads it")
+                .help("write it like `[python3, check.py]`"));
+        }
+        let argv = node.items().iter().map(|word| text(word).map(str::to_owned)).collect::<Result<_, _>>()?;
+        Ok(Self { argv, env: Vec::new(), cwd: String::new(), place: node.place() })
+    }
+}
+
+/// Text in which YAML may have taken a bare placeholder for a map.
+pub(super) fn text(node: &Node) -> Result<&str, Problem> {
+    let is_bare = |placeholder: &&str| matches!(node.entries(), Ok([(key, value)]) if value.is_null() && key.text().ok() == Some(placeholder.trim_matches(['{', '}'])));
+    [WORKDIR, PORT].into_iter().find(is_bare).map_or_else(|| node.text(), Ok)
+}
+
+pub(crate) fn existing_folder(node: &Node, from: &Path) -> Result<PathBuf, Problem> {
+    let path = from.join(node.filled_text()?);
+    if path.is_dir() {
+        return Ok(path);
+    }
+    Err(node
+        .problem(format!("there is no folder `{}`", path.display()))
+        .help("the path starts from this file's folder"))
+}
+
+pub(crate) fn read_settings(parent: &Node, key: &str) -> Result<Vec<(String, String)>, Problem> {
+    parent
+        .entries_of(key)?
+        .iter()
+        .map(|(name, value)| Ok((name.text()?.to_owned(), expanded(value)?)))
+        .collect()
+}
+
+/// With `${NAME}` and `${NAME:-default}` taken from the environment, so that no file need hold a secret.
+fn expanded(node: &Node) -> Result<String, Problem> {
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{(\w+)(?::-([^}]*))?\}").expect("valid"));
+    let mut missing = None;
+    let text = VARIABLE.replace_all(text(node)?, |found: &regex::Captures| {
+        let value = std::env::var(&found[1]).ok().filter(|value| !value.is_empty());
+        value.or_else(|| Some(found.get(2)?.as_str().to_owned())).unwrap_or_else(|| {
+            missing = Some(found[1].to_owned());
+            String::new()
+        })
+    });
+    match missing {
+        Some(name) => Err(node.problem(format!("the environment variable `{name}` is not set"))),
+        None => Ok(text.into_owned()),
+    }
+}
+
+/// `value` with the trial's folder in place of each `{workdir}`.
+pub fn with_workdir(value: &Value, workdir: &str) -> Value {
+    match value {
+        Value::String(text) => text.replace(WORKDIR, workdir).into(),
+        Value::Array(items) => items.iter().map(|item| with_workdir(item, workdir)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| (name.clone(), with_workdir(value, workdir))).collect()
+        }
+        other => other.clone(),
+    }
+}

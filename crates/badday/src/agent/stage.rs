@@ -1,0 +1,103 @@
+//! What an agent that runs in real time has around it, from the start of its world to the end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Case, Ending, Overrun, Played};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::Agent;
+use crate::desk::Desk;
+use crate::secrets::Secrets;
+use crate::upstream::Lease;
+
+const INTERRUPTED: &str = "the run was interrupted";
+
+/// The agent's part of a trial, not yet graded.
+pub struct Attempt {
+    pub played: Played,
+    pub ending: Ending,
+    /// The end of what a command wrote to stderr.
+    pub stderr: String,
+    /// The agent's own time, without that of starting and stopping its world.
+    pub duration: Duration,
+    pub secrets: Secrets,
+}
+
+pub(super) struct Stage<'a> {
+    pub(super) desk: Arc<Desk>,
+    pub(super) timeout: Duration,
+    deadline: Instant,
+    interrupt: &'a CancellationToken,
+}
+
+impl Attempt {
+    /// On a pretend clock.
+    pub(super) fn rehearsed(played: Played, ending: Ending) -> Self {
+        Self { played, ending, stderr: String::new(), duration: Duration::ZERO, secrets: Secrets::default() }
+    }
+
+    pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
+        let secrets = case.world.upstream().map(|upstream| Secrets::of(upstream)).unwrap_or_default();
+        Self { secrets, ..Self::rehearsed(Played::unplayed(case), Ending::Outage(cause)) }
+    }
+}
+
+pub(super) async fn hold(
+    case: Arc<Case>,
+    timeout: Duration,
+    interrupt: &CancellationToken,
+    agent: &Agent,
+) -> Attempt {
+    let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
+    let opening = interrupt.run_until_cancelled(async {
+        let servers = match &mut lease {
+            Some(lease) => Some(lease.start().await?),
+            None => None,
+        };
+        Desk::open(case.clone(), servers).await
+    });
+    let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
+        Ok(desk) => Stage { desk, timeout, deadline: Instant::now() + timeout, interrupt }.play(agent).await,
+        Err(cause) => Attempt::not_begun(case, cause),
+    };
+    if let Some(lease) = lease
+        && let Err(cause) = lease.end().await
+    {
+        attempt.played.broke(cause);
+    }
+    attempt
+}
+
+impl Stage<'_> {
+    /// Completes when the agent has to be stopped.
+    pub(super) async fn stop(&self) -> Ending {
+        tokio::select! {
+            () = tokio::time::sleep_until(self.deadline) => {
+                Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
+            }
+            () = self.desk.overrun() => Ending::AgentBroke(Overrun.to_string()),
+            () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
+        }
+    }
+
+    /// How `work` ends, unless the agent has to be stopped first.
+    pub(super) async fn within_limits(&self, work: impl Future<Output = Ending>) -> Ending {
+        tokio::select! {
+            ending = work => ending,
+            ending = self.stop() => ending,
+        }
+    }
+
+    async fn play(self, agent: &Agent) -> Attempt {
+        let started = Instant::now();
+        let (ending, stderr) = agent.perform(&self).await;
+        let (duration, spent) =
+            (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
+        // An agent can exit before it is stopped for the overrun.
+        let ending = if self.desk.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
+        let (played, secrets) = self.desk.finish(spent, self.interrupt).await;
+        Attempt { played, ending, stderr, duration, secrets }
+    }
+}

@@ -1,0 +1,81 @@
+//! An agent that badday does not start: any client that a person points at the tools.
+
+use std::io::IsTerminal;
+
+use badday_core::Ending;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio_util::sync::CancellationToken;
+
+use super::Stage;
+use crate::boundary::{Boundary, FixedAddress, bridge};
+use crate::exit::Failure;
+use crate::terminal::{BOLD, clean, paint, say, say_aside};
+
+pub struct Visitor {
+    /// The MCP server that is put on stdio, by its place among them.
+    pub on_stdio: Option<usize>,
+    pub address: Option<FixedAddress>,
+    /// Ends the visit, which is then graded.
+    pub leaving: CancellationToken,
+}
+
+impl Visitor {
+    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
+        let boundary = match Boundary::open(stage.desk.clone(), self.address.as_ref()).await {
+            Ok(boundary) => boundary,
+            Err(error) => return Ending::Outage(format!("the tools could not be served: {error}")),
+        };
+        let visit = async {
+            match self.on_stdio {
+                Some(server) => self.over_stdio(stage, &boundary.mcp[server].1).await,
+                None => self.over_http(stage, &boundary).await,
+            }
+        };
+        stage.within_limits(visit).await
+    }
+
+    async fn over_stdio(&self, stage: &Stage<'_>, url: &str) -> Ending {
+        stage.desk.prompts().iter().for_each(|prompt| say_aside(task_line(prompt)));
+        if let Some(Err(Failure::Harness(cause))) =
+            self.leaving.run_until_cancelled(bridge::connect(url)).await
+        {
+            return Ending::Outage(cause);
+        }
+        stage.desk.end_turn(String::new(), false).await;
+        Ending::Finished
+    }
+
+    async fn over_http(&self, stage: &Stage<'_>, boundary: &Boundary) -> Ending {
+        let workdir = stage.desk.workdir().map(|workdir| ("BADDAY_WORKDIR".to_owned(), workdir.to_owned()));
+        boundary
+            .variables()
+            .into_iter()
+            .chain(workdir)
+            .for_each(|(name, value)| say(format!("{name}={}", clean(&value))));
+        let mut lines = BufReader::new(tokio::io::stdin()).lines();
+        for prompt in stage.desk.prompts() {
+            say(format!("\n{}", task_line(&prompt)));
+            say_aside(
+                "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
+            );
+            let answer = match self.leaving.run_until_cancelled(lines.next_line()).await {
+                Some(Ok(Some(line))) => Some(line),
+                // Started in the background, it has no stdin to end it.
+                Some(_) if !std::io::stdin().is_terminal() => {
+                    self.leaving.cancelled().await;
+                    None
+                }
+                _ => None,
+            };
+            stage.desk.end_turn(answer.as_deref().unwrap_or_default().trim().to_owned(), false).await;
+            if answer.is_none() {
+                break;
+            }
+        }
+        Ending::Finished
+    }
+}
+
+fn task_line(prompt: &str) -> String {
+    format!("{} {}", paint(BOLD, "Task:"), clean(prompt))
+}

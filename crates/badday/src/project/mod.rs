@@ -1,0 +1,129 @@
+//! Runs a project's real tests on the files as the agent has left them.
+
+pub mod confine;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use badday_core::{Project, State, TestRun, World};
+use tokio::process::Command;
+
+use crate::folder;
+use crate::process::{self, End};
+
+const OUTPUT_BYTES: usize = 8 << 10;
+
+/// The history can hold secrets, and `.env` files are where they are usually kept.
+fn is_copied(name: &str) -> bool {
+    ![".git", ".badday", ".env", ".envrc"].contains(&name) && !name.starts_with(".env.")
+}
+
+/// The files that an agent may see.
+pub fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
+    folder::sources(project, |name| {
+        is_copied(name) && !["node_modules", ".venv", "__pycache__"].contains(&name)
+    })
+}
+
+/// The error is why the tests could not be run, which is not the agent's doing.
+pub async fn run_tests(
+    project: &Project,
+    world: &World,
+    state: &State,
+    stop: impl Future,
+) -> Result<TestRun, String> {
+    let edits: Vec<(String, String)> =
+        Project::edits(world, state).map(|(path, text)| (path.into(), text.into())).collect();
+    let not_run = |error: io::Error| format!("the tests could not be run: {error}");
+    let (root, original) =
+        (tempfile::Builder::new().prefix("work").tempdir().map_err(not_run)?, project.folder.clone());
+    let copy = root.path().join("project");
+    let prepared = tokio::task::spawn_blocking({
+        let (copy, home) = (copy.clone(), root.path().join("home"));
+        move || {
+            [&copy, &home].into_iter().try_for_each(fs::create_dir)?;
+            folder::copy(&original, &copy, is_copied)?;
+            Ok(edits.iter().try_for_each(|(path, text)| {
+                write(&copy, path, text).map_err(|error| format!("{path}: {error}"))
+            }))
+        }
+    });
+    if let Err(output) = prepared.await.map_err(io::Error::other).flatten().map_err(not_run)? {
+        // The agent chose a path that no file can have.
+        return Ok(TestRun { passed: false, output, sources: Vec::new() });
+    }
+    let limit = Duration::from_secs(project.timeout_seconds as u64);
+    let command = command(project, root.path(), &copy).map_err(not_run)?;
+    let output = process::run(command, &[], tokio::time::timeout(limit, stop)).await.map_err(not_run)?;
+    let printed = format!("{}\n{}", output.stdout.into_text(), output.stderr.into_text());
+    let printed = printed[printed.ceil_char_boundary(printed.len().saturating_sub(OUTPUT_BYTES))..].trim();
+    let (passed, ending) = match output.end {
+        End::Exited(_) if printed.starts_with(confine::NOT_STARTED) => return Err(printed.to_owned()),
+        End::Exited(status) => (status.success(), String::new()),
+        End::Stopped(_) => (false, format!("\nThe tests were stopped after {limit:?}.")),
+        End::Flooded => (false, format!("\nThe tests {}.", process::describe_flood())),
+    };
+    let sources =
+        tokio::task::spawn_blocking(move || sources(&root.path().join("project")).unwrap_or_default()).await;
+    Ok(TestRun {
+        passed,
+        output: format!("{printed}{ending}").trim().to_owned(),
+        sources: sources.unwrap_or_default(),
+    })
+}
+
+/// A link on the way is replaced, since it could lead out of the copy.
+fn write(copy: &Path, path: &str, text: &str) -> io::Result<()> {
+    let mut file = copy.to_owned();
+    for part in path.split('/') {
+        fs::create_dir_all(&file)?;
+        file.push(part);
+        if file.is_symlink() {
+            fs::remove_file(&file)?;
+        }
+    }
+    fs::write(file, text)
+}
+
+fn command(project: &Project, root: &Path, copy: &Path) -> io::Result<Command> {
+    let mut command = Command::new(env::current_exe()?);
+    command
+        .arg(confine::SUBCOMMAND)
+        .arg("--write")
+        .arg(root)
+        .args(project.has_network.then_some("--network"));
+    for path in project.readable.iter().cloned().chain(toolchains()) {
+        command.arg("--read").arg(std::path::absolute(path)?);
+    }
+    command.arg("--").args(&project.test.argv).current_dir(copy).env_clear();
+    command.envs(
+        ["PATH", "LANG", "LC_ALL", "TZ"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))),
+    );
+    command.env("HOME", root.join("home")).env("TMPDIR", root.join("home")).env("CI", "true");
+    command.envs(rustup_home().map(|home| ("RUSTUP_HOME", home))).envs(project.test.env.iter().cloned());
+    Ok(command)
+}
+
+/// What the programs on PATH need. Their parent folders are left out, as those can hold credentials.
+fn toolchains() -> impl Iterator<Item = PathBuf> {
+    const BESIDE: [&str; 8] =
+        ["lib", "lib64", "libexec", "include", "pyvenv.cfg", "version", "versions", "pyenv.d"];
+    let on_path: Vec<PathBuf> =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|it| it.is_absolute()).collect();
+    // The interpreter of a virtual environment is a link to one that is installed elsewhere.
+    let linked = on_path
+        .iter()
+        .filter_map(|folder| Some(folder.join("python3").canonicalize().ok()?.parent()?.to_owned()));
+    let folders: Vec<PathBuf> = linked.chain(on_path.iter().cloned()).collect();
+    let beside =
+        folders.clone().into_iter().flat_map(|folder| BESIDE.map(|name| folder.with_file_name(name)));
+    beside.chain(folders).chain(rustup_home()).filter(|path| path.exists())
+}
+
+fn rustup_home() -> Option<PathBuf> {
+    env::var_os("RUSTUP_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(env::home_dir()?.join(".rustup")))
+        .filter(|home| home.is_dir())
+}

@@ -1,0 +1,198 @@
+//! Starts, reaches, observes and stops the user's own servers. Nothing here knows of faults.
+
+pub mod api;
+mod client;
+mod link;
+mod observe;
+pub mod result;
+mod scout;
+mod stdio;
+mod web;
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{PORT, Program, Server, Upstream, WORKDIR};
+use tempfile::TempDir;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::process::Command;
+use tokio::sync::{Mutex, MutexGuard};
+
+use crate::process::{self, Service};
+use link::Transport;
+pub use link::{Link, Outgoing};
+pub use scout::Explorer;
+use stdio::Gateway;
+use web::Web;
+
+const USUAL_START: Duration = Duration::from_secs(30);
+/// A short `--timeout` is about the agent, and must not keep a server from starting.
+const SHORTEST_START: Duration = Duration::from_secs(10);
+
+/// One lock for all, since two worlds that are written differently can reach the same state.
+static SHARED: Mutex<()> = Mutex::const_new(());
+
+/// An upstream as one trial has it.
+pub struct Servers {
+    pub spec: Arc<Upstream>,
+    pub workdir: String,
+    /// One for each of the spec's servers.
+    pub links: Vec<Link>,
+    /// How long it may take over anything that badday itself asks of it.
+    pub patience: Duration,
+}
+
+/// What has to be undone when the trial is over.
+pub struct Lease {
+    spec: Arc<Upstream>,
+    timeout: Duration,
+    workdir: Option<(TempDir, String)>,
+    has_begun: bool,
+    setup: Option<Service>,
+    services: Vec<Service>,
+    turn: Option<MutexGuard<'static, ()>>,
+}
+
+impl Lease {
+    /// `timeout` is the run's.
+    pub fn new(spec: Arc<Upstream>, timeout: Duration) -> Self {
+        Self { spec, timeout, workdir: None, has_begun: false, setup: None, services: Vec::new(), turn: None }
+    }
+
+    /// Whether this fails, succeeds or is dropped, `end` must follow.
+    pub async fn start(&mut self) -> Result<Servers, String> {
+        let spec = self.spec.clone();
+        if spec.is_shared {
+            self.turn = Some(SHARED.lock().await);
+        }
+        let workdir = self
+            .make_workdir()
+            .await
+            .map_err(|error| format!("the trial's folder could not be made: {error}"))?;
+        self.has_begun = true;
+        if let Some(setup) = &spec.setup {
+            let service =
+                Service::start(command(setup, &spec, &workdir, "")).map_err(not_started("`setup`"))?;
+            let monitor = self.setup.insert(service).monitor.clone();
+            await_success("`setup`", &monitor, self.timeout.max(self.patience())).await?;
+        }
+        let mut links = Vec::new();
+        for server in &spec.servers {
+            links.push(self.start_server(server, &workdir).await?);
+        }
+        Ok(Servers { patience: self.patience(), spec, workdir, links })
+    }
+
+    /// Stops the servers and runs `teardown`. What `setup` left running lives until then.
+    pub async fn end(mut self) -> Result<(), String> {
+        futures_util::future::join_all(self.services.drain(..).map(Service::stop)).await;
+        let mut outcome = Ok(());
+        if let (true, Some(teardown), Some((_, workdir))) =
+            (self.has_begun, &self.spec.teardown, &self.workdir)
+        {
+            outcome = async {
+                let service = Service::start(command(teardown, &self.spec, workdir, ""))
+                    .map_err(not_started("`teardown`"))?;
+                let outcome =
+                    await_success("`teardown`", &service.monitor, self.timeout.max(self.patience())).await;
+                service.stop().await;
+                outcome
+            }
+            .await;
+        }
+        if let Some(setup) = self.setup.take() {
+            setup.stop().await;
+        }
+        outcome
+    }
+
+    fn patience(&self) -> Duration {
+        let stated =
+            self.spec.start_seconds.map(|seconds| Duration::from_secs(seconds.min(1_000_000) as u64));
+        stated.unwrap_or(self.timeout.clamp(SHORTEST_START, USUAL_START))
+    }
+
+    async fn make_workdir(&mut self) -> std::io::Result<String> {
+        let folder = tempfile::Builder::new().prefix("work").tempdir()?;
+        // Servers compare paths with their links resolved.
+        let path = folder.path().canonicalize()?;
+        let (_, text) = self.workdir.insert((folder, path.to_string_lossy().into_owned()));
+        if let Some(files) = self.spec.files.clone() {
+            tokio::task::spawn_blocking(move || crate::folder::copy(&files, &path, |_| true)).await??;
+        }
+        Ok(text.clone())
+    }
+
+    async fn start_server(&mut self, server: &Server, workdir: &str) -> Result<Link, String> {
+        let label = if server.is_mcp {
+            format!("the MCP server `{}`", server.name)
+        } else {
+            "the HTTP API".to_owned()
+        };
+        let Some(address) = &server.address else {
+            let program = server.program.as_ref().expect("a server has one or the other");
+            let (service, stdin, stdout) = Service::start_piped(command(program, &self.spec, workdir, ""))
+                .map_err(not_started(&label))?;
+            let monitor = service.monitor.clone();
+            self.services.push(service);
+            return Ok(Link::new(
+                label,
+                Some(monitor.clone()),
+                Transport::Stdio(Gateway::open(stdin, stdout, monitor)),
+            ));
+        };
+        let port = match address.url.contains(PORT) {
+            true => free_port().await.map_err(not_started(&label))?.to_string(),
+            false => String::new(),
+        };
+        let web = Web::new(address, &port).map_err(|cause| format!("{label} {cause}"))?;
+        let Some(program) = &server.program else { return Ok(Link::new(label, None, Transport::Web(web))) };
+        let service =
+            Service::start(command(program, &self.spec, workdir, &port)).map_err(not_started(&label))?;
+        let monitor = service.monitor.clone();
+        self.services.push(service);
+        let listening = async {
+            while TcpStream::connect(web.host_and_port()).await.is_err() {
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        let trouble = tokio::select! {
+            () = listening => None,
+            status = monitor.exited() => Some(process::describe_exit(status)),
+            () = tokio::time::sleep(self.patience()) => Some(format!("was not listening after {:?}", self.patience())),
+        };
+        match trouble {
+            Some(trouble) => Err(monitor.report(&format!("{label} {trouble}"))),
+            None => Ok(Link::new(label, Some(monitor), Transport::Web(web))),
+        }
+    }
+}
+
+fn command(program: &Program, spec: &Upstream, workdir: &str, port: &str) -> Command {
+    let fill = |text: &String| {
+        if port.is_empty() { text.clone() } else { text.replace(PORT, port) }.replace(WORKDIR, workdir)
+    };
+    let (name, folder) = (fill(&program.argv[0]), spec.folder.join(fill(&program.cwd)));
+    let mut command = Command::new(process::find(&name, &folder).unwrap_or_else(|| PathBuf::from(name)));
+    command.args(program.argv[1..].iter().map(fill)).current_dir(folder).env("BADDAY_WORKDIR", workdir);
+    command.envs(program.env.iter().map(|(name, value)| (name, fill(value))));
+    command
+}
+
+fn not_started(what: &str) -> impl FnOnce(std::io::Error) -> String {
+    move |error| format!("{what} could not be started: {error}")
+}
+
+async fn await_success(what: &str, monitor: &process::Monitor, limit: Duration) -> Result<(), String> {
+    match tokio::time::timeout(limit, monitor.exited()).await {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(monitor.report(&format!("{what} {}", process::describe_exit(status)))),
+        Err(_) => Err(monitor.report(&format!("{what} was still running after {limit:?}"))),
+    }
+}
+
+async fn free_port() -> std::io::Result<u16> {
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?.local_addr()?.port())
+}

@@ -1,0 +1,157 @@
+//! Presents an MCP server on stdio as one on Streamable HTTP. All of a trial's clients share its process.
+
+mod switchboard;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use futures_util::{StreamExt, stream};
+use hyper::{Method, StatusCode};
+use tokio::io::AsyncWriteExt;
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+
+use super::Outgoing;
+use crate::process::Monitor;
+use crate::wire::rpc::{INVALID_REQUEST, Message, PARSE_ERROR};
+use crate::wire::{self, MAX_MESSAGE_BYTES, Response, events, headers};
+pub(super) use switchboard::Era;
+use switchboard::Switchboard;
+
+pub(super) struct Gateway(Mutex<Switchboard>);
+
+/// The messages for one request. Dropping it before the reply is a hang-up.
+struct Exchange {
+    gateway: Arc<Gateway>,
+    serial: u64,
+    messages: UnboundedReceiver<Message>,
+}
+
+impl Gateway {
+    pub(super) fn open(mut stdin: ChildStdin, stdout: ChildStdout, monitor: Monitor) -> Arc<Self> {
+        let (to_server, mut outbox) = mpsc::unbounded_channel::<Message>();
+        let gateway = Arc::new(Self(Mutex::new(Switchboard::new(to_server))));
+        tokio::spawn(async move {
+            while let Some(mut line) = outbox.recv().await.as_ref().map(Message::line) {
+                line.push(b'\n');
+                // A server that has died shows that on its stdout.
+                let _ = stdin.write_all(&line).await;
+            }
+        });
+        let reader = gateway.clone();
+        tokio::spawn(async move {
+            let closure = tokio::select! {
+                biased;
+                closure = reader.read(stdout, &monitor) => closure,
+                // A descendant may hold the pipe open.
+                _ = monitor.exited() => Ok(()),
+            };
+            reader.board().close(closure);
+        });
+        gateway
+    }
+
+    pub(super) fn era(&self) -> Option<Era> {
+        self.board().era()
+    }
+
+    /// Once it has stopped speaking: `Err` with what it did, if the gateway stopped listening to it.
+    pub(super) fn closure(&self) -> Option<Result<(), String>> {
+        self.board().closure.clone()
+    }
+
+    pub(super) async fn handle(self: &Arc<Self>, request: Outgoing) -> Response {
+        let session = headers::text(&request.headers, headers::SESSION).map(str::to_owned);
+        match request.method {
+            Method::POST => self.post(request, session).await,
+            Method::GET if session.is_some() => {
+                let mut messages = self.board().listen(session);
+                // Some clients do not take a stream for open until it has a byte.
+                let opening = stream::iter([Ok(": open\n\n".into())]);
+                let messages = stream::poll_fn(move |context| messages.poll_recv(context));
+                event_stream(wire::streamed(
+                    opening.chain(messages.map(|it| Ok(events::encode(events::carrying(&it))))),
+                ))
+            }
+            Method::DELETE if session.is_some() => {
+                self.board().end_session(&session);
+                wire::empty(StatusCode::OK)
+            }
+            _ => wire::empty(StatusCode::METHOD_NOT_ALLOWED),
+        }
+    }
+
+    async fn post(self: &Arc<Self>, request: Outgoing, session: Option<String>) -> Response {
+        let refuse =
+            |code, text| Message::error(&().into(), code, text).into_response(StatusCode::BAD_REQUEST);
+        let Some(message) = Message::parse(request.body) else { return refuse(PARSE_ERROR, "Parse error") };
+        if message.method().is_empty() && !message.is_reply() {
+            return refuse(INVALID_REQUEST, "Invalid request");
+        }
+        if !message.is_request() {
+            self.board().tell(message, &session);
+            return wire::empty(StatusCode::ACCEPTED);
+        }
+        let (is_handshake, is_modern) = (message.method() == "initialize", message.is_modern());
+        let (serial, messages) = self.board().ask(message, session, request.is_own);
+        let mut exchange = Exchange { gateway: self.clone(), serial, messages };
+        let first = exchange.messages.recv().await.expect("every request gets a reply");
+        let mut response = if first.is_reply() {
+            let status = if is_modern { modern_status(&first) } else { StatusCode::OK };
+            first.into_response(status)
+        } else {
+            let rest = stream::unfold(exchange, async |mut exchange| {
+                Some((exchange.messages.recv().await?, exchange))
+            });
+            let messages = stream::iter([first]).chain(rest);
+            event_stream(wire::streamed(
+                messages.map(|message| Ok(events::encode(events::carrying(&message)))),
+            ))
+        };
+        if is_handshake {
+            let id = uuid::Uuid::new_v4().simple().to_string().try_into().expect("it is hexadecimal");
+            response.headers_mut().insert(headers::SESSION, id);
+        }
+        response
+    }
+
+    async fn read(&self, stdout: ChildStdout, monitor: &Monitor) -> Result<(), String> {
+        let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
+        let mut lines = FramedRead::with_capacity(stdout, codec, 64 << 10);
+        while let Some(line) = lines.next().await {
+            let line = line.map_err(|_| wire::too_large())?;
+            match Message::parse(line.clone()).filter(|message| message.json["jsonrpc"] == "2.0") {
+                Some(message) => self.board().receive(message),
+                // Many servers print a banner or a log line here.
+                None if !line.trim_ascii().is_empty() => {
+                    monitor.note(format!("[stdout] {}\n", wire::excerpt(&line)).as_bytes())
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn board(&self) -> MutexGuard<'_, Switchboard> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Exchange {
+    fn drop(&mut self) {
+        self.gateway.board().hang_up(self.serial);
+    }
+}
+
+fn event_stream(body: wire::Body) -> Response {
+    wire::response(StatusCode::OK, events::CONTENT_TYPE, body)
+}
+
+/// From revision 2026-07-28 some errors have a status of their own.
+fn modern_status(reply: &Message) -> StatusCode {
+    match reply.json["error"]["code"].as_i64() {
+        Some(-32601) => StatusCode::NOT_FOUND,
+        Some(-32022..=-32020) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::OK,
+    }
+}

@@ -1,0 +1,100 @@
+//! A server that is reached over HTTP.
+
+use std::time::Duration;
+
+use badday_core::{Address, PORT};
+use futures_util::TryStreamExt;
+use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
+use reqwest::{Client, Url};
+
+use super::Outgoing;
+use crate::wire::{self, HangUp, Response, headers};
+
+/// Below the time for which servers keep an idle connection, so that no request meets one as it closes.
+const IDLE: Duration = Duration::from_secs(1);
+
+pub(super) struct Web {
+    client: Client,
+    url: Url,
+    headers: HeaderMap,
+}
+
+impl Web {
+    pub(super) fn new(address: &Address, port: &str) -> Result<Self, String> {
+        let url = Url::parse(&address.url.replace(PORT, port))
+            .map_err(|error| format!("has a bad URL: {error}"))?;
+        let headers = address
+            .headers
+            .iter()
+            .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
+        // A retry here would be a duplicate that no case asked for.
+        let mut builder =
+            Client::builder().retry(reqwest::retry::never()).redirect(reqwest::redirect::Policy::none());
+        if address.is_loopback {
+            builder = builder.no_proxy();
+        }
+        if url.scheme() == "http" {
+            builder = builder.tls_certs_only([]);
+        }
+        let client = builder.pool_idle_timeout(IDLE).build().map_err(unreachable)?;
+        Ok(Self { client, url, headers: headers.collect() })
+    }
+
+    pub(super) fn host_and_port(&self) -> String {
+        format!(
+            "{}:{}",
+            self.url.host_str().unwrap_or_default(),
+            self.url.port_or_known_default().unwrap_or_default()
+        )
+    }
+
+    pub(super) async fn send(&self, request: Outgoing) -> Result<Response, String> {
+        let Outgoing { method, target, mut headers, body, .. } = request;
+        let host = headers.remove(HOST);
+        let origin = headers::text(&headers, "origin").and_then(|origin| origin.strip_prefix("http://"));
+        if origin.is_some() && origin == host.as_ref().and_then(|host| host.to_str().ok()) {
+            headers.extend(
+                HeaderValue::try_from(self.url.origin().ascii_serialization()).map(|own| (ORIGIN, own)),
+            );
+        }
+        headers::remove_hop_by_hop(&mut headers);
+        // The journal has to read the reply.
+        headers.remove(ACCEPT_ENCODING);
+        headers.extend(self.headers.clone());
+        let request = self.client.request(method, self.url_of(&target)).headers(headers).body(body);
+        let mut answer = request.send().await.map_err(unreachable)?;
+        let (status, mut headers) = (answer.status(), std::mem::take(answer.headers_mut()));
+        headers::remove_hop_by_hop(&mut headers);
+        let mut response = Response::new(wire::streamed(answer.bytes_stream().map_err(|_| HangUp)));
+        (*response.status_mut(), *response.headers_mut()) = (status, headers);
+        Ok(response)
+    }
+
+    pub(super) fn inner_path(&self, location: &str) -> Option<String> {
+        let is_absolute = location.starts_with('/') || location.contains("://");
+        let url =
+            self.url.join(location).ok().filter(|url| is_absolute && url.origin() == self.url.origin())?;
+        let rest = url[url::Position::BeforePath..].strip_prefix(self.url.path().trim_end_matches('/'))?;
+        (rest.is_empty() || rest.starts_with(['/', '?'])).then(|| rest.to_owned())
+    }
+
+    fn url_of(&self, target: &str) -> Url {
+        let (path, query) =
+            target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
+        let mut url = self.url.clone();
+        if !path.is_empty() {
+            url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
+        }
+        let queries: Vec<&str> = self.url.query().into_iter().chain(query).collect();
+        url.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
+        url
+    }
+}
+
+/// Without the URL, which can hold a key.
+fn unreachable(error: reqwest::Error) -> String {
+    let what = if error.is_connect() { "could not be reached" } else { "gave no reply" };
+    let error = error.without_url();
+    let root = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
+    format!("{what}: {}", root.expect("it starts with one"))
+}

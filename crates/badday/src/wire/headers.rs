@@ -1,0 +1,93 @@
+//! The headers that a proxy leaves behind, and those that MCP derives from a message.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
+
+use super::rpc::{Message, VERSION_KEY};
+
+pub const SESSION: &str = "mcp-session-id";
+pub const VERSION: &str = "mcp-protocol-version";
+pub const LAST_EVENT: &str = "last-event-id";
+
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "expect",
+    "keep-alive",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    HOP_BY_HOP.into_iter().for_each(|name| drop(headers.remove(name)));
+}
+
+pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// All that a POST of the message needs, but for a session's. `schema` is that of the tool which it calls.
+pub fn for_message(message: &Message, schema: Option<&Value>) -> HeaderMap {
+    let (params, mut headers) = (message.params(), HeaderMap::new());
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    let name = ["name", "uri", "taskId"].into_iter().find_map(|key| params.get(key));
+    for (header, value) in [
+        (VERSION, params["_meta"].get(VERSION_KEY)),
+        ("mcp-method", message.json.get("method")),
+        ("mcp-name", name),
+    ] {
+        set(&mut headers, header, value.unwrap_or(&Value::Null));
+    }
+    set_params(&mut headers, schema.unwrap_or(&Value::Null), &params["arguments"]);
+    headers
+}
+
+/// Sets an `Mcp-Param-*` header for each argument that the schema marks with `x-mcp-header`.
+pub fn set_params(headers: &mut HeaderMap, schema: &Value, args: &Value) {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        if let Some(header) = property["x-mcp-header"].as_str() {
+            set(headers, &format!("mcp-param-{header}"), &args[name]);
+        }
+        set_params(headers, property, &args[name]);
+    }
+}
+
+fn set(headers: &mut HeaderMap, name: &str, value: &Value) {
+    let text = match value {
+        Value::String(_) | Value::Number(_) | Value::Bool(_) => badday_core::plain(value),
+        _ => return,
+    };
+    let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && text.trim() == text;
+    let looks_wrapped = text.starts_with("=?base64?") && text.ends_with("?=");
+    let text = if is_plain && !looks_wrapped {
+        text
+    } else {
+        format!("=?base64?{}?=", BASE64_STANDARD.encode(text))
+    };
+    if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(text)) {
+        headers.insert(name, value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_nested_argument_that_no_header_can_hold_is_wrapped() {
+        let schema = json!({"properties": {"to": {"properties": {"city": {"x-mcp-header": "City"}}}, "n": {"x-mcp-header": "N"}}});
+        let mut headers = HeaderMap::new();
+        set_params(&mut headers, &schema, &json!({"to": {"city": "Köln"}, "n": 3}));
+        assert_eq!(
+            (text(&headers, "mcp-param-city"), text(&headers, "mcp-param-n")),
+            (Some("=?base64?S8O2bG4=?="), Some("3"))
+        );
+    }
+}
