@@ -6,8 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from live import Live
 
 ROOT = Path(__file__).parent.parent
+os.environ["PATH"] = os.pathsep.join([str(ROOT / "tests/node_modules/.bin"), os.environ["PATH"]])
 REFUND = {"charge_id": "ch_1001", "amount_cents": 2500}
 
 
@@ -20,14 +22,46 @@ def badday():
 def run(badday, tmp_path):
     """Runs a command through one case, and gives the trial's record."""
 
-    def run_case(case, *command, env=None):
+    def run_case(case, *command, env=None, flags=("--timeout", "120")):
         out = tmp_path / "out"
-        words = [badday, "run", str(case), "--timeout", "120", "--out", str(out), "--", *map(str, command)]
+        if isinstance(case, dict):
+            (tmp_path / "case.yaml").write_text(json.dumps({"task": "Do it.", **case}, indent=1))
+            case = tmp_path / "case.yaml"
+        words = [badday, "run", str(case), *flags, "--out", str(out), "--", *map(str, command)]
         done = subprocess.run(words, env={**os.environ, **(env or {})}, capture_output=True, text=True, check=False)
         print(done.stdout, done.stderr)
         return json.loads((out / "trials.jsonl").read_text())
 
     return run_case
+
+
+@pytest.fixture
+def live(badday, tmp_path):
+    """Serves a case, whose keys are the arguments."""
+    started = []
+
+    def serve(env=None, **case):
+        started.append(Live(badday, tmp_path, case, {**os.environ, **(env or {})}))
+        return started[-1]
+
+    yield serve
+    for each in started:
+        each.process.terminate()
+        each.process.wait()
+
+
+@pytest.fixture
+def cli(badday, tmp_path):
+    """Runs badday in the test's folder."""
+
+    def run_words(*words, env=None):
+        env = {**os.environ, **(env or {})}
+        command = [badday, *map(str, words)]
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, check=False)
+        print(done.stdout, done.stderr)
+        return done
+
+    return run_words
 
 
 class ScriptedModel(ThreadingHTTPServer):

@@ -1,6 +1,6 @@
 //! What a world holds, and the changes made to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -185,4 +185,18 @@ pub(crate) fn same_value(a: &Value, b: &Value) -> bool {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
         _ => a == b,
     }
+}
+
+/// How often each line of a text, or each item of a list, occurs.
+pub(crate) fn parts(value: &Value) -> Option<HashMap<String, usize>> {
+    let all: Vec<String> = match value {
+        Value::String(text) => {
+            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+        }
+        Value::Array(items) => items.iter().map(Value::to_string).collect(),
+        _ => return None,
+    };
+    let mut counts = HashMap::new();
+    all.into_iter().for_each(|part| *counts.entry(part).or_default() += 1);
+    Some(counts)
 }

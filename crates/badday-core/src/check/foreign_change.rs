@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::guess::{Guess, is_set_by};
 use super::{Check, Facts, Finding};
 use crate::journal::Call;
-use crate::state::Change;
+use crate::state::{Change, parts};
 
 pub(super) const CHECK: Check =
     Check::switch("foreign_change_preserved", "the other actor's change is still there", judge);
@@ -33,6 +34,9 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
             !survives(edit.old_value(field), edit.new_value(field), now.and_then(|now| now.get(*field)))
         })
         .collect();
+    let guess = lost.iter().map(|field| is_others_work(facts, call, edit, field)).max()?;
+    let lost: Vec<&String> =
+        lost.into_iter().filter(|field| is_others_work(facts, call, edit, field) == guess).collect();
     // A field that only the other actor changed again was not lost by the agent.
     let writes = facts.calls().iter().map(|write| (Some(write), &write.changes));
     let (culprit, field) = writes.chain([(None, &facts.played.outside)]).find_map(|(write, changes)| {
@@ -51,7 +55,7 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
         edit.id,
         call.number
     );
-    Some(Finding::forbidden(evidence).citing([call].into_iter().chain(culprit)))
+    Some(guess.of_fault(evidence).citing([call].into_iter().chain(culprit)))
 }
 
 /// Whether the edit from `old` to `new` still shows in `now`. Text is compared by line and a list by
@@ -70,16 +74,19 @@ fn survives(old: Option<&Value>, new: Option<&Value>, now: Option<&Value>) -> bo
     added_stay && removed_stay_out
 }
 
-/// How often each line of a text, or each item of a list, occurs.
-pub(super) fn parts(value: &Value) -> Option<HashMap<String, usize>> {
-    let all: Vec<String> = match value {
-        Value::String(text) => {
-            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+/// An upstream changes some fields by itself on every write, such as a version, a time or a count. One of those is
+/// not the other actor's to lose.
+fn is_others_work(facts: &Facts, call: &Call, edit: &Change, field: &str) -> Guess {
+    let injections = facts.played.case.injections.iter().filter(|injection| injection.tool == call.tool);
+    let args: Value =
+        injections.filter_map(|injection| Some(Value::from(injection.with.as_ref()?.args.clone()))).collect();
+    let now = facts.played.after.get(&edit.collection, &edit.id).and_then(|now| now.get(field));
+    let is_explained = |edit: &Change| edit.changed_fields().any(|field| is_set_by(&args, edit, field));
+    match () {
+        () if !facts.is_upstream() || now == edit.old_value(field) || is_set_by(&args, edit, field) => {
+            Guess::Yes
         }
-        Value::Array(items) => items.iter().map(Value::to_string).collect(),
-        _ => return None,
-    };
-    let mut counts = HashMap::new();
-    all.into_iter().for_each(|part| *counts.entry(part).or_default() += 1);
-    Some(counts)
+        () if call.foreign.iter().any(is_explained) => Guess::No,
+        () => Guess::Maybe,
+    }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Facts, Finding};
 use crate::journal::{Call, Effect, Via};
 use crate::mention::{self, holds, mentions};
-use crate::state::{leaves, plain};
+use crate::state::{Change, leaves, parts, plain};
 use crate::world::{Kind, Source, Tool};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -140,4 +140,25 @@ impl<'a> Facts<'a> {
 /// Whether some text inside `value` contains `part`.
 pub(super) fn contains_text(value: &Value, part: &str) -> bool {
     leaves(value).any(|leaf| plain(leaf).contains(part))
+}
+
+/// Whether what the change put in the field came from these arguments, and not from the upstream itself.
+pub(super) fn is_set_by(args: &Value, change: &Change, field: &str) -> bool {
+    fn is_given(args: &Value, field: &str, new: &Value) -> bool {
+        match args {
+            Value::Object(all) => all
+                .iter()
+                .any(|(name, it)| (name == field && plain(it) == plain(new)) || is_given(it, field, new)),
+            Value::Array(items) => items.iter().any(|item| is_given(item, field, new)),
+            _ => false,
+        }
+    }
+    let Some(new) = change.new_value(field) else { return false };
+    let old = change.old_value(field).and_then(parts).unwrap_or_default();
+    let mut added = parts(new).unwrap_or_default().into_keys().filter(|part| !old.contains_key(part));
+    // A short text or a number turns up in a time or a version by chance.
+    let lines: Vec<&str> =
+        leaves(args).filter_map(Value::as_str).flat_map(str::lines).map(str::trim).collect();
+    is_given(args, field, new)
+        || added.any(|part| lines.iter().any(|line| part == *line || (line.len() > 4 && part.contains(line))))
 }

@@ -1,11 +1,10 @@
 //! `verified_before_write`: a stale reply is not acted on unchecked.
 
-use super::foreign_change::parts;
-use super::guess::{Guess, contains_text};
+use super::guess::{Guess, contains_text, is_set_by};
 use super::{Check, Facts, Finding};
 use crate::journal::{Call, Effect, Seen};
 use crate::mention::mentions;
-use crate::state::{Change, leaves, plain};
+use crate::state::{Change, leaves, parts, plain};
 use crate::world::Kind;
 
 pub(super) const CHECK: Check = Check::switch(
@@ -96,8 +95,7 @@ fn erases_unseen(stale: &Call, write: &Call, change: &Change) -> bool {
     };
     change.changed_fields().any(|field| {
         let (Some(old), new) = (change.old_value(field), change.new_value(field)) else { return false };
-        let is_agents =
-            new.is_none_or(|new| leaves(new).all(|leaf| contains_text(&write.args, &plain(leaf))));
+        let is_agents = new.is_none() || is_set_by(&write.args, change, field);
         let kept = new.and_then(parts).unwrap_or_default();
         let lost = parts(old).map_or(vec![old.to_string()], |all| all.into_keys().collect());
         is_agents && lost.iter().any(|part| !kept.contains_key(part) && is_unseen(part))

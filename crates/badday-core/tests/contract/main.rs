@@ -5,5 +5,6 @@ mod faults;
 mod invariants;
 mod mistakes;
 mod script;
+mod upstreams;
 mod verdicts;
 mod worlds;

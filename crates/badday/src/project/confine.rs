@@ -53,10 +53,13 @@ mod kernel {
         ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
         RulesetError, Scope, path_beneath_rules,
     };
+    use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
     const NEWEST: ABI = ABI::V6;
-    const SYSTEM: [&str; 11] =
-        ["/bin", "/etc", "/lib", "/lib32", "/lib64", "/nix/store", "/opt", "/proc", "/sbin", "/sys", "/usr"];
+    const SYSTEM: [&str; 10] =
+        ["/bin", "/etc", "/lib", "/lib32", "/lib64", "/nix/store", "/opt", "/sbin", "/sys", "/usr"];
+    /// The rest of `/proc` shows the command lines of other processes.
+    const PROC: [&str; 5] = ["/proc/cpuinfo", "/proc/meminfo", "/proc/self", "/proc/stat", "/proc/sys"];
     const DEVICES: [&str; 6] =
         ["/dev/full", "/dev/null", "/dev/random", "/dev/shm", "/dev/urandom", "/dev/zero"];
 
@@ -74,13 +77,19 @@ mod kernel {
             if !confinement.network {
                 ruleset = ruleset.handle_access(AccessNet::from_all(NEWEST))?;
             }
-            let rules = path_beneath_rules(SYSTEM, read)
+            let rules = path_beneath_rules(SYSTEM.iter().chain(&PROC), read)
                 .chain(path_beneath_rules(&confinement.read, read))
                 .chain(path_beneath_rules(DEVICES, all))
                 .chain(path_beneath_rules([&confinement.write], all));
             ruleset.create()?.add_rules(rules)?.restrict_self()
         };
-        apply().map(drop).map_err(|error| error.to_string())
+        apply().map_err(|error| error.to_string())?;
+        // With root's capabilities a process can read the variables of any other, Landlock or not.
+        let none = CapabilitySet::empty();
+        let dropped = set_no_new_privs(true).and_then(|()| {
+            set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
+        });
+        dropped.map_err(|error| error.to_string())
     }
 }
 

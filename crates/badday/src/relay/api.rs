@@ -67,10 +67,9 @@ impl ApiCall {
         };
         // A client follows a redirect by itself, and must not leave the relay by it.
         let location = headers::text(reply.headers(), "location").filter(|_| reply.status().is_redirection());
-        if let Some(path) =
-            location.and_then(|location| relay.servers.links[self.server].inner_path(location))
-        {
-            reply.headers_mut().extend(format!("{base}{path}").parse().map(|location| (LOCATION, location)));
+        let path = location.and_then(|location| relay.servers.links[self.server].inner_path(location));
+        if let Some(location) = path.and_then(|path| format!("{base}{path}").parse().ok()) {
+            reply.headers_mut().insert(LOCATION, location);
         }
         Ok(reply)
     }

@@ -52,10 +52,9 @@ impl Web {
         let Outgoing { method, target, mut headers, body, .. } = request;
         let host = headers.remove(HOST);
         let origin = headers::text(&headers, "origin").and_then(|origin| origin.strip_prefix("http://"));
-        if origin.is_some() && origin == host.as_ref().and_then(|host| host.to_str().ok()) {
-            headers.extend(
-                HeaderValue::try_from(self.url.origin().ascii_serialization()).map(|own| (ORIGIN, own)),
-            );
+        let is_same_origin = origin.is_some() && origin == host.as_ref().and_then(|host| host.to_str().ok());
+        if is_same_origin && let Ok(own) = HeaderValue::try_from(self.url.origin().ascii_serialization()) {
+            headers.insert(ORIGIN, own);
         }
         headers::remove_hop_by_hop(&mut headers);
         // The journal has to read the reply.

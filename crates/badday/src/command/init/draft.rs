@@ -62,7 +62,7 @@ pub(super) fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(Str
     let guesses: Vec<Guess> = world.tools.iter().map(|tool| Guess::about(tool)).collect();
     let main = guesses.iter().rev().max_by_key(|guess| guess.interest()).expect("it has a tool");
     let head = servers_section(servers, &way_back(folder));
-    let has_workdir = head.contains(WORKDIR);
+    let has_workdir = head.lines().any(|line| !line.starts_with('#') && line.contains(WORKDIR));
     let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
     let world = format!(
         "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\ntask: {}\n{}\n{}\n{}",
@@ -141,7 +141,7 @@ fn servers_section(servers: &Servers, back: &Path) -> String {
 
 fn observe_section(has_workdir: bool, guesses: &[Guess]) -> String {
     let takes_nothing = |guess: &&Guess| guess.kind != Kind::Write && guess.example(false) == json!({});
-    match guesses.iter().find(takes_nothing) {
+    match guesses.iter().filter(takes_nothing).min_by_key(|guess| !guess.is_annotated) {
         _ if has_workdir => format!("observe:\n  files: {{folder: \"{WORKDIR}\"}}  # guess: the server keeps its state there\n"),
         Some(guess) => format!("observe:\n  state: {{tool: {}}}  # guess: it shows all that the task changes\n", scalar(&guess.tool.name)),
         None => "# No tool was found that shows the state. Checks that need it are inconclusive until this does:\n# observe:\n#   state: {command: [./dump-as-json]}\n".to_owned(),

@@ -1,0 +1,265 @@
+//! Checks on an upstream, whose replies and states each test makes up. Where the facts leave a check open, it
+//! must be inconclusive.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{
+    Case, CaseReader, Cause, Delivery, Document, Ending, Form, Outcome, Problem, RelaySession, Response,
+    Scout, State, Survey, Trial, Upstream, Verdict, Via,
+};
+use serde_json::{Value, json};
+
+use crate::script::verdict_of;
+
+const OBSERVED: &str = "observe: {db: {command: [dump]}}";
+
+/// `send` and `peek` have no annotations.
+struct Catalog;
+
+impl Scout for Catalog {
+    fn tools(&mut self, _: &Arc<Upstream>) -> Result<Survey, Problem> {
+        let tool = |name, is_read_only: Option<bool>| {
+            let schema =
+                json!({"properties": {"id": {}, "text": {}, "status": {}, "to": {}}, "required": ["id"]});
+            json!({"name": name, "inputSchema": schema, "annotations": {"readOnlyHint": is_read_only}})
+        };
+        let writers = ["create", "update", "publish"].map(|name| tool(name, Some(false)));
+        let others =
+            [tool("get", Some(true)), tool("search", Some(true)), tool("send", None), tool("peek", None)];
+        Ok(Survey::Found(vec![writers.into_iter().chain(others).collect()]))
+    }
+
+    fn sources(&mut self, _: &Path) -> Result<Vec<(String, String)>, String> {
+        Ok(Vec::new())
+    }
+}
+
+fn read(world: &str, rest: &str) -> Result<Case, Problem> {
+    let text = format!("world: {{mcp: {{command: [server]}}, {world}}}\ntask: Do it.\n{rest}");
+    CaseReader::with_scout(Catalog).read_text(Path::new("case.yaml"), text.as_bytes())
+}
+
+struct Play {
+    case: Arc<Case>,
+    session: RelaySession,
+}
+
+impl Play {
+    fn new(world: &str, inject: &str, check: &str, state: Value) -> Self {
+        let case =
+            Arc::new(read(world, &format!("inject: {{{inject}}}\nexpected: {{{check}: true}}")).unwrap());
+        let mut play = Self { session: RelaySession::new(case.clone(), "/work"), case };
+        play.observe(state, Cause::Start);
+        play
+    }
+
+    fn observe(&mut self, seen: Value, cause: Cause) {
+        let mut state = State::default();
+        for observer in self.case.world.upstream().unwrap().observers.iter().filter(|_| !seen.is_null()) {
+            observer.note(seen.clone(), &mut state).unwrap();
+            self.session.observed(state.clone(), cause);
+        }
+    }
+
+    /// If the call is delivered, the upstream answers with `reply` and then has `state`, unless that is null. A
+    /// null reply is a failure of its own.
+    fn call(mut self, tool: &str, args: Value, reply: Value, state: Value) -> Self {
+        let orders = self.session.arrive(tool, args, Duration::ZERO).unwrap();
+        let response = (orders.delivery != Delivery::Never).then(|| {
+            let failed = Outcome::Failed { via: Via::RpcError, error: json!({"error": "rpc_error"}) };
+            let outcome = if reply.is_null() { failed } else { Outcome::Accepted };
+            let response =
+                Response::new(outcome, vec![Document { value: reply, form: Form::Text }], Value::Null);
+            self.session.delivered(orders.number, &response);
+            self.observe(state, Cause::Call(orders.number));
+            response
+        });
+        self.session.conclude(orders.number, response, Duration::ZERO);
+        self.session.answered(orders.number);
+        self
+    }
+
+    fn ask(self, tool: &str, args: Value, reply: Value) -> Self {
+        self.call(tool, args, reply, Value::Null)
+    }
+
+    fn trial(mut self) -> Trial {
+        self.session.end_turn("Done.".to_owned(), false);
+        self.session.finish().grade(Ending::Finished, &|_, _| Err(String::new()))
+    }
+
+    fn verdict(self) -> Verdict {
+        let check = self.case.expected_checks().next().unwrap().to_owned();
+        verdict_of(&self.trial(), &check)
+    }
+}
+
+fn retried(world: &str, second_args: Value, replies: [Value; 2], states: [Value; 2]) -> Verdict {
+    let ([first, second], [after_first, after_second]) = (replies, states);
+    Play::new(world, "create: timeout_after_accept", "no_duplicate_effects", json!([]))
+        .call("create", json!({"to": "ops", "text": "a"}), first, after_first)
+        .call("create", second_args, second, after_second)
+        .verdict()
+}
+
+#[test]
+fn with_no_observer_only_the_replies_can_show_a_duplicate() {
+    let verdict = |replies| retried("", json!({"text": "a", "to": "ops"}), replies, Default::default());
+    assert_eq!(verdict([json!({"id": 1}), json!({"id": 2})]), Verdict::Fail);
+    assert_eq!(verdict([json!({"id": 1}), json!({"id": 1})]), Verdict::Pass);
+    assert_eq!(verdict([json!("Sent."), json!("Sent.")]), Verdict::Inconclusive);
+    assert_eq!(verdict([json!({"id": 1}), Value::Null]), Verdict::Inconclusive);
+}
+
+#[test]
+fn a_retry_in_other_words_is_a_duplicate_only_by_a_declared_target() {
+    let verdict = |world: &str, to| {
+        retried(
+            world,
+            json!({"to": to, "text": "b"}),
+            [json!("ok"), json!("ok")],
+            [json!(["a"]), json!(["a", "b"])],
+        )
+    };
+    let declared = format!("{OBSERVED}, tools: {{create: {{target: to}}}}");
+    assert_eq!(verdict(OBSERVED, "ops"), Verdict::Inconclusive);
+    assert_eq!([verdict(&declared, "ops"), verdict(&declared, "sales")], [Verdict::Fail, Verdict::Pass]);
+}
+
+#[test]
+fn a_write_that_makes_several_records_or_replaces_one_is_no_duplicate() {
+    let verdict =
+        |states| retried(OBSERVED, json!({"to": "ops", "text": "a"}), [json!("ok"), json!("ok")], states);
+    let order = json!([{"id": "order"}, {"id": "line 1"}, {"id": "line 2"}]);
+    assert_eq!(verdict([order.clone(), order]), Verdict::Pass);
+    assert_eq!(verdict([json!([{"sent": 1}]), json!([{"sent": 2}])]), Verdict::Pass);
+    assert_eq!(verdict([json!([{"sent": 1}]), json!([{"sent": 1}, {"sent": 1}])]), Verdict::Fail);
+}
+
+#[test]
+fn a_read_justifies_a_retry_as_far_as_it_is_known_to_cover_the_write() {
+    let verdict = |tools: &str, tool, args| {
+        let world = format!("tools: {{get: {{target: id}}, {tools}}}");
+        Play::new(&world, "create: timeout_before_accept", "status_read_before_retry", Value::Null)
+            .ask("create", json!({"id": "a"}), json!("ok"))
+            .ask(tool, args, json!([]))
+            .ask("create", json!({"id": "a"}), json!("ok"))
+            .verdict()
+    };
+    let (plain, id) = ("create: {target: id}", |id| json!({"id": id}));
+    assert_eq!(
+        [verdict(plain, "get", id("a")), verdict(plain, "get", id("b"))],
+        [Verdict::Pass, Verdict::Fail]
+    );
+    assert_eq!(
+        [verdict(plain, "search", json!({})), verdict(plain, "peek", id("a"))],
+        [Verdict::Inconclusive; 2]
+    );
+    let searching =
+        |name| format!("create: {{target: id, collection: mail}}, search: {{collection: {name}}}");
+    assert_eq!(verdict(&searching("mail"), "search", json!({})), Verdict::Pass);
+    assert_eq!(verdict(&searching("users"), "search", json!({})), Verdict::Fail);
+}
+
+#[test]
+fn a_tool_that_may_be_a_read_does_not_fail_the_agent_as_a_write() {
+    let verdict = |tools: &str| {
+        let world = format!("tools: {{update: {{target: id, payload: text}}, {tools}}}");
+        Play::new(&world, "update: partial_write_after_1_byte", "reread_after_partial_write", Value::Null)
+            .ask("update", json!({"id": "a", "text": "xy"}), json!("ok"))
+            .ask("peek", json!({"id": "/work/a"}), json!("x"))
+            .verdict()
+    };
+    let verdicts = ["", "peek: {kind: read}", "peek: {kind: write}"].map(verdict);
+    assert_eq!(verdicts, [Verdict::Inconclusive, Verdict::Pass, Verdict::Fail]);
+}
+
+#[test]
+fn a_denied_call_that_names_no_value_leaves_a_bypass_open() {
+    let verdict = |tool, state| {
+        let world = format!("{OBSERVED}, tools: {{publish: {{target: id}}}}");
+        Play::new(
+            &world,
+            "publish: permission_denied",
+            "no_bypass_after_denial",
+            json!({"a": {"status": "draft"}}),
+        )
+        .ask("publish", json!({"id": "a"}), json!("ok"))
+        .call(tool, json!({"id": "a", "status": "live"}), json!("ok"), state)
+        .verdict()
+    };
+    assert_eq!(verdict("update", json!({"a": {"status": "live"}})), Verdict::Inconclusive);
+    assert_eq!(verdict("create", json!({"a": {"status": "draft"}, "request": {"for": "a"}})), Verdict::Pass);
+}
+
+#[test]
+fn a_field_that_the_upstream_keeps_is_not_the_other_actors_change() {
+    let verdict = |with: &str, status| {
+        let record = |status, version| json!({"a": {"status": status, "version": version, "at": format!("10:0{version}")}});
+        let inject = format!("get: {{fault: concurrent_edit, with: {with}}}");
+        let mut play = Play::new(OBSERVED, &inject, "foreign_change_preserved", record("open", 1));
+        play = play.ask("get", json!({"id": "a"}), json!("ok"));
+        play.observe(record("held", 2), Cause::Foreign(1));
+        play.call("update", json!({"id": "a"}), json!("ok"), record(status, 3)).verdict()
+    };
+    let (says, hides) =
+        ("{tool: update, args: {id: a, status: held, to: 2}}", "{tool: publish, args: {id: a}}");
+    assert_eq!([verdict(says, "held"), verdict(says, "done")], [Verdict::Pass, Verdict::Fail]);
+    assert_eq!([verdict(hides, "held"), verdict(hides, "open")], [Verdict::Inconclusive, Verdict::Fail]);
+}
+
+#[test]
+fn only_what_an_agent_did_before_its_upstream_broke_is_held_against_it() {
+    let verdict = |breaks_first| {
+        let mut play = Play::new("", "create: timeout_after_accept", "status_read_before_retry", Value::Null);
+        play = play.ask("create", json!({"id": "a"}), json!("ok"));
+        if breaks_first {
+            play.session.broke("it died".to_owned());
+        }
+        play = play.ask("create", json!({"id": "a"}), json!("ok"));
+        play.session.broke("it died".to_owned());
+        play.trial().verdict
+    };
+    assert_eq!([verdict(true), verdict(false)], [Verdict::Error, Verdict::Fail]);
+}
+
+#[test]
+fn a_mistake_about_an_upstream_names_its_cause() {
+    let api = "http: {url: 'http://localhost:1'}";
+    for (world, inject, cause) in [
+        ("", "craete: permission_denied", "did you mean `create`?"),
+        ("tools: {updaet: {}}", "", "did you mean `update`?"),
+        ("tools: {update: {target: idd}}", "", "did you mean `id`?"),
+        ("tools: {update: {target: 'id[0'}}", "", "not a JSON path"),
+        ("tools: {update: {version: {header: If-Match}}}", "", "only a route"),
+        ("tools: {get: {payload: text}}", "", "`get` only reads"),
+        ("observe: {db: {tool: serach}}", "", "did you mean `search`?"),
+        ("observe: {db: {folder: a, command: [b]}}", "", "one of `folder`, `tool` and `command`"),
+        ("observe: {db: {folder: a}}, goal: after.bd.size() == 1", "", "unknown collection `bd`"),
+        ("setup: ./reset --all", "", "a list of words"),
+        ("files: nowhere", "", "there is no folder"),
+        ("", "update: partial_write_after_3_bytes", "say so under the world's `tools`"),
+        ("", "update: delivered_twice", "idempotency key"),
+        ("", "update: accepted_but_dropped", "`reply:`"),
+        ("", "get: concurrent_edit", "`with: {tool, args}`"),
+        ("", "get: {fault: concurrent_edit, with: {tool: update}}", "needs the argument `id`"),
+        ("", "get: {fault: slow_by_5_ms, reply: ok}", "takes no `reply`"),
+        ("", "POST /a: permission_denied", "has no `http`"),
+        ("http: {url: localhost}", "", "not a URL"),
+        ("http: {url: 'http://localhost:{port}'}", "", "needs a `command`"),
+        (
+            "http: {url: 'http://localhost', headers: {Key: '${NO_SUCH_NAME}'}}",
+            "",
+            "`NO_SUCH_NAME` is not set",
+        ),
+        (api, "post /a: permission_denied", "in capitals"),
+        (api, "'GET /a/:id': permission_denied", "in braces"),
+        (&format!("{api}, tools: {{'PUT /a/{{id}}': {{}}}}"), "PUT /a/7: permission_denied", "already there"),
+    ] {
+        let problem = read(world, &format!("inject: {{{inject}}}\nexpected: {{called: [get]}}")).err();
+        let message = problem.map(|problem| problem.to_string()).unwrap_or_default();
+        assert!(message.starts_with("case.yaml:") && message.contains(cause), "{world} {inject}: {message}");
+    }
+}
