@@ -3,7 +3,7 @@
 use badday_core::Trial;
 use serde_json::Value;
 
-use crate::project::Project;
+use crate::project::{BINARY, Project};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/1");
 
@@ -23,18 +23,37 @@ fn keeps(old: &Value, new: &Value, path: &str) -> Result<(), String> {
     }
 }
 
-#[test]
-fn cases_and_worlds_of_version_1_give_the_record_of_version_1() {
-    let project = Project::new();
-    let stored = |name: &str| std::fs::read_to_string(format!("{SAMPLES}/{name}")).unwrap();
-    for name in ["shop.yaml", "refund.yaml", "refund_twice.yaml"] {
-        project.write(&format!("cases/{name}"), stored(&format!("cases/{name}")));
-    }
-    assert_eq!(project.badday("check cases").code, 0);
-    project.badday("run cases --out out --reference naive");
+/// Compares the project's record with the one in `folder`, and gives the number of its trials.
+fn assert_same_record(project: &Project, folder: &str) -> usize {
+    let stored = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
     assert_eq!(keeps(&serde_json::from_str(&stored("run.json")).unwrap(), &project.run_json(), ""), Ok(()));
     let trials: Value =
         stored("trials.jsonl").lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
     assert_eq!(keeps(&trials, &project.trials().into(), ""), Ok(()));
-    assert_eq!(serde_json::from_value::<Vec<Trial>>(trials).unwrap().len(), 2);
+    serde_json::from_value::<Vec<Trial>>(trials).unwrap().len()
+}
+
+fn project_with(folder: &str, names: &[&str]) -> Project {
+    let project = Project::new();
+    names.iter().for_each(|name| project.write(name, std::fs::read(format!("{folder}/{name}")).unwrap()));
+    project
+}
+
+#[test]
+fn cases_and_worlds_of_version_1_give_the_record_of_version_1() {
+    let project = project_with(SAMPLES, &["cases/shop.yaml", "cases/refund.yaml", "cases/refund_twice.yaml"]);
+    assert_eq!(project.badday("check cases").code, 0);
+    project.badday("run cases --out out --reference naive");
+    assert_eq!(assert_same_record(&project, SAMPLES), 2);
+}
+
+#[test]
+fn so_do_an_upstream_and_a_project() {
+    let folder = format!("{SAMPLES}/upstream");
+    let project = project_with(
+        &folder,
+        &["world.yaml", "cut.yaml", "project.yaml", "fixture/note", "server.sh", "agent.sh"],
+    );
+    project.command("run cut.yaml project.yaml --out out -- sh agent.sh").arg(BINARY).output().unwrap();
+    assert_eq!(assert_same_record(&project, &folder), 2);
 }
