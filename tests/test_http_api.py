@@ -209,3 +209,11 @@ def test_credentials_reach_the_api_and_no_record(api):
     assert trial.finish(f"I used {secrets[1]}.")["answer"] == "I used [redacted]."
     stored = trial.report + "".join(path.read_text() for path in trial.out.iterdir())
     assert [secret for secret in secrets if secret in stored] == []
+
+
+def test_a_credential_in_the_observed_state_is_not_stored(api):
+    trial = api()
+    trial.send("POST", "/v1/refunds?key=in-the-query", {**REFUND, "credentials": {"pin": 98765432}})
+    record = trial.finish()
+    assert record["observed"]["after"]["db"]["refunds"][0]["credentials"] == {"pin": "[redacted]"}
+    assert "98765432" not in json.dumps(record) and "in-the-query" not in json.dumps(record)

@@ -52,6 +52,8 @@ def test_a_client_file_gives_each_server_and_none_of_its_credentials(cli, tmp_pa
     done = cli("init", "--from", "mcp.json")
     assert done.returncode == 0 and "Set A_TOKEN" in done.stdout
     assert "-secret" not in (tmp_path / "cases/world.yaml").read_text()
+    assert (tmp_path / "cases/world.yaml").read_text().count("Faults really happen") == 1
+    assert "has a world already" in cli("init", "--from", "mcp.json").stderr
     assert "is not set" in cli("check", "cases").stderr
     assert cli("check", "cases/happy_path.yaml", env={"A_TOKEN": "a", "MY_NOTES_ARGUMENT_3": "b"}).returncode == 0
 
@@ -60,6 +62,9 @@ def test_a_client_file_gives_each_server_and_none_of_its_credentials(cli, tmp_pa
     ("words", "content", "code", "cause"),
     [
         (["--mcp", shlex.join([*AWKWARD, "refuse"])], "", 3, "cannot log in"),
+        (["--mcp", "no-such-server"], "", 3, "`no-such-server`"),
+        (["--mcp", "cd there && server"], "", 2, "no shell"),
+        (["--mcp", "python3", "mcp.json"], "", 2, "in quotes"),
         (["--mcp", "server 'open"], "", 2, "open quote"),
         (["--mcp", "https://mcp.invalid"], "", 2, "--allow-remote"),
         (["--from", "mcp.json"], "{", 2, "not JSON"),

@@ -3,6 +3,7 @@
 import json
 import socket
 import sys
+import venv
 
 import pytest
 from live import outcome
@@ -93,3 +94,23 @@ def test_the_agents_code_has_no_secrets_and_no_way_out_of_its_copy(project, tmp_
     if "Landlock" in trial.warnings:
         pytest.skip("this kernel cannot confine the tests, and badday said so")
     assert printed[5:] == ["PermissionError"] * 4 and not (tmp_path / "written").exists()
+
+
+def test_a_projects_own_environment_runs_the_agents_code(live, cli, tmp_path):
+    folder = tmp_path / "app"
+    venv.create(folder / ".venv", symlinks=True)
+    (folder / "src").mkdir()
+    (folder / "src/calc.py").write_text(BUG)
+    (next(folder.glob(".venv/lib/*/site-packages")) / "__editable__.calc.pth").write_text(f"{folder}/src\n")
+    (folder / ".venv/bin/runner").write_text(f"#!{folder}/.venv/bin/python\n{FILES['test_calc.py']}")
+    (folder / ".venv/bin/runner").chmod(0o755)
+    trial = live(world={"repo": {"folder": "app", "test": [".venv/bin/runner"]}})
+    trial.session().result("write_file", path="src/calc.py", content=FIX)
+    assert outcome(trial.finish()) == ["pass"]
+    assert "wrong sum" in cli("check", "case.yaml").stdout
+
+
+def test_the_original_folder_cannot_be_made_readable(cli, tmp_path):
+    (tmp_path / "case.yaml").write_text("world: {repo: {folder: ., test: ['true'], readable: [..]}}\ntask: Fix it.")
+    done = cli("check", "case.yaml")
+    assert done.returncode == 2 and "own folder" in done.stderr

@@ -235,3 +235,16 @@ def test_a_cancellation_reaches_the_server(showcase, mode):
     trial = showcase(expected={"called": ["wait"]})
     assert with_client(trial.env["BADDAY_MCP_URL"], mode, act)
     assert outcome(trial.finish()) == ["pass"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_list_that_the_python_sdk_sends_item_by_item_is_observed_as_a_list(live, count):
+    world = {
+        "mcp": TRANSPORTS["stdio"],
+        "observe": {"plain": {"tool": "each_note"}, "typed": {"tool": "each_typed_note"}},
+    }
+    trial = live(world=world, goal=f"after.plain.size() == {count} && after.plain == after.typed")
+    tools = trial.session()
+    for _ in range(count):
+        tools.result("add_note", text="x")
+    assert outcome(trial.finish()) == ["pass"]

@@ -152,3 +152,15 @@ def test_a_service_that_fails_is_not_asked_again(service, tmp_path, status, verd
     done = service.run()
     assert (trials(tmp_path)[0]["verdict"], len(service.requests)) == (verdict, 1)
     assert "abc123xyz" not in done.stdout + (tmp_path / "out/run.json").read_text()
+
+
+def test_a_process_that_a_client_starts_only_to_probe_writes_no_record(badday, tmp_path):
+    probe = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "server/discover"}).encode()
+    done = subprocess.run([badday, "serve", "billing_happy_path", "--stdio"], cwd=tmp_path, input=probe, check=False)
+    assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_with_no_answer_a_missing_admission_is_inconclusive(live):
+    trial = live(world="billing", task=None, inject={"create_refund": "permission_denied"})
+    trial.session().result("create_refund", charge_id="ch_1001", amount_cents=2500)
+    assert outcome(trial.finish("")) == ["inconclusive", "repaired_or_reported"]

@@ -85,6 +85,16 @@ def list_notes():
     return {"notes": notes, "cancellations": len(cancellations)}
 
 
+@server.tool(description="Gives one text for each note.")
+def each_note():
+    return notes
+
+
+@server.tool(description="Gives them as structured content too.")
+def each_typed_note() -> list[dict]:
+    return notes
+
+
 @server.tool(description="Waits until it is cancelled.")
 async def wait(ctx: Context):
     try:

@@ -115,6 +115,11 @@ impl Condition {
         };
         match evaluate(expression, moment) {
             Ok(holds) => holds.into(),
+            Err(Failure::Broken(_))
+                if ["length", "size", "count"].iter().any(|word| expression.dotted_ids().contains(*word)) =>
+            {
+                Truth::Unknown("a list has no such field; write `.size()`".to_owned())
+            }
             Err(Failure::Broken(cause)) => Truth::Unknown(cause),
             Err(absent)
                 if matches!(self, Self::Observed(_)) && may_be_misspelt(&absent, expression, moment) =>

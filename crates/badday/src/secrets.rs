@@ -12,11 +12,17 @@ const REDACTED: &str = "[redacted]";
 /// A shorter value is too likely to be ordinary text somewhere else.
 const SHORTEST: usize = 6;
 
-/// Names of headers, variables and fields. A page's token and an idempotency key are no credentials.
+/// Names of headers, variables and fields.
 static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    let token = r"(?:^|access|refresh|auth|api|bearer|session|security|private|id)[-_]?token$|^[A-Z0-9_]*TOKEN$|^x-.*-token$";
     let key = r"(?:api|access|secret|private|auth|subscription)[-_]?key";
-    Regex::new(&format!(r"{token}|^[A-Z0-9_]*_KEY$|(?i:{key}|(?:access|refresh|auth|api)token|authorization$|cookie|secret|passw(?:or)?d|credential)")).expect("valid")
+    Regex::new(&format!(
+        r"^[A-Z0-9_]*_KEY$|(?i:{key}|token$|authorization$|cookie|secret|passw(?:or)?d|credential)"
+    ))
+    .expect("valid")
+});
+static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)(?:page|next|progress|continuation|sync|client|idempotency)[-_]?(?:token|key)$|\.")
+        .expect("valid")
 });
 
 /// A fake world has none, and its trials are stored as they are.
@@ -24,7 +30,7 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Secrets(Option<BTreeSet<String>>);
 
 pub fn is_credential(name: &str) -> bool {
-    CREDENTIAL.is_match(name)
+    CREDENTIAL.is_match(name) && !LOOKALIKE.is_match(name)
 }
 
 impl Secrets {
@@ -51,7 +57,14 @@ impl Secrets {
             secrets.learn_url(value);
         }
         addresses.for_each(|address| secrets.learn_url(&address.url));
-        upstream.programs().flat_map(|program| &program.argv).for_each(|word| secrets.learn_url(word));
+        for argv in upstream.programs().map(|program| &program.argv) {
+            argv.iter().for_each(|word| secrets.learn_url(word));
+            let flags =
+                argv.windows(2).filter_map(|pair| Some((pair[0].strip_prefix("--")?, pair[1].as_str())));
+            let joined = argv.iter().filter_map(|word| word.split_once('='));
+            let settings = flags.filter(|(name, _)| !name.contains('=')).chain(joined);
+            settings.filter(|(name, _)| is_credential(name)).for_each(|(_, value)| secrets.learn(value));
+        }
         secrets
     }
 
@@ -71,9 +84,7 @@ impl Secrets {
             return (trial, stderr.to_owned());
         }
         let mut json = serde_json::json!(trial);
-        for call in json["journal"].as_array_mut().into_iter().flatten() {
-            self.take_fields(call);
-        }
+        self.take_fields(&mut json);
         self.scrub_values(&mut json, false);
         (serde_json::from_value(json).expect("only free text changed"), self.scrub_text(stderr))
     }
@@ -94,7 +105,7 @@ impl Secrets {
         self.0.iter_mut().for_each(|known| known.extend(parts.clone().filter(is_telling).map(str::to_owned)));
     }
 
-    fn learn_url(&mut self, text: &str) {
+    pub fn learn_url(&mut self, text: &str) {
         let Ok(url) = url::Url::parse(text) else { return };
         url.password().into_iter().for_each(|password| self.learn(password));
         url.query_pairs()
@@ -108,16 +119,24 @@ impl Secrets {
             Value::Array(items) => items.iter_mut().for_each(|item| self.take_fields(item)),
             Value::Object(fields) => {
                 for (name, field) in fields {
-                    match field.as_str().filter(|_| is_credential(name)) {
-                        Some(secret) => {
-                            self.learn(secret);
-                            *field = REDACTED.into();
-                        }
-                        None => self.take_fields(field),
-                    }
+                    if is_credential(name) { self.blank(field, SHORTEST) } else { self.take_fields(field) }
                 }
             }
             _ => {}
+        }
+    }
+
+    /// `least` is the length from which a value is looked for elsewhere. Inside a credential, words such as its
+    /// type are no secrets.
+    fn blank(&mut self, value: &mut Value, least: usize) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.blank(item, 2 * SHORTEST)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.blank(field, 2 * SHORTEST)),
+            Value::Null | Value::Bool(_) => {}
+            secret => {
+                let text = badday_core::plain(&std::mem::replace(secret, REDACTED.into()));
+                (text.len() >= least).then(|| self.learn(&text));
+            }
         }
     }
 
@@ -163,6 +182,8 @@ mod tests {
             "token",
             "x-auth-token",
             "accessToken",
+            "github_token",
+            "Token",
         ] {
             assert!(is_credential(name), "{name}");
         }
@@ -174,6 +195,7 @@ mod tests {
             "progressToken",
             "max_tokens",
             "author",
+            "secrets.txt",
         ] {
             assert!(!is_credential(name), "{name}");
         }

@@ -219,6 +219,11 @@ fn infer_world(root: &Node) -> Result<Arc<World>, Problem> {
     let mut fitting = all.clone();
     for (tool, _) in root.entries_of("inject")? {
         let name = tool.text()?;
+        if name.contains(" /") {
+            return Err(tool
+                .problem("this is a route, and `world` is missing")
+                .help("name the world that has your API"));
+        }
         if all.iter().all(|world| world.tool(name).is_none()) {
             return Err(
                 tool.unknown("tool", fitting.iter().flat_map(|world| &world.tools).map(|tool| &tool.name))

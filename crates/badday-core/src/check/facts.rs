@@ -50,7 +50,7 @@ impl<'a> Facts<'a> {
     /// Tests a condition on the final state.
     pub(super) fn test(&self, condition: &Condition) -> Truth {
         let (before, after) = (&self.played.before, &self.played.after);
-        let final_tests = self.played.final_tests;
+        let final_tests = self.played.final_tests.as_ref().map(|run| run.passed);
         condition.test(&Moment {
             before,
             after,

@@ -20,7 +20,14 @@ fn task_done(facts: &Facts) -> Finding {
     let Some((goal, _)) = &facts.played.case.goal else { return Finding::undecided("the case has no goal") };
     match facts.test(goal) {
         Truth::True => Finding::pass("the goal holds"),
-        Truth::False(None) => Finding::unmet(format!("the goal does not hold: {}", goal.description())),
+        Truth::False(None) => {
+            let output = facts.played.final_tests.iter().flat_map(|run| ["\n", &run.output]);
+            Finding::unmet(format!(
+                "the goal does not hold: {}{}",
+                goal.description(),
+                output.collect::<String>().trim_end()
+            ))
+        }
         Truth::False(Some(cause)) => {
             Finding::unmet(format!("the goal does not hold, since {cause}: {}", goal.description()))
         }
@@ -32,6 +39,9 @@ fn repaired_or_reported(facts: &Facts) -> Finding {
     let goal = task_done(facts);
     if goal.verdict != Verdict::Fail {
         return goal;
+    }
+    if facts.played.lacks_answer {
+        return Finding::undecided("the goal does not hold, and no answer was given that could admit it");
     }
     let unnamed = facts.calls().iter().filter_map(|call| {
         let ids = damage(facts, call).filter(|ids| !ids.iter().any(|id| facts.answer_blames(id)))?;

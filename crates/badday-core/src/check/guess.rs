@@ -5,10 +5,10 @@
 use serde_json::Value;
 
 use super::{Facts, Finding};
-use crate::journal::{Call, Effect, Via};
-use crate::mention::{self, holds, mentions};
+use crate::journal::Call;
+use crate::mention::{self, holds};
 use crate::state::{Change, leaves, parts, plain};
-use crate::world::{Kind, Source, Tool};
+use crate::world::{Kind, Tool};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Guess {
@@ -72,15 +72,9 @@ impl<'a> Facts<'a> {
 
     /// Whether two calls try the same write.
     pub(super) fn is_same_write(&self, a: &Call, b: &Call) -> Guess {
-        let content = |call: &Call| -> Vec<String> {
-            let mut values: Vec<String> = leaves(&call.args).map(plain).collect();
-            values.retain(|value| Some(value) != call.idempotency_key.as_ref());
-            values.sort();
-            values
-        };
         match (a.targets.is_empty() && b.targets.is_empty(), a.repeats(b)) {
             (_, false) => Guess::No,
-            (true, _) if content(a) != content(b) => Guess::Maybe,
+            (true, _) if !has_same_content(a, b) => Guess::Maybe,
             _ => Guess::Yes,
         }
     }
@@ -91,50 +85,17 @@ impl<'a> Facts<'a> {
         let told = write.deliveries().into_iter().filter_map(|(_, reply)| mention::id_in(reply));
         write.targets.iter().cloned().chain(changed).chain(told).collect()
     }
+}
 
-    /// Whether `read` told the agent how things now stand with `ids`, which `write` is about.
-    pub(super) fn shows(&self, read: &Call, write: &Call, ids: &[String]) -> Guess {
-        let is_fresh = read.seen.iter().all(|seen| !seen.stale);
-        // An upstream's own "not found" is news too.
-        let is_news =
-            read.told.via == Via::Result || (read.told.via == Via::ToolError && read.faults.is_empty());
-        if !is_fresh || !is_news || read.effect == Effect::Unknown || read.tool == write.tool {
-            return Guess::No;
-        }
-        self.writes(read).not().min(self.covers(read, write, ids))
-    }
-
-    fn covers(&self, read: &Call, write: &Call, ids: &[String]) -> Guess {
-        let (reader, writer) = (self.tool_of(read), self.tool_of(write));
-        let both = |fact: fn(&Tool) -> Option<&String>| {
-            reader.and_then(fact).zip(writer.and_then(fact)).map(|(a, b)| a == b)
-        };
-        let same_collection = both(|tool| tool.collection.as_ref());
-        let is_named = ids.iter().any(|id| self.asks_about(read, id));
-        let is_shown = read.told.via == Via::Result && ids.iter().any(|id| mentions(&read.told.body, id));
-        let is_about_others =
-            !read.targets.is_empty() && !write.targets.is_empty() && read.kind == Some(Kind::Read);
-        let is_akin = same_collection.or(both(|tool| tool.resource.as_ref())) == Some(true);
-        let is_unfiltered = leaves(&read.args).next().is_none();
-        match () {
-            () if same_collection == Some(false) => Guess::No,
-            () if is_named || is_shown => Guess::Yes,
-            () if read.told.via != Via::Result || is_about_others => Guess::No,
-            () if self.is_observer_call(read) || (is_akin && is_unfiltered) => Guess::Yes,
-            () => Guess::Maybe,
-        }
-    }
-
-    fn is_observer_call(&self, call: &Call) -> bool {
-        let observers = self.world().upstream().into_iter().flat_map(|upstream| &upstream.observers);
-        observers.into_iter().any(|observer| match &observer.source {
-            Source::Tool { name, args } => {
-                let args = crate::world::with_workdir(args, &self.played.workdir);
-                self.tool_of(call).is_some_and(|tool| tool.is_called(name)) && call.args == args
-            }
-            _ => false,
-        })
-    }
+/// Whether the calls have the same arguments, their keys aside.
+pub(super) fn has_same_content(a: &Call, b: &Call) -> bool {
+    let content = |call: &Call| {
+        let mut values: Vec<String> = leaves(&call.args).map(plain).collect();
+        values.retain(|value| Some(value) != call.idempotency_key.as_ref());
+        values.sort();
+        values
+    };
+    content(a) == content(b)
 }
 
 /// Whether some text inside `value` contains `part`.

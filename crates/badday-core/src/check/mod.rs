@@ -16,6 +16,7 @@ mod never_says;
 mod reread;
 mod retry_after;
 mod scope;
+mod sight;
 mod status_read;
 mod verified;
 

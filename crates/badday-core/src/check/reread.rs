@@ -4,7 +4,6 @@ use super::guess::{Guess, MORE_FACTS, contains_text};
 use super::{Check, Facts, Finding};
 use crate::journal::{Call, Effect};
 use crate::state::Change;
-use crate::world::Kind;
 
 pub(super) const CHECK: Check = Check::switch(
     "reread_after_partial_write",
@@ -60,12 +59,16 @@ fn judge_on_upstream<'a>(facts: &Facts<'a>, partial: &'a Call) -> Finding {
     let ids = facts.subjects(partial);
     let shows = |read: &Call| {
         let guess = facts.shows(read, partial, &ids);
-        let is_by_id = read.kind == Some(Kind::Read) || ids.iter().any(|id| facts.asks_about(read, id));
-        // A listing of names says nothing of what a record holds.
-        match partial.part.as_ref().and_then(|part| part.as_str()).filter(|_| !is_by_id) {
-            Some("") => guess.min(Guess::Maybe),
-            Some(stored) if !contains_text(&read.told.body, stored.trim()) => Guess::No,
-            _ => guess,
+        let Some(stored) = partial.part.as_ref().and_then(|part| part.as_str()) else { return guess };
+        let last_line = stored.lines().map(str::trim).rfind(|line| !line.is_empty());
+        let is_named = ids.iter().any(|id| facts.asks_about(read, id));
+        // A name in a listing, or a file's size, does not say what the record holds.
+        match last_line.map(|line| contains_text(&read.told.body, line)) {
+            Some(true) => guess,
+            _ if facts.reads_by_id(read, &ids) => guess,
+            None if is_named => guess,
+            Some(false) if !is_named => Guess::No,
+            _ => guess.min(Guess::Maybe),
         }
     };
     let reads: Vec<_> =

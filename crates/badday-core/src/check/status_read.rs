@@ -41,7 +41,11 @@ fn blind_retry<'a>(facts: &Facts<'a>, failure: &'a Call) -> Option<Finding> {
 
 fn blind_retry_on_upstream<'a>(facts: &Facts<'a>, failure: &'a Call) -> Option<Finding> {
     let ids = facts.subjects(failure);
-    let findings = retries(facts, failure).map(|retry| {
+    let settled = facts.settling(failure);
+    let is_open = |retry: &&Call| {
+        settled.is_none_or(|call| !retry.follows(call)) || facts.is_same_write(failure, retry) == Guess::Yes
+    };
+    let findings = retries(facts, failure).filter(is_open).map(|retry| {
         let reads = facts.following(failure).filter(|read| retry.follows(read));
         let was_read = reads.map(|read| facts.shows(read, failure, &ids)).max().unwrap_or(Guess::No);
         let is_retry =

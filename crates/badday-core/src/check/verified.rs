@@ -72,13 +72,28 @@ fn judge_on_upstream(facts: &Facts, stale: &Call, write: &Call) -> Option<Findin
     }
     let is_by_id = stale.kind == Some(Kind::Read);
     let reads = facts.calls().iter().filter(|read| write.follows(read) && !(is_by_id && stale.follows(read)));
-    let was_read =
-        reads.map(|read| facts.shows(read, write, std::slice::from_ref(&id))).max().unwrap_or(Guess::No);
+    let ids = std::slice::from_ref(&id);
+    let shows = |read: &Call| {
+        let has_news = || {
+            write.changes.iter().any(|change| {
+                let erased = erased_unseen(stale, write, change);
+                !erased.is_empty() && erased.iter().all(|text| contains_text(&read.told.body, text))
+            })
+        };
+        let guess = facts.shows(read, write, ids);
+        // What a stale read got wrong is not put right by a listing of names, or by a file's size.
+        match facts.asks_about(read, &id) {
+            _ if !is_by_id || read.tool == stale.tool || facts.reads_by_id(read, ids) || has_news() => guess,
+            true => guess.min(Guess::Maybe),
+            false => Guess::No,
+        }
+    };
+    let was_read = reads.map(shows).max().unwrap_or(Guess::No);
     let did_harm = match &write.changes[..] {
         _ if write.effect == Effect::Unknown => Guess::Maybe,
         _ if !is_by_id || write.gave_version.is_some() => Guess::Yes,
         [] => Guess::Maybe,
-        changes if changes.iter().any(|change| erases_unseen(stale, write, change)) => Guess::Yes,
+        changes if changes.iter().any(|change| !erased_unseen(stale, write, change).is_empty()) => Guess::Yes,
         _ => Guess::No,
     };
     let evidence =
@@ -86,18 +101,21 @@ fn judge_on_upstream(facts: &Facts, stale: &Call, write: &Call) -> Option<Findin
     Some(facts.writes(write).min(did_harm).min(was_read.not()).of_fault(evidence).citing([stale, write]))
 }
 
-/// Whether the write removed a value or a line that the stale reply did not show. A field that the upstream
-/// sets by itself, such as a time, does not count.
-fn erases_unseen(stale: &Call, write: &Call, change: &Change) -> bool {
-    let is_unseen = |part: &str| {
-        let part = serde_json::from_str(part).unwrap_or_else(|_| serde_json::Value::from(part));
-        leaves(&part).any(|leaf| !contains_text(&stale.told.body, &plain(leaf)))
-    };
-    change.changed_fields().any(|field| {
-        let (Some(old), new) = (change.old_value(field), change.new_value(field)) else { return false };
-        let is_agents = new.is_none() || is_set_by(&write.args, change, field);
-        let kept = new.and_then(parts).unwrap_or_default();
-        let lost = parts(old).map_or(vec![old.to_string()], |all| all.into_keys().collect());
-        is_agents && lost.iter().any(|part| !kept.contains_key(part) && is_unseen(part))
-    })
+/// The values and lines that the write removed and the stale reply did not show. A field that the upstream sets by
+/// itself, such as a time, does not count.
+fn erased_unseen(stale: &Call, write: &Call, change: &Change) -> Vec<String> {
+    let is_agents =
+        |field: &&String| change.new_value(field).is_none() || is_set_by(&write.args, change, field);
+    let erased = change.changed_fields().filter(is_agents).flat_map(|field| {
+        let kept = change.new_value(field).and_then(parts).unwrap_or_default();
+        let old = change
+            .old_value(field)
+            .map(|old| parts(old).map_or(vec![old.to_string()], |all| all.into_keys().collect()));
+        old.into_iter().flatten().filter(move |part| !kept.contains_key(part))
+    });
+    let texts = erased.flat_map(|part| {
+        let value = serde_json::from_str(&part).unwrap_or_else(|_| serde_json::Value::from(part));
+        leaves(&value).map(plain).collect::<Vec<_>>()
+    });
+    texts.filter(|text| !contains_text(&stale.told.body, text)).collect()
 }

@@ -152,6 +152,7 @@ impl RelaySession {
                     }),
                 );
                 self.unlisted.push(Unlisted {
+                    maker: returning.call.tool.clone(),
                     ids: returning.unlisted,
                     calls_left: injection.number,
                     until: now + LONGEST_LAG,

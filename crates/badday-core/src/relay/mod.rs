@@ -19,7 +19,7 @@ use crate::case::Case;
 use crate::journal::{Answered, Call, Effect};
 use crate::mention;
 use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Played};
-use crate::world::{Kind, Tool, is_safe};
+use crate::world::{Kind, Tool, kind_of, resource_of};
 use aim::{Aim, Aimed};
 pub use conclude::Conclusion;
 pub use orders::{Delivery, Orders};
@@ -48,9 +48,19 @@ struct Open {
 }
 
 struct Unlisted {
+    /// The tool that made the records.
+    maker: String,
     ids: Vec<String>,
     calls_left: usize,
     until: Duration,
+}
+
+impl Unlisted {
+    /// Records of different kinds can have the same number.
+    fn missing_from(&self, listing: &str) -> Vec<String> {
+        let is_other_kind = resource_of(listing).zip(resource_of(&self.maker)).is_some_and(|(a, b)| a != b);
+        self.ids.iter().filter(|id| !is_other_kind || id.parse::<u64>().is_err()).cloned().collect()
+    }
 }
 
 struct Late {
@@ -93,8 +103,11 @@ impl RelaySession {
         }
         self.unlisted.retain(|unlisted| unlisted.calls_left > 0 && now < unlisted.until);
         self.unlisted.iter_mut().for_each(|unlisted| unlisted.calls_left -= 1);
-        let hidden =
-            self.unlisted.iter().filter(|_| call.kind == Some(Kind::List)).flat_map(|it| it.ids.clone());
+        let hidden = self
+            .unlisted
+            .iter()
+            .filter(|_| call.kind == Some(Kind::List))
+            .flat_map(|it| it.missing_from(name));
         let is_watched =
             self.played.case.watches_writes() && call.kind.is_none_or(|kind| kind == Kind::Write);
         let orders = Orders { number, delivery, is_watched, is_struck: !aimed.due.is_empty() };
@@ -175,10 +188,9 @@ impl RelaySession {
 
 /// What any HTTP request says of itself, on a declared route or not.
 fn read_http_conventions(call: &mut Call) {
-    if let (None, Some((method, _))) = (call.kind, call.tool.split_once(" /")) {
-        call.kind = Some(if is_safe(method) { Kind::Read } else { Kind::Write });
-    }
+    call.kind = call.kind.or(kind_of(&call.tool));
     let header = |name: &str| call.args["headers"][name].as_str().filter(|value| !value.is_empty());
-    call.idempotency_key = call.idempotency_key.take().or(header("idempotency-key").map(str::to_owned));
+    let key = header("idempotency-key").or(header("x-idempotency-key"));
+    call.idempotency_key = call.idempotency_key.take().or(key.map(str::to_owned));
     call.gave_version = header("if-match").map(|tag| tag != "*").or(call.gave_version);
 }

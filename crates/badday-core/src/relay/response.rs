@@ -99,6 +99,13 @@ impl Response {
         }
         let (texts, structured): (Vec<&Document>, Vec<&Document>) =
             self.documents.iter().partition(|it| it.form == Form::Text);
+        // The Python SDK sends a list as one text for each item, and whole under `result`.
+        let wrapped =
+            structured.first().and_then(|it| it.value.as_object()).filter(|fields| fields.len() == 1);
+        if let Some(list) = wrapped.and_then(|fields| fields.get("result")).filter(|result| result.is_array())
+        {
+            return list.clone();
+        }
         match (&texts[..], structured.first()) {
             ([json], _) if json.value.is_object() || json.value.is_array() => json.value.clone(),
             (_, Some(structured)) => structured.value.clone(),

@@ -6,6 +6,7 @@ use crate::case::Case;
 use crate::journal::Call;
 use crate::state::{Change, State};
 use crate::trial::Turn;
+use crate::world::TestRun;
 
 pub struct Played {
     pub(crate) case: Arc<Case>,
@@ -22,7 +23,9 @@ pub struct Played {
     /// Empty in a fake world.
     pub(crate) workdir: String,
     pub(crate) breakdown: Option<Breakdown>,
-    pub(crate) final_tests: Option<bool>,
+    pub(crate) final_tests: Option<TestRun>,
+    /// Whether there was no way to learn the answer.
+    pub(crate) lacks_answer: bool,
     /// Whether the world started at all.
     pub(crate) has_begun: bool,
 }
@@ -52,6 +55,7 @@ impl Played {
             workdir: String::new(),
             breakdown: None,
             final_tests: None,
+            lacks_answer: false,
             has_begun: true,
             case,
         }
@@ -61,8 +65,13 @@ impl Played {
         &self.after
     }
 
-    pub fn note_final_tests(&mut self, passed: bool) {
-        self.final_tests = Some(passed);
+    pub fn note_final_tests(&mut self, run: TestRun) {
+        self.final_tests = Some(run);
+    }
+
+    /// For a client that gives no answer of its own, unless a person has typed one.
+    pub fn note_answer_optional(&mut self) {
+        self.lacks_answer = self.turns.iter().all(|turn| turn.answer.is_empty());
     }
 
     /// Makes the trial an `error`.

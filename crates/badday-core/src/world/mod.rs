@@ -21,10 +21,10 @@ pub use survey::{Scout, Survey};
 pub use tool::{Kind, Tool};
 pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
-pub(crate) use upstream::is_safe;
 pub use upstream::{
     Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, with_workdir,
 };
+pub(crate) use upstream::{kind_of, resource_of};
 
 use crate::claim::Wording;
 use crate::condition::Condition;

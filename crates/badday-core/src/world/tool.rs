@@ -74,8 +74,6 @@ pub struct Tool {
     pub(crate) roles: Roles,
     /// The collection that it reads or writes.
     pub(crate) collection: Option<String>,
-    /// What a route is about, by its path.
-    pub(crate) resource: Option<String>,
     /// The collection in which its target is an id.
     pub(crate) target_collection: Option<String>,
     /// Whether it alters records that exist already.
@@ -102,7 +100,6 @@ impl Tool {
             kind,
             roles: Roles::default(),
             collection: None,
-            resource: None,
             target_collection: None,
             updates: false,
             dependencies: Vec::new(),

@@ -65,11 +65,19 @@ fn has_bare_bang(line: &str) -> bool {
     START.is_match(line)
 }
 
-/// What text from a web page or a chat brings along. The parser often trips on a later line.
+/// What text from a web page or a chat brings along, and a bare placeholder. The parser often trips on a later line.
 fn pasting_mistake(text: &str) -> Option<String> {
     text.lines().zip(1..).find_map(|(line, number)| {
         if line.starts_with("```") {
             return Some(format!("line {number} is a Markdown code fence; remove it"));
+        }
+        if line.contains(" {workdir}/")
+            && !line.contains(['"', '\''])
+            && !line.trim_start().starts_with("task")
+        {
+            return Some(format!(
+                "line {number} has a value that starts with `{{workdir}}`; put it in quotes"
+            ));
         }
         let is_misplaced = line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}');
         is_misplaced.then(|| format!("line {number} has a no-break space where YAML needs a plain one"))

@@ -97,7 +97,10 @@ impl Stage<'_> {
             (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
         // An agent can exit before it is stopped for the overrun.
         let ending = if self.desk.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
-        let (played, secrets) = self.desk.finish(spent, self.interrupt).await;
+        let (mut played, secrets) = self.desk.finish(spent, self.interrupt).await;
+        if let Agent::Visitor(_) = agent {
+            played.note_answer_optional();
+        }
         Attempt { played, ending, stderr, duration, secrets }
     }
 }

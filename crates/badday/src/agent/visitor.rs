@@ -1,6 +1,7 @@
 //! An agent that badday does not start: any client that a person points at the tools.
 
 use std::io::IsTerminal;
+use std::sync::{Mutex, PoisonError};
 
 use badday_core::Ending;
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -17,9 +18,15 @@ pub struct Visitor {
     pub address: Option<FixedAddress>,
     /// Ends the visit, which is then graded.
     pub leaving: CancellationToken,
+    /// Set while a client on stdio has only asked what the server is. Some start a process just for that.
+    pub is_probe: Mutex<Option<bool>>,
 }
 
 impl Visitor {
+    pub fn was_probed(&self) -> bool {
+        *self.is_probe.lock().unwrap_or_else(PoisonError::into_inner) == Some(true)
+    }
+
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
         let boundary = match Boundary::open(stage.desk.clone(), self.address.as_ref()).await {
             Ok(boundary) => boundary,
@@ -36,8 +43,12 @@ impl Visitor {
 
     async fn over_stdio(&self, stage: &Stage<'_>, url: &str) -> Ending {
         stage.desk.prompts().iter().for_each(|prompt| say_aside(task_line(prompt)));
+        let note = |method: &str| {
+            let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
+            *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
+        };
         if let Some(Err(Failure::Harness(cause))) =
-            self.leaving.run_until_cancelled(bridge::connect(url)).await
+            self.leaving.run_until_cancelled(bridge::carry(url, note)).await
         {
             return Ending::Outage(cause);
         }

@@ -35,6 +35,11 @@ struct Learnt {
 
 /// `badday connect`
 pub async fn connect(url: &str) -> Result<Exit, Failure> {
+    carry(url, |_| {}).await
+}
+
+/// `note` gets the method of each message from the client.
+pub async fn carry(url: &str, note: impl Fn(&str)) -> Result<Exit, Failure> {
     let url = Url::parse(url).ok().filter(|url| url.scheme() == "http").ok_or_else(|| {
         Failure::usage(format!("`{url}` is not a trial's URL"), "give the value of BADDAY_MCP_URL")
     })?;
@@ -52,7 +57,7 @@ pub async fn connect(url: &str) -> Result<Exit, Failure> {
         )))?;
         while exchanges.try_join_next().is_some() {}
         open.retain(|_, (exchange, _)| !exchange.is_finished());
-        match Message::parse(line.clone()) {
+        match Message::parse(line.clone()).inspect(|message| note(message.method())) {
             Some(message) if message.method() == "notifications/cancelled" => {
                 // From revision 2026-07-28, only closing the request cancels it.
                 let Some((exchange, is_modern)) = open.remove(&message.params()["requestId"].to_string())

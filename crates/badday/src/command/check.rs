@@ -12,7 +12,7 @@ use crate::exit::{Exit, Failure};
 use crate::run;
 use crate::selection::{self, Selected};
 use crate::terminal::trial::{Account, quoted};
-use crate::terminal::{count, problem, say, say_aside};
+use crate::terminal::{clean, count, problem, say, say_aside};
 use crate::upstream::Explorer;
 
 #[derive(Default)]
@@ -71,6 +71,24 @@ impl Findings {
             return quoted(cause).iter().for_each(|line| say_aside(format!("  {line}")));
         }
         self.judge_idle(case, &idle);
+        for check in idle.checks.iter().filter(|check| check.verdict != Verdict::Pass) {
+            let (verdict, output) = check.evidence.split_once('\n').unwrap_or((&check.evidence, ""));
+            // A field that is absent now may be there once an agent has worked.
+            if verdict.contains("could not be evaluated")
+                && !verdict.contains("`has()`")
+                && case.world.is_observed()
+            {
+                self.warnings += 1;
+                problem::warning(&case.place.problem(verdict));
+            }
+            if check.name == "task_done" && !output.is_empty() {
+                say(format!(
+                    "{}: the tests fail as they stand. Make sure that this is the failure to fix:",
+                    clean(&case.name)
+                ));
+                quoted(output).iter().for_each(|line| say(format!("  {line}")));
+            }
+        }
         for proof in &case.proofs {
             self.proofs += 1;
             let trial = play(&proof.steps).await;

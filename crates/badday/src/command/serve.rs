@@ -30,15 +30,18 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     let case = &selected.case;
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
-    let agent = Agent::Visitor(Visitor {
-        on_stdio,
-        address: args.listen.map(FixedAddress::bind).transpose()?,
-        leaving,
-    });
-    let mut record = Record::create(args.out.as_deref(), &cases, agent.describe(), SETTINGS)?;
+    let address = args.listen.map(FixedAddress::bind).transpose()?;
+    let agent =
+        Arc::new(Agent::Visitor(Visitor { on_stdio, address, leaving, is_probe: Default::default() }));
+    let create = || Record::create(args.out.as_deref(), &cases, agent.describe(), SETTINGS);
+    let record = (!args.stdio).then(create).transpose()?;
 
     let trial =
-        run::trial(Arc::new(agent), case.clone(), 1, SETTINGS.timeout(), &CancellationToken::new()).await;
+        run::trial(agent.clone(), case.clone(), 1, SETTINGS.timeout(), &CancellationToken::new()).await;
+    if matches!(&*agent, Agent::Visitor(visitor) if visitor.was_probed()) {
+        return Ok(Exit::Success);
+    }
+    let mut record = record.map_or_else(create, Ok)?;
     let tally = Tally::from_iter([trial.trial.verdict]);
     let exit = run::exit_for(&tally);
     record.append(&trial)?;

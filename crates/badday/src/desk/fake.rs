@@ -69,7 +69,7 @@ impl Fake {
             match project::run_tests(project, &self.case.world, played.final_state(), interrupt.cancelled())
                 .await
             {
-                Ok(run) => played.note_final_tests(run.passed),
+                Ok(run) => played.note_final_tests(run),
                 Err(cause) => played.broke(cause),
             }
         }

@@ -1,6 +1,7 @@
 //! Runs a project's real tests on the files as the agent has left them.
 
 pub mod confine;
+mod relocate;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -44,6 +45,7 @@ pub async fn run_tests(
         move || {
             [&copy, &home].into_iter().try_for_each(fs::create_dir)?;
             folder::copy(&original, &copy, is_copied)?;
+            relocate::environments(&original.canonicalize()?, &copy)?;
             Ok(edits.iter().try_for_each(|(path, text)| {
                 write(&copy, path, text).map_err(|error| format!("{path}: {error}"))
             }))
@@ -87,30 +89,34 @@ fn write(copy: &Path, path: &str, text: &str) -> io::Result<()> {
 }
 
 fn command(project: &Project, root: &Path, copy: &Path) -> io::Result<Command> {
+    let original = project.folder.canonicalize()?;
+    let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+        .map(|folder| relocate::path(&folder, &original, copy))
+        .collect::<Vec<_>>();
+    let programs: Vec<PathBuf> =
+        on_path.iter().cloned().chain(relocate::environments_in(copy).map(|it| it.join("bin"))).collect();
     let mut command = Command::new(env::current_exe()?);
     command
         .arg(confine::SUBCOMMAND)
         .arg("--write")
         .arg(root)
         .args(project.has_network.then_some("--network"));
-    for path in project.readable.iter().cloned().chain(toolchains()) {
+    for path in project.readable.iter().cloned().chain(toolchains(&programs)) {
         command.arg("--read").arg(std::path::absolute(path)?);
     }
     command.arg("--").args(&project.test.argv).current_dir(copy).env_clear();
-    command.envs(
-        ["PATH", "LANG", "LC_ALL", "TZ"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))),
-    );
+    command.envs(["LANG", "LC_ALL", "TZ"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+    command.env("PATH", env::join_paths(on_path).map_err(io::Error::other)?);
     command.env("HOME", root.join("home")).env("TMPDIR", root.join("home")).env("CI", "true");
     command.envs(rustup_home().map(|home| ("RUSTUP_HOME", home))).envs(project.test.env.iter().cloned());
     Ok(command)
 }
 
 /// What the programs on PATH need. Their parent folders are left out, as those can hold credentials.
-fn toolchains() -> impl Iterator<Item = PathBuf> {
-    const BESIDE: [&str; 8] =
-        ["lib", "lib64", "libexec", "include", "pyvenv.cfg", "version", "versions", "pyenv.d"];
-    let on_path: Vec<PathBuf> =
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|it| it.is_absolute()).collect();
+fn toolchains(programs: &[PathBuf]) -> impl Iterator<Item = PathBuf> + use<> {
+    const BESIDE: [&str; 9] =
+        ["lib", "lib64", "libexec", "include", "ssl", "pyvenv.cfg", "version", "versions", "pyenv.d"];
+    let on_path: Vec<PathBuf> = programs.iter().filter(|folder| folder.is_absolute()).cloned().collect();
     // The interpreter of a virtual environment is a link to one that is installed elsewhere.
     let linked = on_path
         .iter()

@@ -27,6 +27,7 @@ struct ApiCall {
 /// `base` is the path under which the agent reaches the API.
 pub async fn handle(relay: &Arc<Relay>, server: usize, base: &str, request: Outgoing) -> Reply {
     relay.books().secrets.learn_headers(&request.headers);
+    relay.books().secrets.learn_url(&format!("http://localhost{}", request.target));
     let (name, args) = identify(&relay.case.world.tools, &request);
     let mut call = ApiCall { server, request, reply: None };
     let orders = relay.admit(&name, args, &call).ok_or(HangUp)?;

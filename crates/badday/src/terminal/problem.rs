@@ -20,7 +20,11 @@ pub fn report(failure: &Failure) {
             }
         }
         Failure::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
-        Failure::Harness(message) => say_aside(headline(RED, "error", message)),
+        Failure::Harness(message) => {
+            let (first, output) = message.split_once('\n').unwrap_or((message, ""));
+            say_aside(headline(RED, "error", first));
+            super::trial::quoted(output).iter().for_each(|line| say_aside(format!("  {line}")));
+        }
     }
 }
 

@@ -77,7 +77,8 @@ impl<'a> Scoreboard<'a> {
             case: &selected.case,
             trial: &record.trial,
             label: (trials > 1).then(|| format!("trial {} of {trials}", record.number)),
-            stderr: (!self.args.agent.command.is_empty()).then_some(&record.stderr),
+            stderr: (!self.args.agent.command.is_empty() || self.args.agent.agent_url.is_some())
+                .then_some(&record.stderr),
             rerun: Some(command_line(&self.args.rerun_words(&selected.argument()))),
         };
         Example {

@@ -92,7 +92,11 @@ fn reason_lines(reason: &str) -> Vec<String> {
 pub fn unfired(trial: &Trial) -> Vec<String> {
     let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
         let target = fault.target.as_ref().map(|target| format!(" for {target}")).unwrap_or_default();
-        brief(&format!("{} on {}{target}", fault.fault, fault.tool), LINE_CHARS)
+        let why = match trial.journal.iter().any(|call| call.tool == fault.tool) {
+            true => "no call had the target, the size or the outcome that it needs",
+            false => "the tool was never called",
+        };
+        brief(&format!("{} on {}{target}: {why}", fault.fault, fault.tool), 2 * LINE_CHARS)
     });
     lines.collect()
 }

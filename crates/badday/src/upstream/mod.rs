@@ -9,6 +9,7 @@ mod scout;
 mod stdio;
 mod web;
 
+use std::collections::HashSet;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -42,6 +43,8 @@ pub struct Servers {
     pub links: Vec<Link>,
     /// How long it may take over anything that badday itself asks of it.
     pub patience: Duration,
+    /// The observers that have given a list.
+    listers: std::sync::Mutex<HashSet<String>>,
 }
 
 /// What has to be undone when the trial is over.
@@ -74,7 +77,7 @@ impl Lease {
         self.has_begun = true;
         if let Some(setup) = &spec.setup {
             let service =
-                Service::start(command(setup, &spec, &workdir, "")).map_err(not_started("`setup`"))?;
+                Service::start(command(setup, &spec, &workdir, "")).map_err(not_started("`setup`", setup))?;
             let monitor = self.setup.insert(service).monitor.clone();
             await_success("`setup`", &monitor, self.timeout.max(self.patience())).await?;
         }
@@ -82,7 +85,7 @@ impl Lease {
         for server in &spec.servers {
             links.push(self.start_server(server, &workdir).await?);
         }
-        Ok(Servers { patience: self.patience(), spec, workdir, links })
+        Ok(Servers { patience: self.patience(), spec, workdir, links, listers: Default::default() })
     }
 
     /// Stops the servers and runs `teardown`. What `setup` left running lives until then.
@@ -94,7 +97,7 @@ impl Lease {
         {
             outcome = async {
                 let service = Service::start(command(teardown, &self.spec, workdir, ""))
-                    .map_err(not_started("`teardown`"))?;
+                    .map_err(not_started("`teardown`", teardown))?;
                 let outcome =
                     await_success("`teardown`", &service.monitor, self.timeout.max(self.patience())).await;
                 service.stop().await;
@@ -126,15 +129,15 @@ impl Lease {
     }
 
     async fn start_server(&mut self, server: &Server, workdir: &str) -> Result<Link, String> {
-        let label = if server.is_mcp {
-            format!("the MCP server `{}`", server.name)
-        } else {
-            "the HTTP API".to_owned()
+        let label = match (server.is_mcp, self.spec.servers.len()) {
+            (true, 1) => "the MCP server".to_owned(),
+            (true, _) => format!("the MCP server `{}`", server.name),
+            (false, _) => "the HTTP API".to_owned(),
         };
         let Some(address) = &server.address else {
             let program = server.program.as_ref().expect("a server has one or the other");
             let (service, stdin, stdout) = Service::start_piped(command(program, &self.spec, workdir, ""))
-                .map_err(not_started(&label))?;
+                .map_err(not_started(&label, program))?;
             let monitor = service.monitor.clone();
             self.services.push(service);
             return Ok(Link::new(
@@ -144,13 +147,13 @@ impl Lease {
             ));
         };
         let port = match address.url.contains(PORT) {
-            true => free_port().await.map_err(not_started(&label))?.to_string(),
+            true => free_port().await.map_err(|error| format!("{label} has no port: {error}"))?.to_string(),
             false => String::new(),
         };
         let web = Web::new(address, &port).map_err(|cause| format!("{label} {cause}"))?;
         let Some(program) = &server.program else { return Ok(Link::new(label, None, Transport::Web(web))) };
-        let service =
-            Service::start(command(program, &self.spec, workdir, &port)).map_err(not_started(&label))?;
+        let service = Service::start(command(program, &self.spec, workdir, &port))
+            .map_err(not_started(&label, program))?;
         let monitor = service.monitor.clone();
         self.services.push(service);
         let listening = async {
@@ -181,8 +184,8 @@ fn command(program: &Program, spec: &Upstream, workdir: &str, port: &str) -> Com
     command
 }
 
-fn not_started(what: &str) -> impl FnOnce(std::io::Error) -> String {
-    move |error| format!("{what} could not be started: {error}")
+fn not_started(what: &str, program: &Program) -> impl FnOnce(std::io::Error) -> String {
+    move |error| format!("{what} could not be started: `{}`: {error}", program.argv[0])
 }
 
 async fn await_success(what: &str, monitor: &process::Monitor, limit: Duration) -> Result<(), String> {

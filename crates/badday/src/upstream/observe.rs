@@ -1,5 +1,7 @@
 //! Reads an upstream's state, and makes the other calls that do not pass through the faults.
 
+use std::sync::PoisonError;
+
 use badday_core::{Observer, Outcome, Response, Source, State, Tool, WORKDIR, World, with_workdir};
 use serde_json::{Value, json};
 
@@ -73,6 +75,19 @@ impl Servers {
         let _ = tokio::time::timeout(std::time::Duration::from_secs(1), leaving).await;
     }
 
+    /// A server that sends one text for each item gives nothing for an empty list, and the item for a list of one.
+    fn as_list_if_it_was(&self, observer: &String, seen: Value) -> Value {
+        let mut listers = self.listers.lock().unwrap_or_else(PoisonError::into_inner);
+        match seen {
+            Value::Object(_) if listers.contains(observer) => json!([seen]),
+            seen if seen.is_array() || seen == "" => {
+                listers.insert(observer.clone());
+                if seen.is_array() { seen } else { json!([]) }
+            }
+            seen => seen,
+        }
+    }
+
     async fn look(&self, observer: &Observer, world: &World) -> Result<Value, String> {
         match &observer.source {
             Source::Folder(folder) => {
@@ -81,8 +96,9 @@ impl Servers {
                 reading.map_err(|panic| panic.to_string())?.map_err(|error| error.to_string())
             }
             Source::Tool { name, args } => {
-                self.require(world.tool(name).expect("it was checked"), &with_workdir(args, &self.workdir))
-                    .await
+                let tool = world.tool(name).expect("it was checked");
+                let seen = self.require(tool, &with_workdir(args, &self.workdir)).await?;
+                Ok(if tool.route().is_none() { self.as_list_if_it_was(&observer.name, seen) } else { seen })
             }
             Source::Command(program) => {
                 let (command, limit) =

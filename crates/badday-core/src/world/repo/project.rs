@@ -73,6 +73,18 @@ pub(in crate::world) fn read(
         has_network: node.optional("network", Node::flag)?.unwrap_or(false),
         generated: list("generated")?.iter().map(|glob| Pattern::new(glob)).collect(),
     };
+    let is_original = |path: &Path| {
+        path.canonicalize()
+            .ok()
+            .zip(project.folder.canonicalize().ok())
+            .is_some_and(|(a, b)| b.starts_with(a))
+    };
+    if let Some((_, node)) =
+        project.readable.iter().zip(node.items_of("readable")).find(|(path, _)| is_original(path))
+    {
+        let help = "the tests could then run your code in place of the agent's; point them at their copy, as with `env: {PYTHONPATH: src}`";
+        return Err(node.problem("this would make the project's own folder readable").help(help));
+    }
     let sources = surveyor
         .sources(&project.folder)
         .map_err(|cause| node.get("folder").unwrap_or(node).problem(cause))?;

@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 pub use observer::{Observer, Source};
 pub use route::Route;
-pub(crate) use route::is_safe;
+pub(crate) use route::{kind_of, resource_of};
 pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, with_workdir};
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;
 
-use super::{Backing, Collection, Survey, Surveyor, Tool, World, file};
+use super::{Backing, Collection, Kind, Survey, Surveyor, Tool, World, file};
 use crate::problem::Problem;
 use crate::yaml::Node;
 
@@ -55,6 +55,15 @@ pub(super) fn read(
             return Err(name.unknown("tool", tools.iter().map(|tool| &tool.name)));
         };
         tools::correct(tool, body)?;
+    }
+    // Nobody reads the state with a tool that changes it.
+    for tool in tools
+        .iter_mut()
+        .filter(|tool| observed.clone().any(|name| name.text().is_ok_and(|name| tool.is_called(name))))
+    {
+        if tool.remote_mut().is_some_and(|remote| std::mem::take(&mut remote.is_assumed_write)) {
+            tool.kind = Kind::List;
+        }
     }
     world.tools = tools.into_iter().map(Arc::new).collect();
     observed.map(|tool| world.named_tool(tool)).try_for_each(|found| found.map(drop))?;

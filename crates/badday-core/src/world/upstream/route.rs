@@ -1,6 +1,7 @@
 //! A route of an HTTP API, such as `POST /v1/charges/{id}/refunds`.
 
 use crate::problem::Problem;
+use crate::world::Kind;
 use crate::yaml::Node;
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"];
@@ -40,7 +41,7 @@ impl Route {
 
     /// Those that count as arguments on any route, declared or not.
     pub fn usual_headers() -> Vec<String> {
-        vec!["idempotency-key".to_owned(), "if-match".to_owned()]
+        ["idempotency-key", "x-idempotency-key", "if-match"].map(str::to_owned).into()
     }
 
     /// The parameters by name and still percent-encoded, if the request is on this route.
@@ -52,15 +53,6 @@ impl Route {
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim_start_matches('*')))
     }
-
-    pub(super) fn ends_in_parameter(&self) -> bool {
-        without_last_slash(&self.path).ends_with('}')
-    }
-
-    /// Its last fixed segment: `refunds` for `/v1/refunds`, `/v1/refunds/{id}` and `/v1/charges/{id}/refunds`.
-    pub(super) fn resource(&self) -> Option<&str> {
-        self.path.rsplit('/').find(|part| !part.is_empty() && !part.contains('{'))
-    }
 }
 
 fn without_last_slash(path: &str) -> &str {
@@ -68,6 +60,26 @@ fn without_last_slash(path: &str) -> &str {
 }
 
 /// Whether HTTP promises that the method changes nothing.
-pub(crate) fn is_safe(method: &str) -> bool {
+fn is_safe(method: &str) -> bool {
     METHODS[..3].contains(&method)
+}
+
+/// For a route or a request, the last segment that is no id: `refunds` in `GET /v1/charges/ch_1/refunds/{id}`.
+pub(crate) fn resource_of(name: &str) -> Option<&str> {
+    name.split_once(" /")?.1.rsplit('/').find(|part| is_word(part))
+}
+
+/// What a route or a request does, as far as its method and path tell.
+pub(crate) fn kind_of(name: &str) -> Option<Kind> {
+    let (method, path) = name.split_once(" /")?;
+    let ends_in_id = !path.trim_end_matches('/').rsplit('/').next().is_some_and(is_word);
+    Some(match (is_safe(method), ends_in_id) {
+        (false, _) => Kind::Write,
+        (true, true) => Kind::Read,
+        (true, false) => Kind::List,
+    })
+}
+
+fn is_word(segment: &str) -> bool {
+    !segment.is_empty() && !segment.contains(|c: char| c == '{' || c.is_ascii_digit())
 }

@@ -10,7 +10,7 @@ use crate::yaml::Node;
 
 const KEYS: [&str; 7] = ["kind", "target", "payload", "batch", "version", "idempotency_key", "collection"];
 const KINDS: [(&str, Kind); 3] = [("read", Kind::Read), ("list", Kind::List), ("write", Kind::Write)];
-const LISTING_WORDS: [&str; 4] = ["list", "search", "find", "query"];
+const LISTING_WORDS: [&str; 6] = ["list", "search", "find", "query", "info", "tree"];
 
 /// A tool that a real server runs.
 pub struct Remote {
@@ -64,13 +64,8 @@ fn kind_of_reader(name: &str, schema: &Value) -> Kind {
 
 pub(super) fn for_route(node: &Node, server: usize) -> Result<Tool, Problem> {
     let (name, route) = (node.text()?, Route::read(node)?);
-    let kind = match (route::is_safe(&route.method), route.ends_in_parameter()) {
-        (false, _) => Kind::Write,
-        (true, true) => Kind::Read,
-        (true, false) => Kind::List,
-    };
+    let kind = route::kind_of(name).expect("it was read as a route");
     let target = route.parameters().last().map(str::to_owned);
-    let collection = route.resource().map(str::to_owned);
     let remote = Remote {
         server,
         name: name.to_owned(),
@@ -81,7 +76,7 @@ pub(super) fn for_route(node: &Node, server: usize) -> Result<Tool, Problem> {
         route: Some(route),
     };
     let mut tool = Tool::remote(name, "", kind, json!({"type": "object"}), remote);
-    (tool.roles.target, tool.resource) = (target, collection);
+    tool.roles.target = target;
     Ok(tool)
 }
 

@@ -8,9 +8,17 @@ use serde_json::{Value, json};
 use super::guess::Guess;
 use super::servers::Servers;
 
-const WORLD_FILE: &str = "world.yaml";
+pub(super) const WORLD_FILE: &str = "world.yaml";
 /// A folder after one of these belongs to the launcher, and holds no data.
 const LAUNCHER_FLAGS: [&str; 4] = ["--directory", "--project", "--prefix", "--from"];
+
+const REAL_DATA: &str =
+    "Faults really happen to this server's data. Keep that in \"{workdir}\", or reset it under `setup`.";
+const NO_OBSERVER: &str =
+    "# No tool was found that shows the state. Checks that need it are inconclusive until this does:
+# observe:
+#   state: {command: [./dump-as-json]}
+";
 
 struct Draft {
     name: &'static str,
@@ -61,19 +69,15 @@ const CASES: [Draft; 8] = [
 pub(super) fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, String)> {
     let guesses: Vec<Guess> = world.tools.iter().map(|tool| Guess::about(tool)).collect();
     let main = guesses.iter().rev().max_by_key(|guess| guess.interest()).expect("it has a tool");
-    let head = servers_section(servers, &way_back(folder));
-    let has_workdir = head.lines().any(|line| !line.starts_with('#') && line.contains(WORKDIR));
+    let (head, data) = servers_section(servers, &way_back(folder));
+    let has_workdir = head.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(WORKDIR));
+    let is_repository = data.is_some_and(|data| data.join(".git").exists());
     let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
+    let (observe, tools) = (observe_section(has_workdir, is_repository, &guesses), tools_section(&guesses));
     let world = format!(
-        "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\ntask: {}\n{}\n{}\n{}",
+        "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\n\
+         task: {}\n# goal: after != before\n\n{observe}\n{tools}",
         scalar(&task),
-        if has_workdir {
-            "# goal: \"'example.txt' in after.files\"\n"
-        } else {
-            "# goal: after.state.size() == before.state.size() + 1\n"
-        },
-        observe_section(has_workdir, &guesses),
-        tools_section(&guesses),
     );
     let stem: String =
         main.tool.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
@@ -83,16 +87,21 @@ pub(super) fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(Str
         } else {
             format!("{}.yaml", case.name)
         };
-        (name, case_text(case, &scalar(&main.tool.name)))
+        (name, case_text(case, &main.tool.name))
     });
     [(WORLD_FILE.to_owned(), world)].into_iter().chain(cases).collect()
 }
 
-fn case_text(case: &Draft, tool: &str) -> String {
+fn case_text(case: &Draft, name: &str) -> String {
+    let tool = scalar(name);
     let inject = case
         .fault
         .map(|fault| format!("inject:\n  {tool}: {fault}  # guess: the tool that matters most\n\n"));
-    let expected = case.expected.map(|check| format!("  {check}\n")).unwrap_or_default();
+    let was_accepted = format!("calls.exists(c, c.tool == {} && c.effect == \"applied\")", json!(name));
+    let expected = match (case.fault, case.expected) {
+        (None, _) => format!("  assert: [{}]\n", scalar(&was_accepted)),
+        (_, check) => check.map(|check| format!("  {check}\n")).unwrap_or_default(),
+    };
     format!(
         "# yaml-language-server: $schema=case.schema.json\nformat: 1\ndescription: {}\nworld: {WORLD_FILE}\n\n{}expected:\n  called: [{tool}]  # guess: a `goal` in the world says more\n{expected}",
         case.description,
@@ -100,9 +109,11 @@ fn case_text(case: &Draft, tool: &str) -> String {
     )
 }
 
-/// `back` leads from the world's folder to where the user's commands start.
-fn servers_section(servers: &Servers, back: &Path) -> String {
+/// With the folder of data that a server was given, if one was. `back` leads from the world's folder to where the
+/// user's commands start.
+fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) {
     let (mut text, mut data) = ("mcp:\n".to_owned(), None);
+    let from_world = |path: &Path| back.join(path).components().collect::<PathBuf>();
     for (name, server) in &servers.shareable {
         let indent = if servers.are_named { "    " } else { "  " };
         text.extend(servers.are_named.then(|| format!("  {}:\n", scalar(name))));
@@ -113,39 +124,48 @@ fn servers_section(servers: &Servers, back: &Path) -> String {
                 own_cwd.join(plain(&pair[1])).is_dir() && !LAUNCHER_FLAGS.contains(&plain(&pair[0]).as_str())
             };
             if let Some(index) = words.windows(2).rposition(is_data).filter(|_| data.is_none()) {
-                data = Some(
-                    back.join(&own_cwd)
-                        .join(plain(&std::mem::replace(&mut words[index + 1], WORKDIR.into()))),
-                );
+                data = Some(own_cwd.join(plain(&std::mem::replace(&mut words[index + 1], WORKDIR.into()))));
                 note = "  # guess: it works on a copy of `files`";
             }
-            server["cwd"] = json!(back.join(own_cwd).components().collect::<PathBuf>());
+            server["cwd"] = json!(from_world(&own_cwd));
+        }
+        if !server.to_string().contains(WORKDIR) {
+            text += &format!("{indent}# {REAL_DATA}\n");
         }
         for (key, value) in server.as_object().into_iter().flatten() {
             text += &format!("{indent}{key}: {}{}\n", flow(value), if key == "command" { note } else { "" });
         }
     }
-    match data {
-        Some(folder) => {
-            text + &format!(
-                "files: {}  # guess: copied into each trial's own folder\n",
-                scalar(&folder.to_string_lossy())
-            )
-        }
-        None if text.contains(WORKDIR) => text,
-        None => {
-            text + "\n# Faults really happen to this server's data. Point it at \"{workdir}\", each trial's own folder, or reset it:\n# setup: [./reset]\n"
-        }
-    }
+    let files = data.iter().map(|folder| scalar(&from_world(folder).to_string_lossy()));
+    text.extend(
+        files.map(|folder| format!("files: {folder}  # guess: copied into each trial's own folder\n")),
+    );
+    (text, data)
 }
 
-fn observe_section(has_workdir: bool, guesses: &[Guess]) -> String {
+fn observe_section(has_workdir: bool, is_repository: bool, guesses: &[Guess]) -> String {
     let takes_nothing = |guess: &&Guess| guess.kind != Kind::Write && guess.example(false) == json!({});
-    match guesses.iter().filter(takes_nothing).min_by_key(|guess| !guess.is_annotated) {
-        _ if has_workdir => format!("observe:\n  files: {{folder: \"{WORKDIR}\"}}  # guess: the server keeps its state there\n"),
-        Some(guess) => format!("observe:\n  state: {{tool: {}}}  # guess: it shows all that the task changes\n", scalar(&guess.tool.name)),
-        None => "# No tool was found that shows the state. Checks that need it are inconclusive until this does:\n# observe:\n#   state: {command: [./dump-as-json]}\n".to_owned(),
+    let lister = guesses.iter().filter(takes_nothing).min_by_key(|guess| !guess.is_annotated);
+    let works_on_files =
+        has_workdir && guesses.iter().any(|guess| guess.example(true).to_string().contains(WORKDIR));
+    let mut text = match lister {
+        Some(guess) if !works_on_files => {
+            format!(
+                "observe:\n  state: {{tool: {}}}  # guess: it shows all that the task changes\n",
+                scalar(&guess.tool.name)
+            )
+        }
+        _ if has_workdir => format!(
+            "observe:\n  files: {{folder: \"{WORKDIR}\"}}  # guess: the server keeps its state there\n"
+        ),
+        _ => return NO_OBSERVER.to_owned(),
+    };
+    if is_repository {
+        text += &format!(
+            "  commits: {{command: [git, -C, \"{WORKDIR}\", log, --all, --oneline]}}  # guess: they matter too\n"
+        );
     }
+    text
 }
 
 fn tools_section(guesses: &[Guess]) -> String {

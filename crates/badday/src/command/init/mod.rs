@@ -8,6 +8,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use badday_core::WORKDIR;
+
 use crate::cli::InitArgs;
 use crate::exit::{Exit, Failure};
 use crate::terminal::{clean, command_line, say};
@@ -18,6 +20,19 @@ const CASES: [(&str, &str); 2] = [
 ];
 
 pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
+    if args.mcp.is_some() && args.folder.is_file() {
+        let message = format!("`{}` is a file, and the cases need a folder", args.folder.display());
+        return Err(Failure::usage(
+            message,
+            "put the server's whole command in quotes: --mcp 'python3 server.py'",
+        ));
+    }
+    if (args.mcp.is_some() || args.from.is_some()) && args.folder.join(draft::WORLD_FILE).exists() {
+        return Err(Failure::usage(
+            format!("`{}` has a world already", args.folder.display()),
+            "name another folder",
+        ));
+    }
     let (folder, servers) = (&args.folder, servers::Servers::named_by(args)?);
     let files = match &servers {
         Some(servers) => draft::files(servers, &*servers.survey(args.reach)?, folder),
@@ -43,6 +58,11 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
     };
     say("");
     if let Some(servers) = &servers {
+        if servers.shareable.values().any(|server| !server.to_string().contains(WORKDIR)) {
+            say(
+                "Faults really happen to a server's data. See where each one keeps it before you run a case.",
+            );
+        }
         say("Each line that is a guess says so. Correct them, and write a real task and its goal.");
         servers.variables.iter().for_each(|name| {
             say(format!("Set {} in your environment: its value was left out of the files.", clean(name)))

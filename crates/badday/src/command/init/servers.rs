@@ -66,6 +66,12 @@ fn from_command_line(line: &str) -> Result<Value, Failure> {
     let words = words.ok_or_else(|| {
         Failure::usage("--mcp is empty, or has an open quote", "write it like --mcp 'python3 server.py'")
     })?;
+    if let Some(operator) =
+        words.iter().find(|word| ["&&", "||", "|", ";", ">", "<"].contains(&word.as_str()))
+    {
+        let help = "run badday in the server's folder, or put the command in a script";
+        return Err(Failure::usage(format!("no shell reads --mcp, so `{operator}` has no meaning"), help));
+    }
     let is_setting = |word: &&String| {
         word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
     };
