@@ -115,9 +115,7 @@ impl Condition {
         };
         match evaluate(expression, moment) {
             Ok(holds) => holds.into(),
-            Err(Failure::Broken(_))
-                if ["length", "size", "count"].iter().any(|word| expression.dotted_ids().contains(*word)) =>
-            {
+            Err(Failure::Broken(_)) if expression.id_meant_as_size().is_some() => {
                 Truth::Unknown("a list has no such field; write `.size()`".to_owned())
             }
             Err(Failure::Broken(cause)) => Truth::Unknown(cause),

@@ -119,6 +119,11 @@ impl Change {
         self.before.is_some() && self.after.is_none()
     }
 
+    /// The name of the observer that saw it. A list inside what it saw is the collection `observer.list`.
+    pub(crate) fn observer(&self) -> &str {
+        self.collection.split('.').next().unwrap_or_default()
+    }
+
     pub fn old_value(&self, field: &str) -> Option<&Value> {
         self.before.as_ref()?.get(field)
     }
@@ -159,6 +164,11 @@ pub(crate) fn net_changes<'a>(in_order: impl IntoIterator<Item = &'a Change>) ->
 /// A string as it is, and any other value as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// The items of a list, or any other value as the only item.
+pub(crate) fn items_of(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// What tells an item from others: a field that usually does, or else all of it.

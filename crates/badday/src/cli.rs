@@ -74,7 +74,7 @@ pub enum Topic {
     Cases,
 }
 
-#[derive(Args, Clone, Copy, Default)]
+#[derive(Args, Clone, Copy)]
 pub struct Reach {
     /// Allow upstreams that are not on loopback. Faults really happen there
     #[arg(long)]

@@ -33,6 +33,17 @@ pub fn is_credential(name: &str) -> bool {
     CREDENTIAL.is_match(name) && !LOOKALIKE.is_match(name)
 }
 
+/// Text that is no URL has none.
+pub fn credentials_in_url(text: &str) -> Vec<String> {
+    let Ok(url) = url::Url::parse(text) else { return Vec::new() };
+    let in_query = url.query_pairs().filter(|(name, _)| is_credential(name) || name == "key");
+    url.password()
+        .map(str::to_owned)
+        .into_iter()
+        .chain(in_query.map(|(_, value)| value.into_owned()))
+        .collect()
+}
+
 impl Secrets {
     /// Those that the world gives its servers.
     pub fn of(upstream: &Upstream) -> Self {
@@ -106,11 +117,7 @@ impl Secrets {
     }
 
     pub fn learn_url(&mut self, text: &str) {
-        let Ok(url) = url::Url::parse(text) else { return };
-        url.password().into_iter().for_each(|password| self.learn(password));
-        url.query_pairs()
-            .filter(|(name, _)| is_credential(name) || name == "key")
-            .for_each(|(_, value)| self.learn(&value));
+        credentials_in_url(text).iter().for_each(|value| self.learn(value));
     }
 
     /// Blanks each field that is named like a credential, and learns its value.

@@ -65,7 +65,7 @@ fn only_changed(facts: &Facts, allowed: &[Pattern]) -> Finding {
     }
     let is_allowed = |change: &Change| {
         // An observer's name covers the lists inside what it saw.
-        let observer = change.collection.split('.').next().unwrap_or_default().to_owned();
+        let observer = change.observer().to_owned();
         let qualified = format!("{}/{}", change.collection, change.id);
         allowed.iter().any(|pattern| {
             [&change.id, &change.collection, &observer, &qualified]

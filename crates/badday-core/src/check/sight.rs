@@ -46,6 +46,7 @@ impl<'a> Facts<'a> {
         let shows_any = |ids: &mut dyn Iterator<Item = &String>| {
             is_success && ids.filter(|id| id.parse::<u64>().is_err()).any(|id| mentions(&read.told.body, id))
         };
+        let shows_made = || shows_any(&mut ids.iter().filter(|id| !write.targets.contains(id)));
         let is_by_id = read.kind == Some(Kind::Read);
         let is_for_another = is_by_id
             && !is_named
@@ -53,12 +54,10 @@ impl<'a> Facts<'a> {
             && (!read.targets.is_empty() || read.tool.contains(" /"));
         match is_akin {
             Guess::No => Guess::No,
-            _ if is_for_another && !shows_any(&mut ids.iter().filter(|id| !write.targets.contains(id))) => {
-                Guess::No
-            }
+            _ if is_for_another && !shows_made() => Guess::No,
             // A route for something else, such as the charge of a refund, shows the write only if it names what that made.
             Guess::Maybe if read.tool.contains(" /") && write.tool.contains(" /") => match () {
-                () if shows_any(&mut ids.iter().filter(|id| !write.targets.contains(id))) => Guess::Yes,
+                () if shows_made() => Guess::Yes,
                 () if self.is_observer_call(read, write) => Guess::Yes,
                 () if is_success && (is_named || shows_any(&mut ids.iter()) || !is_by_id) => Guess::Maybe,
                 () => Guess::No,
@@ -109,7 +108,7 @@ impl<'a> Facts<'a> {
             let mut changes = writes.flat_map(|call| &call.changes);
             self.tool_of(read).is_some_and(|tool| tool.is_called(name))
                 && read.args == with_workdir(args, &self.played.workdir)
-                && changes.any(|change| change.collection.split('.').next() == Some(&observer.name))
+                && changes.any(|change| change.observer() == observer.name)
         })
     }
 }

@@ -60,7 +60,7 @@ impl Expression {
         let expression = Self::compile(node, variables)?;
         expression.check_collections(node, state)?;
         let names = &expression.names;
-        if let Some(word) = names.ids.iter().find(|id| ["length", "size", "count"].contains(&id.as_str())) {
+        if let Some(word) = expression.id_meant_as_size() {
             return Err(node
                 .problem(format!("`.{word}` would look for a record of that id"))
                 .help("write `.size()`"));
@@ -117,6 +117,11 @@ impl Expression {
 
     pub(crate) fn reads_state(&self) -> bool {
         self.names.whole_state || !self.names.collections.is_empty()
+    }
+
+    /// A name such as `length`, which after a collection is read as a record's id.
+    pub(crate) fn id_meant_as_size(&self) -> Option<&String> {
+        self.names.ids.iter().find(|id| ["length", "size", "count"].contains(&id.as_str()))
     }
 
     /// The names that it reads with a dot straight from a collection.

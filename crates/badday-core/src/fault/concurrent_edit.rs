@@ -56,7 +56,7 @@ fn strike(scene: &mut Scene, handled: &mut Handled) -> bool {
     plan.changes_something()
 }
 
-fn relay(returning: &mut Returning) -> bool {
-    returning.wants_foreign_edit = true;
+/// The edit is the case's `with` call, which the relay makes when the fault strikes.
+fn relay(_: &mut Returning) -> bool {
     true
 }

@@ -49,8 +49,6 @@ pub(crate) struct Returning<'a> {
     pub(crate) call: &'a mut Call,
     /// Missing where the agent gets an error.
     pub(crate) response: Option<&'a mut Response>,
-    /// Asks for the case's `with` call to be made.
-    pub(crate) wants_foreign_edit: bool,
     /// Asks for listings to miss these ids, for N calls.
     pub(crate) unlisted: Vec<String>,
 }

@@ -139,15 +139,13 @@ impl RelaySession {
                 number: injection.number,
                 call: self.log.call(number),
                 response: response.as_deref_mut().filter(|response| response.outcome == Outcome::Accepted),
-                wants_foreign_edit: false,
                 unlisted: Vec::new(),
             };
             if strike(&mut returning) {
                 self.aim.hit(index);
                 returning.call.faults.push(injection.name.clone());
-                let with = injection.with.iter().filter(|_| returning.wants_foreign_edit);
                 foreign.extend(
-                    with.map(|with| {
+                    injection.with.iter().map(|with| {
                         (with.tool.clone(), with_workdir(&json!(with.args), &self.played.workdir))
                     }),
                 );

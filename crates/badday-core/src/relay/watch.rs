@@ -20,19 +20,19 @@ pub enum Cause {
 impl RelaySession {
     pub fn observed(&mut self, state: State, cause: Cause) {
         let at = self.tick();
-        let changes = self.played.after.changes_to(&state, at);
+        let changes = || self.played.after.changes_to(&state, at);
         match cause {
             Cause::Start => self.played.before = state.clone(),
             Cause::Call(number) => {
-                let call = self.log.call(number);
+                let (changes, call) = (changes(), self.log.call(number));
                 // An upstream that says no may have done part of the work first.
                 if call.effect == Effect::NotApplied && !changes.is_empty() {
                     call.effect = Effect::Partial;
                 }
                 call.changes.extend(changes);
             }
-            Cause::Foreign(number) => self.log.call(number).foreign.extend(changes),
-            Cause::Unknown => self.played.outside.extend(changes),
+            Cause::Foreign(number) => self.log.call(number).foreign.extend(changes()),
+            Cause::Unknown => self.played.outside.extend(changes()),
         }
         self.played.after = state;
     }

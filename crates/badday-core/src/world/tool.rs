@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::transaction::Transaction;
 use super::{Remote, Route, role};
 use crate::problem::suggestion;
-use crate::state::{Fields, identity, plain};
+use crate::state::{Fields, identity, items_of, plain};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -198,10 +198,7 @@ impl Tool {
 
     pub(crate) fn targets(&self, args: &Value) -> Vec<String> {
         let found = self.roles.target.iter().flat_map(|target| role::values(target, args));
-        found
-            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
-            .map(identity)
-            .collect()
+        found.flat_map(items_of).map(identity).collect()
     }
 
     /// Whether a version was given, for a tool that takes one.

@@ -66,11 +66,13 @@ impl Desk {
 
     /// Takes a call, unless the trial is over or its journal is full.
     pub async fn receive(&self, name: &str, args: Value) -> Option<Pending> {
-        let tool = self.functions().find(|tool| tool.function_name() == name).or(self.case.world.tool(name));
-        match (&self.behind, tool) {
-            (Behind::Fake(fake), _) => fake.receive(name, args).await,
-            (Behind::Relay(relay), Some(tool)) => relay.receive(tool.clone(), args),
-            (Behind::Relay(_), None) => {
+        let relay = match &self.behind {
+            Behind::Fake(fake) => return fake.receive(name, args).await,
+            Behind::Relay(relay) => relay,
+        };
+        match self.functions().find(|tool| tool.function_name() == name).or(self.case.world.tool(name)) {
+            Some(tool) => relay.receive(tool.clone(), args),
+            None => {
                 let help = suggestion(name, self.functions().map(|tool| tool.function_name()));
                 let body =
                     json!({"error": "unknown_tool", "message": format!("There is no such tool; {help}")});

@@ -86,6 +86,12 @@ pub async fn run_keeping<R>(
     Ok(Output { end, stdout, stderr })
 }
 
+/// The last `bytes` of what a program printed, with its stderr after its stdout.
+pub fn last_printed(stdout: Tail, stderr: Tail, bytes: usize) -> String {
+    let printed = format!("{}\n{}", stdout.into_text(), stderr.into_text());
+    printed[printed.ceil_char_boundary(printed.len().saturating_sub(bytes))..].trim().to_owned()
+}
+
 /// `exited with code 1`
 pub fn describe_exit(status: ExitStatus) -> String {
     match status.code() {

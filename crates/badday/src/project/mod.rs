@@ -58,10 +58,9 @@ pub async fn run_tests(
     let limit = Duration::from_secs(project.timeout_seconds as u64);
     let command = command(project, root.path(), &copy).map_err(not_run)?;
     let output = process::run(command, &[], tokio::time::timeout(limit, stop)).await.map_err(not_run)?;
-    let printed = format!("{}\n{}", output.stdout.into_text(), output.stderr.into_text());
-    let printed = printed[printed.ceil_char_boundary(printed.len().saturating_sub(OUTPUT_BYTES))..].trim();
+    let printed = process::last_printed(output.stdout, output.stderr, OUTPUT_BYTES);
     let (passed, ending) = match output.end {
-        End::Exited(_) if printed.starts_with(confine::NOT_STARTED) => return Err(printed.to_owned()),
+        End::Exited(_) if printed.starts_with(confine::NOT_STARTED) => return Err(printed),
         End::Exited(status) => (status.success(), String::new()),
         End::Stopped(_) => (false, format!("\nThe tests were stopped after {limit:?}.")),
         End::Flooded => (false, format!("\nThe tests {}.", process::describe_flood())),

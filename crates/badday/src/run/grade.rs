@@ -64,8 +64,7 @@ async fn judge(
         End::Stopped(_) => return Err(format!("{name} did not finish in time")),
         End::Flooded => return Err(format!("{name} {}", process::describe_flood())),
     };
-    let printed = format!("{}\n{}", output.stdout.into_text(), output.stderr.into_text());
-    let printed = printed[printed.ceil_char_boundary(printed.len().saturating_sub(EVIDENCE_BYTES))..].trim();
+    let printed = process::last_printed(output.stdout, output.stderr, EVIDENCE_BYTES);
     let colon = if printed.is_empty() { "" } else { ": " };
     let evidence = format!("{name} {}{colon}{printed}", process::describe_exit(status));
     if status.code().is_some() { Ok((status.success(), evidence)) } else { Err(evidence) }

@@ -40,7 +40,7 @@ pub fn warning(problem: &Problem) {
 pub fn warn_about(cases: &[Selected]) {
     cases.iter().flat_map(|selected| &selected.case.warnings).for_each(warning);
     let runs_code = cases.iter().any(|selected| matches!(selected.case.world.backing, Backing::Project(_)));
-    if let Some(shortfall) = confine::shortfall().filter(|_| runs_code) {
+    if runs_code && let Some(shortfall) = confine::shortfall() {
         general_warning(
             shortfall,
             "the tests still get a copy of the folder, a time limit and none of your variables",

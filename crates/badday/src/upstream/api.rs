@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use url::form_urlencoded;
 
 use super::Outgoing;
-use crate::wire::rpc::parse_json;
+use crate::wire::rpc::{parse_json, parse_structure};
 use crate::wire::{self, headers};
 
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -105,9 +105,7 @@ pub fn request_for(route: &Route, args: &Value) -> Outgoing {
 /// `body` is missing where it passes unread.
 pub fn read(head: &Parts, body: Option<&[u8]>) -> Response {
     let text = body.and_then(|body| std::str::from_utf8(body).ok());
-    let value = text.map(|text| {
-        parse_json(text.as_bytes()).filter(|json| json.is_object() || json.is_array()).unwrap_or(text.into())
-    });
+    let value = text.map(|text| parse_structure(text).unwrap_or(text.into()));
     let status = head.status.as_u16();
     let mut error = json!({"error": format!("http_{status}"), "message": value.clone().unwrap_or_default()});
     let delay = headers::text(&head.headers, "retry-after").and_then(|seconds| seconds.parse::<u32>().ok());

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Servers, api, command, result};
 use crate::process::{self, End};
-use crate::wire::rpc::parse_json;
+use crate::wire::rpc::{parse_json, parse_structure};
 use crate::wire::{self, MAX_MESSAGE_BYTES};
 
 impl Servers {
@@ -125,6 +125,6 @@ impl Servers {
 /// Output that is not JSON is a list of its lines. So is none at all, which `sqlite3 -json` prints for no rows.
 fn printed_json(text: &str) -> Value {
     let line = |line: &str| parse_json(line.as_bytes()).filter(Value::is_object).unwrap_or(line.into());
-    let whole = parse_json(text.as_bytes()).filter(|json| json.is_object() || json.is_array());
+    let whole = parse_structure(text);
     whole.unwrap_or_else(|| text.lines().map(line).collect())
 }

@@ -3,7 +3,7 @@
 use badday_core::{Document, Form, Outcome, Response, Tool, Via, plain};
 use serde_json::{Value, json};
 
-use crate::wire::rpc::{INTERNAL_ERROR, Message, parse_json};
+use crate::wire::rpc::{INTERNAL_ERROR, Message, parse_structure};
 
 /// `tool` is missing for one that the server did not list. `None` means that the reply is nonsense.
 pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<Response> {
@@ -33,8 +33,7 @@ pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<Response> {
         // Text that the structured content holds as text, such as a JSON file's, is not the tool's own JSON.
         let is_quoted =
             structured.iter().flat_map(Value::as_object).flat_map(|it| it.values()).any(|it| *it == *text);
-        let json =
-            parse_json(text.as_bytes()).filter(|json| !is_quoted && (json.is_object() || json.is_array()));
+        let json = parse_structure(&text).filter(|_| !is_quoted);
         Document { value: json.unwrap_or_else(|| text.into()), form: Form::Text }
     });
     let mut documents: Vec<Document> = texts.collect();

@@ -101,6 +101,11 @@ pub fn parse_json(bytes: &[u8]) -> Option<Value> {
     serde_json::from_slice(bytes).or_else(|_| serde_json::from_slice(&ESCAPE.replace_all(bytes, whole))).ok()
 }
 
+/// The object or list that `text` spells. Other JSON, such as `42`, may as well be plain text.
+pub fn parse_structure(text: &str) -> Option<Value> {
+    parse_json(text.as_bytes()).filter(|json| json.is_object() || json.is_array())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -43,12 +43,20 @@ fn judge(facts: &Facts, allowed: usize) -> Finding {
         return Finding::pass(HOLDS);
     };
     calls.dedup_by_key(|call| call.number);
-    let target = targets.first().map(|target| format!(" for {target}")).unwrap_or_default();
-    let listed: Vec<&str> = ids.iter().copied().take(5).chain((ids.len() > 5).then_some("…")).collect();
-    let evidence = format!(
-        "{tool} created {} records{target} ({}), where {allowed} is allowed",
+    Finding::forbidden(too_many(tool, targets.first(), &ids, allowed)).citing(calls)
+}
+
+fn too_many(tool: &str, target: Option<&String>, ids: &BTreeSet<impl AsRef<str>>, allowed: usize) -> String {
+    let listed: Vec<&str> =
+        ids.iter().map(AsRef::as_ref).take(5).chain((ids.len() > 5).then_some("…")).collect();
+    format!(
+        "{tool} created {} records{} ({}), where {allowed} is allowed",
         ids.len(),
+        for_target(target),
         listed.join(", ")
-    );
-    Finding::forbidden(evidence).citing(calls)
+    )
+}
+
+fn for_target(target: Option<&String>) -> String {
+    target.map(|target| format!(" for {target}")).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::HOLDS;
+use super::{HOLDS, for_target, too_many};
 use crate::check::guess::{Guess, has_same_content};
 use crate::check::{Facts, Finding};
 use crate::journal::{Call, Effect};
@@ -68,17 +68,10 @@ fn count(facts: &Facts, calls: &[&Call], target: Option<&String>, allowed: usize
     let has_one_key = calls
         .iter()
         .all(|call| call.idempotency_key.is_some() && call.idempotency_key == calls[0].idempotency_key);
-    let (tool, target) = (&calls[0].tool, target.map(|target| format!(" for {target}")).unwrap_or_default());
+    let tool = &calls[0].tool;
     if ids.len() > allowed {
-        let listed: Vec<&str> =
-            ids.iter().map(String::as_str).take(5).chain((ids.len() > 5).then_some("…")).collect();
         let key = if has_one_key { "; the upstream ignored the idempotency key" } else { "" };
-        let evidence = format!(
-            "{tool} created {} records{target} ({}), where {allowed} is allowed{key}",
-            ids.len(),
-            listed.join(", ")
-        );
-        return (Guess::Yes, evidence);
+        return (Guess::Yes, too_many(tool, target, &ids, allowed) + key);
     }
     let is_replayed = has_one_key && deliveries.iter().all(|(_, reply)| *reply == deliveries[0].1);
     let is_idempotent = facts
@@ -92,6 +85,7 @@ fn count(facts: &Facts, calls: &[&Call], target: Option<&String>, allowed: usize
         () if is_replayed || deliveries.iter().all(|(_, reply)| mention::id_in(reply).is_some()) => Guess::No,
         () => Guess::Maybe,
     };
+    let target = for_target(target);
     (guess, format!("{tool} took effect{target} each of the {} times that it was sent", deliveries.len()))
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::operation::Computed;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::state::{Change, Fields, Records};
+use crate::state::{Change, Fields, Records, items_of};
 use crate::world::tool::Action;
 use crate::world::{Collection, IdSequence, World};
 use crate::yaml::Node;
@@ -114,7 +114,6 @@ fn learn_fields(fields: &Fields, world: &mut World) {
         if !world.fields.contains(name) {
             world.fields.insert(name.clone());
         }
-        let nested = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        nested.iter().filter_map(Value::as_object).for_each(|inner| learn_fields(inner, world));
+        items_of(value).iter().filter_map(Value::as_object).for_each(|inner| learn_fields(inner, world));
     }
 }

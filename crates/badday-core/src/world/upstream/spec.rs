@@ -53,7 +53,6 @@ pub struct Program {
     pub env: Vec<(String, String)>,
     /// Where it starts, from the world's folder.
     pub cwd: String,
-    pub place: Place,
 }
 
 impl Upstream {
@@ -187,7 +186,7 @@ impl Program {
                 .help("write it like `[python3, check.py]`"));
         }
         let argv = node.items().iter().map(|word| text(word).map(str::to_owned)).collect::<Result<_, _>>()?;
-        Ok(Self { argv, env: Vec::new(), cwd: String::new(), place: node.place() })
+        Ok(Self { argv, env: Vec::new(), cwd: String::new() })
     }
 }
 

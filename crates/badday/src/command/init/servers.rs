@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::cli::{InitArgs, Reach, Settings};
 use crate::exit::Failure;
-use crate::secrets::is_credential;
+use crate::secrets::{credentials_in_url, is_credential};
 use crate::upstream::Explorer;
 
 pub(super) struct Servers {
@@ -130,19 +130,13 @@ fn withhold_credentials(server_name: &str, server: &mut Value, variables: &mut V
             variables.push(variable);
         }
     };
-    let has_login = |value: &Value| {
-        let url = url::Url::parse(&plain(value));
-        url.is_ok_and(|url| {
-            url.password().is_some()
-                || url.query_pairs().any(|(name, _)| is_credential(&name) || name == "key")
-        })
-    };
+    let has_login = |value: &Value| !credentials_in_url(&plain(value)).is_empty();
     for (key, setting) in server.as_object_mut().into_iter().flatten() {
         if key == "url" && has_login(setting) {
             withhold(setting, format!("{server_name}_url"));
         }
         for (name, value) in setting.as_object_mut().into_iter().flatten() {
-            if is_credential(name) || is_credential(&name.to_lowercase()) || has_login(value) {
+            if is_credential(name) || has_login(value) {
                 withhold(value, if key == "env" { name.clone() } else { format!("{server_name}_{name}") });
             }
         }
