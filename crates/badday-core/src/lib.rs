@@ -1,4 +1,4 @@
-//! The part of `badday` that decides things: cases, worlds, faults, the journal and checks.
+//! The part of `badday` that decides things: cases, worlds, faults, the journal, checks and statistics.
 //!
 //! It reads case and world files, and otherwise does no I/O: no network, no processes, no clock.
 //! For the user's own servers it gives orders, and is told what came of them.
@@ -8,6 +8,7 @@ mod case;
 mod check;
 mod claim;
 mod condition;
+mod digest;
 mod expression;
 mod fault;
 mod journal;
@@ -18,15 +19,17 @@ mod rehearsal;
 mod relay;
 mod session;
 mod state;
+mod statistics;
 mod text;
 mod trial;
 mod world;
 mod yaml;
 
-pub use case::{Case, CaseReader, Step, editor_schema};
+pub use case::{Case, CaseReader, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
 #[doc(hidden)]
 pub use claim::training::Tagger;
+pub use digest::{digest, hex, sha256};
 pub use fault::{Category, FAULTS};
 pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;
@@ -35,9 +38,11 @@ pub use rehearsal::Rehearsal;
 pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
 pub use session::{Overrun, Played, Session};
 pub use state::{Change, State, plain};
+pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::read_text;
 pub use trial::{Ending, Trial, Verdict};
 pub use world::{
     Address, Backing, Kind, Observer, PORT, Program, Project, Remote, Route, Scout, Server, Source, Survey,
-    TestRun, Tool, Upstream, WORKDIR, World, with_workdir,
+    TestRun, Tool, Upstream, WORKDIR, World, expanded, with_workdir,
 };
+pub use yaml::{Node, read_file as read_yaml};

@@ -6,16 +6,17 @@ use serde_json::Value;
 use crate::check::{self, CheckResult, Facts};
 use crate::fault::Category;
 use crate::journal::{Call, Effect};
-use crate::session::Played;
+use crate::session::{Circumstances, Played, is_default};
 use crate::state::{Change, net_changes};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// In order of gravity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Pass,
-    Fail,
-    Error,
     Inconclusive,
+    Error,
+    Fail,
 }
 
 impl std::fmt::Display for Verdict {
@@ -73,6 +74,16 @@ pub struct Trial {
     /// What an upstream's observers gave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observed: Option<Observed>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub circumstances: Circumstances,
+}
+
+impl Trial {
+    /// Whether checks would be given the same by both.
+    pub fn has_facts_of(&self, other: &Self) -> bool {
+        (&self.journal, &self.turns, &self.observed, &self.circumstances)
+            == (&other.journal, &other.turns, &other.observed, &other.circumstances)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -88,7 +99,7 @@ pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String)
 impl Played {
     pub fn grade(&self, ending: Ending, run_command: RunCommand) -> Trial {
         if !self.has_begun {
-            return self.record(Vec::new(), ending);
+            return self.record(Vec::new(), ending, None);
         }
         let mut checks = check::judge_all(&Facts { played: self, run_command });
         if let Some(spoilt) = self.breakdown.as_ref().and_then(|breakdown| breakdown.from_call) {
@@ -102,15 +113,19 @@ impl Played {
         let lost = self.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
         let lost = lost.map(|call| format!("the upstream failed on {}, or never answered it", call.label()));
         let outage = self.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
-        self.record(checks, outage.map_or(ending, Ending::Outage))
+        self.record(checks, ending, outage)
     }
 
     /// An `error` with no checks, for a trial that could not be graded.
-    pub fn ungraded(&self, cause: String) -> Trial {
-        self.record(Vec::new(), Ending::Outage(cause))
+    pub fn ungraded(&self, ending: Ending, cause: String) -> Trial {
+        self.record(Vec::new(), ending, Some(cause))
     }
 
-    fn record(&self, checks: Vec<CheckResult>, ending: Ending) -> Trial {
+    fn record(&self, checks: Vec<CheckResult>, ending: Ending, outage: Option<String>) -> Trial {
+        let (ending, agent_ending) = match outage {
+            Some(cause) => (Ending::Outage(cause), self.has_begun.then_some(ending)),
+            None => (ending, None),
+        };
         let outcomes = self.case.injections.iter().zip(&self.fired).map(|(injection, fired)| FaultOutcome {
             fault: injection.name.clone(),
             category: injection.fault.category,
@@ -127,6 +142,7 @@ impl Played {
             diff: net_changes(self.history()),
             observed: (!self.after.observed().is_empty())
                 .then(|| Observed { before: self.before.to_json(), after: self.after.to_json() }),
+            circumstances: self.circumstances(agent_ending),
             turns: self.turns.clone(),
             journal: self.journal.clone(),
             verdict,

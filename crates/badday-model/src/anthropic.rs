@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::ToolOutput;
 use crate::wire::{AskedCall, Prompt, Reply, Wire, ensure_id, read_arguments, text_of};
+use crate::{Tokens, ToolOutput};
 
 /// The API has no default.
 const MAX_TOKENS: usize = 8192;
@@ -56,7 +56,12 @@ fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
         calls.push(AskedCall { id, name, args });
     }
     let content = Value::Array(blocks);
-    Ok(Reply { text: text_of(&content), message: json!({"role": "assistant", "content": content}), calls })
+    Ok(Reply {
+        text: text_of(&content),
+        message: json!({"role": "assistant", "content": content}),
+        calls,
+        tokens: Tokens::from_usage(&body["usage"]),
+    })
 }
 
 fn results(outputs: Vec<(String, ToolOutput)>) -> Vec<Value> {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::wire::{AskedCall, Prompt};
-use crate::{Error, Model};
+use crate::{Error, Model, Tokens};
 
 pub struct ToolSpec {
     pub name: String,
@@ -27,6 +27,14 @@ pub trait Toolbox {
     /// Runs the calls of one reply, and gives one output for each, in order. They come together
     /// because the model asked for all of them before it saw any result.
     fn run(&mut self, calls: Vec<ToolCall>) -> impl Future<Output = Vec<ToolOutput>> + Send;
+
+    /// Is told what each reply cost, if the endpoint said.
+    fn spent(&mut self, _tokens: Option<Tokens>) {}
+
+    /// Is asked before each request to the model.
+    fn may_spend(&mut self) -> bool {
+        true
+    }
 }
 
 pub struct Conversation<'a> {
@@ -48,6 +56,9 @@ impl<'a> Conversation<'a> {
         let wire = self.model.provider.wire();
         self.messages.push(json!({"role": "user", "content": text}));
         for _ in 0..self.max_steps {
+            if !toolbox.may_spend() {
+                return Err(Error::OutOfTokens);
+            }
             let prompt = Prompt {
                 model: &self.model.name,
                 system: self.system,
@@ -55,6 +66,7 @@ impl<'a> Conversation<'a> {
                 tools: &self.tools,
             };
             let reply = self.model.ask(&(wire.request)(prompt), self.messages.len()).await?;
+            toolbox.spent(reply.tokens);
             self.messages.push(reply.message);
             if reply.calls.is_empty() {
                 return Ok(reply.text);

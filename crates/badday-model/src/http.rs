@@ -73,7 +73,7 @@ pub(crate) async fn post(
 pub(crate) async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, Failure> {
     let response = client.post(url.clone()).json(request).send().await?;
     let (status, headers) = (response.status(), response.headers().clone());
-    let body = read_body(response).await?;
+    let body = read_body(response, MAX_REPLY_BYTES).await?;
     if !status.is_success() {
         let attempts = match status {
             StatusCode::TOO_MANY_REQUESTS => ATTEMPTS_WHEN_LIMITED,
@@ -95,12 +95,13 @@ pub(crate) async fn attempt(client: &Client, url: &Url, request: &Value) -> Resu
         .map_err(|_| Failure::lasting(format!("the reply is not JSON: {}", String::from_utf8_lossy(&body))))
 }
 
-async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
+pub(crate) async fn read_body(mut response: Response, most: usize) -> Result<Vec<u8>, Failure> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
-        if body.len() > MAX_REPLY_BYTES {
-            return Err(Failure::lasting(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
+        if body.len() > most {
+            let (size, unit) = if most < 1 << 20 { (most >> 10, "KiB") } else { (most >> 20, "MiB") };
+            return Err(Failure::lasting(format!("the reply is over {size} {unit}")));
         }
     }
     Ok(body)

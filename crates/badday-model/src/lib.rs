@@ -9,11 +9,15 @@ mod model;
 mod openai;
 mod openai_stream;
 mod service;
+mod tokens;
+mod version;
 mod wire;
 
 pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
 pub use model::{Model, Provider};
 pub use service::{Service, ServiceError};
+pub use tokens::Tokens;
+pub use version::VersionRoute;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -24,4 +28,6 @@ pub enum Error {
     Endpoint(String),
     #[error("the model was still calling tools after {0} steps")]
     TooManySteps(usize),
+    #[error("the tokens ran out")]
+    OutOfTokens,
 }

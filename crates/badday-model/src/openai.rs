@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::ToolOutput;
 use crate::wire::{AskedCall, Prompt, Reply, Wire, ensure_id, read_arguments, text_of};
+use crate::{Tokens, ToolOutput};
 
 pub(crate) static WIRE: Wire = Wire {
     default_base_url: "https://api.openai.com/v1",
@@ -48,7 +48,7 @@ fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
     } else {
         message.insert("tool_calls".into(), listed.into());
     }
-    Ok(Reply { message: message.into(), text, calls })
+    Ok(Reply { message: message.into(), text, calls, tokens: Tokens::from_usage(&body["usage"]) })
 }
 
 fn read_call(call: &mut Map<String, Value>, step: usize, index: usize, was_cut: bool) -> Option<AskedCall> {

@@ -5,13 +5,16 @@ use serde_json::{Map, Value, json};
 /// The completion that the events' data add up to.
 pub(crate) fn assemble(events: &[String]) -> Result<Value, String> {
     let (mut message, mut calls) = (Map::new(), Vec::new());
-    let mut finish_reason = Value::Null;
+    let (mut finish_reason, mut usage) = (Value::Null, Value::Null);
     let is_end = |data: &&String| data.trim() == "[DONE]";
     for data in events.iter().take_while(|data| !is_end(data)) {
         let chunk: Value =
             serde_json::from_str(data).map_err(|error| format!("a chunk is not JSON: {error}"))?;
         if !chunk["error"].is_null() {
             return Err(format!("the stream ended in an error: {}", chunk["error"]));
+        }
+        if !chunk["usage"].is_null() {
+            usage = chunk["usage"].clone();
         }
         let choice = &chunk["choices"][0];
         let mut delta = choice["delta"].as_object().cloned().unwrap_or_default();
@@ -33,7 +36,7 @@ pub(crate) fn assemble(events: &[String]) -> Result<Value, String> {
     }
     calls.iter_mut().for_each(|call| drop(call.shift_remove("index")));
     message.insert("tool_calls".into(), json!(calls));
-    Ok(json!({"choices": [{"message": message, "finish_reason": finish_reason}]}))
+    Ok(json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}))
 }
 
 /// The call that a piece continues. Servers leave out the id or the index, or give every call index 0.

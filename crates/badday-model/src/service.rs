@@ -5,7 +5,7 @@ use reqwest::{Client, StatusCode, Url};
 use serde_json::{Value, json};
 
 use crate::model::{client_for, endpoint};
-use crate::{Error, http, openai};
+use crate::{Error, Tokens, http, openai};
 
 pub struct Service {
     client: Client,
@@ -32,8 +32,18 @@ impl Service {
         Ok(Self { client: client_for(&url, headers)?, url })
     }
 
+    /// Where a service of this address would tell its version: beside `/v1`, or else at the root.
+    pub fn version_url(&self) -> String {
+        let mut url = self.url.clone();
+        url.set_path(&format!(
+            "{}/version",
+            self.url.path().strip_suffix("/v1/chat/completions").unwrap_or("")
+        ));
+        url.into()
+    }
+
     /// The request is sent once, since a second would run the agent again.
-    pub async fn answer(&self, messages: &[Value]) -> Result<String, ServiceError> {
+    pub async fn answer(&self, messages: &[Value]) -> Result<(String, Option<Tokens>), ServiceError> {
         let request = json!({"model": "agent", "messages": messages});
         let brief = |cause: String| cause.chars().take(600).collect();
         let body = http::attempt(&self.client, &self.url, &request).await.map_err(|failure| {
@@ -52,6 +62,6 @@ impl Service {
                 "it asked for a tool, as a bare model does and an agent does not".to_owned(),
             ));
         }
-        Ok(reply.text)
+        Ok((reply.text, reply.tokens))
     }
 }

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{ToolOutput, ToolSpec};
+use crate::{Tokens, ToolOutput, ToolSpec};
 
 type Headers = Vec<(&'static str, String)>;
 
@@ -31,6 +31,7 @@ pub(crate) struct Reply {
     pub(crate) message: Value,
     pub(crate) text: String,
     pub(crate) calls: Vec<AskedCall>,
+    pub(crate) tokens: Option<Tokens>,
 }
 
 pub(crate) struct AskedCall {

@@ -1,14 +1,14 @@
 //! Exit codes, and the failures that end a command early.
 
-use badday_core::Problem;
+use badday_core::{Problem, Verdict};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
     Success = 0,
-    /// A case missed the pass rate with a `fail`.
+    /// A gate was missed with a `fail`, or `compare` found a regression.
     Failed = 1,
     BadInput = 2,
-    /// A case missed the pass rate without a `fail`, or badday itself could not go on.
+    /// A gate was missed without a `fail` or left open, or badday itself could not go on.
     Undecided = 3,
     Interrupted = 130,
 }
@@ -21,6 +21,22 @@ pub enum Failure {
     Usage { message: String, help: String },
     /// The machine refused something that badday needs.
     Harness(String),
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::Files(vec![problem])
+    }
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Success,
+            Verdict::Fail => Self::Failed,
+            Verdict::Error | Verdict::Inconclusive => Self::Undecided,
+        }
+    }
 }
 
 impl Failure {

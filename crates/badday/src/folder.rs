@@ -71,6 +71,26 @@ pub fn sources(folder: &Path, is_wanted: fn(&str) -> bool) -> io::Result<Vec<(St
     Ok(sources)
 }
 
+pub fn digest_of_file(path: &Path) -> io::Result<String> {
+    let (mut file, mut digest, mut chunk) = (fs::File::open(path)?, Sha256::new(), vec![0; 64 << 10]);
+    while let length @ 1.. = file.read(&mut chunk)? {
+        digest.update(&chunk[..length]);
+    }
+    Ok(badday_core::hex(&digest.finalize()))
+}
+
+/// Of the paths and contents of its files. Git's own differ between two clones of one commit.
+pub fn digest_of_tree(folder: &Path) -> io::Result<String> {
+    let mut files = Map::new();
+    for entry in walk(folder, |name| ![".git", "__pycache__"].contains(&name)) {
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.insert(relative(entry.path(), folder), digest_of_file(entry.path())?.into());
+        }
+    }
+    Ok(badday_core::digest(files.into()))
+}
+
 fn walk(folder: &Path, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     entries.filter_entry(move |entry| is_wanted(&entry.file_name().to_string_lossy()))
@@ -90,12 +110,9 @@ fn describe(entry: &DirEntry) -> io::Result<Option<Value>> {
     if let Some(text) = text_of(entry.path())? {
         return Ok(Some(json!({"content": text})));
     }
-    let (mut file, mut digest, mut chunk) = (fs::File::open(entry.path())?, Sha256::new(), vec![0; 64 << 10]);
-    while let length @ 1.. = file.read(&mut chunk)? {
-        digest.update(&chunk[..length]);
-    }
-    let sha256: String = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
-    Ok(Some(json!({"content": null, "bytes": file.metadata()?.len(), "sha256": sha256})))
+    Ok(Some(
+        json!({"content": null, "bytes": entry.metadata()?.len(), "sha256": digest_of_file(entry.path())?}),
+    ))
 }
 
 fn text_of(path: &Path) -> io::Result<Option<String>> {

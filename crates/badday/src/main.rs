@@ -4,15 +4,23 @@ mod agent;
 mod boundary;
 mod cli;
 mod command;
+mod comparison;
+mod config;
 mod desk;
 mod exit;
 mod folder;
+mod phrase;
+mod plan;
 mod process;
 mod project;
+mod provenance;
+mod record;
 mod relay;
+mod report;
 mod run;
 mod secrets;
 mod selection;
+mod summary;
 mod terminal;
 mod upstream;
 mod wire;
@@ -54,7 +62,13 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(args) => command::run::run(*args).await,
         Command::Demo => command::demo::run().await,
-        Command::Check { cases, reach } => command::check::run(&cases, reach).await,
+        Command::Check { cases, config, reach } => {
+            command::check::run(&cases, config.as_deref(), reach).await
+        }
+        Command::Compare(args) => command::compare::run(&args),
+        Command::Regrade(args) => command::regrade::run(&args).await,
+        Command::Merge(args) => command::merge::run(&args),
+        Command::Report { run } => command::report::run(&run),
         Command::Serve(args) => command::serve::run(args).await,
         Command::List { topic, name } => command::list::run(topic, name.as_deref()),
         Command::Init(args) => command::init::run(&args),

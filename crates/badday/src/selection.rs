@@ -1,16 +1,15 @@
 //! Turns the words of a command line into cases.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use badday_core::{Case, CaseReader, Pattern, Place, Problem, suggestion};
+use badday_core::{Case, CaseReader, Pattern, Place, Problem, Scout, holds_case, suggestion};
 use include_dir::{Dir, File, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::exit::Failure;
 use crate::process;
-use crate::upstream::Explorer;
 
 static SUITE: Dir = include_dir!("$CARGO_MANIFEST_DIR/suite");
 
@@ -21,12 +20,7 @@ pub struct Selected {
     pub file: Option<PathBuf>,
 }
 
-impl Selected {
-    /// The word that selects this case alone.
-    pub fn argument(&self) -> String {
-        self.file.as_ref().map_or_else(|| self.case.name.clone(), |file| file.display().to_string())
-    }
-}
+type Grouped = (Vec<Selected>, Vec<Vec<usize>>);
 
 /// The name and text of each built-in case. A world's happy path comes before its other cases.
 pub fn built_in() -> Vec<(&'static str, &'static str)> {
@@ -37,30 +31,77 @@ pub fn built_in() -> Vec<(&'static str, &'static str)> {
 }
 
 /// With no words, the built-in suite. Every file is read, so that all mistakes show at once.
-pub fn select(words: &[PathBuf], explorer: Explorer) -> Result<Vec<Selected>, Failure> {
-    gather(words, CaseReader::with_scout(explorer))
+pub fn select(words: &[PathBuf], scout: impl Scout + 'static) -> Result<Vec<Selected>, Failure> {
+    select_groups(&[words.to_vec()], scout).map(|(cases, _)| cases)
+}
+
+/// Each case once, and for each group of words the indexes of its cases.
+pub fn select_groups(groups: &[Vec<PathBuf>], scout: impl Scout + 'static) -> Result<Grouped, Failure> {
+    gather(groups, CaseReader::with_scout(scout))
 }
 
 pub fn suite() -> Result<Vec<Selected>, Failure> {
-    gather(&[], CaseReader::default())
+    gather(&[Vec::new()], CaseReader::default()).map(|(cases, _)| cases)
 }
 
-fn gather(words: &[PathBuf], reader: CaseReader) -> Result<Vec<Selected>, Failure> {
-    let mut selection = Selection { reader, ..Selection::default() };
-    if words.is_empty() {
-        selection.add_built_in(&Pattern::new("*"));
+/// What a word in a project file stands for. No shell has expanded it, and its path starts from `folder`.
+/// The error is a message and its help.
+pub fn expand(folder: &Path, word: &str) -> Result<Vec<PathBuf>, (String, String)> {
+    let (path, pattern) = (folder.join(word), Pattern::new(word.trim_start_matches("./")));
+    if path.exists() {
+        return Ok(vec![path]);
     }
-    for word in words {
-        let name = word.to_string_lossy();
-        if word.is_dir() {
-            selection.add_folder(word);
-        } else if word.exists() {
-            selection.add_file(word, |reader| reader.read_file(word).map(Some));
-        } else if !selection.add_built_in(&Pattern::new(&name)) {
-            return Err(nothing_called(word));
+    if built_in().iter().any(|(name, _)| pattern.matches(name)) {
+        return Ok(vec![word.into()]);
+    }
+    let is_plain = |part: &Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+    let base = Path::new(".").join(folder);
+    let start: PathBuf = Path::new(word).components().take_while(is_plain).collect();
+    let files = yaml_files(&base.join(start)).flatten();
+    let relative = files.map(|file| file.strip_prefix(&base).map_or_else(|_| file.clone(), Path::to_owned));
+    let found: Vec<_> = relative
+        .filter(|file| pattern.matches(&file.to_string_lossy()) && holds_case(&base.join(file)))
+        .collect();
+    if found.is_empty() {
+        Err(nothing_called(&path))
+    } else {
+        Ok(found.iter().map(|file| folder.join(file)).collect())
+    }
+}
+
+/// Those below a folder, in order, leaving out hidden entries and `node_modules`. A file gives itself.
+pub fn yaml_files(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> + use<> {
+    let is_wanted = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+    };
+    let entries =
+        WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    let is_other = |entry: &DirEntry| !(entry.file_type().is_file() && is_yaml(entry.path()));
+    entries
+        .filter(move |entry| !entry.as_ref().is_ok_and(is_other))
+        .map(|entry| entry.map(DirEntry::into_path))
+}
+
+fn gather(groups: &[Vec<PathBuf>], reader: CaseReader) -> Result<Grouped, Failure> {
+    let (mut selection, mut members) = (Selection { reader, ..Selection::default() }, Vec::new());
+    for words in groups {
+        if words.is_empty() {
+            selection.add_built_in(&Pattern::new("*"));
         }
+        for word in words {
+            if word.is_dir() {
+                selection.add_folder(word);
+            } else if word.exists() {
+                selection.add_file(word);
+            } else if !selection.add_built_in(&Pattern::new(&word.to_string_lossy())) {
+                let (message, help) = nothing_called(word);
+                return Err(Failure::Usage { message, help });
+            }
+        }
+        members.push(std::mem::take(&mut selection.group).into_iter().collect());
     }
-    selection.finish()
+    Ok((selection.finish()?, members))
 }
 
 #[derive(Default)]
@@ -68,61 +109,60 @@ struct Selection {
     reader: CaseReader,
     cases: Vec<Selected>,
     problems: Vec<Problem>,
-    met: HashSet<PathBuf>,
+    /// Each case that was read, with its index if it is sound.
+    met: HashMap<PathBuf, Option<usize>>,
+    /// The cases that the current words name.
+    group: BTreeSet<usize>,
 }
 
 impl Selection {
     /// Says whether any case matched.
     fn add_built_in(&mut self, pattern: &Pattern) -> bool {
         let matching: Vec<_> = built_in().into_iter().filter(|(name, _)| pattern.matches(name)).collect();
-        for (name, text) in matching.iter().filter(|(name, _)| self.met.insert(name.into())) {
-            match self.reader.read_text(Path::new(&format!("{name}.yaml")), text.as_bytes()) {
-                Ok(case) => self.cases.push(Selected { case: Arc::new(case), file: None }),
-                Err(problem) => self.problems.push(problem),
-            }
+        for (name, text) in &matching {
+            let case = self.reader.read_text(Path::new(&format!("{name}.yaml")), text.as_bytes());
+            self.add(name.into(), None, case);
         }
         !matching.is_empty()
     }
 
     fn add_folder(&mut self, folder: &Path) {
         let problem = |message: String| Place::whole_file(&folder.display().to_string()).problem(message);
-        let is_wanted = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
-        };
         let mut has_cases = false;
-        for entry in
-            WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
-        {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && is_yaml(entry.path()) => {
-                    has_cases |=
-                        self.add_file(entry.path(), |reader| reader.read_file_unless_world(entry.path()));
+        for file in yaml_files(folder) {
+            match file {
+                Ok(file) => {
+                    if let Some(case) = self.reader.read_file_if_case(&file).transpose() {
+                        has_cases = true;
+                        self.add(identity(&file), Some(file), case);
+                    }
                 }
-                Ok(_) => {}
                 Err(error) => self.problems.push(problem(format!("could not be read: {error}"))),
             }
         }
         if !has_cases {
-            self.problems
-                .push(problem("this folder has no case".into()).help("a case is a .yaml or .yml file"));
+            let is_record = crate::record::is_in(folder);
+            let help = if is_record {
+                "it holds a record; name that with --out"
+            } else {
+                "a case is a .yaml or .yml file"
+            };
+            self.problems.push(problem("this folder has no case".into()).help(help));
         }
     }
 
-    /// Says whether the file is a case, sound or not.
-    fn add_file(
-        &mut self,
-        path: &Path,
-        read: impl FnOnce(&mut CaseReader) -> Result<Option<Case>, Problem>,
-    ) -> bool {
-        let Some(case) = read(&mut self.reader).transpose() else { return false };
-        if self.met.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
-            match case {
-                Ok(case) => self.cases.push(Selected { case: Arc::new(case), file: Some(path.to_owned()) }),
-                Err(problem) => self.problems.push(problem),
-            }
-        }
-        true
+    fn add_file(&mut self, path: &Path) {
+        let case = self.reader.read_file(path);
+        self.add(identity(path), Some(path.to_owned()), case);
+    }
+
+    fn add(&mut self, identity: PathBuf, file: Option<PathBuf>, case: Result<Case, Problem>) {
+        let index = self.met.entry(identity).or_insert_with(|| {
+            let case = Arc::new(case.map_err(|problem| self.problems.push(problem)).ok()?);
+            self.cases.push(Selected { case, file });
+            Some(self.cases.len() - 1)
+        });
+        self.group.extend(*index);
     }
 
     fn finish(mut self) -> Result<Vec<Selected>, Failure> {
@@ -146,12 +186,16 @@ impl Selection {
     }
 }
 
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
 fn is_yaml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
 }
 
-fn nothing_called(word: &Path) -> Failure {
+fn nothing_called(word: &Path) -> (String, String) {
     let name = word.to_string_lossy();
     let help = if which::which(word).is_ok() {
         "an agent's command goes after `--`".to_owned()
@@ -163,5 +207,5 @@ fn nothing_called(word: &Path) -> Failure {
     } else {
         suggestion(&name, built_in().into_iter().map(|(name, _)| name))
     };
-    Failure::usage(format!("there is no file, folder or built-in case `{name}`"), help)
+    (format!("there is no file, folder or built-in case `{name}`"), help)
 }

@@ -5,9 +5,11 @@ mod inject;
 mod proof;
 mod schema;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use serde_json::json;
 
 pub(crate) use call::CallPattern;
 pub use inject::Injection;
@@ -17,6 +19,7 @@ pub use schema::editor_schema;
 
 use crate::check::Expected;
 use crate::condition::Condition;
+use crate::digest::{Digests, digest, digest_without};
 use crate::problem::{Place, Problem, quoted};
 use crate::world::{Backing, Scout, Surveyor, World};
 use crate::yaml::{self, Node};
@@ -38,6 +41,8 @@ pub struct Case {
     pub proofs: Vec<Proof>,
     /// Doubts that do not stop a run.
     pub warnings: Vec<Problem>,
+    /// `whole` is of this file alone, and `setup` takes in the world's.
+    pub digests: Digests,
     pub(crate) goal: Option<(Arc<Condition>, Place)>,
     pub(crate) expected: Expected,
 }
@@ -87,10 +92,10 @@ impl CaseReader {
         self.read(path, &yaml::read_file(path)?)
     }
 
-    /// As `read_file`, for a file that was only found in a folder: a world file is passed over.
-    pub fn read_file_unless_world(&mut self, path: &Path) -> Result<Option<Case>, Problem> {
+    /// As `read_file`, for a file that was only found in a folder: a world or a project file is passed over.
+    pub fn read_file_if_case(&mut self, path: &Path) -> Result<Option<Case>, Problem> {
         let root = yaml::read_file(path)?;
-        if is_world(&root) { Ok(None) } else { self.read(path, &root).map(Some) }
+        if is_other_file(&root) { Ok(None) } else { self.read(path, &root).map(Some) }
     }
 
     /// Reads `text` as if it were the file at `path`.
@@ -105,6 +110,9 @@ impl CaseReader {
         }
         if is_world(root) {
             return Err(file.problem("this is a world, not a case").help("name it in a case, under `world`"));
+        }
+        if is_project_file(root) {
+            return Err(file.problem("this is a project file, not a case").help("name it with --config"));
         }
         root.known_format(FORMAT)?;
         root.only_keys(&KEYS)?;
@@ -121,6 +129,7 @@ impl CaseReader {
             injections: Vec::new(),
             proofs: Vec::new(),
             warnings: Vec::new(),
+            digests: Digests::default(),
             goal: None,
             expected: Expected::default(),
         };
@@ -128,6 +137,7 @@ impl CaseReader {
         if !matches!(case.world.backing, Backing::Broken(_)) {
             case.read_contract(root, own_task)?;
         }
+        case.digests = case.digest(root)?;
         Ok(case)
     }
 
@@ -166,6 +176,20 @@ impl CaseReader {
 }
 
 impl Case {
+    fn digest(&self, root: &Node) -> Result<Digests, Problem> {
+        // As text, since the order of faults counts.
+        let inject = root.optional("inject", Node::json)?.map(|faults| faults.to_string());
+        // Checks can shape a trial too: they name routes, and have writes watched.
+        let routes: BTreeSet<_> =
+            self.world.tools.iter().filter(|tool| tool.route().is_some()).map(|tool| &tool.name).collect();
+        let is_watched = self.world.upstream().is_some() && self.watches_writes();
+        let contract = digest_without(root, &["format", "description", "world", "task", "turns", "proof"])?;
+        Ok(Digests {
+            whole: digest(json!([self.turns, inject, contract])),
+            setup: digest(json!([self.turns, inject, self.world.digests().setup, routes, is_watched])),
+        })
+    }
+
     fn read_contract(&mut self, root: &Node, own_task: bool) -> Result<(), Problem> {
         let (world, file) = (self.world.clone(), &self.place);
         let goal = match root.get("goal") {
@@ -208,9 +232,30 @@ impl Case {
     }
 }
 
+fn has_any(root: &Node, keys: &[&str]) -> bool {
+    keys.iter().any(|key| root.get(key).is_some())
+}
+
+/// Whether a file has a key that only a case has.
+pub fn is_case(root: &Node) -> bool {
+    has_any(root, &["world", "inject", "expected"])
+}
+
+/// Whether a file that was only found, and not named, is meant as a case. A broken one may be.
+pub fn holds_case(path: &Path) -> bool {
+    !yaml::read_file(path).is_ok_and(|root| is_other_file(&root))
+}
+
+fn is_other_file(root: &Node) -> bool {
+    is_world(root) || is_project_file(root)
+}
+
 fn is_world(root: &Node) -> bool {
-    World::MARKS.iter().any(|key| root.get(key).is_some())
-        && ["world", "inject", "expected"].iter().all(|key| root.get(key).is_none())
+    has_any(root, &World::MARKS) && !is_case(root)
+}
+
+fn is_project_file(root: &Node) -> bool {
+    has_any(root, &["agent", "defaults", "suites"]) && !is_case(root)
 }
 
 /// The one built-in world that has every tool under `inject`.

@@ -4,6 +4,7 @@ mod armed;
 mod deferred;
 mod log;
 mod played;
+mod restore;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,6 +26,8 @@ pub(crate) use log::Log;
 pub use log::Overrun;
 pub(crate) use played::Breakdown;
 pub use played::Played;
+pub use restore::Circumstances;
+pub(crate) use restore::is_default;
 
 pub struct Session {
     played: Played,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::case::Case;
 use crate::journal::Call;
 use crate::state::{Change, State};
@@ -31,6 +33,7 @@ pub struct Played {
 }
 
 /// The world broke, for a reason that was not injected.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Breakdown {
     pub(crate) cause: String,
     /// For an upstream, the first call that it may have spoilt.

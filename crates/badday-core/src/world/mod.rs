@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use serde_json::{Value, json};
+
 use file::identifier;
 pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
@@ -22,12 +24,14 @@ pub use tool::{Kind, Tool};
 pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
 pub use upstream::{
-    Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, with_workdir,
+    Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
+    with_workdir,
 };
 pub(crate) use upstream::{kind_of, resource_of};
 
 use crate::claim::Wording;
 use crate::condition::Condition;
+use crate::digest::{Digests, digest};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Change, State};
@@ -41,6 +45,11 @@ pub struct World {
     pub initial: State,
     pub tools: Vec<Arc<Tool>>,
     pub backing: Backing,
+    /// For each of an upstream's MCP servers, its entries of `tools/list`.
+    pub catalogs: Vec<Vec<Value>>,
+    /// Of its file.
+    definition: Digests,
+    digests: OnceLock<Digests>,
     pub(crate) goal: Option<Arc<Condition>>,
     pub(crate) claims: Vec<Claim>,
     pub(crate) collections: BTreeMap<String, Collection>,
@@ -138,6 +147,28 @@ impl World {
                 }))
             }
         }
+    }
+
+    /// Of its file and its first state.
+    pub fn digests(&self) -> &Digests {
+        self.digests.get_or_init(|| {
+            let initial = digest(json!(self.initial));
+            let with_state = |definition| digest(json!([definition, initial]));
+            Digests { whole: with_state(&self.definition.whole), setup: with_state(&self.definition.setup) }
+        })
+    }
+
+    /// Of the tools as an agent is told of them, in whatever order. An HTTP API tells of none.
+    pub fn tools_digest(&self) -> Option<String> {
+        let described = |tool: &Arc<Tool>| json!([tool.name, tool.description, tool.schema]);
+        let mut each: Vec<String> = match self.backing {
+            Backing::Fake | Backing::Project(_) => self.tools.iter().map(described).map(digest).collect(),
+            Backing::Upstream(_) | Backing::Broken(_) => {
+                self.catalogs.iter().flatten().cloned().map(digest).collect()
+            }
+        };
+        each.sort();
+        (!each.is_empty()).then(|| digest(each.into()))
     }
 
     pub fn upstream(&self) -> Option<&Arc<Upstream>> {

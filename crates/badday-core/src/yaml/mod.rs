@@ -11,12 +11,12 @@ pub(crate) use parse::{BARE_BANG, parse};
 
 use crate::problem::{Place, Problem};
 
-pub(crate) fn read_file(path: &Path) -> Result<Node, Problem> {
+pub fn read_file(path: &Path) -> Result<Node, Problem> {
     parse(&path.display().to_string(), crate::text::read_text(path)?.as_bytes())
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub struct Node {
     shape: Shape,
     location: serde_saphyr::Location,
     source: Arc<parse::Source>,
@@ -36,11 +36,11 @@ enum Shape {
 }
 
 impl Node {
-    pub(crate) fn place(&self) -> Place {
+    pub fn place(&self) -> Place {
         self.source.place(self.location)
     }
 
-    pub(crate) fn problem(&self, message: impl Into<String>) -> Problem {
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
         self.place().problem(message)
     }
 
@@ -54,19 +54,19 @@ impl Node {
         self.problem(format!("expected {wanted}, found {found}"))
     }
 
-    pub(crate) fn is_null(&self) -> bool {
+    pub fn is_null(&self) -> bool {
         matches!(self.shape, Shape::Null)
     }
 
-    pub(crate) fn is_map(&self) -> bool {
+    pub fn is_map(&self) -> bool {
         matches!(self.shape, Shape::Map(_))
     }
 
-    pub(crate) fn is_list(&self) -> bool {
+    pub fn is_list(&self) -> bool {
         matches!(self.shape, Shape::List(_))
     }
 
-    pub(crate) fn text(&self) -> Result<&str, Problem> {
+    pub fn text(&self) -> Result<&str, Problem> {
         match &self.shape {
             Shape::Text(written) | Shape::Literal { written, .. } => Ok(written),
             Shape::Map(_) => Err(self.wanted("text").help("put quotes around text that has `: ` in it")),
@@ -74,7 +74,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn filled_text(&self) -> Result<&str, Problem> {
+    pub fn filled_text(&self) -> Result<&str, Problem> {
         let text = self.text()?;
         if text.trim().is_empty() { Err(self.problem("this text is empty")) } else { Ok(text) }
     }
@@ -92,7 +92,7 @@ impl Node {
         self.problem(format!("unknown {what} `{word}`")).suggest(word, valid)
     }
 
-    pub(crate) fn flag(&self) -> Result<bool, Problem> {
+    pub fn flag(&self) -> Result<bool, Problem> {
         match self.text().map(str::to_lowercase).as_deref() {
             Ok("true" | "yes" | "on") => Ok(true),
             Ok("false" | "no" | "off") => Ok(false),
@@ -100,7 +100,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn whole_number(&self, least: usize) -> Result<usize, Problem> {
+    pub fn whole_number(&self, least: usize) -> Result<usize, Problem> {
         let number = match &self.shape {
             Shape::Literal { value, .. } => value.as_u64().and_then(|number| number.try_into().ok()),
             Shape::Text(text) => text.parse().ok(),
@@ -112,7 +112,7 @@ impl Node {
     }
 
     /// The items of a list. A lone value is a list of one.
-    pub(crate) fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[Node] {
         match &self.shape {
             Shape::List(items) => items,
             Shape::Null => &[],
@@ -120,7 +120,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn texts(&self) -> Result<Vec<String>, Problem> {
+    pub fn texts(&self) -> Result<Vec<String>, Problem> {
         self.items().iter().map(|item| item.filled_text().map(str::to_owned)).collect()
     }
 
@@ -133,17 +133,17 @@ impl Node {
     }
 
     /// The value under `key`, unless it is missing or left blank.
-    pub(crate) fn get(&self, key: &str) -> Option<&Node> {
+    pub fn get(&self, key: &str) -> Option<&Node> {
         let entry = self.entries().ok()?.iter().find(|(name, _)| name.text().is_ok_and(|name| name == key));
         entry.map(|(_, value)| value).filter(|value| !value.is_null())
     }
 
-    pub(crate) fn require(&self, key: &str) -> Result<&Node, Problem> {
+    pub fn require(&self, key: &str) -> Result<&Node, Problem> {
         self.get(key).ok_or_else(|| self.problem(format!("`{key}` is missing here")))
     }
 
     /// Reads the value under `key`, if there is one.
-    pub(crate) fn optional<'a, T>(
+    pub fn optional<'a, T>(
         &'a self,
         key: &str,
         read: impl FnOnce(&'a Node) -> Result<T, Problem>,
@@ -151,16 +151,16 @@ impl Node {
         self.get(key).map(read).transpose()
     }
 
-    pub(crate) fn entries_of(&self, key: &str) -> Result<&[(Node, Node)], Problem> {
+    pub fn entries_of(&self, key: &str) -> Result<&[(Node, Node)], Problem> {
         self.get(key).map_or(Ok(&[]), Node::entries)
     }
 
-    pub(crate) fn items_of(&self, key: &str) -> &[Node] {
+    pub fn items_of(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Node::items)
     }
 
     /// Refuses anything but a map whose keys are among `valid`.
-    pub(crate) fn only_keys(&self, valid: &[&str]) -> Result<(), Problem> {
+    pub fn only_keys(&self, valid: &[&str]) -> Result<(), Problem> {
         for (key, _) in self.entries()? {
             if !valid.contains(&key.text()?) {
                 return Err(key.unknown("key", valid));
@@ -170,7 +170,7 @@ impl Node {
     }
 
     /// Refuses a file written for a later release.
-    pub(crate) fn known_format(&self, latest: usize) -> Result<(), Problem> {
+    pub fn known_format(&self, latest: usize) -> Result<(), Problem> {
         match self.get("format") {
             Some(node) if node.whole_number(1)? > latest => Err(node
                 .problem(format!("this release reads format {latest} at most"))

@@ -5,6 +5,7 @@ mod faults;
 mod invariants;
 mod mistakes;
 mod script;
+mod statistics;
 mod upstreams;
 mod verdicts;
 mod worlds;

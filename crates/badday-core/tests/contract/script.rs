@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, CaseReader, Ending, Problem, Rehearsal, Trial, Verdict};
+use badday_core::{Case, CaseReader, Ending, Played, Problem, Rehearsal, Trial, Verdict};
 use serde_json::{Value, json};
 
 pub const PAYMENTS: &str = "src/payments.ts";
@@ -17,11 +17,12 @@ pub fn case(text: &str) -> Arc<Case> {
     Arc::new(read(text).unwrap_or_else(|problem| panic!("{problem}")))
 }
 
-pub struct Script(Rehearsal);
+pub struct Script(Rehearsal, Arc<Case>);
 
 impl Script {
     pub fn new(text: &str) -> Self {
-        Self(Rehearsal::new(case(text), Duration::from_secs(5)))
+        let case = case(text);
+        Self(Rehearsal::new(case.clone(), Duration::from_secs(5)), case)
     }
 
     /// The reply or the error.
@@ -64,13 +65,23 @@ impl Script {
         self.end(answer, Ending::Finished)
     }
 
-    /// A `command` check here is `true`, `false`, or a program that is broken.
     pub fn end(mut self, answer: &str, ending: Ending) -> Trial {
         self.end_turn(answer);
-        self.0.finish().grade(ending, &|argv, _| {
-            argv[0].parse().map(|passed| (passed, String::new())).map_err(|_| "broken".into())
-        })
+        grade(self.1, &self.0.finish(), ending)
     }
+}
+
+/// Every trial of these tests is also stored and graded again, which must change nothing.
+pub fn grade(case: Arc<Case>, played: &Played, ending: Ending) -> Trial {
+    // A `command` check here is `true`, `false`, or a program that is broken.
+    let command = |argv: &[String], _: &Value| {
+        argv[0].parse().map(|passed| (passed, String::new())).map_err(|_| "broken".to_owned())
+    };
+    let trial = played.grade(ending, &command);
+    let (restored, ending) = Played::restore(case, serde_json::from_value(json!(trial)).unwrap());
+    assert_eq!(restored.final_state(), played.final_state());
+    assert_eq!(restored.grade(ending, &command), trial);
+    trial
 }
 
 pub fn verdict_of(trial: &Trial, check: &str) -> Verdict {

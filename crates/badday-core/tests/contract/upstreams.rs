@@ -87,7 +87,7 @@ impl Play {
 
     fn trial(mut self) -> Trial {
         self.session.end_turn("Done.".to_owned(), false);
-        self.session.finish().grade(Ending::Finished, &|_, _| Err(String::new()))
+        crate::script::grade(self.case, &self.session.finish(), Ending::Finished)
     }
 
     fn verdict(self) -> Verdict {

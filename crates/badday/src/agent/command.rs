@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::{env, fs, io};
 
 use badday_core::{Ending, WORKDIR};
+use badday_model::Tokens;
 use regex::{Captures, Regex};
 use rustix::io::Errno;
 use serde_json::{Value, json};
@@ -38,6 +39,7 @@ struct Surroundings {
     boundary: Boundary,
     mcp_config: PathBuf,
     history: PathBuf,
+    usage: PathBuf,
     scratch: PathBuf,
     _root: TempDir,
 }
@@ -86,11 +88,22 @@ impl CommandAgent {
     async fn converse(&self, stage: &Stage<'_>, stderr: &mut String) -> io::Result<Ending> {
         let surroundings =
             Surroundings::new(Boundary::open(stage.desk.clone(), self.address.as_ref()).await?)?;
+        let ending = self.take_turns(stage, &surroundings, stderr).await;
+        read_usage(&surroundings.usage).into_iter().for_each(|tokens| stage.tab.add(tokens));
+        ending
+    }
+
+    async fn take_turns(
+        &self,
+        stage: &Stage<'_>,
+        surroundings: &Surroundings,
+        stderr: &mut String,
+    ) -> io::Result<Ending> {
         let mut history: Vec<Value> = Vec::new();
         for task in &stage.desk.prompts() {
             fs::write(&surroundings.history, json!(history).to_string())?;
             let output =
-                process::run(self.command(task, stage.desk.workdir(), &surroundings), &[], stage.stop())
+                process::run(self.command(task, stage.desk.workdir(), surroundings), &[], stage.stop())
                     .await?;
             let answer_cut = output.stdout.is_cut();
             let answer = output.stdout.into_text();
@@ -129,6 +142,7 @@ impl CommandAgent {
             .envs(surroundings.boundary.variables())
             .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
             .env("BADDAY_HISTORY", &surroundings.history)
+            .env("BADDAY_USAGE", &surroundings.usage)
             .envs(loopback_without_proxy());
         match &self.folder {
             Folder::Current => &mut command,
@@ -142,8 +156,8 @@ impl CommandAgent {
 impl Surroundings {
     fn new(boundary: Boundary) -> io::Result<Self> {
         let root = TempDir::new()?;
-        let [mcp_config, history, scratch] =
-            ["mcp.json", "history.json", "work"].map(|name| root.path().join(name));
+        let [mcp_config, history, usage, scratch] =
+            ["mcp.json", "history.json", "usage.jsonl", "work"].map(|name| root.path().join(name));
         let servers: Value = boundary
             .mcp
             .iter()
@@ -151,8 +165,15 @@ impl Surroundings {
             .collect();
         fs::write(&mcp_config, json!({"mcpServers": servers}).to_string())?;
         fs::create_dir(&scratch)?;
-        Ok(Self { boundary, mcp_config, history, scratch, _root: root })
+        Ok(Self { boundary, mcp_config, history, usage, scratch, _root: root })
     }
+}
+
+/// What the agent says that each reply cost.
+fn read_usage(path: &Path) -> Vec<Option<Tokens>> {
+    let text = path.is_file().then(|| badday_core::read_text(path).ok()).flatten().unwrap_or_default();
+    let entries = serde_json::Deserializer::from_str(&text).into_iter::<Value>();
+    entries.map(|usage| Tokens::from_usage(&usage.ok()?)).collect()
 }
 
 /// Many HTTP clients would send calls to the boundary through the user's proxy.

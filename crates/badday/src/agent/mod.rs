@@ -5,6 +5,7 @@ mod model;
 mod reference;
 mod script;
 mod service;
+mod spending;
 mod stage;
 mod visitor;
 
@@ -12,17 +13,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Backing, Case, Ending, Step};
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
 use crate::boundary::FixedAddress;
 use crate::cli::{AgentArgs, Reference};
 use crate::exit::Failure;
+use crate::record::AgentEntry;
 use command::CommandAgent;
 use model::ModelAgent;
 use service::ServiceAgent;
-pub use stage::Attempt;
+pub use spending::{Bill, Meter};
 use stage::Stage;
+pub use stage::{Attempt, Limits};
 pub use visitor::Visitor;
 
 pub enum Agent {
@@ -37,6 +38,9 @@ pub enum Agent {
 
 impl Agent {
     pub fn new(args: &AgentArgs, timeout: Duration) -> Result<Self, Failure> {
+        if let Some(orphan) = args.orphan() {
+            return Err(Failure::usage(orphan, "`badday run --help` shows the flags of each kind of agent"));
+        }
         let address = args.listen.map(FixedAddress::bind).transpose()?;
         match (args.reference, &args.model, &args.agent_url, args.command.split_first()) {
             (Some(reference), ..) => Ok(Self::Reference(reference)),
@@ -47,7 +51,7 @@ impl Agent {
             }
             _ => Err(Failure::usage(
                 "no agent was given",
-                "add `-- COMMAND`, `--model openai:NAME` or `--reference naive`",
+                "add `-- COMMAND`, `--model openai:NAME` or `--reference naive`, or give `agent` in badday.yaml",
             )),
         }
     }
@@ -65,30 +69,49 @@ impl Agent {
         Ok(())
     }
 
-    /// For the run's record. A command's arguments and any URL are left out, as they can hold secrets.
-    pub fn describe(&self) -> Value {
-        let (kind, name) = match self {
-            Self::Command(agent) => ("command", Some(agent.name.clone())),
-            Self::Model(agent) => ("model", Some(agent.name.clone())),
-            Self::Service(_) => ("service", None),
-            Self::Reference(reference) => ("reference", Some(reference.name())),
-            Self::Script(_) => ("script", None),
-            Self::Visitor(_) => ("client", None),
+    /// What it knows of itself for the run's record. Its URL may still hold a secret.
+    pub fn describe(&self) -> AgentEntry {
+        let entry = |kind: &str, name: Option<String>| AgentEntry {
+            kind: kind.to_owned(),
+            name,
+            ..AgentEntry::default()
         };
-        json!({"kind": kind, "name": name})
+        match self {
+            Self::Command(agent) => entry("command", Some(agent.name.clone())),
+            Self::Model(agent) => AgentEntry {
+                url: agent.base_url.clone(),
+                max_steps: Some(agent.max_steps),
+                ..entry("model", Some(agent.name.clone()))
+            },
+            Self::Service(agent) => AgentEntry { url: Some(agent.url.clone()), ..entry("service", None) },
+            Self::Reference(reference) => entry("reference", Some(reference.name())),
+            Self::Script(_) => entry("script", None),
+            Self::Visitor(_) => entry("client", None),
+        }
     }
 
-    pub async fn attempt(
-        &self,
-        case: Arc<Case>,
-        timeout: Duration,
-        interrupt: &CancellationToken,
-    ) -> Attempt {
+    /// Where it would tell its version, if it can have such a route.
+    pub fn version_url(&self) -> Option<String> {
+        if let Self::Service(agent) = self { Some(agent.service.version_url()) } else { None }
+    }
+
+    /// What it must do so that its tokens are known. A script spends none.
+    pub fn way_to_tell_tokens(&self) -> Option<&'static str> {
+        match self {
+            Self::Command(_) => {
+                Some("a command appends each reply's `usage` to the file that BADDAY_USAGE names")
+            }
+            Self::Model(_) | Self::Service(_) => Some("each reply of the endpoint needs `usage`"),
+            Self::Reference(_) | Self::Script(_) | Self::Visitor(_) => None,
+        }
+    }
+
+    pub async fn attempt(&self, case: Arc<Case>, limits: &Limits) -> Attempt {
         match (self, &case.world.backing) {
             (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
             (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
             (Self::Script(steps), Backing::Fake) => script::rehearse(case, steps),
-            _ => stage::hold(case, timeout, interrupt, self).await,
+            _ => stage::hold(case, limits, self).await,
         }
     }
 

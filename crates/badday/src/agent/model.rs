@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Ending, Told, Via, plain, suggestion};
-use badday_model::{Conversation, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_model::{Conversation, Error, Model, Provider, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
 use super::Stage;
+use super::spending::Tab;
 use crate::cli::AgentArgs;
 use crate::desk::Desk;
 use crate::exit::Failure;
@@ -26,7 +27,8 @@ pub struct ModelAgent {
     pub(super) name: String,
     model: Model,
     system_prompt: Option<String>,
-    max_steps: usize,
+    pub(super) base_url: Option<String>,
+    pub(super) max_steps: usize,
 }
 
 impl ModelAgent {
@@ -61,13 +63,14 @@ impl ModelAgent {
             model: model.map_err(|error| {
                 Failure::usage(error.to_string(), format!("check --base-url and {variable}_API_KEY"))
             })?,
+            base_url,
             system_prompt: args.system_prompt.as_deref().map(read_prompt).transpose()?,
             max_steps: args.max_steps.map_or(DEFAULT_MAX_STEPS, usize::from),
         })
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let mut tools = Tools { desk: stage.desk.clone(), idle_since: Some(Instant::now()) };
+        let mut tools = Tools { desk: stage.desk.clone(), tab: &stage.tab, idle_since: Some(Instant::now()) };
         let outcome = tokio::select! {
             outcome = self.converse(&mut tools) => Ok(outcome),
             ending = stage.stop() => Err(ending),
@@ -85,10 +88,10 @@ impl ModelAgent {
         }
     }
 
-    async fn converse(&self, tools: &mut Tools) -> Result<(), Error> {
+    async fn converse(&self, tools: &mut Tools<'_>) -> Result<(), Error> {
         let specs = tools.desk.functions().map(|tool| ToolSpec {
             name: tool.function_name(),
-            description: tool.description.clone(),
+            description: tools.desk.fill(&tool.description),
             schema: tool.schema.clone(),
         });
         let mut conversation =
@@ -103,17 +106,26 @@ impl ModelAgent {
 }
 
 fn read_prompt(path: &Path) -> Result<String, Failure> {
-    let text = badday_core::read_text(path).map_err(|problem| Failure::Files(vec![problem]))?;
+    let text = badday_core::read_text(path)?;
     Ok(text.replace("\r\n", "\n"))
 }
 
-struct Tools {
+struct Tools<'a> {
     desk: Arc<Desk>,
+    tab: &'a Tab<'a>,
     /// Since when the loop has been waiting for the model.
     idle_since: Option<Instant>,
 }
 
-impl Toolbox for Tools {
+impl Toolbox for Tools<'_> {
+    fn spent(&mut self, tokens: Option<Tokens>) {
+        self.tab.add(tokens);
+    }
+
+    fn may_spend(&mut self) -> bool {
+        self.tab.may_spend()
+    }
+
     async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
         self.idle_since = None;
         // All arrive before any is answered, so none of them counts as following another.

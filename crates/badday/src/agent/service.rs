@@ -2,19 +2,17 @@
 
 use badday_core::Ending;
 use badday_model::{Service, ServiceError};
-use hyper::header::{HeaderMap, HeaderName, HeaderValue};
+use hyper::header::{HeaderName, HeaderValue};
 use serde_json::json;
 
 use super::Stage;
 use crate::boundary::{Boundary, FixedAddress};
 use crate::exit::Failure;
-use crate::secrets::Secrets;
 
 pub struct ServiceAgent {
-    service: Service,
+    pub(super) service: Service,
+    pub(super) url: String,
     address: Option<FixedAddress>,
-    /// A service may quote the key that it refuses.
-    keys: Secrets,
 }
 
 impl ServiceAgent {
@@ -23,11 +21,9 @@ impl ServiceAgent {
         headers: &[(HeaderName, HeaderValue)],
         address: Option<FixedAddress>,
     ) -> Result<Self, Failure> {
-        let headers: HeaderMap = headers.iter().cloned().collect();
-        let keys = Secrets::in_headers(&headers);
-        let service = Service::new(url, headers)
+        let service = Service::new(url, headers.iter().cloned().collect())
             .map_err(|error| Failure::usage(error.to_string(), "check --agent-url"))?;
-        Ok(Self { service, address, keys })
+        Ok(Self { service, url: url.to_owned(), address })
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
@@ -42,21 +38,16 @@ impl ServiceAgent {
         for prompt in stage.desk.prompts() {
             messages.push(json!({"role": "user", "content": prompt}));
             match self.service.answer(&messages).await {
-                Ok(answer) => {
+                Ok((answer, tokens)) => {
+                    stage.tab.add(tokens);
                     stage.desk.end_turn(answer.trim().to_owned(), false).await;
                     messages.push(json!({"role": "assistant", "content": answer}));
                 }
                 Err(ServiceError::NotStarted(cause)) => {
-                    return Ending::Outage(format!(
-                        "the agent's service did not take the task: {}",
-                        self.keys.scrub_text(&cause)
-                    ));
+                    return Ending::Outage(format!("the agent's service did not take the task: {cause}"));
                 }
                 Err(ServiceError::Broke(cause)) => {
-                    return Ending::AgentBroke(format!(
-                        "the agent's service failed: {}",
-                        self.keys.scrub_text(&cause)
-                    ));
+                    return Ending::AgentBroke(format!("the agent's service failed: {cause}"));
                 }
             }
         }

@@ -7,12 +7,20 @@ use badday_core::{Case, Ending, Overrun, Played};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::Agent;
+use super::spending::Tab;
+use super::{Agent, Bill, Meter};
 use crate::desk::Desk;
 use crate::secrets::Secrets;
 use crate::upstream::Lease;
 
 const INTERRUPTED: &str = "the run was interrupted";
+
+/// What ends an agent that does not end by itself.
+pub struct Limits {
+    pub timeout: Duration,
+    pub interrupt: CancellationToken,
+    pub meter: Meter,
+}
 
 /// The agent's part of a trial, not yet graded.
 pub struct Attempt {
@@ -23,11 +31,13 @@ pub struct Attempt {
     /// The agent's own time, without that of starting and stopping its world.
     pub duration: Duration,
     pub secrets: Secrets,
+    pub bill: Bill,
 }
 
 pub(super) struct Stage<'a> {
     pub(super) desk: Arc<Desk>,
     pub(super) timeout: Duration,
+    pub(super) tab: Tab<'a>,
     deadline: Instant,
     interrupt: &'a CancellationToken,
 }
@@ -35,21 +45,24 @@ pub(super) struct Stage<'a> {
 impl Attempt {
     /// On a pretend clock.
     pub(super) fn rehearsed(played: Played, ending: Ending) -> Self {
-        Self { played, ending, stderr: String::new(), duration: Duration::ZERO, secrets: Secrets::default() }
+        Self {
+            played,
+            ending,
+            stderr: String::new(),
+            duration: Duration::ZERO,
+            secrets: Secrets::default(),
+            bill: Bill::default(),
+        }
     }
 
     pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
-        let secrets = case.world.upstream().map(|upstream| Secrets::of(upstream)).unwrap_or_default();
+        let secrets = Secrets::default().with_those_of(&case.world);
         Self { secrets, ..Self::rehearsed(Played::unplayed(case), Ending::Outage(cause)) }
     }
 }
 
-pub(super) async fn hold(
-    case: Arc<Case>,
-    timeout: Duration,
-    interrupt: &CancellationToken,
-    agent: &Agent,
-) -> Attempt {
+pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent) -> Attempt {
+    let (timeout, interrupt, tab) = (limits.timeout, &limits.interrupt, Tab::new(&limits.meter));
     let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
     let opening = interrupt.run_until_cancelled(async {
         let servers = match &mut lease {
@@ -59,7 +72,9 @@ pub(super) async fn hold(
         Desk::open(case.clone(), servers).await
     });
     let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
-        Ok(desk) => Stage { desk, timeout, deadline: Instant::now() + timeout, interrupt }.play(agent).await,
+        Ok(desk) => {
+            Stage { desk, timeout, tab, deadline: Instant::now() + timeout, interrupt }.play(agent).await
+        }
         Err(cause) => Attempt::not_begun(case, cause),
     };
     if let Some(lease) = lease
@@ -101,6 +116,6 @@ impl Stage<'_> {
         if let Agent::Visitor(_) = agent {
             played.note_answer_optional();
         }
-        Attempt { played, ending, stderr, duration, secrets }
+        Attempt { played, ending, stderr, duration, secrets, bill: self.tab.bill() }
     }
 }

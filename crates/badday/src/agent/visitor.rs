@@ -10,7 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::Stage;
 use crate::boundary::{Boundary, FixedAddress, bridge};
 use crate::exit::Failure;
-use crate::terminal::{BOLD, clean, paint, say, say_aside};
+use crate::phrase::clean;
+use crate::terminal::{BOLD, paint, say, say_aside};
 
 pub struct Visitor {
     /// The MCP server that is put on stdio, by its place among them.

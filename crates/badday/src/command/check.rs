@@ -1,18 +1,22 @@
 //! `badday check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use badday_core::{Case, Ending, Step, Trial, Verdict};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
-use crate::cli::{Reach, Settings};
+use crate::cli::{Options, Reach};
+use crate::config::Config;
 use crate::exit::{Exit, Failure};
-use crate::run;
-use crate::selection::{self, Selected};
+use crate::phrase::{clean, count};
+use crate::plan::Plan;
+use crate::record::Settings;
+use crate::run::{self, Runner};
+use crate::selection::Selected;
 use crate::terminal::trial::{Account, quoted};
-use crate::terminal::{clean, count, problem, say, say_aside};
+use crate::terminal::{problem, say, say_aside};
 use crate::upstream::Explorer;
 
 #[derive(Default)]
@@ -24,9 +28,10 @@ struct Findings {
     proofs: usize,
 }
 
-pub async fn run(words: &[PathBuf], reach: Reach) -> Result<Exit, Failure> {
-    let interrupt = run::interrupt()?;
-    let cases = selection::select(words, Explorer::new(reach, Settings::DEFAULT.timeout(), &interrupt))?;
+pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Result<Exit, Failure> {
+    let (config, interrupt) = (Config::load(config)?, run::interrupt()?);
+    let explorer = Explorer::new(reach, Settings::DEFAULT.timeout(), &interrupt);
+    let cases = Plan::make(&config, words, &[], Options::default(), explorer)?.cases;
     problem::warn_about(&cases);
     let mut findings = Findings::default();
     for Selected { case, .. } in &cases {
@@ -42,8 +47,13 @@ pub async fn run(words: &[PathBuf], reach: Reach) -> Result<Exit, Failure> {
         problem::general_warning("these cases include no happy path", help);
     }
     let Findings { errors, outages, warnings, proofs } = findings;
-    let (checked, played) =
-        (count(cases.len(), if words.is_empty() { "built-in case" } else { "case" }), count(proofs, "proof"));
+    let (checked, played) = (
+        count(
+            cases.len(),
+            if words.is_empty() && config.suites.is_empty() { "built-in case" } else { "case" },
+        ),
+        count(proofs, "proof"),
+    );
     say(format!(
         "Checked {checked} and played {played}: {}, {}.",
         count(errors, "error"),
@@ -59,8 +69,8 @@ pub async fn run(words: &[PathBuf], reach: Reach) -> Result<Exit, Failure> {
 impl Findings {
     async fn examine(&mut self, case: &Arc<Case>, interrupt: &CancellationToken) {
         let play = async |steps: &[Step]| {
-            let script = Arc::new(Agent::Script(steps.to_vec()));
-            run::trial(script, case.clone(), 1, Settings::DEFAULT.timeout(), interrupt).await.trial
+            let runner = Runner::new(Agent::Script(steps.to_vec()), Settings::DEFAULT.timeout(), interrupt);
+            runner.trial(case.clone(), 1).await.trial
         };
         self.warnings += case.warnings.len();
         let idle = play(&[]).await;
@@ -99,14 +109,9 @@ impl Findings {
                     proof.key, proof.verdict, trial.verdict
                 );
                 problem::error(&proof.place.problem(message));
-                say(Account {
-                    case,
-                    trial: &trial,
-                    label: Some(format!("proof.{}", proof.key)),
-                    stderr: None,
-                    rerun: None,
-                }
-                .render());
+                let mut account = Account::new(case, &trial);
+                account.label = Some(format!("proof.{}", proof.key));
+                say(account.render());
             }
         }
     }

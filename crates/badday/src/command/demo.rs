@@ -1,13 +1,13 @@
 //! `badday demo`
 
 use badday_core::{Trial, Verdict};
-use futures_util::StreamExt;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
-use crate::cli::{Reference, Settings};
+use crate::cli::Reference;
 use crate::exit::{Exit, Failure};
-use crate::run;
+use crate::record::Settings;
+use crate::run::Runner;
 use crate::selection::{self, Selected};
 use crate::terminal::trial::Account;
 use crate::terminal::{BOLD, DIM, badge, command_line, paint, say};
@@ -41,18 +41,24 @@ pub async fn run() -> Result<Exit, Failure> {
     say(format!("\n{} Here is one failure:\n", paint(BOLD, totals)));
     let line = |words: &str| command_line(&words.split(' ').map(str::to_owned).collect::<Vec<_>>());
     for (selected, trial) in cases.iter().zip(&naive).filter(|(_, trial)| trial.case == SHOWN_CASE) {
-        let rerun = Some(line(&format!("run {SHOWN_CASE} --reference naive")));
-        say(Account { case: &selected.case, trial, label: None, stderr: None, rerun }.render());
+        let mut account = Account::new(&selected.case, trial);
+        account.rerun = Some(line(&format!("run {SHOWN_CASE} --reference naive")));
+        say(account.render());
     }
     say(format!(
         "Try your own agent:  {}\nWrite a case:        {}",
         line("run -- python3 agent.py"),
         line("init")
     ));
-    Ok(run::exit_for(&careful.iter().map(|trial| trial.verdict).collect()))
+    Ok(careful.iter().map(|trial| trial.verdict).max().map_or(Exit::Undecided, Exit::from))
 }
 
 async fn play(reference: Reference, cases: &[Selected]) -> Vec<Trial> {
-    let trials = run::trials(Agent::Reference(reference), cases, Settings::DEFAULT, CancellationToken::new());
-    trials.map(|(_, record)| record.trial).collect().await
+    let runner =
+        Runner::new(Agent::Reference(reference), Settings::DEFAULT.timeout(), &CancellationToken::new());
+    let mut trials = Vec::new();
+    for selected in cases {
+        trials.push(runner.trial(selected.case.clone(), 1).await.trial);
+    }
+    trials
 }

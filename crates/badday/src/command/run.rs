@@ -1,46 +1,81 @@
 //! `badday run`
 
 use std::num::NonZeroUsize;
-use std::pin::pin;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
-use futures_util::StreamExt;
-
-use crate::agent::Agent;
-use crate::cli::{RunArgs, Settings};
+use crate::agent::{Agent, Limits, Meter};
+use crate::cli::RunArgs;
+use crate::config::Config;
 use crate::exit::{Exit, Failure};
-use crate::run::{self, Record, Tally};
-use crate::selection;
-use crate::terminal::problem;
-use crate::terminal::scoreboard::Scoreboard;
+use crate::phrase::{clean, count};
+use crate::plan::Plan;
+use crate::provenance::{self, Witness};
+use crate::record::{self, Manifest, Record, Settings, conditions};
+use crate::report;
+use crate::run::{self, Runner};
+use crate::secrets::Secrets;
+use crate::summary::prompt_flag;
+use crate::terminal::{problem, say_aside, scoreboard};
 use crate::upstream::Explorer;
 
 pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
-    // At one address, nothing tells one trial's calls from another's.
-    let jobs = if args.agent.listen.is_some() { NonZeroUsize::MIN } else { args.settings.jobs };
-    let (settings, interrupt) = (Settings { jobs, ..args.settings }, run::interrupt()?);
-    let cases = selection::select(&args.cases, Explorer::new(args.reach, settings.timeout(), &interrupt))?;
-    let agent = Agent::new(&args.agent, settings.timeout())?;
-    cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
-    problem::warn_about(&cases);
-    let mut record = Record::create(args.out.as_deref(), &cases, agent.describe(), settings)?;
-
-    let started = Instant::now();
-    let mut tallies = vec![Tally::default(); cases.len()];
-    let mut scoreboard = Scoreboard::new(&cases, &args);
-    let mut stored = Ok(());
-    let mut trials = pin!(run::trials(agent, &cases, settings, interrupt.clone()));
-    while let Some((index, trial)) = trials.next().await {
-        stored = stored.and_then(|()| record.append(&trial)).inspect_err(|_| interrupt.cancel());
-        tallies[index].add(trial.trial.verdict);
-        scoreboard.add(index, &trial, &tallies[index]);
+    let (config, interrupt) = (Config::load(args.config.as_deref())?, run::interrupt()?);
+    let (agent_args, mut settings) =
+        (config.agent(&args.agent)?, Settings::from(args.options.or(config.defaults)));
+    if agent_args.listen.is_some() {
+        // At one address, nothing tells one trial's calls from another's.
+        settings.jobs = NonZeroUsize::MIN;
     }
-    stored?;
+    let explorer = Explorer::new(args.reach, settings.timeout(), &interrupt);
+    let plan = Plan::make(&config, &args.cases, &args.suite, args.options, explorer)?;
+    let agent = Agent::new(&agent_args, settings.timeout())?;
+    plan.cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
+    problem::warn_about(&plan.cases);
 
-    let finished = tallies.iter().filter(|tally| tally.total() == settings.trials.get());
-    let verdicts: Tally = finished.map(|tally| tally.verdict(settings.min_pass_rate)).collect();
-    let exit = if verdicts.total() < cases.len() { Exit::Interrupted } else { run::exit_for(&verdicts) };
-    record.finish(&tallies, exit)?;
-    scoreboard.close(&verdicts, started.elapsed(), &record.folder);
-    Ok(exit)
+    let secrets = Secrets::of_agent(&agent_args);
+    let witness = Witness::new(&agent, &agent_args, &secrets).await?;
+    if let Some(flag) = prompt_flag(&witness.at_start) {
+        problem::general_warning(&flag, "the run goes on, and its reports carry this flag");
+    }
+    let mut manifest = provenance::describe(&plan, witness.at_start.clone(), settings, &secrets).await;
+    (manifest.shard, manifest.rerun) = (args.shard, Some(secrets.scrub_command(&args.rerun_words())));
+    let mut record = match args
+        .out
+        .clone()
+        .or_else(record::newest)
+        .filter(|folder| args.resume && record::is_in(folder))
+    {
+        Some(folder) => resume(&folder, &manifest)?,
+        None => Record::create(args.out.as_deref(), manifest)?,
+    };
+
+    let meter = Meter::new(record.tokens_spent(), settings.max_tokens.map(|cap| cap.get() as u64));
+    let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), meter };
+    let (runner, started) =
+        (Arc::new(Runner { agent, limits, secrets, witness: Some(witness) }), Instant::now());
+    run::complete(&runner, &plan.cases, &mut record).await?;
+    let (elapsed, is_interrupted) =
+        (started.elapsed(), interrupt.is_cancelled() && record.ledger.missing() > 0);
+    let exit = report::conclude(&mut record, is_interrupted.then_some(Exit::Interrupted))?;
+    scoreboard::close(&record, Some(elapsed)).map(|()| exit)
+}
+
+/// `wanted` is the run that the command line describes.
+fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {
+    let mut record = Record::take(folder)?;
+    let part =
+        |run: &Manifest| run.shard.map_or("the whole run".to_owned(), |shard| format!("shard {shard}"));
+    let other_part = (record.manifest.shard != wanted.shard)
+        .then(|| format!("{} and {}", part(&record.manifest), part(wanted)));
+    if let Some(causes) = other_part.or_else(|| conditions::conflict(&record.manifest, wanted)) {
+        let message =
+            format!("the run in `{}` cannot be resumed, as it had other conditions", folder.display());
+        return Err(Failure::usage(message, format!("then and now differ in {causes}")));
+    }
+    record.reopen(wanted.settings)?;
+    let kept = count(record.ledger.entries().count(), "trial");
+    say_aside(format!("Resuming the run in {}, which has {kept}.", clean(&folder.display().to_string())));
+    Ok(record)
 }

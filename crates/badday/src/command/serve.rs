@@ -1,19 +1,20 @@
 //! `badday serve`
 
-use std::sync::Arc;
-
 use badday_core::{Case, suggestion};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Visitor};
 use crate::boundary::FixedAddress;
-use crate::cli::{ServeArgs, Settings};
+use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
-use crate::run::{self, Record, Tally};
-use crate::selection;
+use crate::phrase::clean;
+use crate::plan::Plan;
+use crate::record::{Record, Settings};
+use crate::run::{self, Runner};
 use crate::terminal::trial::Account;
-use crate::terminal::{clean, problem, say, say_aside};
+use crate::terminal::{problem, say, say_aside};
 use crate::upstream::Explorer;
+use crate::{provenance, report, selection};
 
 /// A person takes as long as they like.
 const SETTINGS: Settings = Settings { timeout_seconds: Settings::LONGEST_SECONDS, ..Settings::DEFAULT };
@@ -31,23 +32,22 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
     let address = args.listen.map(FixedAddress::bind).transpose()?;
-    let agent =
-        Arc::new(Agent::Visitor(Visitor { on_stdio, address, leaving, is_probe: Default::default() }));
-    let create = || Record::create(args.out.as_deref(), &cases, agent.describe(), SETTINGS);
+    let agent = Agent::Visitor(Visitor { on_stdio, address, leaving, is_probe: Default::default() });
+    let runner = Runner::new(agent, SETTINGS.timeout(), &CancellationToken::new());
+    let plan = Plan::of(cases.clone(), SETTINGS);
+    let manifest = provenance::describe(&plan, runner.agent.describe(), SETTINGS, &runner.secrets).await;
+    let create = || Record::create(args.out.as_deref(), manifest.clone());
     let record = (!args.stdio).then(create).transpose()?;
 
-    let trial =
-        run::trial(agent.clone(), case.clone(), 1, SETTINGS.timeout(), &CancellationToken::new()).await;
-    if matches!(&*agent, Agent::Visitor(visitor) if visitor.was_probed()) {
+    let trial = runner.trial(case.clone(), 1).await;
+    if matches!(&runner.agent, Agent::Visitor(visitor) if visitor.was_probed()) {
         return Ok(Exit::Success);
     }
     let mut record = record.map_or_else(create, Ok)?;
-    let tally = Tally::from_iter([trial.trial.verdict]);
-    let exit = run::exit_for(&tally);
     record.append(&trial)?;
-    record.finish(&[tally], exit)?;
+    let exit = report::conclude(&mut record, None)?;
 
-    let account = Account { case, trial: &trial.trial, label: None, stderr: None, rerun: None }.render();
+    let account = Account::new(case, &trial.trial).render();
     let report = format!("\n{account}\nThe record is in {}", clean(&record.folder.display().to_string()));
     // Stdout is the client's.
     if args.stdio {

@@ -16,7 +16,7 @@ const EVIDENCE_BYTES: usize = 2000;
 const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);
 
 /// CEL cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
-pub(super) async fn grade(
+pub async fn grade(
     case: &Case,
     played: Played,
     ending: Ending,
@@ -25,7 +25,7 @@ pub(super) async fn grade(
 ) -> Trial {
     let (played, folder, runtime) = (Arc::new(played), case.folder.clone(), Handle::current());
     let grading = tokio::task::spawn_blocking({
-        let (played, interrupt) = (played.clone(), interrupt.clone());
+        let (played, ending, interrupt) = (played.clone(), ending.clone(), interrupt.clone());
         move || {
             played.grade(ending, &|argv, trial| {
                 runtime.block_on(judge(
@@ -42,8 +42,8 @@ pub(super) async fn grade(
         tokio::time::sleep(TIME_TO_END_A_PROGRAM).await;
     };
     tokio::select! {
-        graded = grading => graded.unwrap_or_else(|panic| played.ungraded(format!("a check broke: {panic}"))),
-        () = patience => played.ungraded("the checks ran out of time; a condition may be too costly".to_owned()),
+        graded = grading => graded.unwrap_or_else(|panic| played.ungraded(ending, format!("a check broke: {panic}"))),
+        () = patience => played.ungraded(ending, "the checks ran out of time; a condition may be too costly".to_owned()),
     }
 }
 

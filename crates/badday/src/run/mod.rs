@@ -1,69 +1,63 @@
-//! Runs trials, some at a time, and counts their verdicts.
+//! Runs trials, from the start of each one's world to its grade.
 
 mod grade;
 mod interrupt;
-mod record;
-mod tally;
+mod schedule;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Played};
-use futures_util::{Stream, StreamExt, stream};
+use badday_core::{Case, Ending, Played};
 use tokio_util::sync::CancellationToken;
 
-use grade::grade;
+pub use grade::grade;
 pub use interrupt::interrupt;
-pub use record::{Record, TrialRecord};
-pub use tally::{Tally, exit_for};
+pub use schedule::complete;
 
-use crate::agent::{Agent, Attempt};
-use crate::cli::Settings;
-use crate::selection::Selected;
+use crate::agent::{Agent, Attempt, Bill, Limits, Meter};
+use crate::provenance::Witness;
+use crate::record::TrialRecord;
+use crate::secrets::Secrets;
 
-/// Each trial as it ends, with the index of its case. After an interrupt none is started, and those
-/// under way are stopped and left out. Read it to the end, so that no agent is left running.
-pub fn trials(
-    agent: Agent,
-    cases: &[Selected],
-    settings: Settings,
-    interrupt: CancellationToken,
-) -> impl Stream<Item = (usize, TrialRecord)> {
-    let agent = Arc::new(agent);
-    let plan = (0..cases.len())
-        .flat_map(move |index| (1..=settings.trials.get()).map(move |number| (index, number)));
-    let is_wanted = interrupt.clone();
-    let running =
-        stream::iter(plan.take_while(move |_| !is_wanted.is_cancelled())).map(move |(index, number)| {
-            let (agent, case, interrupt) = (agent.clone(), cases[index].case.clone(), interrupt.clone());
-            async move {
-                let record = trial(agent, case, number, settings.timeout(), &interrupt).await;
-                (!interrupt.is_cancelled()).then_some((index, record))
-            }
-        });
-    running.buffer_unordered(settings.jobs.get()).filter_map(std::future::ready)
+/// What all trials of a run share.
+pub struct Runner {
+    pub agent: Agent,
+    pub limits: Limits,
+    pub secrets: Secrets,
+    pub witness: Option<Witness>,
 }
 
-/// One trial, from the start of its world to its grade.
-pub async fn trial(
-    agent: Arc<Agent>,
-    case: Arc<Case>,
-    number: usize,
-    timeout: Duration,
-    interrupt: &CancellationToken,
-) -> TrialRecord {
-    let task = tokio::spawn({
-        let (case, interrupt) = (case.clone(), interrupt.clone());
-        async move {
-            let Attempt { played, ending, stderr, duration, secrets } =
-                agent.attempt(case.clone(), timeout, &interrupt).await;
-            let (trial, stderr) =
-                secrets.scrub(grade(&case, played, ending, timeout, &interrupt).await, &stderr);
-            TrialRecord::new(trial, number, duration, stderr)
+impl Runner {
+    /// With no cap on tokens, and no eye on the agent's version.
+    pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
+        let limits = Limits { timeout, interrupt: interrupt.clone(), meter: Meter::default() };
+        Arc::new(Self { agent, limits, secrets: Secrets::in_environment(), witness: None })
+    }
+
+    pub async fn trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> TrialRecord {
+        self.billed_trial(case, number).await.0
+    }
+
+    async fn billed_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> (TrialRecord, Bill) {
+        tokio::spawn(self.clone().play_and_grade(case.clone(), number)).await.unwrap_or_else(|panic| {
+            let trial =
+                Played::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {panic}"));
+            (TrialRecord::new(trial, number), Bill::default())
+        })
+    }
+
+    async fn play_and_grade(self: Arc<Self>, case: Arc<Case>, number: usize) -> (TrialRecord, Bill) {
+        let Attempt { played, ending, stderr, duration, secrets, bill } =
+            self.agent.attempt(case.clone(), &self.limits).await;
+        let trial = grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await;
+        let (trial, stderr) = secrets.and(&self.secrets).scrub(trial, &stderr);
+        let mut record = TrialRecord::new(trial, number);
+        (record.duration_ms, record.stderr, record.tokens) =
+            (duration.as_millis() as u64, stderr, bill.tokens());
+        if let Some(witness) = &self.witness {
+            record.drift =
+                self.limits.interrupt.run_until_cancelled(witness.drift()).await.unwrap_or_default();
         }
-    });
-    task.await.unwrap_or_else(|panic| {
-        let trial = Played::unplayed(case).ungraded(format!("badday itself broke: {panic}"));
-        TrialRecord::new(trial, number, Duration::ZERO, String::new())
-    })
+        (record, bill)
+    }
 }

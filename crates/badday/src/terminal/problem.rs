@@ -3,8 +3,9 @@
 use anstyle::Style;
 use badday_core::{Backing, Problem};
 
-use super::{BOLD, DIM, RED, YELLOW, brief, clean, count, paint, say_aside};
+use super::{BOLD, DIM, RED, YELLOW, paint, say_aside};
 use crate::exit::Failure;
+use crate::phrase::{brief, clean, count};
 use crate::project::confine;
 use crate::selection::Selected;
 

@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{say, say_aside};
+use crate::record::Ledger;
 
 const FIRST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(60);
@@ -16,10 +17,10 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(trials: usize) -> Self {
+    pub fn new(ledger: &Ledger) -> Self {
         let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} trials, {elapsed}")
             .expect("valid");
-        let bar = ProgressBar::new(trials as u64).with_style(style.progress_chars("=> "));
+        let bar = ProgressBar::new(ledger.missing() as u64).with_style(style.progress_chars("=> "));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
             return Self { bar, _lines: None };
@@ -29,8 +30,9 @@ impl Progress {
             loop {
                 tokio::time::sleep(counter.elapsed().clamp(FIRST_GAP, LONGEST_GAP)).await;
                 say_aside(format!(
-                    "{}/{trials} trials after {} s",
+                    "{}/{} trials after {} s",
                     counter.position(),
+                    counter.length().unwrap_or_default(),
                     counter.elapsed().as_secs()
                 ));
             }
@@ -40,6 +42,11 @@ impl Progress {
 
     pub fn advance(&self) {
         self.bar.inc(1);
+    }
+
+    /// For trials that will not be needed.
+    pub fn skip(&self, trials: usize) {
+        self.bar.dec_length(trials as u64);
     }
 
     /// Prints to stdout, above the bar.

@@ -1,123 +1,75 @@
-//! A run as it goes: a line for each case, then the failures, then the totals.
+//! A run in the terminal: a line for each case as it ends, then the failures, the figures and the totals.
 
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::Duration;
 
 use badday_core::Verdict;
 
-use super::progress::Progress;
-use super::trial::{Account, unfired};
-use super::{BOLD, DIM, badge, brief, clean, command_line, count, paint, say};
-use crate::cli::RunArgs;
-use crate::run::{Tally, TrialRecord};
-use crate::selection::Selected;
+use super::trial::Account;
+use super::{BOLD, DIM, badge, document, paint, say};
+use crate::exit::Failure;
+use crate::phrase::calls::unfired;
+use crate::phrase::{brief, clean, count, interval};
+use crate::record::{HTML, Record};
+use crate::report::overview::{self, MOST_ACCOUNTS};
 
-const MOST_ACCOUNTS: usize = 10;
 const NOTE_CHARS: usize = 100;
 const BADGE_WIDTH: usize = "inconclusive".len();
 
-pub struct Scoreboard<'a> {
-    cases: &'a [Selected],
-    args: &'a RunArgs,
-    progress: Progress,
-    name_width: usize,
-    trials: usize,
-    /// For each case that has not met the rate, its first trial with the gravest verdict.
-    examples: BTreeMap<usize, Example>,
+/// A case with no trial has no line.
+pub fn case_line(record: &Record, index: usize) -> Result<Option<String>, Failure> {
+    let (cases, standing) = (&record.manifest.cases, &record.ledger.cases[index]);
+    let Some(example) = standing.example() else { return Ok(None) };
+    let (trial, tally, planned) = (record.read(example)?.trial, standing.tally, cases[index].planned);
+    let not_fired = Some(unfired(&trial)).filter(|faults| !faults.is_empty() && tally.total() == 1);
+    let note =
+        overview::reason(&trial).or(not_fired.map(|faults| format!("not fired: {}", faults.join("; "))));
+    let rate = badday_core::Estimate::of(tally.count()).filter(|_| planned > 1).map(|rate| {
+        let width = 2 * planned.to_string().len() + 1;
+        format!("{:>width$} passed  {:>7}  ", format!("{}/{}", tally.pass, tally.total()), interval(rate))
+    });
+    let width = cases.iter().map(|case| case.name.chars().count()).max().unwrap_or(0);
+    let columns = format!(
+        "{:width$}  {}{}",
+        clean(&cases[index].name),
+        rate.unwrap_or_default(),
+        brief(&note.unwrap_or_default(), NOTE_CHARS)
+    );
+    Ok(Some(format!("{} {}", badge(standing.verdict(), BADGE_WIDTH), columns.trim_end())))
 }
 
-struct Example {
-    verdict: Verdict,
-    reason: String,
-    account: String,
+/// For a record whose trials were not watched as they ended.
+pub fn show(record: &Record) -> Result<(), Failure> {
+    for index in 0..record.manifest.cases.len() {
+        case_line(record, index)?.into_iter().for_each(say);
+    }
+    close(record, None)
 }
 
-impl<'a> Scoreboard<'a> {
-    pub fn new(cases: &'a [Selected], args: &'a RunArgs) -> Self {
-        let progress = Progress::new(cases.len().saturating_mul(args.settings.trials.get()));
-        let name_width = cases.iter().map(|selected| selected.case.name.chars().count()).max().unwrap_or(0);
-        Self { cases, args, progress, name_width, trials: 0, examples: BTreeMap::new() }
+/// The record must be summarized. `elapsed` is for trials that this process ran.
+pub fn close(record: &Record, elapsed: Option<Duration>) -> Result<(), Failure> {
+    say("");
+    let troubled = overview::troubled(record);
+    for (index, example) in troubled.iter().take(MOST_ACCOUNTS) {
+        say(Account::stored(&record.manifest, *index, &record.read(example)?).render());
     }
-
-    /// `tally` includes this trial.
-    pub fn add(&mut self, index: usize, record: &TrialRecord, tally: &Tally) {
-        self.trials += 1;
-        self.progress.advance();
-        let (verdict, settings) = (record.trial.verdict, self.args.settings);
-        let is_gravest = verdict != Verdict::Pass && verdict == tally.verdict(1.0);
-        if is_gravest && self.examples.get(&index).is_none_or(|kept| kept.verdict != verdict) {
-            self.examples.insert(index, self.example(index, record));
-        }
-        if tally.total() < settings.trials.get() {
-            return;
-        }
-        let not_fired =
-            Some(unfired(&record.trial)).filter(|faults| !faults.is_empty() && tally.total() == 1);
-        let reason = self.examples.get(&index).map(|example| example.reason.clone());
-        let note = reason
-            .or(not_fired.map(|faults| format!("not fired: {}", faults.join("; "))))
-            .unwrap_or_default();
-        let rate = if tally.total() > 1 {
-            format!("{}/{} passed  ", tally.pass, tally.total())
-        } else {
-            String::new()
-        };
-        let (verdict, name) = (tally.verdict(settings.min_pass_rate), clean(&self.cases[index].case.name));
-        let columns = format!("{name:0$}  {rate}{1}", self.name_width, brief(&note, NOTE_CHARS));
-        self.progress.say(&format!("{} {}", badge(verdict, BADGE_WIDTH), columns.trim_end()));
-        if verdict == Verdict::Pass {
-            self.examples.remove(&index);
-        }
+    if let Some(left_out @ 1..) = troubled.len().checked_sub(MOST_ACCOUNTS) {
+        say(format!("{} did not pass. The report shows why.\n", count(left_out, "more case")));
     }
-
-    fn example(&self, index: usize, record: &TrialRecord) -> Example {
-        let (selected, trials) = (&self.cases[index], self.args.settings.trials.get());
-        let account = Account {
-            case: &selected.case,
-            trial: &record.trial,
-            label: (trials > 1).then(|| format!("trial {} of {trials}", record.number)),
-            stderr: (!self.args.agent.command.is_empty() || self.args.agent.agent_url.is_some())
-                .then_some(&record.stderr),
-            rerun: Some(command_line(&self.args.rerun_words(&selected.argument()))),
-        };
-        Example {
-            verdict: record.trial.verdict,
-            reason: record
-                .trial
-                .reason
-                .iter()
-                .flat_map(|reason| reason.split("; its output ends:").next())
-                .collect(),
-            account: account.render(),
-        }
+    let trials = record.ledger.entries().count();
+    let figures = overview::categories(record).filter(|_| trials > 1);
+    let has_suites = record.manifest.suites.iter().any(|suite| suite.name.is_some());
+    let gates = overview::gates(record).filter(|_| has_suites);
+    let blocks: Vec<_> = figures.into_iter().chain(gates).chain(overview::remarks(record)).collect();
+    let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64())).unwrap_or_default();
+    let totals = paint(BOLD, overview::totals(record));
+    say(format!(
+        "{}{totals} {}",
+        document::render(&blocks),
+        paint(DIM, format!("({}{time})", count(trials, "trial")))
+    ));
+    say(format!("The record is in {}", clean(&record.folder.display().to_string())));
+    if record.ledger.entries().any(|entry| entry.verdict != Verdict::Pass) || trials > 1 {
+        say(format!("Every trial is in {}", clean(&record.folder.join(HTML).display().to_string())));
     }
-
-    /// `verdicts` counts the cases that finished.
-    pub fn close(self, verdicts: &Tally, elapsed: Duration, folder: &Path) {
-        drop(self.progress);
-        say("");
-        self.examples.values().take(MOST_ACCOUNTS).for_each(|example| say(&example.account));
-        if let Some(left_out @ 1..) = self.examples.len().checked_sub(MOST_ACCOUNTS) {
-            say(format!("{} did not pass. Run one alone to see why.\n", count(left_out, "more case")));
-        }
-        let counts = [
-            (verdicts.pass, "passed"),
-            (verdicts.fail, "failed"),
-            (verdicts.error, "with errors"),
-            (verdicts.inconclusive, "inconclusive"),
-            (self.cases.len() - verdicts.total(), "interrupted"),
-        ];
-        let parts: Vec<String> = counts
-            .iter()
-            .filter(|(cases, _)| *cases > 0)
-            .map(|(cases, how)| format!("{cases} {how}"))
-            .collect();
-        let totals = paint(BOLD, format!("{}: {}", count(self.cases.len(), "case"), parts.join(", ")));
-        say(format!(
-            "{totals} {}",
-            paint(DIM, format!("({} in {:.1} s)", count(self.trials, "trial"), elapsed.as_secs_f64()))
-        ));
-        say(format!("The record is in {}", clean(&folder.display().to_string())));
-    }
+    Ok(())
 }

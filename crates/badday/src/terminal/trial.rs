@@ -1,34 +1,65 @@
 //! The account of one trial that did not pass.
 
+use anstyle::Style;
 use badday_core::{Case, CheckResult, Trial, Verdict};
 
-use super::{BOLD, DIM, badge, brief, calls, clean, count, diff, paint};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, badge, calls, command_line, paint};
+use crate::phrase::calls::unfired;
+use crate::phrase::diff::{Line, Mark, Room};
+use crate::phrase::{brief, clean, count};
+use crate::record::{Manifest, TrialRecord};
 
 const LINE_CHARS: usize = 160;
 const EVIDENCE_CHARS: usize = 500;
 const MOST_LINES: usize = 12;
+const ROOM: Room = Room { records: 8, text_lines: 8, chars: 100, spreads_fields: false };
 
 const LIKELY_CAUSE: &str =
     " The agent may have used its own tools, or may not be pointed at the URL that it was given.";
 
 pub struct Account<'a> {
-    pub case: &'a Case,
-    pub trial: &'a Trial,
+    trial: &'a Trial,
+    turns: &'a [String],
+    file: String,
+    is_upstream: bool,
+    /// Only an agent that is a program has one.
+    stderr: Option<&'a str>,
     /// Which trial it is, where there were several.
     pub label: Option<String>,
-    /// Only an agent that is a command has one.
-    pub stderr: Option<&'a str>,
     pub rerun: Option<String>,
 }
 
-impl Account<'_> {
+impl<'a> Account<'a> {
+    pub fn new(case: &'a Case, trial: &'a Trial) -> Self {
+        let (file, is_upstream) = (case.place.file.to_string(), case.world.upstream().is_some());
+        Self { trial, turns: &case.turns, file, is_upstream, stderr: None, label: None, rerun: None }
+    }
+
+    /// `index` is that of its case.
+    pub fn stored(run: &'a Manifest, index: usize, record: &'a TrialRecord) -> Self {
+        let case = &run.cases[index];
+        Self {
+            trial: &record.trial,
+            turns: &case.turns,
+            file: case.file_name(),
+            is_upstream: run.is_on_upstream(case),
+            stderr: ["command", "service"].contains(&&*run.agent.kind).then_some(&record.stderr),
+            label: (case.planned > 1).then(|| format!("trial {} of {}", record.number, case.planned)),
+            rerun: run.rerun_words(index).as_deref().map(command_line),
+        }
+    }
+
+    pub fn without_colour(&self) -> String {
+        anstream::adapter::strip_str(&self.render()).to_string()
+    }
+
     pub fn render(&self) -> String {
-        let Self { case, trial, .. } = self;
+        let trial = self.trial;
         let label = self.label.as_ref().map(|label| paint(DIM, format!(" ({label})"))).unwrap_or_default();
-        let mut text = format!("{} {}{label}\n", badge(trial.verdict, 0), paint(BOLD, clean(&case.name)));
+        let mut text = format!("{} {}{label}\n", badge(trial.verdict, 0), paint(BOLD, clean(&trial.case)));
         let sections = [
             ("why", trial.reason.iter().flat_map(|reason| reason_lines(reason)).collect()),
-            ("task", case.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
+            ("task", self.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
             ("checks", trial.checks.iter().flat_map(|check| self.check_lines(check)).collect()),
             ("not fired", unfired(trial)),
             (
@@ -36,17 +67,10 @@ impl Account<'_> {
                 if trial.journal.is_empty() {
                     vec![format!("No call arrived.{}", self.stderr.map_or("", |_| LIKELY_CAUSE))]
                 } else {
-                    calls::lines(trial, case.world.upstream().is_some())
+                    calls::lines(trial, self.is_upstream)
                 },
             ),
-            (
-                "state",
-                if case.world.is_observed() {
-                    diff::lines(&trial.diff)
-                } else {
-                    vec!["not observed".to_owned()]
-                },
-            ),
+            ("state", self.state_lines()),
             ("answer", quoted(&trial.answer)),
             ("stderr", quoted(self.stderr.unwrap_or_default())),
             ("run again", self.rerun.iter().cloned().collect()),
@@ -64,16 +88,34 @@ impl Account<'_> {
         text
     }
 
+    fn state_lines(&self) -> Vec<String> {
+        if self.is_upstream && self.trial.observed.is_none() {
+            return vec!["not observed".to_owned()];
+        }
+        if self.trial.diff.is_empty() {
+            return vec!["unchanged".to_owned()];
+        }
+        let show = |Line { mark, is_inner, text, rest }| {
+            let style = match mark {
+                Mark::Added => GREEN,
+                Mark::Removed => RED,
+                Mark::Changed => YELLOW,
+                Mark::Plain => Style::new(),
+                Mark::Omitted => DIM,
+            };
+            let rest = rest.map(|rest| format!("  {rest}")).unwrap_or_default();
+            format!("{}{}{rest}", if is_inner { "    " } else { "" }, paint(style, text))
+        };
+        ROOM.lines(&self.trial.diff).into_iter().map(show).collect()
+    }
+
     fn check_lines(&self, check: &CheckResult) -> Vec<String> {
         if check.verdict == Verdict::Pass {
             return Vec::new();
         }
         let verb = if check.implied { "implied by" } else { "at" };
         let place = check.line.as_ref().map(|(line, text)| {
-            paint(
-                DIM,
-                format!("  {verb} {}:{line}  {}", clean(&self.case.place.file), brief(text, LINE_CHARS)),
-            )
+            paint(DIM, format!("  {verb} {}:{line}  {}", clean(&self.file), brief(text, LINE_CHARS)))
         });
         let evidence =
             last_lines(&check.evidence, EVIDENCE_CHARS).into_iter().map(|line| format!("  {line}"));
@@ -86,19 +128,6 @@ impl Account<'_> {
 fn reason_lines(reason: &str) -> Vec<String> {
     let (first, output) = reason.split_once('\n').unwrap_or((reason, ""));
     [brief(first, EVIDENCE_CHARS)].into_iter().chain(quoted(output)).collect()
-}
-
-/// Each fault that never fired, with what it was waiting for.
-pub fn unfired(trial: &Trial) -> Vec<String> {
-    let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
-        let target = fault.target.as_ref().map(|target| format!(" for {target}")).unwrap_or_default();
-        let why = match trial.journal.iter().any(|call| call.tool == fault.tool) {
-            true => "no call had the target, the size or the outcome that it needs",
-            false => "the tool was never called",
-        };
-        brief(&format!("{} on {}{target}: {why}", fault.fault, fault.tool), 2 * LINE_CHARS)
-    });
-    lines.collect()
 }
 
 /// The margin keeps an agent's line from passing for one of ours, or for a command to a CI runner.

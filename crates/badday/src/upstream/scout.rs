@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Problem, Scout, Survey, Upstream};
+use badday_core::{Problem, Scout, Survey, Upstream, WORKDIR};
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -47,6 +47,16 @@ impl Scout for Explorer {
     }
 }
 
+/// A description may name the server's folder, which is another in each trial.
+fn without_workdir(mut tools: Vec<Value>, workdir: &str) -> Vec<Value> {
+    for tool in &mut tools {
+        if let Some(Value::String(description)) = tool.get_mut("description") {
+            *description = description.replace(workdir, WORKDIR);
+        }
+    }
+    tools
+}
+
 /// Starts the upstream as a trial would, and gives each server's entries of `tools/list`.
 async fn list_tools(
     upstream: Arc<Upstream>,
@@ -60,7 +70,7 @@ async fn list_tools(
             let silence =
                 format!("did not list its tools within {:?}; `start_timeout` allows more", servers.patience);
             match tokio::time::timeout(servers.patience, link.list_tools()).await.unwrap_or(Err(silence)) {
-                Ok(tools) => catalogs.push(tools),
+                Ok(tools) => catalogs.push(without_workdir(tools, &servers.workdir)),
                 Err(what) => return Err(link.blame(&what).await),
             }
         }

@@ -57,3 +57,18 @@ fn so_do_an_upstream_and_a_project() {
     project.command("run cut.yaml project.yaml --out out -- sh agent.sh").arg(BINARY).output().unwrap();
     assert_eq!(assert_same_record(&project, &folder), 2);
 }
+
+#[test]
+fn a_record_of_version_1_can_be_shown_and_compared() {
+    for (folder, totals) in
+        [(SAMPLES.to_owned(), "2 cases: 1 passed, 1 failed"), (format!("{SAMPLES}/upstream"), "2 cases: ")]
+    {
+        let project = project_with(&folder, &["run.json", "trials.jsonl"]);
+        let stored = project.read("run.json");
+        project
+            .badday("report .")
+            .expect(project.run_json_in(".")["exit_code"].as_i64().unwrap() as i32, totals);
+        project.badday("compare . .").expect(0, "No change beyond chance");
+        assert_eq!(project.read("run.json"), stored);
+    }
+}

@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use tokio::runtime::Runtime;
 
 use crate::live::refund;
 use crate::project::{Project, failed_checks};
@@ -39,6 +40,15 @@ fn reply(step: &Step, anthropic: bool) -> Value {
     }
 }
 
+/// It serves at the URL until the runtime is dropped.
+pub fn serve(router: Router) -> (Runtime, String) {
+    let runtime = Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async { axum::serve(listener, router).await });
+    (runtime, url)
+}
+
 /// The trial and the requests. The script's last step repeats.
 fn play(case: &str, flags: &str, script: Vec<Step>) -> (Value, Vec<Value>) {
     let requests = Arc::new(Mutex::new(Vec::new()));
@@ -52,13 +62,10 @@ fn play(case: &str, flags: &str, script: Vec<Step>) -> (Value, Vec<Value>) {
             step => Json(reply(step, anthropic)).into_response(),
         }
     });
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    runtime.spawn(async { axum::serve(listener, router).await });
+    let (_runtime, url) = serve(router);
     let project = Project::with_case(case);
     project.write("prompt.md", "\u{feff}Be\r\ncareful.");
-    project.badday(&format!("run case.yaml --out out --base-url {url} --system-prompt prompt.md {flags}"));
+    project.badday(&format!("run case.yaml --out out --base-url {url}/v1 --system-prompt prompt.md {flags}"));
     let requests = requests.lock().unwrap().clone();
     (project.trial(), requests)
 }

@@ -13,6 +13,10 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_badday");
 /// A case that an agent with no tools can pass, by answering `ok`.
 pub const SAYS_OK: &str = "world: billing\ntask: Say ok.\nexpected: {assert: [answer == 'ok']}";
 
+/// Says `ok` where its argument has a `p`, counting its starts in a file. It is wrong at `f`, and crashes at `c`.
+const PATTERN_AGENT: &str = r#"echo >> starts
+case $(echo "$1" | cut -c $(( ($(wc -l < starts) - 1) % ${#1} + 1 ))) in p) echo ok;; f) echo no;; *) exit 1;; esac"#;
+
 pub struct Project(TempDir);
 
 pub struct Finished {
@@ -25,6 +29,18 @@ impl From<Output> for Finished {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn expect(&self, code: i32, text: &str) {
+        let output = format!("{}{}", self.stdout, self.stderr);
+        assert!(
+            self.code == code && output.contains(text),
+            "wanted {code} and {text:?}, got {}:\n{output}",
+            self.code
+        );
     }
 }
 
@@ -88,8 +104,22 @@ impl Project {
         self.script_command(flags, script).output().unwrap().into()
     }
 
+    /// Runs `badday run` with an agent whose trials pass, fail and crash as `pattern` says, round and round.
+    pub fn run_pattern(&self, words: &str, pattern: &str) -> Finished {
+        self.write("agent.sh", PATTERN_AGENT);
+        self.write("starts", "");
+        self.badday(&format!("run {words} -- sh agent.sh {pattern}"))
+    }
+
     pub fn trials(&self) -> Vec<Value> {
-        self.read("out/trials.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.trials_in("out")
+    }
+
+    pub fn trials_in(&self, folder: &str) -> Vec<Value> {
+        self.read(&format!("{folder}/trials.jsonl"))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     pub fn trial(&self) -> Value {
@@ -98,7 +128,11 @@ impl Project {
     }
 
     pub fn run_json(&self) -> Value {
-        serde_json::from_str(&self.read("out/run.json")).unwrap()
+        self.run_json_in("out")
+    }
+
+    pub fn run_json_in(&self, folder: &str) -> Value {
+        serde_json::from_str(&self.read(&format!("{folder}/run.json"))).unwrap()
     }
 }
 

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use super::{Claim, Tool, World};
 use crate::claim::Wording;
 use crate::condition::Condition;
+use crate::digest::{Digests, digest_without};
 use crate::problem::Problem;
 use crate::yaml::Node;
 
@@ -27,6 +28,10 @@ pub(super) fn begin(name: &str, root: &Node, keys: &[&str]) -> Result<World, Pro
         name: name.to_owned(),
         description: root.optional("description", Node::text)?.unwrap_or_default().trim().to_owned(),
         task: root.optional("task", Node::filled_text)?.map(|task| task.trim().to_owned()),
+        definition: Digests {
+            whole: digest_without(root, &["format", "description"])?,
+            setup: digest_without(root, &COMMON_KEYS)?,
+        },
         ..World::default()
     })
 }

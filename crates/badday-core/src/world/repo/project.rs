@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{FILES, file_record, write};
 use crate::condition::{Condition, Truth};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::state::{Fields, State};
+use crate::state::{Fields, State, plain};
 use crate::world::transaction::Transaction;
 use crate::world::upstream::{existing_folder, read_settings};
 use crate::world::{Backing, Program, Reply, Surveyor, ToolError, World, file};
@@ -29,17 +30,24 @@ pub struct Project {
 }
 
 /// What came of running the test command on a copy of the files.
-#[derive(Clone)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TestRun {
     pub passed: bool,
     pub output: String,
     /// The path and text of each source file, as the command left it.
+    #[serde(skip)]
     pub sources: Vec<(String, String)>,
 }
 
 impl Project {
     /// The tool whose call needs a `TestRun`.
     pub const TEST_TOOL: &str = "run_tests";
+
+    /// The path and text of each file in a project's stored state.
+    pub fn sources(state: &State) -> Vec<(String, String)> {
+        let text = |file: &Fields| file.get("content").map(plain).unwrap_or_default();
+        state.records(FILES).iter().map(|(path, file)| (path.clone(), text(file))).collect()
+    }
 
     /// The path and text of each file that differs from the user's folder.
     pub fn edits<'a>(world: &'a World, state: &'a State) -> impl Iterator<Item = (&'a str, &'a str)> {
@@ -100,6 +108,7 @@ pub(in crate::world) fn read(
     };
     let mut world = super::assemble(initial, project.generated.clone(), goal, run_tests)?;
     (world.name, world.description, world.task) = (begun.name, begun.description, begun.task);
+    world.definition = begun.definition;
     world.backing = Backing::Project(Arc::new(project));
     file::finish(world, root)
 }

@@ -63,9 +63,13 @@ impl Observer {
                 _ => return Err(format!("its JSON has nothing at `{path}`")),
             },
         };
+        self.note_selected(seen, state);
+        Ok(())
+    }
+
+    pub(crate) fn note_selected(&self, seen: Value, state: &mut State) {
         self.add_records(&self.name, &seen, state);
         state.set_observed(&self.name, seen);
-        Ok(())
     }
 
     fn add_records(&self, collection: &str, seen: &Value, state: &mut State) {

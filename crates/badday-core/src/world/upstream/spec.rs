@@ -179,7 +179,7 @@ impl Address {
 }
 
 impl Program {
-    pub(crate) fn read(node: &Node) -> Result<Self, Problem> {
+    pub fn read(node: &Node) -> Result<Self, Problem> {
         if !node.is_list() || node.items().is_empty() {
             return Err(node
                 .problem("a command is a list of words, and no shell reads it")
@@ -193,7 +193,10 @@ impl Program {
 /// Text in which YAML may have taken a bare placeholder for a map.
 pub(super) fn text(node: &Node) -> Result<&str, Problem> {
     let is_bare = |placeholder: &&str| matches!(node.entries(), Ok([(key, value)]) if value.is_null() && key.text().ok() == Some(placeholder.trim_matches(['{', '}'])));
-    [WORKDIR, PORT].into_iter().find(is_bare).map_or_else(|| node.text(), Ok)
+    [WORKDIR, PORT, "{task}", "{mcp_url}", "{mcp_config}"]
+        .into_iter()
+        .find(is_bare)
+        .map_or_else(|| node.text(), Ok)
 }
 
 pub(crate) fn existing_folder(node: &Node, from: &Path) -> Result<PathBuf, Problem> {
@@ -215,7 +218,7 @@ pub(crate) fn read_settings(parent: &Node, key: &str) -> Result<Vec<(String, Str
 }
 
 /// With `${NAME}` and `${NAME:-default}` taken from the environment, so that no file need hold a secret.
-fn expanded(node: &Node) -> Result<String, Problem> {
+pub fn expanded(node: &Node) -> Result<String, Problem> {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{(\w+)(?::-([^}]*))?\}").expect("valid"));
     let mut missing = None;

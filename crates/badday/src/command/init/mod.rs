@@ -12,7 +12,8 @@ use badday_core::WORKDIR;
 
 use crate::cli::InitArgs;
 use crate::exit::{Exit, Failure};
-use crate::terminal::{clean, command_line, say};
+use crate::phrase::clean;
+use crate::terminal::{command_line, say};
 
 const CASES: [(&str, &str); 2] = [
     ("refund.yaml", include_str!("../../../templates/refund.yaml")),

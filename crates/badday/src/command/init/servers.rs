@@ -6,8 +6,9 @@ use std::sync::Arc;
 use badday_core::{Backing, CaseReader, Place, World, plain};
 use serde_json::{Map, Value, json};
 
-use crate::cli::{InitArgs, Reach, Settings};
+use crate::cli::{InitArgs, Reach};
 use crate::exit::Failure;
+use crate::record::Settings;
 use crate::secrets::{credentials_in_url, is_credential};
 use crate::upstream::Explorer;
 

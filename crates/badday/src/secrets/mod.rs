@@ -1,12 +1,19 @@
-//! Keeps the credentials that pass through a relay out of what is stored and shown.
+//! Keeps credentials out of what is stored and shown.
 
+mod command;
+
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use badday_core::{Trial, Upstream};
+use badday_core::{Trial, Upstream, World};
 use hyper::HeaderMap;
 use regex::Regex;
-use serde_json::Value;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::cli::AgentArgs;
 
 const REDACTED: &str = "[redacted]";
 /// A shorter value is too likely to be ordinary text somewhere else.
@@ -25,9 +32,12 @@ static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 
-/// A fake world has none, and its trials are stored as they are.
 #[derive(Default, Clone)]
-pub struct Secrets(Option<BTreeSet<String>>);
+pub struct Secrets {
+    known: BTreeSet<String>,
+    /// Whether a field that is named like a credential holds one. In a fake world it is made up.
+    blanks_fields: bool,
+}
 
 pub fn is_credential(name: &str) -> bool {
     CREDENTIAL.is_match(name) && !LOOKALIKE.is_match(name)
@@ -45,44 +55,50 @@ pub fn credentials_in_url(text: &str) -> Vec<String> {
 }
 
 impl Secrets {
+    /// Those that the user has set, and so that any agent may print.
+    pub fn in_environment() -> Self {
+        static FOUND: LazyLock<Secrets> = LazyLock::new(|| {
+            let mut secrets = Secrets::default();
+            let variables = std::env::vars_os()
+                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+            variables.for_each(|(name, value)| secrets.learn_setting(&name, &value));
+            secrets
+        });
+        FOUND.clone()
+    }
+
+    /// Those that an agent is given.
+    pub fn of_agent(args: &AgentArgs) -> Self {
+        let mut secrets = Self::in_environment();
+        secrets.learn_headers(&args.header.iter().cloned().collect());
+        secrets.learn_command(&args.words());
+        secrets
+    }
+
     /// Those that the world gives its servers.
     pub fn of(upstream: &Upstream) -> Self {
-        let mut secrets = Self(Some(BTreeSet::new()));
-        let own: Vec<_> = std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-            .collect();
-        let addresses = upstream.servers.iter().flat_map(|server| &server.address);
-        let headers = addresses
-            .clone()
-            .flat_map(|address| &address.headers)
-            .map(|(name, value)| (name.to_lowercase(), value));
-        let variables = upstream
-            .programs()
-            .flat_map(|program| &program.env)
-            .chain(&own)
-            .map(|(name, value)| (name.clone(), value));
-        for (name, value) in headers.chain(variables) {
-            if is_credential(&name) {
-                secrets.learn(value);
-            }
-            secrets.learn_url(value);
+        let mut secrets = Self { blanks_fields: true, ..Self::in_environment() };
+        for address in upstream.servers.iter().flat_map(|server| &server.address) {
+            address
+                .headers
+                .iter()
+                .for_each(|(name, value)| secrets.learn_setting(&name.to_lowercase(), value));
+            secrets.learn_url(&address.url);
         }
-        addresses.for_each(|address| secrets.learn_url(&address.url));
-        for argv in upstream.programs().map(|program| &program.argv) {
-            argv.iter().for_each(|word| secrets.learn_url(word));
-            let flags =
-                argv.windows(2).filter_map(|pair| Some((pair[0].strip_prefix("--")?, pair[1].as_str())));
-            let joined = argv.iter().filter_map(|word| word.split_once('='));
-            let settings = flags.filter(|(name, _)| !name.contains('=')).chain(joined);
-            settings.filter(|(name, _)| is_credential(name)).for_each(|(_, value)| secrets.learn(value));
+        for program in upstream.programs() {
+            program.env.iter().for_each(|(name, value)| secrets.learn_setting(name, value));
+            secrets.learn_command(&program.argv);
         }
         secrets
     }
 
-    pub fn in_headers(headers: &HeaderMap) -> Self {
-        let mut secrets = Self(Some(BTreeSet::new()));
-        secrets.learn_headers(headers);
-        secrets
+    pub fn with_those_of(&self, world: &World) -> Self {
+        world.upstream().map(|upstream| Self::of(upstream)).unwrap_or_default().and(self)
+    }
+
+    pub fn and(mut self, other: &Self) -> Self {
+        self.known.extend(other.known.iter().cloned());
+        self
     }
 
     pub fn learn_headers(&mut self, headers: &HeaderMap) {
@@ -91,18 +107,62 @@ impl Secrets {
     }
 
     pub fn scrub(mut self, trial: Trial, stderr: &str) -> (Trial, String) {
-        if self.0.is_none() {
-            return (trial, stderr.to_owned());
+        if !self.blanks_fields && !self.shows_in(&trial) {
+            return (trial, self.scrub_text(stderr));
         }
         let mut json = serde_json::json!(trial);
-        self.take_fields(&mut json);
+        if self.blanks_fields {
+            self.take_fields(&mut json);
+        }
         self.scrub_values(&mut json, false);
-        (serde_json::from_value(json).expect("only free text changed"), self.scrub_text(stderr))
+        let mut scrubbed: Trial = serde_json::from_value(json).expect("only free text changed");
+        scrubbed.circumstances.redacted |= !scrubbed.has_facts_of(&trial);
+        (scrubbed, self.scrub_text(stderr))
+    }
+
+    pub fn scrub_command(&self, words: &[String]) -> Vec<String> {
+        command::redact(words).iter().map(|word| self.scrub_text(word)).collect()
+    }
+
+    /// For records and other JSON that has no fixed words.
+    pub fn scrub_data<T: Clone + Serialize + DeserializeOwned>(&self, data: &T) -> T {
+        if !self.shows_in(data) {
+            return data.clone();
+        }
+        let mut json = serde_json::json!(data);
+        self.scrub_values(&mut json, true);
+        serde_json::from_value(json).expect("only free text changed")
+    }
+
+    /// For JSON from a server, which may have secrets of its own.
+    pub fn scrub_foreign(mut self, fields: Map<String, Value>) -> Map<String, Value> {
+        let mut json = Value::Object(fields);
+        self.take_fields(&mut json);
+        self.learn_command(&[json.to_string()]);
+        self.scrub_values(&mut json, true);
+        json.as_object().cloned().unwrap_or_default()
+    }
+
+    fn shows_in(&self, data: &impl Serialize) -> bool {
+        let json = LazyCell::new(|| serde_json::to_string(data).unwrap_or_default());
+        let mut quoted = self.known.iter().map(|secret| Value::from(secret.as_str()).to_string());
+        quoted.any(|secret| json.contains(&secret[1..secret.len() - 1]))
+    }
+
+    fn learn_setting(&mut self, name: &str, value: &str) {
+        if is_credential(name) {
+            self.learn(value);
+        }
+        self.learn_url(value);
+    }
+
+    fn learn_command(&mut self, words: &[String]) {
+        words.iter().for_each(|word| self.learn_url(word));
+        command::credentials(words).for_each(|value| self.learn(value));
     }
 
     pub fn scrub_text(&self, text: &str) -> String {
-        let mut secrets: Vec<&String> =
-            self.0.iter().flatten().filter(|secret| text.contains(*secret)).collect();
+        let mut secrets: Vec<&String> = self.known.iter().filter(|secret| text.contains(*secret)).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED))
     }
@@ -111,9 +171,10 @@ impl Secrets {
     fn learn(&mut self, value: &str) {
         let cookies = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1.trim()));
         let parts = cookies.chain([value, value.rsplit(' ').next().unwrap_or_default()]);
-        let is_telling =
-            |part: &&str| part.len() >= SHORTEST && !["false", "enabled", "disabled"].contains(part);
-        self.0.iter_mut().for_each(|known| known.extend(parts.clone().filter(is_telling).map(str::to_owned)));
+        let is_telling = |part: &&str| {
+            part.len() >= SHORTEST && !["false", "enabled", "disabled", REDACTED].contains(part)
+        };
+        self.known.extend(parts.filter(is_telling).map(str::to_owned));
     }
 
     pub fn learn_url(&mut self, text: &str) {
@@ -151,7 +212,7 @@ impl Secrets {
     fn scrub_values(&self, value: &mut Value, is_data: bool) {
         const FIXED: [&str; 9] =
             ["case", "verdict", "how", "category", "kind", "effect", "via", "name", "tool"];
-        const DATA: [&str; 6] = ["args", "body", "reply", "part", "before", "after"];
+        const DATA: [&str; 7] = ["args", "body", "reply", "part", "before", "after", "between"];
         match value {
             Value::String(text) => *text = self.scrub_text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_values(item, is_data)),

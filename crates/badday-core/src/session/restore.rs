@@ -1,0 +1,110 @@
+//! Rebuilds from a stored trial what it was graded on.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Breakdown, Played};
+use crate::case::Case;
+use crate::state::{Change, State};
+use crate::trial::{Ending, Trial};
+use crate::world::TestRun;
+
+/// What checks are given, and the rest of a trial's record does not tell. A fake world seldom has any.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Circumstances {
+    #[serde(skip_serializing_if = "is_default")]
+    pub never_began: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub workdir: String,
+    /// Whether secrets were taken out of what the checks saw.
+    #[serde(skip_serializing_if = "is_default")]
+    pub redacted: bool,
+    /// Where an outage took its place in the record.
+    #[serde(skip_serializing_if = "is_default")]
+    agent_ending: Option<Ending>,
+    #[serde(skip_serializing_if = "is_default")]
+    breakdown: Option<Breakdown>,
+    #[serde(skip_serializing_if = "is_default")]
+    outside: Vec<Change>,
+    /// What observers gave at the end of each turn but the last.
+    #[serde(skip_serializing_if = "is_default")]
+    between: Vec<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    final_tests: Option<TestRun>,
+    #[serde(skip_serializing_if = "is_default")]
+    lacks_answer: bool,
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Played {
+    pub(crate) fn circumstances(&self, agent_ending: Option<Ending>) -> Circumstances {
+        let earlier_turns = self.after_turns.split_last().map(|(_, earlier)| earlier).unwrap_or_default();
+        Circumstances {
+            never_began: !self.has_begun,
+            workdir: self.workdir.clone(),
+            redacted: false,
+            agent_ending,
+            breakdown: self.breakdown.clone(),
+            outside: self.outside.clone(),
+            between: earlier_turns
+                .iter()
+                .filter(|state| !state.observed().is_empty())
+                .map(State::to_json)
+                .collect(),
+            final_tests: self.final_tests.clone(),
+            lacks_answer: self.lacks_answer,
+        }
+    }
+
+    /// The case must have the setup with which the trial was played. This gives how the agent ended, too.
+    pub fn restore(case: Arc<Case>, trial: Trial) -> (Self, Ending) {
+        let stored = trial.circumstances;
+        let mut played = Self {
+            journal: trial.journal,
+            turns: trial.turns,
+            outside: stored.outside,
+            fired: trial.faults.iter().map(|fault| fault.fired).collect(),
+            workdir: stored.workdir,
+            breakdown: stored.breakdown,
+            final_tests: stored.final_tests,
+            lacks_answer: stored.lacks_answer,
+            has_begun: !stored.never_began,
+            ..Self::new(case)
+        };
+        let ends = played.turns.iter().map(|turn| turn.ended);
+        (played.after_turns, played.after) = match &trial.observed {
+            Some(observed) => {
+                let state_at =
+                    |turn: usize| played.observed_as(stored.between.get(turn).unwrap_or(&observed.after));
+                let states = ((0..ends.len()).map(state_at).collect(), played.observed_as(&observed.after));
+                played.before = played.observed_as(&observed.before);
+                states
+            }
+            None => (ends.map(|tick| played.state_at(tick)).collect(), played.state_at(u64::MAX)),
+        };
+        (played, stored.agent_ending.unwrap_or(trial.ending))
+    }
+
+    fn state_at(&self, tick: u64) -> State {
+        let mut state = self.before.clone();
+        self.history()
+            .into_iter()
+            .take_while(|change| change.at <= tick)
+            .for_each(|change| state.apply(change));
+        state
+    }
+
+    fn observed_as(&self, seen: &Value) -> State {
+        let mut state = State::default();
+        for observer in self.case.world.upstream().into_iter().flat_map(|upstream| &upstream.observers) {
+            observer.note_selected(seen[&observer.name].clone(), &mut state);
+        }
+        state
+    }
+}

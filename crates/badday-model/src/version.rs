@@ -1,0 +1,36 @@
+//! The route at which a running agent says what it is.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Url};
+use serde_json::{Map, Value};
+
+use crate::model::{client_for, endpoint};
+use crate::{Error, http};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_BYTES: usize = 64 << 10;
+
+pub struct VersionRoute {
+    client: Client,
+    url: Url,
+}
+
+impl VersionRoute {
+    pub fn new(url: &str, headers: HeaderMap) -> Result<Self, Error> {
+        let checked = endpoint(url, &[])?;
+        let url = Url::parse(url).unwrap_or(checked);
+        Ok(Self { client: client_for(&url, headers)?, url })
+    }
+
+    /// The JSON object that it gives, or why it gave none.
+    pub async fn ask(&self) -> Result<Map<String, Value>, String> {
+        let fetch = async {
+            let response = self.client.get(self.url.clone()).timeout(PATIENCE).send().await?;
+            http::read_body(response.error_for_status()?, MAX_BYTES).await
+        };
+        let body = fetch.await.map_err(|failure: http::Failure| failure.cause)?;
+        serde_json::from_slice(&body).map_err(|_| "the reply is not a JSON object".to_owned())
+    }
+}

@@ -1,0 +1,23 @@
+//! `badday compare`
+
+use crate::cli::{CompareArgs, Format};
+use crate::comparison::Comparison;
+use crate::exit::{Exit, Failure};
+use crate::record::Record;
+use crate::report::markdown;
+use crate::summary::summarize;
+use crate::terminal::{document, say};
+
+pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
+    let (mut before, mut after) = (Record::open(&args.before)?, Record::open(&args.after)?);
+    summarize(&mut before);
+    summarize(&mut after);
+    let comparison = Comparison::of(&before, &after)?;
+    let text = match args.format {
+        Format::Text => document::render(&comparison.blocks()),
+        Format::Markdown => markdown::render(&comparison.blocks()),
+        Format::Json => format!("{:#}", serde_json::json!(comparison)),
+    };
+    say(text.trim_end());
+    Ok(comparison.exit())
+}

@@ -1,0 +1,176 @@
+//! `badday regrade`
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use badday_core::{Case, Played, Problem, Project, Scout, Survey, Trial, Upstream, Verdict};
+use tokio_util::sync::CancellationToken;
+
+use crate::cli::RegradeArgs;
+use crate::exit::{Exit, Failure};
+use crate::phrase::{clean, count};
+use crate::record::{self, Manifest, Record, Regraded, WorldEntry, WorldKind};
+use crate::secrets::Secrets;
+use crate::selection::{self, Selected};
+use crate::terminal::{problem, say, scoreboard};
+use crate::{provenance, report, run};
+
+const REDACTED: &str = "secrets were taken out of this trial, so changed checks cannot be applied to it";
+
+pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
+    let (interrupt, old) = (run::interrupt()?, Record::open(&args.run)?);
+    old.require_apart_from(args.out.as_deref())?;
+    let cases = read_cases(&old.manifest, &args.cases)?;
+    problem::warn_about(&cases);
+    let secrets = Secrets::in_environment();
+    let mut new = Record::create(args.out.as_deref(), describe(&old, &cases, &secrets))?;
+    let mut moves: BTreeMap<(&str, Verdict, Verdict), usize> = BTreeMap::new();
+    for (index, Selected { case, .. }) in cases.iter().enumerate() {
+        let [old_form, new_form] = [&old, &new].map(|record| record.manifest.form_of(index));
+        let is_edited = old_form != new_form;
+        for entry in old.ledger.cases[index].entries.values() {
+            let mut stored = old.read(entry)?;
+            let trial = match stored.trial.circumstances.redacted {
+                false => grade_again(case, stored.trial, &old.manifest, &interrupt).await,
+                true if is_edited => undecided(stored.trial),
+                true => stored.trial,
+            };
+            if interrupt.is_cancelled() {
+                return Ok(Exit::Interrupted);
+            }
+            (stored.trial, _) = secrets.clone().scrub(trial, "");
+            if stored.trial.verdict != entry.verdict {
+                *moves.entry((&case.name, entry.verdict, stored.trial.verdict)).or_default() += 1;
+            }
+            new.append(&stored)?;
+        }
+    }
+    new.manifest.finished.clone_from(&old.manifest.finished);
+    let exit = report::conclude(&mut new, None)?;
+    scoreboard::show(&new)?;
+    say(format!("\nThe verdict changed in {}.", count(moves.values().sum(), "trial")));
+    for ((case, was, is), trials) in moves {
+        say(format!("  {}: {} from {was} to {is}", clean(case), count(trials, "trial")));
+    }
+    Ok(exit)
+}
+
+async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
+    let (played, ending) = Played::restore(case.clone(), trial);
+    run::grade(case, played, ending, run.settings.timeout(), interrupt).await
+}
+
+/// A check could turn on the very text that is gone.
+fn undecided(trial: Trial) -> Trial {
+    match trial.verdict {
+        Verdict::Error => Trial { checks: Vec::new(), ..trial },
+        _ => Trial {
+            verdict: Verdict::Inconclusive,
+            reason: Some(REDACTED.to_owned()),
+            checks: Vec::new(),
+            ..trial
+        },
+    }
+}
+
+fn describe(old: &Record, cases: &[Selected], secrets: &Secrets) -> Manifest {
+    let planned: Vec<usize> = old.manifest.cases.iter().map(|case| case.planned).collect();
+    let (cases, mut worlds) = provenance::describe_cases(cases, &planned, secrets);
+    // The trials met the files of then.
+    for (new, was) in cases.iter().zip(&old.manifest.cases) {
+        worlds[new.world].files_digest.clone_from(&old.manifest.worlds[was.world].files_digest);
+    }
+    let regraded = Regraded {
+        from: old.folder.display().to_string(),
+        at: record::now(),
+        badday: provenance::VERSION.to_owned(),
+        badday_commit: provenance::COMMIT.map(str::to_owned),
+    };
+    let (digests, regraded) = (provenance::digests(&cases, &worlds), Some(regraded));
+    Manifest { cases, worlds, digests, regraded, finished: None, exit_code: None, ..old.manifest.clone() }
+}
+
+/// The run's cases as they are now, in its order.
+fn read_cases(run: &Manifest, replacements: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
+    if run.cases.iter().any(|case| case.setup_digest.is_none()) {
+        let message = "this record has no digests, so nothing shows that its cases are still the same";
+        return Err(Failure::usage(message, "run the cases again"));
+    }
+    let mut files = files_by_name(run, replacements)?;
+    let mut found = HashMap::new();
+    for (index, world) in run.worlds.iter().enumerate() {
+        let words = run.cases.iter().filter(|case| case.world == index).map(|case| {
+            let file = files.remove(&case.name).or(case.file.as_ref().map(PathBuf::from));
+            match file {
+                Some(file) if !file.is_file() => Err(Failure::usage(
+                    format!("the case `{}` is no longer at `{}`", case.name, file.display()),
+                    "start where the run was started, or name the cases' folder after the run's",
+                )),
+                file => Ok(file.unwrap_or_else(|| case.name.clone().into())),
+            }
+        });
+        let words: Vec<PathBuf> = words.collect::<Result<_, _>>()?;
+        if !words.is_empty() {
+            let cases = selection::select(&words, Stored(world.clone()))?;
+            found.extend(cases.into_iter().map(|selected| (selected.case.name.clone(), selected)));
+        }
+    }
+    let (mut cases, mut problems) = (Vec::new(), Vec::new());
+    for stored in &run.cases {
+        let missing = || {
+            Failure::usage(
+                format!("there is no case `{}`", stored.name),
+                "name its file after the run's folder",
+            )
+        };
+        let selected = found.remove(&stored.name).ok_or_else(missing)?;
+        if stored.setup_digest.as_ref() != Some(&selected.case.digests.setup) {
+            let problem = selected
+                .case
+                .place
+                .problem("the task, the faults or the world of this case changed since the run");
+            problems.push(problem.help("the agent would have met something else, so run it again; only goals, checks and claims can be regraded"));
+        }
+        cases.push(selected);
+    }
+    if problems.is_empty() { Ok(cases) } else { Err(Failure::Files(problems)) }
+}
+
+fn files_by_name(run: &Manifest, words: &[PathBuf]) -> Result<HashMap<String, PathBuf>, Failure> {
+    let mut files = HashMap::new();
+    for word in words {
+        let named = selection::yaml_files(word)
+            .flatten()
+            .filter_map(|file| Some((file.file_stem()?.to_str()?.to_owned(), file)));
+        let wanted: Vec<_> =
+            named.filter(|(name, _)| run.cases.iter().any(|case| case.name == *name)).collect();
+        if wanted.is_empty() {
+            let message = format!("`{}` holds no case of this run", word.display());
+            return Err(Failure::usage(message, "a case is matched by the name of its file"));
+        }
+        for (name, file) in wanted {
+            if let Some(other) = files.insert(name, file.clone()).filter(|other| *other != file) {
+                let message = format!("`{}` and `{}` have the same name", other.display(), file.display());
+                return Err(Failure::usage(message, "name only one of them"));
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// Answers from the record, so that no server is started and no folder is read.
+struct Stored(WorldEntry);
+
+impl Scout for Stored {
+    fn tools(&mut self, _: &Arc<Upstream>) -> Result<Survey, Problem> {
+        Ok(match self.0.kind {
+            WorldKind::Upstream => Survey::Found(self.0.catalogs.clone()),
+            _ => Survey::Outage("the upstream did not work in this run".to_owned()),
+        })
+    }
+
+    fn sources(&mut self, _: &Path) -> Result<Vec<(String, String)>, String> {
+        Ok(Project::sources(&self.0.initial))
+    }
+}

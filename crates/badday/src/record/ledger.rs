@@ -1,0 +1,201 @@
+//! The little that is kept in memory of each trial, and where each case stands.
+
+use std::collections::{BTreeMap, HashMap};
+
+use badday_core::{Count, Ending, Verdict};
+use badday_model::Tokens;
+use serde::Serialize;
+
+use super::shard::Share;
+use super::{Manifest, Shard, TrialRecord};
+use crate::summary::Routine;
+
+pub struct Ledger {
+    pub cases: Vec<Standing>,
+    /// For each fact about the agent that changed, its first new value and the trials that ended with a new one.
+    pub drift: BTreeMap<String, (Option<String>, usize)>,
+    index_of: HashMap<String, usize>,
+    is_model: bool,
+}
+
+pub struct Standing {
+    pub tally: Tally,
+    /// By the trial's number.
+    pub entries: BTreeMap<usize, Entry>,
+    pub share: Share,
+    pub routine: Routine,
+    planned: usize,
+    /// The passes that each gate over this case asks for.
+    needed: Vec<usize>,
+    /// Whether a gate needs all its trials, however they go.
+    needs_all: bool,
+    pub(super) stops_early: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub verdict: Verdict,
+    pub duration_ms: u64,
+    pub tokens: Option<Tokens>,
+    /// Whether the trial tells nothing of the agent, because something else broke.
+    pub is_outage: bool,
+    pub(super) offset: u64,
+    pub(super) length: usize,
+}
+
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub struct Tally {
+    pub pass: usize,
+    pub fail: usize,
+    pub error: usize,
+    pub inconclusive: usize,
+}
+
+impl Ledger {
+    pub(super) fn new(manifest: &Manifest) -> Self {
+        let shares =
+            manifest.shard.unwrap_or(Shard::WHOLE).shares(manifest.cases.iter().map(|case| case.planned));
+        let standings = manifest.cases.iter().zip(shares).map(|(case, share)| Standing {
+            tally: Tally::default(),
+            entries: BTreeMap::new(),
+            share,
+            routine: Routine::default(),
+            planned: case.planned,
+            needed: Vec::new(),
+            needs_all: false,
+            stops_early: manifest.settings.stop_early,
+        });
+        let mut cases: Vec<Standing> = standings.collect();
+        for suite in &manifest.suites {
+            for index in &suite.cases {
+                let case = &mut cases[*index];
+                case.needed
+                    .extend(suite.gate.passes_needed(case.planned).filter(|_| suite.gate.judges_each_case()));
+                case.needs_all |= suite.gate.judges_the_whole();
+            }
+        }
+        let index_of =
+            manifest.cases.iter().enumerate().map(|(index, case)| (case.name.clone(), index)).collect();
+        Self {
+            cases,
+            drift: BTreeMap::new(),
+            index_of,
+            is_model: ["model", "service"].contains(&&*manifest.agent.kind),
+        }
+    }
+
+    pub fn index_of(&self, case: &str) -> Option<usize> {
+        self.index_of.get(case).copied()
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.cases.iter().flat_map(|case| case.entries.values())
+    }
+
+    /// The trials that this run, or this shard, may still need.
+    pub fn missing(&self) -> usize {
+        let open = self.cases.iter().filter(|case| !case.is_over());
+        open.map(Standing::unplayed).fold(0, usize::saturating_add)
+    }
+
+    /// Gives the index of its case, or why it does not belong here.
+    pub(super) fn add(&mut self, record: &TrialRecord, offset: u64, length: usize) -> Result<usize, String> {
+        let (trial, number) = (&record.trial, record.number);
+        let refusal = |why: &str| format!("trial {number} of `{}` {why}", trial.case);
+        let index = self.index_of(&trial.case).filter(|index| self.cases[*index].share.holds(number));
+        let index = index.ok_or_else(|| refusal("is no part of this run"))?;
+        let is_outage = trial.verdict == Verdict::Error && matches!(trial.ending, Ending::Outage(_));
+        let TrialRecord { duration_ms, tokens, .. } = *record;
+        let case = &mut self.cases[index];
+        let entry = Entry { verdict: trial.verdict, duration_ms, tokens, is_outage, offset, length };
+        if case.entries.insert(number, entry).is_some() {
+            return Err(refusal("is there twice"));
+        }
+        case.tally.add(trial.verdict);
+        if trial.verdict != Verdict::Error
+            && (self.is_model || tokens.is_some_and(|tokens| tokens.total() > 0))
+        {
+            case.routine.observe(trial);
+        }
+        for (fact, value) in &record.drift {
+            self.drift.entry(fact.clone()).or_insert_with(|| (value.clone(), 0)).1 += 1;
+        }
+        Ok(index)
+    }
+}
+
+impl Standing {
+    /// Whether this run, or this shard, has no trial of it left to start.
+    pub fn is_over(&self) -> bool {
+        self.unplayed() == 0 || (self.stops_early && self.is_decided())
+    }
+
+    pub fn has_stopped_early(&self) -> bool {
+        self.is_over() && self.unplayed() > 0
+    }
+
+    pub fn unplayed(&self) -> usize {
+        self.share.size() - self.entries.len()
+    }
+
+    pub fn has_all(&self) -> bool {
+        self.entries.len() == self.planned
+    }
+
+    /// By the strictest gate over it. With no gate for single cases, any trial that did not pass shows.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict_at(self.needed.iter().copied().max().unwrap_or(self.planned))
+    }
+
+    /// For a gate that needs this many passes.
+    pub fn verdict_at(&self, needed: usize) -> Option<Verdict> {
+        self.certain_verdict(needed).filter(|_| self.is_over())
+    }
+
+    /// The first of its trials with the gravest verdict.
+    pub fn example(&self) -> Option<&Entry> {
+        self.entries.values().find(|entry| entry.verdict == self.tally.gravest())
+    }
+
+    /// Only where the trials yet to come cannot change it, so stopping then never changes whether a gate is met.
+    fn certain_verdict(&self, needed: usize) -> Option<Verdict> {
+        if self.tally.pass >= needed {
+            return Some(Verdict::Pass);
+        }
+        (self.tally.total() - self.tally.pass > self.planned - needed).then(|| self.tally.gravest())
+    }
+
+    fn is_decided(&self) -> bool {
+        let verdicts: Option<Vec<Verdict>> =
+            self.needed.iter().map(|needed| self.certain_verdict(*needed)).collect();
+        verdicts.is_some_and(|all| !self.needs_all || all.iter().any(|verdict| *verdict != Verdict::Pass))
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Pass => &mut self.pass,
+            Verdict::Fail => &mut self.fail,
+            Verdict::Error => &mut self.error,
+            Verdict::Inconclusive => &mut self.inconclusive,
+        } += 1;
+    }
+
+    pub fn total(&self) -> usize {
+        self.pass + self.fail + self.error + self.inconclusive
+    }
+
+    pub fn count(&self) -> Count {
+        Count { passes: self.pass, trials: self.total() }
+    }
+
+    pub fn gravest(&self) -> Verdict {
+        match self {
+            Self { fail: 1.., .. } => Verdict::Fail,
+            Self { error: 1.., .. } => Verdict::Error,
+            Self { inconclusive: 1.., .. } => Verdict::Inconclusive,
+            _ => Verdict::Pass,
+        }
+    }
+}

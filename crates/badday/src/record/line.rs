@@ -1,0 +1,78 @@
+//! One line of `trials.jsonl`.
+
+use std::collections::BTreeMap;
+
+use badday_core::Trial;
+use badday_model::Tokens;
+use serde::{Deserialize, Serialize};
+
+use super::FORMAT;
+
+/// An agent's arguments may be nested as deep as the parser's own limit of 128, and lie deeper still in a line.
+const DEEPEST: usize = 160;
+
+#[derive(Serialize, Deserialize)]
+pub struct TrialRecord {
+    format: u32,
+    /// Counted from 1 within the case.
+    #[serde(rename = "trial")]
+    pub number: usize,
+    #[serde(flatten)]
+    pub trial: Trial,
+    pub duration_ms: u64,
+    pub stderr: String,
+    pub tokens: Option<Tokens>,
+    /// The facts about the agent that were no longer as at the start of the run, when this trial ended.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drift: BTreeMap<String, Option<String>>,
+}
+
+impl TrialRecord {
+    pub fn new(trial: Trial, number: usize) -> Self {
+        Self {
+            format: FORMAT,
+            number,
+            trial,
+            duration_ms: 0,
+            stderr: String::new(),
+            tokens: None,
+            drift: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn parse(line: &[u8]) -> Result<Self, String> {
+        if depth(line) > DEEPEST {
+            return Err(format!("it is nested over {DEEPEST} deep"));
+        }
+        let mut parser = serde_json::Deserializer::from_slice(line);
+        parser.disable_recursion_limit();
+        let record = Self::deserialize(&mut parser).and_then(|record| parser.end().map(|()| record));
+        let record = record.map_err(|error| error.to_string().replace("at line 1 column", "at column"))?;
+        if record.format > FORMAT {
+            return Err(format!("it has format {}, and this release reads {FORMAT} at most", record.format));
+        }
+        // Checks and reports find a call by its number.
+        let Trial { journal, checks, .. } = &record.trial;
+        let mut cited = checks
+            .iter()
+            .flat_map(|check| &check.calls)
+            .chain(journal.iter().flat_map(|call| &call.during_delay_of));
+        let is_sound = journal.iter().zip(1..).all(|(call, number)| call.number == number)
+            && cited.all(|number| (1..=journal.len()).contains(number));
+        is_sound.then_some(record).ok_or_else(|| "a call is missing from its journal".to_owned())
+    }
+}
+
+fn depth(json: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut is_in_text, mut bytes) = (0usize, 0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match (byte, is_in_text) {
+            (b'\\', true) => drop(bytes.next()),
+            (b'"', _) => is_in_text = !is_in_text,
+            (b'[' | b'{', false) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
+}

@@ -1,0 +1,181 @@
+//! A run's folder: `trials.jsonl`, which grows as trials end, `run.json`, and the reports made from those two.
+
+pub mod conditions;
+mod ledger;
+mod line;
+mod manifest;
+mod open;
+mod place;
+mod shard;
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use badday_model::Tokens;
+
+pub use ledger::{Entry, Ledger, Standing, Tally};
+pub use line::TrialRecord;
+pub use manifest::{
+    AgentEntry, CaseEntry, Checkout, Manifest, PromptEntry, Regraded, RunDigests, Settings, SuiteEntry,
+    WorldEntry, WorldKind,
+};
+pub use place::{is_in, newest};
+pub use shard::Shard;
+
+use crate::exit::Failure;
+
+pub const FORMAT: u32 = 1;
+pub const RUN: &str = "run.json";
+const TRIALS: &str = "trials.jsonl";
+pub const HTML: &str = "report.html";
+pub const MARKDOWN: &str = "summary.md";
+pub const JUNIT: &str = "junit.xml";
+pub const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
+
+/// A child that was just forked holds its parent's lock for a moment, even once the parent is killed.
+const TIME_TO_GET_A_LOCK: Duration = Duration::from_secs(1);
+
+pub struct Record {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    pub ledger: Ledger,
+    /// Whether the last line of `trials.jsonl` was cut off, and is left out.
+    pub is_cut_off: bool,
+    trials: File,
+    /// Up to the end of the last whole trial.
+    length: u64,
+}
+
+impl Record {
+    /// Writes `run.json` at once, so that even a run that is killed leaves a whole record.
+    pub fn create(out: Option<&Path>, manifest: Manifest) -> Result<Self, Failure> {
+        let create = || {
+            let folder = match out {
+                Some(folder) => {
+                    let _old = File::open(folder.join(TRIALS)).ok().map(locked).transpose()?;
+                    place::make_room(folder).map(|()| folder.to_owned())?
+                }
+                None => place::new_default_folder()?,
+            };
+            let trials =
+                locked(File::options().read(true).append(true).create_new(true).open(folder.join(TRIALS))?)?;
+            let record = Self {
+                folder,
+                ledger: Ledger::new(&manifest),
+                manifest,
+                is_cut_off: false,
+                trials,
+                length: 0,
+            };
+            record.store(&[(RUN, record.manifest_text())]).map(|()| record)
+        };
+        create().map_err(|error| refusal(out.unwrap_or(Path::new(place::DEFAULT_PARENT)), &error))
+    }
+
+    /// Makes a record that `take` gave ready for more trials. Its reports would no longer be true.
+    pub fn reopen(&mut self, settings: Settings) -> Result<(), Failure> {
+        self.manifest.settings = settings;
+        self.ledger.cases.iter_mut().for_each(|case| case.stops_early = settings.stop_early);
+        (self.manifest.finished, self.manifest.exit_code, self.is_cut_off) = (None, None, false);
+        let mut reopen = || {
+            self.store(&[(RUN, self.manifest_text())])?;
+            let reports = [HTML, MARKDOWN, JUNIT].map(|name| self.folder.join(name));
+            reports.iter().filter(|path| path.exists()).try_for_each(fs::remove_file)?;
+            self.trials.set_len(self.length)?;
+            let mut last = *b"\n";
+            if let Some(offset) = self.length.checked_sub(1) {
+                self.trials.read_exact_at(&mut last, offset)?;
+            }
+            if last != *b"\n" {
+                self.trials.write_all(b"\n")?;
+                self.length += 1;
+            }
+            Ok(())
+        };
+        let outcome: io::Result<()> = reopen();
+        outcome.map_err(|error| refusal(&self.folder, &error))
+    }
+
+    /// Gives the index of its case. After a failure, nothing more may be appended.
+    pub fn append(&mut self, trial: &TrialRecord) -> Result<usize, Failure> {
+        let mut line = serde_json::to_vec(trial).map_err(Failure::harness("could not write a trial"))?;
+        line.push(b'\n');
+        self.trials.write_all(&line).map_err(|error| self.failure(TRIALS, error))?;
+        let index = self.ledger.add(trial, self.length, line.len()).map_err(Failure::Harness)?;
+        self.length += line.len() as u64;
+        Ok(index)
+    }
+
+    pub fn read(&self, entry: &Entry) -> Result<TrialRecord, Failure> {
+        let mut line = vec![0; entry.length];
+        let read = self.trials.read_exact_at(&mut line, entry.offset).map_err(|error| error.to_string());
+        read.and_then(|()| TrialRecord::parse(&line))
+            .map_err(|cause| Failure::Harness(format!("could not read {TRIALS} back: {cause}")))
+    }
+
+    pub fn tokens_spent(&self) -> u64 {
+        let known = self.ledger.entries().filter_map(|entry| entry.tokens);
+        known.map(Tokens::total).fold(self.manifest.unrecorded_tokens, u64::saturating_add)
+    }
+
+    pub fn manifest_text(&self) -> String {
+        serde_json::to_string_pretty(&self.manifest).expect("every key is text") + "\n"
+    }
+
+    /// Puts the files in place once they and the trials are all on disk. Some file systems tell only then that
+    /// they are full.
+    pub fn publish(&self, files: &[(&str, String)]) -> Result<(), Failure> {
+        self.trials.sync_all().map_err(|error| self.failure(TRIALS, error))?;
+        self.store(files).map_err(|error| self.failure("the reports", error))
+    }
+
+    /// By renaming, so that a reader never meets half a file.
+    fn store(&self, files: &[(&str, String)]) -> io::Result<()> {
+        let draft = |name: &str| self.folder.join(format!(".{name}.new"));
+        let written = files.iter().try_for_each(|(name, text)| {
+            let mut file = File::create(draft(name))?;
+            file.write_all(text.as_bytes()).and_then(|()| file.sync_all())
+        });
+        if written.is_err() {
+            files.iter().for_each(|(name, _)| drop(fs::remove_file(draft(name))));
+        }
+        written.and_then(|()| {
+            files.iter().try_for_each(|(name, _)| fs::rename(draft(name), self.folder.join(name)))
+        })
+    }
+
+    fn failure(&self, what: &str, error: io::Error) -> Failure {
+        Failure::Harness(format!("could not write {what} in `{}`: {error}", self.folder.display()))
+    }
+}
+
+pub fn now() -> String {
+    format!("{:.3}", jiff::Timestamp::now())
+}
+
+/// The lock ends with the process, so a crash leaves none behind.
+fn locked(file: File) -> io::Result<File> {
+    let started = Instant::now();
+    // A file system that has no locks gives another error, and is used without.
+    while let Err(TryLockError::WouldBlock) = file.try_lock() {
+        if started.elapsed() > TIME_TO_GET_A_LOCK {
+            return Err(io::Error::new(ErrorKind::ResourceBusy, "another badday is writing there"));
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(file)
+}
+
+fn refusal(folder: &Path, error: &io::Error) -> Failure {
+    let message = format!("the record cannot go in `{}`: {error}", folder.display());
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            Failure::Harness(message)
+        }
+        ErrorKind::ResourceBusy => Failure::usage(message, "wait until it has ended"),
+        _ => Failure::usage(message, "give --out a folder that you can write to"),
+    }
+}

@@ -1,0 +1,99 @@
+//! `report.html`: one file, which fetches nothing.
+//!
+//! The page opens on a small index. Trials lie beside it in compressed bundles, and one is unpacked when it is
+//! looked at. So the page opens as quickly for many trials as for few.
+
+mod bundles;
+mod view;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::overview;
+use crate::exit::Failure;
+use crate::phrase::{clean, clean_lines, shell_words};
+use crate::record::Record;
+use bundles::Bundles;
+
+const STYLE: &str = include_str!("../../../page/style.css");
+const SCRIPT: &str = concat!(
+    "\"use strict\";\n",
+    include_str!("../../../page/data.js"),
+    include_str!("../../../page/parts.js"),
+    include_str!("../../../page/grid.js"),
+    include_str!("../../../page/trial.js"),
+    include_str!("../../../page/panel.js"),
+    include_str!("../../../page/main.js"),
+);
+
+pub(super) fn page(record: &Record) -> Result<String, Failure> {
+    let bundles = Bundles::pack(record)?;
+    // No text can end the element, or open a comment in it.
+    let index = index(record, &bundles).to_string().replace('<', "\\u003c");
+    let packed = bundles
+        .packed
+        .iter()
+        .map(|bundle| format!("<script type=\"text/plain\" class=\"bundle\">{bundle}</script>\n"));
+    Ok(format!(
+        include_str!("../../../page/report.html"),
+        title = overview::headline(record),
+        script_digest = BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
+        style_digest = BASE64_STANDARD.encode(Sha256::digest(STYLE)),
+        style = STYLE,
+        script = SCRIPT,
+        index = index,
+        bundles = packed.collect::<String>(),
+    ))
+}
+
+/// `page/data.js` has its types.
+fn index(record: &Record, bundles: &Bundles) -> Value {
+    let (run, summary) = (&record.manifest, overview::summary(record));
+    let cases = run.cases.iter().zip(&bundles.rows).enumerate().map(|(index, (case, trials))| {
+        let suites = run
+            .suites
+            .iter()
+            .filter(|suite| suite.cases.contains(&index))
+            .filter_map(|suite| suite.name.as_ref());
+        json!({
+            "name": case.name,
+            "description": case.description,
+            "file": case.file_name(),
+            "world": run.worlds[case.world].name,
+            "suites": suites.collect::<Vec<_>>(),
+            "categories": case.categories,
+            "verdict": case.verdict,
+            "turns": case.turns,
+            "statistics": case.statistics,
+            "rerun": run.rerun_words(index).map(|words| format!("badday {}", shell_words(&words))),
+            "trials": trials,
+        })
+    });
+    let suites = run
+        .suites
+        .iter()
+        .map(|suite| json!({"name": suite.name, "verdict": suite.verdict, "rulings": suite.rulings}));
+    let conditions = overview::conditions(record).into_iter().map(|(name, value)| [clean(&name), value]);
+    let mut index = json!({
+        "headline": overview::headline(record),
+        "totals": overview::totals(record),
+        "k": overview::shown_k(record),
+        "summary": summary,
+        "suites": suites.collect::<Value>(),
+        "conditions": conditions.collect::<Vec<_>>(),
+        "cases": cases.collect::<Value>(),
+        "reasons": bundles.reasons,
+    });
+    clean_all(&mut index);
+    index
+}
+
+fn clean_all(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = clean_lines(text),
+        Value::Array(items) => items.iter_mut().for_each(clean_all),
+        Value::Object(fields) => fields.values_mut().for_each(clean_all),
+        _ => {}
+    }
+}

@@ -1,0 +1,94 @@
+//! `junit.xml`. A case is a test, and so is each condition on a whole suite. One fails exactly when a gate is
+//! not met, so a CI system that reads only this file agrees with the exit code.
+
+use std::time::Duration;
+
+use badday_core::Verdict;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::overview;
+use crate::exit::Failure;
+use crate::phrase::{brief, clean, interval, verdict_word};
+use crate::record::{Record, SuiteEntry};
+use crate::summary::{Ruling, case_verdict, is_whole_shard};
+use crate::terminal::trial::Account;
+
+const MESSAGE_CHARS: usize = 500;
+
+pub(super) fn xml(record: &Record) -> Result<String, Failure> {
+    let mut report = Report::new("badday");
+    let summary = overview::summary(record);
+    for entry in &record.manifest.suites {
+        let mut suite = TestSuite::new(clean(entry.title()));
+        let conditions = overview::conditions(record);
+        suite.add_properties(conditions.iter().map(|(name, value)| (clean(name), clean(value))));
+        for index in &entry.cases {
+            suite.add_test_case(test_of_case(record, entry, *index)?);
+        }
+        for ruling in entry.rulings.iter().filter(|ruling| ruling.condition != Ruling::EACH_CASE) {
+            suite.add_test_case(test(
+                record,
+                entry,
+                &format!("gate: {}", ruling.condition),
+                ruling.verdict,
+                &ruling.evidence,
+            ));
+        }
+        let remarks: Vec<String> =
+            summary.flags.iter().chain(&summary.notes).map(|text| clean(text)).collect();
+        if !remarks.is_empty() {
+            suite.set_system_err(remarks.join("\n"));
+        }
+        suite.set_time(
+            suite
+                .test_cases
+                .iter()
+                .filter_map(|test| test.time)
+                .fold(Duration::ZERO, Duration::saturating_add),
+        );
+        report.add_test_suite(suite);
+    }
+    report.to_string().map_err(Failure::harness("could not make junit.xml"))
+}
+
+fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<TestCase, Failure> {
+    let (case, standing) = (&record.manifest.cases[index], &record.ledger.cases[index]);
+    let rate = case.statistics.as_ref().and_then(|statistics| statistics.pass_rate);
+    let mut message = format!("{} of {} trials passed", standing.tally.pass, standing.tally.total());
+    message.extend(rate.map(|rate| format!(" (95% interval {})", interval(rate))));
+    let example = standing.example().filter(|entry| entry.verdict != Verdict::Pass);
+    let example = example.map(|entry| record.read(entry)).transpose()?;
+    message.extend(
+        example
+            .as_ref()
+            .and_then(|stored| overview::reason(&stored.trial))
+            .map(|reason| format!(": {reason}")),
+    );
+    let mut test = test(record, suite, &case.name, case_verdict(record, suite, index), &message);
+    if let Some(stored) = &example {
+        test.status.set_description(Account::stored(&record.manifest, index, stored).without_colour());
+    }
+    let milliseconds = standing.entries.values().map(|entry| entry.duration_ms).fold(0, u64::saturating_add);
+    test.set_time(Duration::from_millis(milliseconds));
+    Ok(test)
+}
+
+fn test(
+    record: &Record,
+    suite: &SuiteEntry,
+    name: &str,
+    verdict: Option<Verdict>,
+    message: &str,
+) -> TestCase {
+    let mut status = match verdict {
+        Some(Verdict::Pass) => TestCaseStatus::success(),
+        Some(Verdict::Fail) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        None if is_whole_shard(record) => TestCaseStatus::skipped(),
+        _ => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    let message = brief(message, MESSAGE_CHARS);
+    status.set_message(&message).set_type(verdict_word(verdict));
+    let mut test = TestCase::new(clean(name), status);
+    test.set_classname(clean(suite.title())).set_system_out(message);
+    test
+}

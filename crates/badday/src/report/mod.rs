@@ -1,0 +1,39 @@
+//! The reports of a run. All are made from its record, and from nothing else.
+
+mod document;
+mod html;
+mod junit;
+pub mod markdown;
+pub mod overview;
+
+pub use document::{Block, Cell};
+
+use crate::exit::{Exit, Failure};
+use crate::record::{self, HTML, JUNIT, MARKDOWN, RUN, Record};
+use crate::summary::summarize;
+
+/// Ends a run: judges its gates, and writes `run.json` and the reports.
+pub fn conclude(record: &mut Record, exit_instead: Option<Exit>) -> Result<Exit, Failure> {
+    let earned = summarize(record);
+    let exit = exit_instead.unwrap_or(earned);
+    record.manifest.finished.get_or_insert_with(record::now);
+    record.manifest.exit_code = Some(exit as u8);
+    let mut files = render(record)?;
+    // Last, so that it says the run finished only if all else is there.
+    files.push((RUN, record.manifest_text()));
+    record.publish(&files).map(|()| exit)
+}
+
+/// Writes the reports of a stored run, and leaves its record as it is.
+pub fn refresh(record: &mut Record) -> Result<Exit, Failure> {
+    let exit = summarize(record);
+    record.publish(&render(record)?).map(|()| exit)
+}
+
+fn render(record: &Record) -> Result<Vec<(&'static str, String)>, Failure> {
+    Ok(vec![
+        (HTML, html::page(record)?),
+        (MARKDOWN, markdown::summary(record)?),
+        (JUNIT, junit::xml(record)?),
+    ])
+}

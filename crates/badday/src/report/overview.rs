@@ -1,0 +1,147 @@
+//! What the reports say of a run as a whole. Its record must be summarized.
+
+use badday_core::{Trial, Verdict};
+
+use super::{Block, Cell};
+use crate::phrase::{count, duration, interval, percent, points};
+use crate::record::conditions::{self, short};
+use crate::record::{Entry, Record};
+use crate::summary::{Statistics, Summary, is_whole_shard};
+
+pub const MOST_ACCOUNTS: usize = 10;
+const USUAL_K: usize = 5;
+
+pub fn summary(record: &Record) -> &Summary {
+    record.manifest.summary.as_ref().expect("it is summarized")
+}
+
+pub fn headline(record: &Record) -> &'static str {
+    match summary(record).verdict {
+        Some(Verdict::Pass) => "The gate is met",
+        Some(Verdict::Fail) => "The gate is missed",
+        Some(Verdict::Error) => "The gate is missed, with errors",
+        Some(Verdict::Inconclusive) => "The gate is missed, with inconclusive trials",
+        None if is_whole_shard(record) => "This shard is done",
+        None => "The gate is undecided",
+    }
+}
+
+/// `4 cases: 1 passed, 3 failed`
+pub fn totals(record: &Record) -> String {
+    let cases = &record.manifest.cases;
+    let open = if record.manifest.exit_code == Some(crate::exit::Exit::Interrupted as u8) {
+        "interrupted"
+    } else {
+        "undecided"
+    };
+    let kinds = [
+        (Some(Verdict::Pass), "passed"),
+        (Some(Verdict::Fail), "failed"),
+        (Some(Verdict::Error), "with errors"),
+        (Some(Verdict::Inconclusive), "inconclusive"),
+        (None, open),
+    ];
+    let parts = kinds.into_iter().filter_map(|(verdict, how)| {
+        let number = cases.iter().filter(|case| case.verdict == verdict).count();
+        (number > 0).then(|| format!("{number} {how}"))
+    });
+    format!("{}: {}", count(cases.len(), "case"), parts.collect::<Vec<_>>().join(", "))
+}
+
+/// Why it did not pass, without a program's output.
+pub fn reason(trial: &Trial) -> Option<String> {
+    let first = trial.reason.as_ref()?.lines().next()?;
+    Some(first.trim_end_matches("; its output ends:").to_owned())
+}
+
+/// Each case that has not met its gate, by index, with its gravest trial.
+pub fn troubled(record: &Record) -> Vec<(usize, &Entry)> {
+    let unmet =
+        record.ledger.cases.iter().enumerate().filter(|(_, case)| case.verdict() != Some(Verdict::Pass));
+    unmet
+        .filter_map(|(index, case)| {
+            Some((index, case.example().filter(|entry| entry.verdict != Verdict::Pass)?))
+        })
+        .collect()
+}
+
+pub fn remarks(record: &Record) -> Vec<Block> {
+    let Summary { flags, notes, .. } = summary(record);
+    flags.iter().cloned().map(Block::Flag).chain(notes.iter().cloned().map(Block::Note)).collect()
+}
+
+pub fn gates(record: &Record) -> Option<Block> {
+    let rows = record.manifest.suites.iter().flat_map(|suite| {
+        suite.rulings.iter().map(|ruling| {
+            let name = Cell::Name(suite.name.clone().unwrap_or_default());
+            vec![Cell::Verdict(ruling.verdict), name, Cell::Text(ruling.evidence.clone())]
+        })
+    });
+    Block::table(&["gate", "suite", "condition"], rows.collect())
+}
+
+pub fn categories(record: &Record) -> Option<Block> {
+    let Summary { categories, overall, .. } = summary(record);
+    let each = categories.iter().map(|category| (category.name.replace('_', " "), &category.statistics));
+    let all = (categories.len() > 1).then(|| ("all".to_owned(), overall));
+    let rows = each.chain(all).map(|(name, statistics)| {
+        let lead = [Cell::Text(name), Cell::Number(statistics.cases.to_string())];
+        lead.into_iter().chain(figures(statistics, shown_k(record))).collect()
+    });
+    Block::table(&titles(["category", "cases"], shown_k(record)), rows.collect())
+}
+
+/// The cases with these indexes.
+pub fn cases(record: &Record, indexes: &[usize]) -> Option<Block> {
+    let rows = indexes.iter().filter_map(|index| {
+        let case = &record.manifest.cases[*index];
+        let lead = [Cell::Verdict(case.verdict), Cell::Name(case.name.clone())];
+        Some(lead.into_iter().chain(figures(case.statistics.as_ref()?, shown_k(record))).collect())
+    });
+    Block::table(&titles(["verdict", "case"], shown_k(record)), rows.collect())
+}
+
+/// Those that were observed, and the digests.
+pub fn conditions(record: &Record) -> Vec<(String, String)> {
+    let run = &record.manifest;
+    let digests =
+        [("cases", &run.digests.cases), ("worlds", &run.digests.worlds), ("tools", &run.digests.tools)];
+    let digests = digests.map(|(name, digest)| (format!("digest of {name}"), digest.clone()));
+    let times =
+        [("started".to_owned(), Some(run.started.clone())), ("finished".to_owned(), run.finished.clone())];
+    let all = conditions::of(run).into_iter().map(|it| (it.name, it.value)).chain(digests).chain(times);
+    all.filter_map(|(name, value)| Some((name, short(&value?).to_owned()))).collect()
+}
+
+/// The `k` of pass^k that tables show: the usual one, if every case has that many trials planned.
+pub fn shown_k(record: &Record) -> usize {
+    record
+        .manifest
+        .cases
+        .iter()
+        .map(|case| case.planned)
+        .filter(|planned| *planned > 1)
+        .fold(USUAL_K, usize::min)
+}
+
+fn titles(lead: [&str; 2], k: usize) -> Vec<String> {
+    let pass_k = format!("pass^{k}");
+    let figures = ["passed", "rate", "95% interval", &pass_k, "drop", "p50", "p95", "tokens/trial"];
+    lead.into_iter().chain(figures).map(str::to_owned).collect()
+}
+
+fn figures(statistics: &Statistics, k: usize) -> [Cell; 8] {
+    // A scripted agent runs on a pretend clock.
+    let times = statistics.latency_ms.filter(|times| times.max > 0);
+    [
+        Some(format!("{}/{}", statistics.passes, statistics.trials)),
+        statistics.pass_rate.map(|rate| percent(rate.value)),
+        statistics.pass_rate.map(interval),
+        statistics.pass_k.get(k - 1).copied().map(percent),
+        statistics.drop.map(|drop| points(drop.value)),
+        times.map(|times| duration(times.p50)),
+        times.map(|times| duration(times.p95)),
+        statistics.tokens.map(|tokens| tokens.for_each_trial().to_string()),
+    ]
+    .map(Cell::number)
+}

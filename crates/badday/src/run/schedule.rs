@@ -1,0 +1,87 @@
+//! Runs the trials that a record lacks, some at a time.
+
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use badday_core::Ending;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::Runner;
+use crate::exit::Failure;
+use crate::record::{Ledger, Record};
+use crate::selection::Selected;
+use crate::terminal::progress::Progress;
+use crate::terminal::scoreboard;
+
+/// Trials that are under way at an interrupt are stopped and left out. No agent is left running.
+pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Record) -> Result<(), Failure> {
+    let (settings, limits) = (record.manifest.settings, &runner.limits);
+    let progress = Progress::new(&record.ledger);
+    for index in (0..cases.len()).filter(|index| record.ledger.cases[*index].is_over()) {
+        scoreboard::case_line(record, index)?.inspect(|line| progress.say(line));
+    }
+    let mut queue = Queue::new(&record.ledger);
+    let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
+    let mut outcome = Ok(());
+    loop {
+        let may_start = outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.meter.is_used_up();
+        while let Some((index, number)) =
+            (may_start && running.len() < settings.jobs.get()).then(|| queue.next(&record.ledger)).flatten()
+        {
+            under_way[index] += 1;
+            running
+                .push(async move { (index, runner.billed_trial(cases[index].case.clone(), number).await) });
+        }
+        let Some((index, (trial, bill))) = running.next().await else { break };
+        under_way[index] -= 1;
+        if limits.interrupt.is_cancelled() || bill.was_cut_short {
+            continue;
+        }
+        let stored = record.append(&trial).and_then(|_| {
+            progress.advance();
+            let standing = &record.ledger.cases[index];
+            if standing.is_over() && under_way[index] == 0 {
+                progress.skip(standing.unplayed());
+                scoreboard::case_line(record, index)?.inspect(|line| progress.say(line));
+            }
+            Ok(())
+        });
+        outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
+        let is_blind =
+            settings.max_tokens.is_some() && trial.tokens.is_none() && trial.trial.ending == Ending::Finished;
+        if let Some(way) = runner.agent.way_to_tell_tokens().filter(|_| is_blind) {
+            let cause =
+                format!("--max-tokens cannot be kept, as the agent did not tell what it spent: {way}");
+            outcome = outcome.and(Err(Failure::Harness(cause)));
+        }
+    }
+    record.manifest.unrecorded_tokens += limits.meter.spent().saturating_sub(record.tokens_spent());
+    outcome
+}
+
+/// The trials still to start, case by case.
+struct Queue {
+    numbers: Vec<StepBy<RangeInclusive<usize>>>,
+    case: usize,
+}
+
+impl Queue {
+    fn new(ledger: &Ledger) -> Self {
+        Self { numbers: ledger.cases.iter().map(|case| case.share.numbers()).collect(), case: 0 }
+    }
+
+    /// The index of a case, and the number of a trial.
+    fn next(&mut self, ledger: &Ledger) -> Option<(usize, usize)> {
+        let Self { numbers, case: index } = self;
+        loop {
+            let case = ledger.cases.get(*index)?;
+            match (!case.is_over()).then(|| numbers[*index].find(|number| !case.entries.contains_key(number)))
+            {
+                Some(Some(number)) => return Some((*index, number)),
+                _ => *index += 1,
+            }
+        }
+    }
+}

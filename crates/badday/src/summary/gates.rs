@@ -1,0 +1,104 @@
+//! Judges a suite by its gate.
+
+use badday_core::{Gate, Verdict};
+use serde::Serialize;
+
+use super::Statistics;
+use crate::phrase::{count, duration, percent, points};
+use crate::record::{Record, Standing, SuiteEntry};
+
+/// A mean that meets its limit on paper can miss it by rounding.
+const ROUNDING: f64 = 1e-9;
+
+#[derive(Clone, Serialize)]
+pub struct Ruling {
+    /// The gate's key, or `each_case` for the two that judge single cases.
+    pub condition: &'static str,
+    pub verdict: Option<Verdict>,
+    pub evidence: String,
+}
+
+impl Ruling {
+    pub const EACH_CASE: &str = "each_case";
+}
+
+/// A missed verdict stands whatever the open ones become, and a pass does not.
+pub(super) fn combine(verdicts: impl Iterator<Item = Option<Verdict>> + Clone) -> Option<Verdict> {
+    let gravest = verdicts.clone().flatten().max()?;
+    (gravest != Verdict::Pass || verdicts.into_iter().all(|verdict| verdict.is_some())).then_some(gravest)
+}
+
+pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics) -> Vec<Ruling> {
+    let standings: Vec<&Standing> = suite.cases.iter().map(|index| &record.ledger.cases[*index]).collect();
+    let is_complete = standings.iter().all(|case| case.has_all());
+    let gravest = standings.iter().map(|case| case.tally.gravest()).max().unwrap_or(Verdict::Inconclusive);
+    // `found` is whether the figure is within the limit, and the figure in words.
+    let whole = |condition, wanted: String, found: Option<(bool, String)>, missed: Verdict| {
+        let (verdict, found) = match found {
+            _ if !is_complete => (None, "it needs every trial".to_owned()),
+            Some((is_met, figure)) => {
+                (Some(if is_met { Verdict::Pass } else { missed }), format!("it is {figure}"))
+            }
+            None => (Some(gravest.max(Verdict::Inconclusive)), "no trial gives it".to_owned()),
+        };
+        Ruling { condition, verdict, evidence: format!("{wanted}: {found}") }
+    };
+    let gate = suite.gate;
+    let rate = gate.min_suite_pass_rate.map(|least| {
+        let found = statistics.pass_rate.map(|rate| (rate.value >= least - ROUNDING, percent(rate.value)));
+        whole(
+            "min_suite_pass_rate",
+            format!("the suite's pass rate must be at least {}", percent(least)),
+            found,
+            gravest,
+        )
+    });
+    let drop = gate.max_drop.map(|most| {
+        let found = statistics.drop.map(|drop| (drop.value <= most + ROUNDING, points(drop.value)));
+        whole(
+            "max_drop",
+            format!("the drop from the happy path must be at most {}", points(most)),
+            found,
+            gravest,
+        )
+    });
+    let latency = gate.max_p95_seconds.map(|most| {
+        let found =
+            statistics.latency_ms.map(|times| (times.p95 as f64 / 1000.0 <= most, duration(times.p95)));
+        whole(
+            "max_p95_seconds",
+            format!("the 95th percentile of time must be at most {most} s"),
+            found,
+            Verdict::Fail,
+        )
+    });
+    let each_case = gate.judges_each_case().then(|| rule_on_cases(record, suite));
+    [each_case, rate, drop, latency].into_iter().flatten().collect()
+}
+
+fn rule_on_cases(record: &Record, suite: &SuiteEntry) -> Ruling {
+    let verdicts = suite.cases.iter().map(|index| case_verdict(record, suite, *index));
+    let verdicts: Vec<Option<Verdict>> = verdicts.collect();
+    let Gate { min_pass_rate, min_lower_bound, .. } = suite.gate;
+    let rate = min_pass_rate.map(|least| format!("a pass rate of {}", percent(least)));
+    let bound = min_lower_bound.map(|least| format!("a lower bound of {}", percent(least)));
+    let wanted = rate.into_iter().chain(bound).collect::<Vec<_>>().join(" and ");
+    let met = verdicts.iter().filter(|verdict| **verdict == Some(Verdict::Pass)).count();
+    let open = match verdicts.iter().filter(|verdict| verdict.is_none()).count() {
+        0 => String::new(),
+        open => format!(", {open} undecided"),
+    };
+    Ruling {
+        condition: Ruling::EACH_CASE,
+        verdict: combine(verdicts.iter().copied()),
+        evidence: format!(
+            "each case must reach {wanted}: {met} of {} did{open}",
+            count(verdicts.len(), "case")
+        ),
+    }
+}
+
+/// By this suite's gate alone. One that does not judge single cases lets each pass.
+pub fn case_verdict(record: &Record, suite: &SuiteEntry, index: usize) -> Option<Verdict> {
+    record.ledger.cases[index].verdict_at(suite.gate.passes_needed(record.manifest.cases[index].planned)?)
+}

@@ -1,0 +1,132 @@
+//! Flags, which put a run's figures in doubt, and notes, which only advise.
+
+use badday_core::{Call, Trial, digest};
+use serde_json::json;
+
+use crate::phrase::{count, listing};
+use crate::provenance;
+use crate::record::conditions::short;
+use crate::record::{AgentEntry, Record};
+
+/// Two trials can agree by chance.
+const FEWEST_FOR_A_ROUTINE: usize = 3;
+const MOST_ROUTINES: usize = 10;
+const MOST_TOOLS_NAMED: usize = 8;
+
+/// Whether a model has made the same calls in every trial of a case.
+#[derive(Default)]
+pub enum Routine {
+    #[default]
+    Unseen,
+    Same {
+        digest: String,
+        tools: Vec<String>,
+        trials: usize,
+    },
+    Varies,
+}
+
+impl Routine {
+    pub fn observe(&mut self, trial: &Trial) {
+        match self {
+            Self::Varies => {}
+            Self::Unseen => {
+                let tools =
+                    trial.journal.iter().map(|call| call.tool.clone()).take(MOST_TOOLS_NAMED + 1).collect();
+                *self = Self::Same { digest: digest_of_calls(trial), tools, trials: 1 };
+            }
+            Self::Same { digest, trials, .. } if *digest == digest_of_calls(trial) => *trials += 1,
+            Self::Same { .. } => *self = Self::Varies,
+        }
+    }
+}
+
+/// A fresh key and the trial's folder differ each time, as they would in plain code.
+fn digest_of_calls(trial: &Trial) -> String {
+    let workdir = &trial.circumstances.workdir;
+    let describe = |call: &Call| {
+        let mut args = call.args.clone();
+        args.sort_all_objects();
+        let key = call.idempotency_key.as_ref().map(|key| json!(key).to_string());
+        let varying = key.iter().chain(Some(workdir).filter(|folder| !folder.is_empty()));
+        json!([call.tool, varying.fold(args.to_string(), |args, text| args.replace(text, ""))])
+    };
+    digest(trial.journal.iter().map(describe).collect())
+}
+
+pub(super) fn notes(record: &Record) -> Vec<String> {
+    let mut groups: Vec<(&String, &Vec<String>, Vec<&String>)> = Vec::new();
+    for (case, standing) in record.manifest.cases.iter().zip(&record.ledger.cases) {
+        let Routine::Same { digest, tools, trials: FEWEST_FOR_A_ROUTINE.. } = &standing.routine else {
+            continue;
+        };
+        match groups.iter_mut().find(|(known, ..)| *known == digest) {
+            Some((.., names)) => names.push(&case.name),
+            None if !tools.is_empty() => groups.push((digest, tools, vec![&case.name])),
+            None => {}
+        }
+    }
+    let note = |(_, tools, names): (_, &Vec<String>, Vec<&String>)| {
+        let more = if tools.len() > MOST_TOOLS_NAMED { ", …" } else { "" };
+        let calls = tools[..tools.len().min(MOST_TOOLS_NAMED)].join(", ");
+        format!(
+            "The model made the same calls in every trial of {} ({calls}{more}). That step could be plain code.",
+            listing(names)
+        )
+    };
+    groups.into_iter().take(MOST_ROUTINES).map(note).collect()
+}
+
+pub(super) fn flags(record: &Record) -> Vec<String> {
+    let (run, ledger) = (&record.manifest, &record.ledger);
+    let mut flags: Vec<String> = prompt_flag(&run.agent).into_iter().collect();
+    let at_start = provenance::facts(&run.agent);
+    for (fact, (value, trials)) in &ledger.drift {
+        let [old, new] =
+            [at_start.get(fact), value.as_ref()].map(|value| value.map_or("nothing", |value| short(value)));
+        flags.push(format!(
+            "The agent's {fact} changed in mid-run, from {old} to {new}. {} ended after the change.",
+            count(*trials, "trial")
+        ));
+    }
+    if record.is_cut_off {
+        flags.push("The last line of trials.jsonl is cut off, so that trial is left out.".to_owned());
+    }
+    if let missing @ 1.. = ledger.missing() {
+        let capped = run.settings.max_tokens.filter(|cap| record.tokens_spent() >= cap.get() as u64);
+        let cause =
+            capped.map(|cap| format!(" It spent {} tokens, and its cap is {cap}.", record.tokens_spent()));
+        flags.push(format!(
+            "The run lacks {}.{} `--resume` goes on with it.",
+            count(missing, "trial"),
+            cause.unwrap_or_default()
+        ));
+    }
+    if let Some(shard) = run.shard {
+        flags.push(format!("This is shard {shard}. `badday merge` judges the gates of the whole run."));
+    }
+    let stopped = ledger.cases.iter().filter(|case| case.has_stopped_early()).count();
+    if stopped > 0 {
+        flags.push(format!(
+            "{} stopped early, so rates and intervals are only rough.",
+            count(stopped, "case")
+        ));
+    }
+    flags
+}
+
+pub fn prompt_flag(agent: &AgentEntry) -> Option<String> {
+    let prompt = agent.prompt.as_ref()?;
+    let (file, reported) = (&prompt.file, short(prompt.reported.as_ref()?));
+    let own = prompt.version.iter().map(|version| format!("version {version} and ")).collect::<String>();
+    match prompt.matches {
+        Some(true) => None,
+        Some(false) => Some(format!(
+            "The agent reports prompt version {reported}, which differs from {file}: that has {own}digest {}.",
+            short(&prompt.digest)
+        )),
+        None => Some(format!(
+            "The agent reports prompt version {reported}, which cannot be checked: {file} has no `version:` line."
+        )),
+    }
+}

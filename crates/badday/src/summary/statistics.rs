@@ -1,0 +1,105 @@
+//! The figures of a case, or of several together.
+
+use std::collections::BTreeMap;
+
+use badday_core::{Estimate, Verdict, pass_k, percentile};
+use badday_model::Tokens;
+use serde::Serialize;
+
+use crate::record::{Entry, Record};
+
+const LARGEST_K: usize = 20;
+
+#[derive(Clone, Serialize)]
+pub struct Statistics {
+    pub cases: usize,
+    pub trials: usize,
+    pub passes: usize,
+    /// The mean of the cases' rates.
+    pub pass_rate: Option<Estimate>,
+    /// For `k` from 1 up.
+    pub pass_k: Vec<f64>,
+    /// The happy path's rate less that under faults.
+    pub drop: Option<Estimate>,
+    pub latency_ms: Option<Latency>,
+    pub tokens: Option<Spending>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Latency {
+    pub p50: u64,
+    pub p90: u64,
+    pub p95: u64,
+    pub p99: u64,
+    pub max: u64,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Spending {
+    #[serde(flatten)]
+    pub tokens: Tokens,
+    /// Those whose tokens are known.
+    pub trials: usize,
+}
+
+impl Statistics {
+    /// Of the cases with these indexes. Their happy paths are looked for in `scope`.
+    pub fn of(record: &Record, cases: &[usize], scope: &[usize]) -> Self {
+        let standings = || cases.iter().map(|index| &record.ledger.cases[*index]);
+        let entries = || standings().flat_map(|case| case.entries.values());
+        let counts: Vec<_> =
+            standings().map(|case| case.tally.count()).filter(|count| count.trials > 0).collect();
+        let mean_pass_k = |k| {
+            let sum: f64 = counts.iter().map(|count| pass_k(*count, k)).sum::<Option<_>>()?;
+            (!counts.is_empty()).then(|| sum / counts.len() as f64)
+        };
+        let known = || entries().filter_map(|entry| entry.tokens);
+        Self {
+            cases: cases.len(),
+            trials: counts.iter().map(|count| count.trials).sum(),
+            passes: counts.iter().map(|count| count.passes).sum(),
+            pass_rate: Estimate::mean(counts.iter().map(|count| (1.0, *count))),
+            pass_k: (1..=LARGEST_K).map_while(mean_pass_k).collect(),
+            drop: drop_from_happy_path(record, cases, scope),
+            latency_ms: latency(entries()),
+            tokens: known().reduce(Tokens::plus).map(|tokens| Spending { tokens, trials: known().count() }),
+        }
+    }
+}
+
+impl Spending {
+    pub fn for_each_trial(self) -> u64 {
+        (self.tokens.total() as f64 / self.trials as f64).round() as u64
+    }
+}
+
+/// An `error` ends at a time that says nothing of the agent's speed.
+fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
+    let mut times: Vec<u64> =
+        entries.filter(|entry| entry.verdict != Verdict::Error).map(|entry| entry.duration_ms).collect();
+    times.sort_unstable();
+    let at = |percent| percentile(&times, percent);
+    Some(Latency { p50: at(50)?, p90: at(90)?, p95: at(95)?, p99: at(99)?, max: at(100)? })
+}
+
+/// Each case with faults is set against the happy paths of its task, or else those of its world.
+fn drop_from_happy_path(record: &Record, cases: &[usize], scope: &[usize]) -> Option<Estimate> {
+    let (run, count) = (&record.manifest, |index: usize| record.ledger.cases[index].tally.count());
+    let tried = |among: &[usize], is_happy: bool| -> Vec<usize> {
+        let fits =
+            |index: &usize| run.cases[*index].categories.is_empty() == is_happy && count(*index).trials > 0;
+        among.iter().copied().filter(fits).collect()
+    };
+    let (happy, mut weights, mut faulty) = (tried(scope, true), BTreeMap::<usize, f64>::new(), Vec::new());
+    for index in tried(cases, false) {
+        let case = &run.cases[index];
+        let in_world = happy.iter().copied().filter(|other| run.share_world(case, &run.cases[*other]));
+        let (of_task, others): (Vec<_>, Vec<_>) =
+            in_world.partition(|other| run.cases[*other].turns == case.turns);
+        let baseline = if of_task.is_empty() { others } else { of_task };
+        baseline.iter().for_each(|other| *weights.entry(*other).or_default() += 1.0 / baseline.len() as f64);
+        faulty.extend((!baseline.is_empty()).then(|| (1.0, count(index))));
+    }
+    let baseline = Estimate::mean(weights.into_iter().map(|(index, weight)| (weight, count(index))))?;
+    Some(baseline.minus(Estimate::mean(faulty)?))
+}
