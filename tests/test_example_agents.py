@@ -23,6 +23,7 @@ def test_a_model_that_looks_before_it_retries_passes(agent, run, model):
     assert (trial["verdict"], trial["answer"]) == ("pass", ANSWER)
     timeout, listing = model.tool_results()
     assert "The request timed out." in timeout and "re_2001" in listing
+    assert trial["tokens"] == {"input": 3, "output": 3}
 
 
 @pytest.mark.parametrize("agent", AGENTS)

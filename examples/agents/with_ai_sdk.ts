@@ -1,6 +1,6 @@
 // badday run -- node with_ai_sdk.ts
 
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { createMCPClient } from "@ai-sdk/mcp";
 import { openai } from "@ai-sdk/openai";
 import { generateText, stepCountIs, type ModelMessage } from "ai";
@@ -19,6 +19,7 @@ try {
     tools: await client.tools(),
     messages: [...history, { role: "user", content: setting("BADDAY_TASK") }],
     stopWhen: stepCountIs(20),
+    onStepFinish: ({ usage }) => appendFileSync(setting("BADDAY_USAGE"), `${JSON.stringify(usage)}\n`),
   });
   console.log(text);
 } finally {

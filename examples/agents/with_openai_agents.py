@@ -9,6 +9,7 @@ from pathlib import Path
 from agents import Agent, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
 from agents.mcp import MCPServerStreamableHttp
 from openai import AsyncOpenAI
+from usage import note_usage
 
 
 async def main(max_retry_attempts: int) -> None:
@@ -20,6 +21,8 @@ async def main(max_retry_attempts: int) -> None:
     tools = MCPServerStreamableHttp({"url": os.environ["BADDAY_MCP_URL"]}, max_retry_attempts=max_retry_attempts)
     async with tools:
         result = await Runner.run(Agent(name="support", model=model, mcp_servers=[tools]), messages)
+    usage = result.context_wrapper.usage
+    note_usage(usage.input_tokens, usage.output_tokens)
     print(result.final_output)
 
 
