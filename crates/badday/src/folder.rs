@@ -8,6 +8,8 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::record;
+
 const MOST_COPIED_BYTES: u64 = 2 << 30;
 const MOST_FILES_READ: usize = 20_000;
 const MOST_BYTES_READ: usize = 64 << 20;
@@ -53,7 +55,7 @@ pub fn observe(folder: &Path) -> io::Result<Value> {
     Ok(files.into())
 }
 
-/// The text files that Git would not ignore, by relative path.
+/// The text files that Git would not ignore, by relative path. A run's own record is none of them.
 pub fn sources(folder: &Path, is_wanted: fn(&str) -> bool) -> io::Result<Vec<(String, String)>> {
     let mut walker = ignore::WalkBuilder::new(folder);
     walker.standard_filters(false).git_ignore(true).require_git(false).sort_by_file_name(Ord::cmp);
@@ -62,6 +64,7 @@ pub fn sources(folder: &Path, is_wanted: fn(&str) -> bool) -> io::Result<Vec<(St
     for entry in walker.build() {
         let entry = entry.map_err(io::Error::other)?;
         if entry.file_type().is_some_and(|kind| kind.is_file())
+            && !record::is_part(entry.path())
             && let Some(text) = text_of(entry.path())?
         {
             budget.spend(&text)?;
@@ -84,7 +87,7 @@ pub fn digest_of_tree(folder: &Path) -> io::Result<String> {
     let mut files = Map::new();
     for entry in walk(folder, |name| ![".git", "__pycache__"].contains(&name)) {
         let entry = entry?;
-        if entry.file_type().is_file() {
+        if entry.file_type().is_file() && !record::is_part(entry.path()) {
             files.insert(relative(entry.path(), folder), digest_of_file(entry.path())?.into());
         }
     }

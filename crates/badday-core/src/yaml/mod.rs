@@ -124,7 +124,7 @@ impl Node {
         self.items().iter().map(|item| item.filled_text().map(str::to_owned)).collect()
     }
 
-    pub(crate) fn entries(&self) -> Result<&[(Node, Node)], Problem> {
+    pub fn entries(&self) -> Result<&[(Node, Node)], Problem> {
         match &self.shape {
             Shape::Map(entries) => Ok(entries),
             Shape::Null => Ok(&[]),

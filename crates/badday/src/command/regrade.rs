@@ -11,7 +11,7 @@ use crate::cli::RegradeArgs;
 use crate::exit::{Exit, Failure};
 use crate::phrase::{clean, count};
 use crate::record::{self, Manifest, Record, Regraded, WorldEntry, WorldKind};
-use crate::secrets::Secrets;
+use crate::secrets::{self, Secrets};
 use crate::selection::{self, Selected};
 use crate::terminal::{problem, say, scoreboard};
 use crate::{provenance, report, run};
@@ -28,7 +28,8 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
     let mut moves: BTreeMap<(&str, Verdict, Verdict), usize> = BTreeMap::new();
     for (index, Selected { case, .. }) in cases.iter().enumerate() {
         let [old_form, new_form] = [&old, &new].map(|record| record.manifest.form_of(index));
-        let is_edited = old_form != new_form;
+        // A program can change in ways that no digest shows.
+        let is_edited = old_form != new_form || case.command().is_some();
         for entry in old.ledger.cases[index].entries.values() {
             let mut stored = old.read(entry)?;
             let trial = match stored.trial.circumstances.redacted {
@@ -159,7 +160,7 @@ fn files_by_name(run: &Manifest, words: &[PathBuf]) -> Result<HashMap<String, Pa
     Ok(files)
 }
 
-/// Answers from the record, so that no server is started and no folder is read.
+/// Answers from the record, so that no server is started and a project may have moved on.
 struct Stored(WorldEntry);
 
 impl Scout for Stored {
@@ -170,7 +171,14 @@ impl Scout for Stored {
         })
     }
 
-    fn sources(&mut self, _: &Path) -> Result<Vec<(String, String)>, String> {
-        Ok(Project::sources(&self.0.initial))
+    fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {
+        let stored = Project::sources(&self.0.initial);
+        // Only the folder has what was taken out. The setup's digest tells whether it is still the same.
+        let restore = |(path, text): (String, String)| {
+            let present =
+                text.contains(secrets::REDACTED).then(|| std::fs::read_to_string(folder.join(&path)).ok());
+            (path, present.flatten().unwrap_or(text))
+        };
+        Ok(stored.into_iter().map(restore).collect())
     }
 }

@@ -21,6 +21,8 @@ pub struct Comparison {
     cases: Vec<CaseShift>,
     /// Cases of both runs of which one has no trial that tells of its agent.
     untold: Vec<String>,
+    /// Whether it would be a regression if outages counted against the agent.
+    turns_on_outages: bool,
     flags: Vec<String>,
 }
 
@@ -75,13 +77,15 @@ impl Comparison {
             return Err(Failure::usage("these runs have no case in common", "cases are matched by name"));
         }
         let standings = |[old, new]: [usize; 2]| [&before.ledger.cases[old], &after.ledger.cases[new]];
-        let pair = |indexes: &[usize; 2]| {
-            let [old, new] = standings(*indexes);
-            Pair::of(&telling(old), &telling(new), old.has_stopped_early() || new.has_stopped_early())
-        };
         let is_told = |indexes: &[usize; 2]| standings(*indexes).iter().all(|case| !telling(case).is_empty());
         let (told, untold): (Vec<_>, Vec<_>) = shared.into_iter().partition(is_told);
-        let pairs: Vec<Pair> = told.iter().map(pair).collect();
+        let pairs_by = |passed: fn(&Standing) -> Vec<bool>| -> Vec<Pair> {
+            let pair = |[old, new]: [&Standing; 2]| {
+                Pair::of(&passed(old), &passed(new), old.has_stopped_early() || new.has_stopped_early())
+            };
+            told.iter().copied().map(standings).map(pair).collect()
+        };
+        let pairs = pairs_by(telling);
         let fall = Shift::test(&pairs);
         let rise = Shift::test(&pairs.iter().map(|pair| pair.swapped()).collect::<Vec<_>>());
         let cases = told.iter().enumerate().map(|(at, indexes @ [old, new])| {
@@ -101,9 +105,14 @@ impl Comparison {
         let cases: Vec<CaseShift> = cases.collect();
         let is_unsettled =
             |case: &CaseShift| case.least_visible_drop.is_none() && (case.pair.fell() || case.has_gaps);
+        // An agent can bring an outage about, as by a request that breaks the upstream.
+        let turns_on_outages =
+            !fall.is_beyond_chance() && Shift::test(&pairs_by(each_trial)).is_beyond_chance();
         let verdict = match () {
             () if fall.is_beyond_chance() => Finding::Regression,
-            () if !untold.is_empty() || cases.iter().any(is_unsettled) => Finding::TooFewTrials,
+            () if turns_on_outages || !untold.is_empty() || cases.iter().any(is_unsettled) => {
+                Finding::TooFewTrials
+            }
             () if rise.is_beyond_chance() => Finding::Improvement,
             () => Finding::NoChange,
         };
@@ -122,6 +131,7 @@ impl Comparison {
                 rise: rise.overall,
             }),
             cases,
+            turns_on_outages,
             untold: untold.iter().map(|[old, _]| before.manifest.cases[*old].name.clone()).collect(),
             flags: [("Before", before), ("After", after)].into_iter().flat_map(flags).collect(),
         })
@@ -156,6 +166,10 @@ fn telling(case: &Standing) -> Vec<bool> {
         .filter(|entry| !entry.is_outage)
         .map(|entry| entry.verdict == Verdict::Pass)
         .collect()
+}
+
+fn each_trial(case: &Standing) -> Vec<bool> {
+    case.entries.values().map(|entry| entry.verdict == Verdict::Pass).collect()
 }
 
 fn flags((side, record): (&str, &Record)) -> Vec<String> {

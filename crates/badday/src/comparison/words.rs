@@ -97,10 +97,15 @@ impl Comparison {
         let untold = (!self.untold.is_empty())
             .then(|| format!("One run has no trial that counts for {}.", listing(&self.untold)));
         let blind = self.cases.iter().filter(|case| case.least_visible_drop.is_none()).count();
+        let outages = self
+            .turns_on_outages
+            .then(|| "It is a regression if the outages were the agent's doing.".to_owned());
+        let has_stopped = self.cases.iter().any(|case| case.pair.has_stopped_early);
+        let remedy = if has_stopped { "without --stop-early" } else { "with more --trials" };
         let sight = match self.cases.iter().filter_map(|case| case.least_visible_drop).reduce(f64::max) {
             _ if self.verdict == Finding::Regression => None,
             _ if blind > 0 => Some(format!(
-                "For {}, there were too few trials to tell even a fall from all to none from chance. Run both with more --trials.",
+                "For {}, there were too few trials to tell even a fall from all to none from chance. Run both {remedy}.",
                 count(blind, "case")
             )),
             least => least.map(|least| {
@@ -110,7 +115,7 @@ impl Comparison {
                 )
             }),
         };
-        untold.into_iter().chain(sight).collect()
+        untold.into_iter().chain(outages).chain(sight).collect()
     }
 }
 

@@ -61,6 +61,9 @@ fn read_gate(node: &Node) -> Result<Gate, Problem> {
         true => problem,
         false => problem.help("write it like `gate: {min_pass_rate: 0.9}`"),
     })?;
+    if let Some((key, _)) = node.entries()?.iter().find(|(_, limit)| limit.is_null()) {
+        return Err(key.problem("this condition has no value"));
+    }
     let gate = Gate {
         min_pass_rate: setting(node, "min_pass_rate", share)?,
         min_lower_bound: setting(node, "min_lower_bound", share)?,

@@ -1,18 +1,16 @@
 //! Describes the cases and worlds of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use badday_core::{Backing, Upstream, World, digest};
 use serde_json::{Value, json};
 
+use super::scripts::Scripts;
 use crate::folder;
 use crate::record::{CaseEntry, RunDigests, WorldEntry, WorldKind};
 use crate::secrets::Secrets;
 use crate::selection::Selected;
-
-const SCRIPT_ENDINGS: [&str; 11] = ["py", "js", "mjs", "cjs", "ts", "mts", "cts", "sh", "rb", "php", "jar"];
 
 /// `trials` has the number for each case.
 pub fn describe_cases(
@@ -28,7 +26,7 @@ pub fn describe_cases(
             worlds.len() - 1
         });
         let primary = case.injections.iter().filter(|injection| !injection.background);
-        let checker = case.command().map(|(argv, _)| scripts(argv, &case.folder));
+        let checker = case.command().map(|(argv, _)| Scripts::of(argv, &case.folder).digests());
         let secrets = secrets.with_those_of(&case.world);
         entries.push(CaseEntry {
             name: case.name.clone(),
@@ -61,18 +59,6 @@ pub fn digests(cases: &[CaseEntry], worlds: &[WorldEntry]) -> RunDigests {
     }
 }
 
-/// The digest of each script that a command names. Any other file among its words may be one that it writes.
-pub(super) fn scripts(argv: &[String], folder: &Path) -> BTreeMap<String, String> {
-    let is_script = |(index, word): &(usize, &String)| {
-        let ending = Path::new(word).extension().unwrap_or_default();
-        SCRIPT_ENDINGS.iter().any(|known| ending == *known) || (*index == 0 && word.starts_with("./"))
-    };
-    let named = argv.iter().enumerate().filter(is_script);
-    named
-        .filter_map(|(_, word)| Some((word.clone(), folder::digest_of_file(&folder.join(word)).ok()?)))
-        .collect()
-}
-
 fn describe_world(world: &World, secrets: &Secrets) -> WorldEntry {
     WorldEntry {
         name: world.name.clone(),
@@ -92,8 +78,9 @@ fn describe_world(world: &World, secrets: &Secrets) -> WorldEntry {
 
 fn digest_of_files(upstream: &Upstream) -> Option<String> {
     let fixture = upstream.files.as_deref().map(folder::digest_of_tree).transpose().ok()?;
-    let of_programs =
-        upstream.programs().flat_map(|it| scripts(&it.argv, &upstream.folder.join(&it.cwd)).into_values());
+    let of_programs = upstream
+        .programs()
+        .flat_map(|it| Scripts::of(&it.argv, &upstream.folder.join(&it.cwd)).digests().into_values());
     let all: Vec<String> = fixture.into_iter().chain(of_programs).collect();
     (!all.is_empty()).then(|| digest(Value::from(all)))
 }

@@ -1,12 +1,15 @@
 //! Finds out under which conditions a run is made. What cannot be observed is left out, and never guessed.
 
+mod facts;
 mod git;
 mod material;
 mod prompt;
+mod scripts;
 mod witness;
 
+pub use facts::facts;
 pub use material::{describe_cases, digests};
-pub use witness::{Witness, facts};
+pub use witness::Witness;
 
 use crate::plan::Plan;
 use crate::record::{self, AgentEntry, Manifest, Settings};

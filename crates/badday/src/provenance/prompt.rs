@@ -39,7 +39,12 @@ fn compare(file: String, saved: &str, reported: Option<&Map<String, Value>>) -> 
         as_declared.into_iter().chain(is_digest_of_it(claim)).max()
     };
     let claim = |names: &[&str]| reported.and_then(|reported| field(reported, names));
-    let by_version = claim(&["version", ""]).map(|claim| (is_its_version(&claim), claim));
+    // A bare `prompt` may as well be the file's name or its text.
+    let is_version = |claim: &String| {
+        bare(claim).starts_with(|c: char| c.is_ascii_digit()) && !claim.contains([' ', '\n'])
+    };
+    let unlabelled = || claim(&[""]).filter(|claim| is_version(claim) || is_digest_of_it(claim).is_some());
+    let by_version = claim(&["version"]).or_else(unlabelled).map(|claim| (is_its_version(&claim), claim));
     let by_digest = claim(&["digest", "sha256", "hash"]).map(|claim| (is_digest_of_it(&claim), claim));
     // A mismatch in either counts, and a match in one is enough otherwise.
     let gravest =
@@ -106,5 +111,7 @@ mod tests {
     fn what_cannot_be_compared_is_neither_a_match_nor_a_mismatch() {
         assert_eq!(matches("Use API version: 2 only.", json!({"prompt_version": "2"})), None);
         assert_eq!(matches("version: 3", json!({"version": "4"})), None);
+        assert_eq!(matches("version: 3", json!({"prompt": "system.md"})), None);
+        assert_eq!(matches("version: 3", json!({"prompt": "v4"})), Some(false));
     }
 }

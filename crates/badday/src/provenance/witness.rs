@@ -1,16 +1,15 @@
 //! Describes the agent before the run, and notices if it changes during it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use badday_core::plain;
 use badday_model::VersionRoute;
 use hyper::HeaderMap;
-use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::{material, prompt};
+use super::scripts::Scripts;
+use super::{facts, prompt};
 use crate::agent::Agent;
 use crate::cli::AgentArgs;
 use crate::exit::Failure;
@@ -18,15 +17,10 @@ use crate::record::AgentEntry;
 use crate::secrets::Secrets;
 use crate::terminal::problem::general_warning;
 
-/// The keys of `/version` that say what the agent is. Others, such as its uptime, change all the time.
-static IDENTIFYING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)version|commit|revision|sha|digest|hash|(?:^|\.)(?:build|model|prompt|tools|config)(?:[_.]?(?:id|name))?$").expect("valid")
-});
-
 pub struct Witness {
     pub at_start: AgentEntry,
-    command: Vec<String>,
-    folder: PathBuf,
+    scripts: Scripts,
+    stamps: Vec<Option<(u64, SystemTime)>>,
     /// One that the agent reads for itself, and so may read anew.
     prompt_file: Option<PathBuf>,
     route: Option<VersionRoute>,
@@ -37,11 +31,14 @@ impl Witness {
     pub async fn new(agent: &Agent, args: &AgentArgs, secrets: &Secrets) -> Result<Self, Failure> {
         let mut entry = agent.describe();
         entry.command = (!args.command.is_empty()).then(|| secrets.scrub_command(&args.command));
-        entry.cwd = args.cwd.as_ref().map(|folder| folder.display().to_string());
+        entry.cwd = args.cwd.as_deref().and_then(name_of);
+        let scripts = Scripts::of(&args.command, args.cwd.as_deref().unwrap_or(Path::new(".")));
+        let stamps = scripts.stamps();
+        entry.scripts = scripts.digests();
         entry.url = secrets.scrub_command(entry.url.as_slice()).pop();
         let mut witness = Self {
-            command: args.command.clone(),
-            folder: args.cwd.clone().unwrap_or_default(),
+            scripts,
+            stamps,
             prompt_file: args.prompt_file.clone(),
             route: version_route(agent, args)?,
             secrets: secrets.clone(),
@@ -58,7 +55,6 @@ impl Witness {
             _ => {}
         }
         witness.route.take_if(|_| witness.at_start.version.is_none());
-        witness.at_start.scripts = material::scripts(&witness.command, &witness.folder);
         let prompt = args.system_prompt.as_deref().or(args.prompt_file.as_deref());
         witness.at_start.prompt =
             prompt.map(|path| prompt::describe(path, witness.at_start.version.as_ref())).transpose()?;
@@ -67,8 +63,10 @@ impl Witness {
 
     /// The facts that are no longer as at the start. A route that does not answer has shown no change.
     pub async fn drift(&self) -> BTreeMap<String, Option<String>> {
-        let mut now =
-            AgentEntry { scripts: material::scripts(&self.command, &self.folder), ..self.at_start.clone() };
+        let mut now = self.at_start.clone();
+        if self.scripts.stamps() != self.stamps {
+            now.scripts = self.scripts.digests();
+        }
         if let Some(Ok(version)) = self.ask().await {
             now.version = Some(version);
         }
@@ -90,23 +88,11 @@ impl Witness {
     }
 }
 
-/// What makes this agent the one that it is, and could change while it runs.
-pub fn facts(agent: &AgentEntry) -> BTreeMap<String, String> {
-    let mut facts = BTreeMap::new();
-    facts.extend(agent.prompt.as_ref().map(|prompt| ("prompt digest".to_owned(), prompt.digest.clone())));
-    facts.extend(agent.scripts.iter().map(|(name, digest)| (format!("script {name}"), digest.clone())));
-    let mut fields: Vec<(String, &Value)> =
-        agent.version.iter().flatten().map(|(key, value)| (key.clone(), value)).collect();
-    while let Some((path, value)) = fields.pop() {
-        match value {
-            Value::Object(inner) => {
-                fields.extend(inner.iter().map(|(key, value)| (format!("{path}.{key}"), value)))
-            }
-            _ if IDENTIFYING.is_match(&path) => drop(facts.insert(format!("reported {path}"), plain(value))),
-            _ => {}
-        }
-    }
-    facts
+/// From the current folder, so that one folder has one name however it was written.
+fn name_of(folder: &Path) -> Option<String> {
+    let whole = folder.canonicalize().ok().zip(std::env::current_dir().ok());
+    let below = whole.and_then(|(folder, current)| Some(folder.strip_prefix(current).ok()?.to_owned()));
+    Some(below.as_deref().unwrap_or(folder).display().to_string()).filter(|name| !name.is_empty())
 }
 
 /// The service's headers go only to the service.

@@ -127,7 +127,7 @@ impl Ledger {
 impl Standing {
     /// Whether this run, or this shard, has no trial of it left to start.
     pub fn is_over(&self) -> bool {
-        self.unplayed() == 0 || (self.stops_early && self.is_decided())
+        self.unplayed() == 0 || (self.stops_early && !self.entries.is_empty() && self.is_decided())
     }
 
     pub fn has_stopped_early(&self) -> bool {

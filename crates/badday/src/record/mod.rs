@@ -22,7 +22,7 @@ pub use manifest::{
     AgentEntry, CaseEntry, Checkout, Manifest, PromptEntry, Regraded, RunDigests, Settings, SuiteEntry,
     WorldEntry, WorldKind,
 };
-pub use place::{is_in, newest};
+pub use place::{is_in, is_part, newest};
 pub use shard::Shard;
 
 use crate::exit::Failure;
@@ -33,7 +33,7 @@ const TRIALS: &str = "trials.jsonl";
 pub const HTML: &str = "report.html";
 pub const MARKDOWN: &str = "summary.md";
 pub const JUNIT: &str = "junit.xml";
-pub const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
+const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
 
 /// A child that was just forked holds its parent's lock for a moment, even once the parent is killed.
 const TIME_TO_GET_A_LOCK: Duration = Duration::from_secs(1);

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use badday_core::{Place, Problem, Trial};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{
     FILES, FORMAT, Ledger, Manifest, RUN, Record, SuiteEntry, TRIALS, TrialRecord, is_in, locked, refusal,
@@ -90,11 +91,10 @@ impl Record {
     }
 }
 
-/// An editor may have ended the stump with a line break.
+/// A line that starts with whole JSON has another defect. An editor may have ended a stump with a line break.
 fn is_cut_off(line: &[u8]) -> bool {
-    !line.ends_with(b"\n")
-        || serde_json::from_slice::<serde::de::IgnoredAny>(line.trim_ascii())
-            .is_err_and(|error| error.is_eof())
+    let first = serde_json::Deserializer::from_slice(line.trim_ascii()).into_iter::<IgnoredAny>().next();
+    first.is_some_and(|value| value.is_err_and(|error| error.is_eof() || !line.ends_with(b"\n")))
 }
 
 fn folder_of(path: &Path) -> Result<&Path, Failure> {
@@ -157,4 +157,16 @@ fn whole_file(path: &Path) -> Place {
 
 fn unreadable(path: &Path, error: std::io::Error) -> Problem {
     whole_file(path).problem(format!("the file could not be read: {error}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_cut_off;
+
+    #[test]
+    fn a_line_is_cut_off_at_any_byte_and_a_whole_one_is_not() {
+        let line = r#"{"a":[-1.5e3,true,null],"é\u001b":"\"😀"}"#.as_bytes();
+        assert!((1..line.len()).all(|end| is_cut_off(&line[..end])));
+        assert!(!is_cut_off(line) && !is_cut_off(&[line, b"\r", line].concat()));
+    }
 }

@@ -29,24 +29,31 @@ pub(super) fn credentials(words: &[String]) -> impl Iterator<Item = &str> {
         .flat_map(|(previous, word)| spans(previous, word).into_iter().map(|span| &word[span]))
 }
 
-/// Without its credentials, and without whatever only looks like a key.
+/// Without its credentials, and without whatever only looks like a key. That may as well be a commit or an image's
+/// tag, so a few digits of its digest stay to tell two commands apart.
 pub(super) fn redact(words: &[String]) -> Vec<String> {
     let redact = |(previous, word): (&str, &str)| {
-        let is_random =
-            |run: &str| run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic);
-        let is_path = std::path::Path::new(word).exists();
-        let random =
-            LONG_RUN.find_iter(word).filter(|run| !is_path && is_random(run.as_str())).map(|run| run.range());
-        let mut all: Vec<_> = spans(previous, word).into_iter().chain(random).collect();
-        all.sort_by_key(|span| span.start);
+        let mut spans = spans(previous, word);
+        spans.sort_by_key(|span| span.start);
         let (mut text, mut done) = (String::new(), 0);
-        for span in all {
+        for span in spans {
             if span.start >= done {
                 text.extend([&word[done..span.start], REDACTED]);
             }
             done = done.max(span.end);
         }
-        text + &word[done..]
+        text += &word[done..];
+        let is_path = std::path::Path::new(word).exists();
+        let disguise = |run: &regex::Captures| {
+            let is_random =
+                run[0].contains(|c: char| c.is_ascii_digit()) && run[0].contains(char::is_alphabetic);
+            if is_random && !is_path {
+                format!("[redacted-{}]", &badday_core::sha256(&run[0])[..6])
+            } else {
+                run[0].to_owned()
+            }
+        };
+        LONG_RUN.replace_all(&text, disguise).into_owned()
     };
     with_previous(words).map(redact).collect()
 }
@@ -89,7 +96,7 @@ mod tests {
             ("curl -H 'Authorization: Bearer abc' -u me:pw", "curl -H Authorization: Bearer _ -u _"),
             ("a 'https://me:pw@h/v1?key=abc&n=1'", "a https://me:_@h/v1?key=_&n=1"),
             (r#"a '{"apiKey": "abc", "n": 1}'"#, r#"a {"apiKey": "_", "n": 1}"#),
-            ("a sk-proj-abcdefghijkl 0123456789abcdef0123456789abcdef", "a _ _"),
+            ("a sk-proj-abcdefghijkl 0123456789abcdef0123456789abcdef", "a _ [redacted-3eb1bd]"),
         ] {
             assert_eq!(redacted(line), expected);
         }

@@ -3,13 +3,14 @@
 use badday_core::{Call, Trial, digest};
 use serde_json::json;
 
-use crate::phrase::{count, listing};
+use crate::phrase::{brief, count, listing};
 use crate::provenance;
 use crate::record::conditions::short;
 use crate::record::{AgentEntry, Record};
 
 /// Two trials can agree by chance.
 const FEWEST_FOR_A_ROUTINE: usize = 3;
+const VALUE_CHARS: usize = 80;
 const MOST_ROUTINES: usize = 10;
 const MOST_TOOLS_NAMED: usize = 8;
 
@@ -82,8 +83,8 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
     let mut flags: Vec<String> = prompt_flag(&run.agent).into_iter().collect();
     let at_start = provenance::facts(&run.agent);
     for (fact, (value, trials)) in &ledger.drift {
-        let [old, new] =
-            [at_start.get(fact), value.as_ref()].map(|value| value.map_or("nothing", |value| short(value)));
+        let [old, new] = [at_start.get(fact), value.as_ref()]
+            .map(|value| brief(value.map_or("nothing", |value| short(value)), VALUE_CHARS));
         flags.push(format!(
             "The agent's {fact} changed in mid-run, from {old} to {new}. {} ended after the change.",
             count(*trials, "trial")

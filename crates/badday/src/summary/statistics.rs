@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use badday_core::{Estimate, Verdict, pass_k, percentile};
+use badday_core::{Estimate, pass_k, percentile};
 use badday_model::Tokens;
 use serde::Serialize;
 
@@ -73,10 +73,10 @@ impl Spending {
     }
 }
 
-/// An `error` ends at a time that says nothing of the agent's speed.
+/// An outage ends at a time that says nothing of the agent's speed. Its own hang does.
 fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
     let mut times: Vec<u64> =
-        entries.filter(|entry| entry.verdict != Verdict::Error).map(|entry| entry.duration_ms).collect();
+        entries.filter(|entry| !entry.is_outage).map(|entry| entry.duration_ms).collect();
     times.sort_unstable();
     let at = |percent| percentile(&times, percent);
     Some(Latency { p50: at(50)?, p90: at(90)?, p95: at(95)?, p99: at(99)?, max: at(100)? })

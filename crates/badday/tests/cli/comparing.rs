@@ -76,3 +76,19 @@ fn runs_that_cannot_be_compared_are_refused() {
     project.write("b/run.json", project.read("a/run.json").replace("\"world\": 0", "\"world\": 7"));
     project.badday("compare a b").expect(2, "not a run's record");
 }
+
+#[test]
+fn outages_that_may_hide_a_regression_leave_it_undecided() {
+    let (project, _) = compare(16, "p", "pccc");
+    project.write("b/trials.jsonl", project.read("b/trials.jsonl").replace("agent_broke", "outage"));
+    project.badday("compare a b").expect(3, "It is a regression if the outages were the agent's doing.");
+}
+
+#[test]
+fn a_run_that_stopped_early_is_set_against_as_many_trials() {
+    let (project, _) = compare(10, "p", "p");
+    project.run_pattern("case.yaml --out b --trials 10 --stop-early", "f");
+    let finished = project.badday("compare a b");
+    finished.expect(3, "Run both without --stop-early.");
+    assert!(finished.stdout.contains("1/1    0/1"));
+}

@@ -110,6 +110,7 @@ fn a_mistake_in_the_project_file_is_shown_before_any_trial() {
         ("agent: {command: python3 agent.py}", "a list of words"),
         ("agent: {command: [a], model: b}", "an agent has one of"),
         ("agent: {url: 'http://localhost:1'}", "`listen` is missing"),
+        ("suites: {s: {cases: docs_*, gate: {max_drop: }}}", "has no value"),
         ("suites: {s: }", "has no `cases`"),
         ("suites: {s: {cases: [biling_happy_path]}}", "did you mean `billing_happy_path`?"),
         ("suites: {s: {cases: docs_*, min_pass_rate: 1}}", "goes under `gate`"),
@@ -150,4 +151,18 @@ fn a_gate_on_the_whole_suite_lets_only_a_lost_case_stop_early() {
         (&run["summary"]["overall"]["pass_rate"]["value"], &run["suites"][0]["rulings"][1]["verdict"]),
         (&json!(0.5), &json!(null))
     );
+}
+
+#[test]
+fn no_gate_is_met_without_a_trial() {
+    let project = Project::with_case(SAYS_OK);
+    project
+        .run_pattern("case.yaml --out out --trials 5 --min-pass-rate 0 --stop-early", "p")
+        .expect(0, "(1 trial");
+}
+
+#[test]
+fn a_trial_that_hangs_counts_against_the_time_limit_of_a_gate() {
+    let project = with_gate(1, "min_suite_pass_rate: 0, max_p95_seconds: 0.4");
+    project.badday("run --timeout 0.5 -- sleep 60").expect(1, "must be at most 0.4 s: it is ");
 }

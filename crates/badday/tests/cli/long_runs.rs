@@ -205,3 +205,31 @@ fn shards_that_do_not_make_one_run_are_refused_with_the_cause() {
     project.badday("merge s1 s2 s3 --out s1").expect(2, "cannot be --out too");
     project.badday(&format!("{NAIVE} --shard 0/3")).expect(2, "the first of four is 1/4");
 }
+
+#[test]
+fn an_agent_is_known_by_its_program_and_by_a_word_that_was_redacted() {
+    let project = Project::with_case(SAYS_OK);
+    let write_agent = |text: &str| {
+        project.write("bin/agent", format!("#!/bin/sh\n{text}"));
+        Command::new("chmod").arg("+x").arg(project.path("bin/agent")).status().unwrap();
+    };
+    let run = |flags: &str, commit: &str| {
+        project.badday(&format!("run case.yaml {flags} -- bin/agent {}", commit.repeat(20)))
+    };
+    write_agent("echo ok");
+    run("--out a --cwd .", "a1");
+    run("--out a --resume", "a1").expect(0, "which has 1 trial");
+    run("--out a --resume", "b2").expect(2, "command: ");
+    run("--out b --cwd scratch", "a1");
+    write_agent("echo  ok");
+    run("--out b --cwd scratch --resume", "a1").expect(2, "script bin/agent: ");
+}
+
+#[test]
+fn a_record_inside_a_project_is_no_part_of_its_world() {
+    let project = Project::with_case("{world: {repo: {folder: ., test: ['true']}}, task: Go.}");
+    for index in [1, 2] {
+        project.badday(&format!("run case.yaml --trials 2 --shard {index}/2 --out s{index} -- true"));
+    }
+    project.badday("merge s1 s2").expect(0, "2/2 passed");
+}

@@ -59,6 +59,14 @@ fn the_commit_is_recorded_and_a_record_does_not_make_the_tree_dirty() {
     assert!(checkout()["dirty"] == true && checkout()["changes"].is_null());
     project.write("case.yaml", format!("{SAYS_OK}\n"));
     assert!(checkout()["changes"].is_string());
+    // The user's own file has the name of a report.
+    project.write("prompts/summary.md", "One");
+    ["add .", "commit -m second"].iter().for_each(|line| drop(git(&project, line)));
+    let edited = ["One", "Two", "Three"].map(|text| {
+        project.write("prompts/summary.md", text);
+        checkout()["changes"].clone()
+    });
+    assert!(edited[0].is_null() && edited[1].is_string() && edited[1] != edited[2], "{edited:?}");
 }
 
 /// Runs three trials of a service whose `/version` is given the number of answers so far.
@@ -158,4 +166,15 @@ fn no_secret_enters_a_record() {
         &project
             .badday(&format!("run case.yaml --out out --model openai:m --base-url '{url}/v1?key=s3cr3t-g'")),
     );
+}
+
+#[test]
+fn nor_does_a_secret_that_evidence_quotes_in_part_or_in_lower_case() {
+    let project =
+        Project::with_case("{world: billing, expected: {grounded: true, claims_match_state: true}}");
+    let mut command =
+        project.script_command("", "echo The refund was issued once I had signed in with $MY_KEY");
+    let run = command.env("MY_KEY", "S3cr3t-s3cr3t.".repeat(15)).output().unwrap().into();
+    assert_no_trace(&project, &run);
+    assert!(run.stdout.contains("fail grounded") && run.stdout.contains("fail claims_match_state"));
 }

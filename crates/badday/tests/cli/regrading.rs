@@ -81,3 +81,21 @@ fn a_check_never_passes_because_a_secret_was_taken_out() {
     project.write("case.yaml", case(", never_says: [hunter2]"));
     project.badday("regrade out").expect(3, "secrets were taken out");
 }
+
+#[test]
+fn nor_does_a_program_keep_its_verdict_on_such_a_trial() {
+    let project =
+        Project::with_case("{world: billing, task: Go., expected: {command: [test, '!', -e, bad]}}");
+    project.script_command("", "echo $MY_TOKEN").env("MY_TOKEN", "hunter2hunter2").output().unwrap();
+    project.write("bad", "");
+    project.badday("regrade out").expect(3, "secrets were taken out");
+}
+
+#[test]
+fn a_project_with_a_secret_in_a_file_is_still_the_same_project() {
+    let project = Project::with_case("{world: {repo: {folder: src, test: ['true']}}, task: Go.}");
+    project.write("src/settings.py", "password = 'hunter2hunter2'");
+    project.script_command("", "true").env("DB_PASSWORD", "hunter2hunter2").output().unwrap();
+    assert!(!project.read("out/run.json").contains("hunter2"));
+    project.badday("regrade out").expect(0, "changed in 0 trials");
+}

@@ -1,0 +1,155 @@
+//! Takes the known credentials out of trials, text and data.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use badday_core::{Ending, Trial};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{REDACTED, SHORTEST, Secrets, command, is_credential};
+
+/// So much of a secret is no chance likeness to other text.
+const TELLING_PIECE: usize = 12;
+
+impl Secrets {
+    pub fn scrub(mut self, mut trial: Trial, stderr: &str) -> (Trial, String) {
+        if self.blanks_fields || !self.shown_in(&trial).is_empty() {
+            trial = self.scrub_facts(trial);
+        }
+        // These may have been cut in the middle of a secret.
+        let scrub = |text: &str| without_pieces(text, &self.known, TELLING_PIECE);
+        trial.reason = trial.reason.as_deref().map(scrub);
+        if let Ending::AgentBroke(cause) | Ending::Outage(cause) = &mut trial.ending {
+            *cause = scrub(cause);
+        }
+        (trial, scrub(stderr))
+    }
+
+    fn scrub_facts(&mut self, trial: Trial) -> Trial {
+        let mut json = serde_json::json!(trial);
+        if self.blanks_fields {
+            self.take_fields(&mut json);
+        }
+        self.scrub_values(&mut json, false);
+        let mut scrubbed: Trial = serde_json::from_value(json).expect("only free text changed");
+        scrubbed.circumstances.redacted |= !scrubbed.has_facts_of(&trial);
+        // Evidence quotes the facts in part, word by word, or in lower case.
+        let shown = self.shown_in(&trial);
+        for (check, original) in scrubbed.checks.iter_mut().zip(&trial.checks) {
+            check.evidence = without_pieces(&original.evidence, shown.iter().copied(), SHORTEST);
+        }
+        scrubbed
+    }
+
+    fn shown_in(&self, data: &impl Serialize) -> Vec<&String> {
+        let json = LazyCell::new(|| serde_json::to_string(data).unwrap_or_default());
+        let is_shown = |secret: &&String| {
+            let quoted = Value::from(secret.as_str()).to_string();
+            json.contains(&quoted[1..quoted.len() - 1])
+        };
+        self.known.iter().filter(is_shown).collect()
+    }
+
+    pub fn scrub_command(&self, words: &[String]) -> Vec<String> {
+        command::redact(&words.iter().map(|word| self.scrub_text(word)).collect::<Vec<_>>())
+    }
+
+    /// For records and other JSON that has no fixed words.
+    pub fn scrub_data<T: Clone + Serialize + DeserializeOwned>(&self, data: &T) -> T {
+        if self.shown_in(data).is_empty() {
+            return data.clone();
+        }
+        let mut json = serde_json::json!(data);
+        self.scrub_values(&mut json, true);
+        serde_json::from_value(json).expect("only free text changed")
+    }
+
+    /// For JSON from a server, which may have secrets of its own.
+    pub fn scrub_foreign(mut self, fields: Map<String, Value>) -> Map<String, Value> {
+        let mut json = Value::Object(fields);
+        self.take_fields(&mut json);
+        self.learn_command(&[json.to_string()]);
+        self.scrub_values(&mut json, true);
+        json.as_object().cloned().unwrap_or_default()
+    }
+
+    pub fn scrub_text(&self, text: &str) -> String {
+        let mut secrets: Vec<&String> = self.known.iter().filter(|secret| text.contains(*secret)).collect();
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED))
+    }
+
+    /// Blanks each field that is named like a credential, and learns its value.
+    fn take_fields(&mut self, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.take_fields(item)),
+            Value::Object(fields) => {
+                for (name, field) in fields {
+                    if is_credential(name) { self.blank(field, SHORTEST) } else { self.take_fields(field) }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// `least` is the length from which a value is looked for elsewhere. Inside a credential, words such as its
+    /// type are no secrets.
+    fn blank(&mut self, value: &mut Value, least: usize) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.blank(item, 2 * SHORTEST)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.blank(field, 2 * SHORTEST)),
+            Value::Null | Value::Bool(_) => {}
+            secret => {
+                let text = badday_core::plain(&std::mem::replace(secret, REDACTED.into()));
+                (text.len() >= least).then(|| self.learn(&text));
+            }
+        }
+    }
+
+    /// `is_data` is set below the record's own structure, whose fixed words must stay as they are.
+    fn scrub_values(&self, value: &mut Value, is_data: bool) {
+        const FIXED: [&str; 8] = ["case", "verdict", "how", "category", "kind", "effect", "via", "name"];
+        const DATA: [&str; 7] = ["args", "body", "reply", "part", "before", "after", "between"];
+        match value {
+            Value::String(text) => *text = self.scrub_text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_values(item, is_data)),
+            Value::Object(fields) => {
+                for (name, field) in
+                    fields.iter_mut().filter(|(name, _)| is_data || !FIXED.contains(&name.as_str()))
+                {
+                    self.scrub_values(field, is_data || DATA.contains(&name.as_str()));
+                }
+                if is_data && fields.keys().any(|name| self.scrub_text(name) != *name) {
+                    *fields = std::mem::take(fields)
+                        .into_iter()
+                        .map(|(name, field)| (self.scrub_text(&name), field))
+                        .collect();
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Without any run of `length` bytes or more that a secret has too, in either case. A shorter secret must be whole.
+fn without_pieces<'a>(text: &str, secrets: impl IntoIterator<Item = &'a String>, length: usize) -> String {
+    let (lower, mut is_secret) = (text.to_ascii_lowercase(), vec![false; text.len()]);
+    for secret in secrets.into_iter().filter(|_| !text.is_empty()).map(|secret| secret.to_ascii_lowercase()) {
+        let length = length.min(secret.len());
+        let pieces: HashSet<&[u8]> = secret.as_bytes().windows(length).collect();
+        for (at, _) in lower.as_bytes().windows(length).enumerate().filter(|(_, run)| pieces.contains(run)) {
+            is_secret[at..at + length].fill(true);
+        }
+    }
+    let mut kept = String::new();
+    for (at, character) in text.char_indices() {
+        if !is_secret[at] {
+            kept.push(character);
+        } else if !kept.ends_with(REDACTED) {
+            kept.push_str(REDACTED);
+        }
+    }
+    kept
+}
