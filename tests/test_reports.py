@@ -87,6 +87,8 @@ def test_a_click_leads_from_the_grid_to_the_failed_call(page, show):
 
 
 def test_the_keyboard_does_it_all(page):
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".tile").first).to_be_focused()
     page.keyboard.press("/")
     page.keyboard.type("billing timeout")
     page.keyboard.press("Enter")
@@ -102,6 +104,22 @@ def test_the_keyboard_does_it_all(page):
     expect(page.locator(".call[open] > summary")).to_be_focused()
     page.keyboard.press("Escape")
     expect(page.locator(f'[data-case="{second}"]')).to_be_focused()
+
+
+def test_back_closes_a_case(page):
+    page.locator(".tile").first.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.locator(".tile")).to_have_count(39)
+
+
+def test_each_cause_leads_to_as_many_cases_as_it_says(page):
+    causes = page.locator(".causes li").all()
+    assert len(causes) > 10
+    for cause in causes:
+        cause.get_by_role("button").click()
+        expect(page.locator(".tile")).to_have_count(int(cause.locator("small").inner_text().split()[-2]))
 
 
 def test_filters_narrow_the_grid(page):

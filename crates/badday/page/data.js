@@ -12,13 +12,14 @@
  *   place: [bundle: number, line: number] | null]} Row
  * @typedef {{
  *   name: string, description: string, file: string, world: string, suites: string[], categories: string[],
- *   turns: string[], verdict: Verdict | null, statistics: Statistics, rerun: string | null, trials: Row[],
+ *   turns: string[], verdict: Verdict | null, least_rate: number | null, statistics: Statistics,
+ *   rerun: string | null, trials: Row[],
  * }} Case
  * @typedef {Statistics & {name: string}} Category
  * @typedef {{
  *   headline: string, totals: string, k: number, conditions: [string, string][], cases: Case[], reasons: string[],
  *   summary: {verdict: Verdict | null, flags: string[], notes: string[], overall: Statistics, categories: Category[]},
- *   suites: {name: string | null, rulings: {verdict: Verdict | null, evidence: string}[]}[],
+ *   suites: {name: string | null, rulings: {verdict: Verdict | null, evidence: string}[], statistics: Statistics}[],
  * }} Run
  *
  * @typedef {{mark: string, is_inner: boolean, text: string}} DiffLine
@@ -56,14 +57,22 @@ function addressWith(changes) {
   return `#${new URLSearchParams(changed.map((key) => [key, wanted[key]]))}`;
 }
 
-/** @param {Partial<typeof view>} changes */
-function choose(changes) {
+/**
+ * @param {Partial<typeof view>} changes
+ * @param {"replaceState" | "pushState"} how With `pushState`, the browser's Back undoes it.
+ */
+function choose(changes, how = "replaceState") {
   Object.assign(view, changes);
   try {
-    history.replaceState(null, "", addressWith({}));
+    history[how](null, "", addressWith({}));
   } catch {
     // A CI system may show the page in a frame that has no address of its own.
   }
+}
+
+/** @param {Case} each */
+function isInChosenSuite(each) {
+  return !view.suite || each.suites.includes(view.suite);
 }
 
 /** @param {Case} each */
@@ -77,10 +86,10 @@ function categoriesOf(each) {
  * @returns {Row[] | null}
  */
 function visibleTrials(each) {
-  if (view.suite && !each.suites.includes(view.suite)) return null;
+  if (!isInChosenSuite(each)) return null;
   const plain = (/** @type {string} */ text) => text.toLowerCase().replaceAll("_", " ");
   const about = plain([each.name, each.description, each.world, ...categoriesOf(each)].join("\n"));
-  const sought = plain(view.text).split(/\s+/).filter((word) => !about.includes(word));
+  const sought = view.text.split(/\s+/).map(plain).filter((word) => !about.includes(word));
   if (!sought.length && !view.verdict) return each.trials;
   const hasVerdict = (/** @type {Verdict} */ verdict) =>
     view.verdict === "not_passed" ? verdict !== "pass" : !view.verdict || verdict === view.verdict;

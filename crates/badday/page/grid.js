@@ -1,6 +1,6 @@
 // The grid: a column for each fault category, a row for each world, and a tile for each case.
 
-const MOST_CAUSES = 8;
+const MOST_CAUSES = 25;
 
 function grid() {
   const shown = run.cases.filter(visibleTrials);
@@ -15,7 +15,8 @@ function grid() {
     return el("tr", hasRows && element("th.world", { scope: "row" }, breakable(world)), cells);
   });
   const head = el("tr", hasRows && el("td.corner"), categories.map(categoryHead));
-  const table = element("table.grid", { "aria-label": "Cases by fault category" }, el("thead", head), el("tbody", rows));
+  const caption = shown.length < run.cases.length && el("caption", `${shown.length} of ${count(run.cases.length, "case")} shown. The figures of a category are for all its cases.`);
+  const table = element("table.grid", { "aria-label": "Cases by fault category" }, caption, el("thead", head), el("tbody", rows));
   table.style.setProperty("--columns", String(categories.length));
   table.addEventListener("keydown", moveInGrid);
   return table;
@@ -48,10 +49,10 @@ function tile(each, isWorldShown) {
     `button.tile.${each.verdict ?? "undecided"}`,
     { type: "button", "data-case": each.name, "aria-label": label, title: each.description || each.name },
     el("span.name", sign(each.verdict), el("span", breakable(name))),
-    el("span.measure", intervalBar(rate), el("span.count", `${passes}/${trials}`)),
+    el("span.measure", intervalBar(rate, each.least_rate), el("span.count", `${passes}/${trials}`)),
   );
   made.addEventListener("click", () => {
-    choose({ case: each.name, trial: "", call: "" });
+    choose({ case: each.name, trial: "", call: "" }, "pushState");
     showPanel();
   });
   return made;
@@ -78,21 +79,26 @@ function moveInGrid(event) {
 }
 
 /**
- * The commonest reasons for which trials did not pass.
- * @param {(reason: string) => void} filterBy
+ * The commonest causes for which trials of the chosen suite did not pass. Each failed check is one.
+ * @param {(cause: string) => void} filterBy
  */
 function causes(filterBy) {
-  const tallies = run.reasons.map((reason) => ({ reason, trials: 0, cases: new Set() }));
-  for (const each of run.cases) {
-    for (const [, , , , reason] of each.trials) {
-      if (reason === null) continue;
-      tallies[reason].trials += 1;
-      tallies[reason].cases.add(each.name);
+  const causesOf = run.reasons.map((reason) => {
+    const [, names, outcome] = reason.match(/^([\w-]+(?:, [\w-]+)*) (failed|could not be decided)$/) ?? [];
+    return names?.split(", ").map((name) => `${name} ${outcome}`) ?? [reason];
+  });
+  /** @type {Map<string, {trials: number, cases: Set<Case>}>} */
+  const tallies = new Map();
+  for (const each of run.cases.filter(isInChosenSuite)) {
+    for (const cause of each.trials.flatMap(([, , , , reason]) => (reason === null ? [] : causesOf[reason]))) {
+      const { trials, cases } = tallies.get(cause) ?? { trials: 0, cases: new Set() };
+      tallies.set(cause, { trials: trials + 1, cases: cases.add(each) });
     }
   }
-  const commonest = tallies.sort((a, b) => b.trials - a.trials).slice(0, MOST_CAUSES);
-  const rows = commonest.map(({ reason, trials, cases }) =>
-    el("li", button(reason, () => filterBy(reason), ".link"), el("small", `${count(trials, "trial")} in ${count(cases.size, "case")}`)),
+  const commonest = [...tallies].sort(([, a], [, b]) => b.trials - a.trials).slice(0, MOST_CAUSES);
+  const rows = commonest.map(([cause, { trials, cases }]) =>
+    el("li", button(cause, () => filterBy(cause), ".link"), el("small", `${count(trials, "trial")} in ${count(cases.size, "case")}`)),
   );
-  return rows.length > 0 && el("section", el("h2", "Why trials did not pass"), el("ul.causes", rows));
+  const rest = tallies.size > MOST_CAUSES && el("li.quiet", `and ${count(tallies.size - MOST_CAUSES, "rarer cause")}`);
+  return rows.length ? [el("section", el("h2", "Why trials did not pass"), el("ul.causes", rows, rest))] : [];
 }

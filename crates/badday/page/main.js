@@ -2,6 +2,7 @@
 
 const board = el("div.board");
 const overall = el("div");
+const why = el("div");
 const search = /** @type {HTMLInputElement} */ (
   element("input", { type: "search", placeholder: "Filter by case, category or failed check", "aria-label": "Filter" })
 );
@@ -10,8 +11,17 @@ const controls = new Map([["text", search]]);
 
 function redraw() {
   for (const [key, control] of controls) if (control.value !== view[key]) control.value = view[key];
-  overall.replaceChildren(figures(run.summary.overall));
+  const suite = run.suites.find(({ name }) => name === view.suite);
+  overall.replaceChildren(el("small", suite && `Suite ${suite.name}`), figures(suite?.statistics ?? run.summary.overall));
   board.replaceChildren(grid());
+  why.replaceChildren(...causes(filterBy));
+}
+
+/** @param {string} text */
+function filterBy(text) {
+  choose({ text });
+  redraw();
+  search.focus();
 }
 
 /**
@@ -40,7 +50,7 @@ function filters() {
     menu("verdict", "Verdict", verdicts),
     suites.length > 1 && menu("suite", "Suite", [choice("", "All suites"), ...suites.map((name) => choice(name))]),
     largestK > 1 && menu("k", "The k of pass^k", ks),
-    el("small.legend", intervalBar({ value: 0.7, low: 0.45, high: 0.88 }), "pass rate and 95% interval, from 0 to 100%"),
+    el("small.legend", intervalBar({ value: 0.7, low: 0.45, high: 0.85 }, 0.95), "pass rate, 95% interval and gate"),
   );
   for (const [key, control] of controls) {
     control.addEventListener("input", () => {
@@ -71,16 +81,19 @@ function gates() {
 function footer() {
   const conditions = el("dl.conditions", run.conditions.map(([name, value]) => [el("dt", name), el("dd", value)]).flat());
   const keys = [["/", "filter"], ["↑ ↓ ← →", "move between cases"], ["Enter", "open"], ["← →", "step through trials"], ["n", "next trial that did not pass"], ["Esc", "close"]];
-  const filterBy = (/** @type {string} */ text) => {
-    choose({ text });
-    redraw();
-    search.focus();
-  };
   const notes = run.summary.notes.length > 0 && el("section", el("h2", "Notes"), run.summary.notes.map((note) => el("p", note)));
   return [
-    el("div.pair", el("div", causes(filterBy), notes), el("section", el("h2", "Conditions"), conditions)),
+    el("div.pair", (run.reasons.length > 0 || notes) && el("div", why, notes), el("section", el("h2", "Conditions"), conditions)),
     el("footer", keys.map(([key, does]) => el("span", el("kbd", key), ` ${does}`))),
   ];
+}
+
+/**
+ * With the focus nowhere, an arrow leads into the grid, unless it is meant to scroll a page that is past it.
+ * @param {KeyboardEvent} event
+ */
+function entersGrid(event) {
+  return event.target === document.body && event.key.startsWith("Arrow") && !event.altKey && !event.metaKey && scrollY === 0;
 }
 
 function followAddress() {
@@ -98,7 +111,9 @@ addEventListener("keydown", (event) => {
   if (event.key === "/" && !panel.open && event.target !== search) {
     event.preventDefault();
     search.focus();
-  } else if (event.target === search && ["Enter", "ArrowDown"].includes(event.key)) {
+  } else if (event.key === "Escape" && !panel.open && view.text) {
+    filterBy("");
+  } else if (event.target === search ? ["Enter", "ArrowDown"].includes(event.key) : entersGrid(event)) {
     event.preventDefault();
     /** @type {HTMLElement | null} */ (board.querySelector(".tile"))?.focus();
   }

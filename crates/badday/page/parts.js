@@ -93,17 +93,19 @@ function count(number, noun) {
 }
 
 /**
- * A scale from none to all, with the interval as a band and the rate as a dot.
+ * A scale from none to all, with the interval as a band, the rate as a dot, and the gate as a tick.
  * @param {Estimate | null} rate
+ * @param {number | null} gate
  */
-function intervalBar(rate) {
+function intervalBar(rate, gate = null) {
   if (!rate) return element("span.bar", { role: "img", "aria-label": "no trials" });
-  const [band, dot] = [el("span.band"), el("span.dot")];
+  const [band, dot, tick] = [el("span.band"), el("span.dot"), el("span.tick")];
+  tick.style.left = `${(gate ?? 0) * 100}%`;
   band.style.left = `${rate.low * 100}%`;
   band.style.width = `${(rate.high - rate.low) * 100}%`;
   dot.style.left = `${rate.value * 100}%`;
-  const label = `${hundredths(rate.value)}% pass, 95% interval ${interval(rate)}`;
-  return element("span.bar", { role: "img", "aria-label": label, title: label }, band, dot);
+  const label = `${hundredths(rate.value)}% pass, 95% interval ${interval(rate)}${gate ? `; the gate needs ${hundredths(gate)}%` : ""}`;
+  return element("span.bar", { role: "img", "aria-label": label, title: label }, band, gate !== null && tick, dot);
 }
 
 /** @param {Statistics} statistics */
@@ -121,7 +123,7 @@ function figures(statistics) {
   const [allPass, perTrial] = [passK(statistics), tokens && Math.round((tokens.input + tokens.output) / tokens.trials)];
   const all = [
     rate && ["Pass rate", `${hundredths(rate.value)}%`, `95% interval ${interval(rate)}`],
-    allPass && [`pass^${view.k}`, allPass, `all of ${count(Number(view.k), "trial")} pass`],
+    allPass && [`pass^${view.k}`, allPass, `chance of ${view.k} in a row`],
     drop && ["Drop from happy path", `${hundredths(drop.value)} points`, `95% interval ${Math.floor(drop.low * 100)} to ${Math.ceil(drop.high * 100)}`],
     times && times.max > 0 && ["Median time", duration(times.p50), `p95 ${duration(times.p95)}, p99 ${duration(times.p99)}`],
     tokens && ["Tokens a trial", perTrial?.toLocaleString("en"), `${(tokens.input + tokens.output).toLocaleString("en")} in ${count(tokens.trials, "trial")}`],

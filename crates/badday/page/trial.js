@@ -13,13 +13,17 @@ function trialSections(each, trial) {
   const timeline = new Timeline(each, trial, unmet);
   const checks = [...unmet, ...trial.checks.filter((check) => check.verdict === "pass")];
   const state = trial.diff?.length ? diff(trial.diff) : el("p.quiet", trial.diff ? "Unchanged." : "Not observed.");
+  // Any other reason than the checks comes first, and so does the stderr that may explain it.
+  const hasBroken = trial.reason !== null && !unmet.some((check) => trial.reason?.startsWith(check.name));
+  const stderr = trial.stderr !== "" && section("The end of stderr", el("pre", trial.stderr));
   const sections = [
-    trial.reason !== null && !(unmet.length && trial.reason.startsWith(unmet[0].name)) && el("pre.reason", trial.reason),
+    hasBroken && el("pre.reason", trial.reason),
+    hasBroken && stderr,
     checks.length > 0 && section("Checks", el("ul.checks", checks.map((check) => checkItem(each, check, timeline)))),
     trial.unfired.length > 0 && section("Faults that did not fire", trial.unfired.map((line) => el("p", line))),
     section("Timeline", timeline.list),
     section("State at the end", state),
-    trial.stderr !== "" && section("The end of stderr", el("pre", trial.stderr)),
+    !hasBroken && stderr,
     each.rerun !== null && section("Run again", el("pre", each.rerun)),
   ];
   return { sections, timeline };

@@ -3,13 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use badday_core::{Backing, Gate, Problem, suggestion};
+use badday_core::{Backing, Problem, suggestion};
 
 use crate::cli::Options;
 use crate::config::{Config, Suite};
 use crate::exit::Failure;
 use crate::record::{Settings, SuiteEntry};
 use crate::selection::{self, Selected};
+use crate::terminal::problem::general_warning;
 use crate::upstream::Explorer;
 
 pub struct Plan {
@@ -42,6 +43,12 @@ impl Plan {
         }
         let suites = if words.is_empty() { choose(config, wanted)? } else { Vec::new() };
         if suites.is_empty() {
+            if words.is_empty() && config.is_from_file() {
+                general_warning(
+                    "the project file has no `suites`, so these are the built-in cases",
+                    "name your own, as in `suites: {all: {cases: cases}}`",
+                );
+            }
             return Ok(Self::of(selection::select(words, explorer)?, settings));
         }
         let groups: Vec<_> = suites.iter().map(|suite| suite.words()).collect::<Result<_, _>>()?;
@@ -50,13 +57,7 @@ impl Plan {
         for (suite, members) in suites.iter().zip(members) {
             let trials = flags.trials.or(suite.trials).map_or(settings.trials.get(), NonZeroUsize::get);
             members.iter().for_each(|case| plan.trials[*case] = trials.max(plan.trials[*case]));
-            // A gate that says nothing of passes would let an agent through that never passes.
-            let fallback = suite.gate.min_lower_bound.or(suite.gate.min_suite_pass_rate).is_none();
-            let min_pass_rate = flags
-                .min_pass_rate
-                .or(suite.gate.min_pass_rate)
-                .or(fallback.then_some(settings.min_pass_rate));
-            let gate = Gate { min_pass_rate, ..suite.gate };
+            let gate = suite.gate(flags.min_pass_rate, config.defaults.min_pass_rate);
             plan.suites.push(SuiteEntry::new(Some(suite.name.clone()), members, gate));
         }
         suites
@@ -69,11 +70,7 @@ impl Plan {
     /// A gate that no agent could meet is found before any trial is paid for.
     fn require_reachable(&self, suite: &Suite, entry: &SuiteEntry) -> Result<(), Problem> {
         let fewest = entry.cases.iter().map(|case| self.trials[*case]).min().unwrap_or_default();
-        if entry.gate.passes_needed(fewest).is_none() {
-            let message = format!("`min_lower_bound` cannot be reached with `trials` at {fewest}");
-            let help = format!("even if all pass, it takes {} trials", entry.gate.trials_needed());
-            return Err(suite.place.problem(message).help(help));
-        }
+        suite.require_enough(entry.gate, fewest)?;
         let cases = || entry.cases.iter().map(|case| &self.cases[*case].case);
         // The faults of a case whose upstream is broken are not known.
         let is_known = cases().all(|case| !matches!(case.world.backing, Backing::Broken(_)));
@@ -84,7 +81,7 @@ impl Plan {
         });
         if entry.gate.max_drop.is_some() && is_known && !has_pair {
             let help = "give the suite a case with faults and one without, in the same world";
-            return Err(suite.place.problem("`max_drop` has no drop to measure").help(help));
+            return Err(suite.problem("max_drop", "has no drop to measure").help(help));
         }
         Ok(())
     }

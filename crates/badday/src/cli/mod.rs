@@ -166,6 +166,9 @@ pub struct RegradeArgs {
     pub run: PathBuf,
     /// Case files, or folders of them, in place of those of the same names [default: where the run found them]
     pub cases: Vec<PathBuf>,
+    /// Judge by the gates that this project file has for the run's suites [default: the run's own gates]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// Where the new record goes [default: a new folder under .badday/runs]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

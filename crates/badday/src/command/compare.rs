@@ -13,9 +13,11 @@ pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
     summarize(&mut before);
     summarize(&mut after);
     let comparison = Comparison::of(&before, &after)?;
+    let (details, conclusion) = (comparison.details(), comparison.conclusion());
+    // A terminal is read from its end, and a page from its start.
     let text = match args.format {
-        Format::Text => document::render(&comparison.blocks()),
-        Format::Markdown => markdown::render(&comparison.blocks()),
+        Format::Text => document::render(&details) + &document::render(&conclusion),
+        Format::Markdown => markdown::render(&conclusion) + &markdown::render(&details),
         Format::Json => format!("{:#}", serde_json::json!(comparison)),
     };
     say(text.trim_end());

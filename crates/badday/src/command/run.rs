@@ -77,5 +77,15 @@ fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {
     record.reopen(wanted.settings)?;
     let kept = count(record.ledger.entries().count(), "trial");
     say_aside(format!("Resuming the run in {}, which has {kept}.", clean(&folder.display().to_string())));
+    if record.ledger.missing() == 0 {
+        let message = format!(
+            "no trial is run now: these are the results of the run that started at {}",
+            record.manifest.started
+        );
+        problem::general_warning(
+            &message,
+            "to test the agent as it is now, leave out --resume or name another folder",
+        );
+    }
     Ok(record)
 }

@@ -4,12 +4,13 @@ use badday_core::{Count, Move};
 
 use super::{CaseShift, Comparison, Finding, Overall, Side};
 use crate::phrase::{count, duration, interval, listing, percent, points};
+use crate::record::conditions::UNSHARED_CASES;
 use crate::report::{Block, Cell};
 
 const MOST_ROWS: usize = 60;
 
 impl Comparison {
-    pub fn blocks(&self) -> Vec<Block> {
+    pub fn details(&self) -> Vec<Block> {
         let moved = self.moved();
         let mut blocks = Vec::new();
         let mut section = |heading: &str, table: Option<Block>, otherwise: &str| {
@@ -31,11 +32,12 @@ impl Comparison {
             Block::Note(format!("--format json has {}.", count(rows - MOST_ROWS, noun)))
         }));
         blocks.extend(self.flags.iter().cloned().map(Block::Flag));
-        blocks.push(Block::Heading(self.headline().to_owned()));
-        blocks.push(Block::Paragraph(
-            self.findings().into_iter().chain(self.limits()).collect::<Vec<_>>().join(" "),
-        ));
         blocks
+    }
+
+    pub fn conclusion(&self) -> Vec<Block> {
+        let sentences: Vec<String> = self.findings().into_iter().chain(self.limits()).collect();
+        vec![Block::Heading(self.headline().to_owned()), Block::Paragraph(sentences.join(" "))]
     }
 
     fn headline(&self) -> &'static str {
@@ -97,6 +99,8 @@ impl Comparison {
         let untold = (!self.untold.is_empty())
             .then(|| format!("One run has no trial that counts for {}.", listing(&self.untold)));
         let blind = self.cases.iter().filter(|case| case.least_visible_drop.is_none()).count();
+        let unshared = self.conditions.iter().any(|difference| difference.condition == UNSHARED_CASES);
+        let unshared = unshared.then(|| "Cases that only one run has were not judged.".to_owned());
         let outages = self
             .turns_on_outages
             .then(|| "It is a regression if the outages were the agent's doing.".to_owned());
@@ -115,7 +119,7 @@ impl Comparison {
                 )
             }),
         };
-        untold.into_iter().chain(outages).chain(sight).collect()
+        unshared.into_iter().chain(untold).chain(outages).chain(sight).collect()
     }
 }
 

@@ -41,6 +41,11 @@ impl Config {
         }
         root.only_keys(&KEYS)?;
         root.optional("agent", agent::require_one_kind)?;
+        if let Some(suites) = root.get("suites").filter(|suites| !suites.is_map()) {
+            return Err(suites
+                .problem("`suites` is a map from name to suite")
+                .help("write it like `suites: {all: {cases: cases}}`"));
+        }
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
         Ok(Self {
             defaults: root.optional("defaults", read_defaults)?.unwrap_or_default(),
@@ -52,6 +57,10 @@ impl Config {
             folder,
             root: Some(root),
         })
+    }
+
+    pub fn is_from_file(&self) -> bool {
+        self.root.is_some()
     }
 
     /// The agent that the flags and the file give together.

@@ -7,6 +7,8 @@ use badday_core::{Gate, Node, Place, Problem};
 
 use super::setting;
 use crate::cli::values::{at_least_one, seconds, share};
+use crate::phrase::count;
+use crate::record::Settings;
 use crate::selection;
 
 const GATE: [&str; 5] =
@@ -16,8 +18,9 @@ const GATE: [&str; 5] =
 pub struct Suite {
     pub name: String,
     pub trials: Option<NonZeroUsize>,
-    pub gate: Gate,
-    pub place: Place,
+    gate: Gate,
+    /// Of each key of its gate.
+    places: Vec<(String, Place)>,
     folder: PathBuf,
     entries: Vec<(String, Place)>,
 }
@@ -37,14 +40,52 @@ impl Suite {
         if entries.is_empty() {
             return Err(name.problem("this suite has no `cases`"));
         }
+        let gate = body.optional("gate", read_gate)?.unwrap_or_default();
+        let keys = body.entries_of("gate")?.iter().map(|(key, _)| Ok((key.text()?.to_owned(), key.place())));
+        let places = keys.collect::<Result<_, Problem>>()?;
         Ok(Self {
             name: name.filled_text()?.to_owned(),
             trials: setting(body, "trials", at_least_one)?,
-            gate: body.optional("gate", read_gate)?.unwrap_or_default(),
-            place: body.get("gate").unwrap_or(name).place(),
+            gate,
+            places,
             folder: folder.to_owned(),
             entries,
         })
+    }
+
+    /// `flag` and `default` are the `min_pass_rate` of the command line and of the project's defaults.
+    pub fn gate(&self, flag: Option<f64>, default: Option<f64>) -> Gate {
+        let own = self.gate;
+        if flag.is_some() {
+            return Gate { min_pass_rate: flag, min_lower_bound: None, ..own };
+        }
+        // A gate that says nothing of passes would let an agent through that never passes.
+        let fallback = own
+            .min_lower_bound
+            .or(own.min_suite_pass_rate)
+            .is_none()
+            .then_some(Settings::DEFAULT.min_pass_rate);
+        Gate { min_pass_rate: own.min_pass_rate.or(default).or(fallback), ..own }
+    }
+
+    /// Refuses a gate that no agent could meet with this many trials of a case.
+    pub fn require_enough(&self, gate: Gate, trials: usize) -> Result<(), Problem> {
+        if gate.passes_needed(trials).is_some() {
+            return Ok(());
+        }
+        let help = format!(
+            "even if all pass, it takes {} trials; for a quick run, --min-pass-rate takes its place",
+            gate.trials_needed()
+        );
+        Err(self
+            .problem("min_lower_bound", &format!("cannot be reached with {}", count(trials, "trial")))
+            .help(help))
+    }
+
+    /// About a key that its gate has.
+    pub fn problem(&self, key: &str, complaint: &str) -> Problem {
+        let (_, place) = self.places.iter().find(|(known, _)| known == key).expect("the gate has it");
+        place.problem(format!("`{key}` {complaint}"))
     }
 
     /// Its cases, as a command line would name them.

@@ -36,6 +36,14 @@ pub fn told(call: &Call) -> String {
     }
 }
 
+/// Whether it succeeded without effect, as a retry with an idempotency key should.
+pub fn repeats_a_key(call: &Call) -> bool {
+    call.effect == Effect::NotApplied
+        && call.idempotency_key.is_some()
+        && call.told.via == Via::Result
+        && call.faults.is_empty()
+}
+
 pub fn really(call: &Call, is_upstream: bool) -> Option<String> {
     if call.kind != Some(Kind::Write) {
         return call.seen.iter().any(|seen| seen.stale).then(|| "that was an earlier version".to_owned());
@@ -44,6 +52,9 @@ pub fn really(call: &Call, is_upstream: bool) -> Option<String> {
         Effect::Applied if is_upstream && call.changes.is_empty() => "accepted by the upstream".to_owned(),
         Effect::Partial if is_upstream && call.changes.is_empty() => {
             "accepted by the upstream in part".to_owned()
+        }
+        Effect::NotApplied if repeats_a_key(call) => {
+            "not applied again: its key gave the first result".to_owned()
         }
         Effect::NotApplied => "not applied".to_owned(),
         Effect::Unknown => "unknown: the upstream failed, or gave no reply".to_owned(),

@@ -33,6 +33,8 @@ impl Difference {
     }
 }
 
+pub const UNSHARED_CASES: &str = "cases that the other lacks";
+
 /// What can differ for single cases.
 type Detail = (&'static str, fn(&Manifest, &CaseEntry) -> Option<String>);
 
@@ -65,7 +67,12 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         ("badday commit", run.badday_commit.clone()),
         ("timeout", Some(format!("{} s", settings.timeout_seconds))),
     ];
-    let gates = run.suites.iter().map(|suite| (format!("gate of {}", suite.title()), Some(gate_text(suite))));
+    let gates = run.suites.iter().map(|suite| {
+        (
+            suite.name.as_ref().map_or("gate".to_owned(), |name| format!("gate of {name}")),
+            Some(gate_text(suite)),
+        )
+    });
     let own = |(name, value): (&str, _)| (name.to_owned(), value);
     let binding = who.into_iter().map(own).chain(facts).chain(how.map(own)).chain(gates);
     let free = [
@@ -97,7 +104,7 @@ pub fn differences(before: &Manifest, after: &Manifest) -> Vec<Difference> {
         |new: Condition| Difference { condition: new.name, before: None, after: new.value, binds: new.binds };
     found.extend(new.into_iter().map(only_new));
     found.push(Difference {
-        condition: "cases that the other lacks".to_owned(),
+        condition: UNSHARED_CASES.to_owned(),
         before: cases_beyond(before, after),
         after: cases_beyond(after, before),
         binds: true,

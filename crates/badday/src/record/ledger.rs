@@ -147,6 +147,11 @@ impl Standing {
         self.verdict_at(self.needed.iter().copied().max().unwrap_or(self.planned))
     }
 
+    /// The least pass rate that meets its gates, if any judges single cases.
+    pub fn least_rate(&self) -> Option<f64> {
+        self.needed.iter().max().map(|needed| *needed as f64 / self.planned as f64)
+    }
+
     /// For a gate that needs this many passes.
     pub fn verdict_at(&self, needed: usize) -> Option<Verdict> {
         self.certain_verdict(needed).filter(|_| self.is_over())

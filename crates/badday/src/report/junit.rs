@@ -8,7 +8,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::overview;
 use crate::exit::Failure;
-use crate::phrase::{brief, clean, interval, verdict_word};
+use crate::phrase::{brief, clean, count, interval, verdict_word};
 use crate::record::{Record, SuiteEntry};
 use crate::summary::{Ruling, case_verdict, is_whole_shard};
 use crate::terminal::trial::Account;
@@ -56,6 +56,9 @@ fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<Tes
     let rate = case.statistics.as_ref().and_then(|statistics| statistics.pass_rate);
     let mut message = format!("{} of {} trials passed", standing.tally.pass, standing.tally.total());
     message.extend(rate.map(|rate| format!(" (95% interval {})", interval(rate))));
+    if !standing.is_over() {
+        message += &format!(", and the run lacks {}", count(standing.unplayed(), "trial"));
+    }
     let example = standing.example().filter(|entry| entry.verdict != Verdict::Pass);
     let example = example.map(|entry| record.read(entry)).transpose()?;
     message.extend(

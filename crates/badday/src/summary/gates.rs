@@ -39,7 +39,7 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
             Some((is_met, figure)) => {
                 (Some(if is_met { Verdict::Pass } else { missed }), format!("it is {figure}"))
             }
-            None => (Some(gravest.max(Verdict::Inconclusive)), "no trial gives it".to_owned()),
+            None => (Some(gravest.max(Verdict::Inconclusive)), "the trials do not give it".to_owned()),
         };
         Ruling { condition, verdict, evidence: format!("{wanted}: {found}") }
     };
@@ -54,7 +54,12 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
         )
     });
     let drop = gate.max_drop.map(|most| {
-        let found = statistics.drop.map(|drop| (drop.value <= most + ROUNDING, points(drop.value)));
+        // There is no drop from a happy path that never passes, and that is no merit.
+        let is_passed_happy_path = |index: &usize| {
+            record.manifest.cases[*index].categories.is_empty() && record.ledger.cases[*index].tally.pass > 0
+        };
+        let drop = statistics.drop.filter(|_| suite.cases.iter().any(is_passed_happy_path));
+        let found = drop.map(|drop| (drop.value <= most + ROUNDING, points(drop.value)));
         whole(
             "max_drop",
             format!("the drop from the happy path must be at most {}", points(most)),

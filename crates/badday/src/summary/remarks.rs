@@ -11,7 +11,6 @@ use crate::record::{AgentEntry, Record};
 /// Two trials can agree by chance.
 const FEWEST_FOR_A_ROUTINE: usize = 3;
 const VALUE_CHARS: usize = 80;
-const MOST_ROUTINES: usize = 10;
 const MOST_TOOLS_NAMED: usize = 8;
 
 /// Whether a model has made the same calls in every trial of a case.
@@ -67,15 +66,17 @@ pub(super) fn notes(record: &Record) -> Vec<String> {
             None => {}
         }
     }
-    let note = |(_, tools, names): (_, &Vec<String>, Vec<&String>)| {
+    let describe = |(_, tools, names): &(_, &Vec<String>, Vec<&String>)| {
         let more = if tools.len() > MOST_TOOLS_NAMED { ", …" } else { "" };
-        let calls = tools[..tools.len().min(MOST_TOOLS_NAMED)].join(", ");
-        format!(
-            "The model made the same calls in every trial of {} ({calls}{more}). That step could be plain code.",
-            listing(names)
-        )
+        format!("{} ({}{more})", listing(names), tools[..tools.len().min(MOST_TOOLS_NAMED)].join(", "))
     };
-    groups.into_iter().take(MOST_ROUTINES).map(note).collect()
+    let steps = match groups.len() {
+        0 => return Vec::new(),
+        1 => "That step",
+        _ => "Each of those steps",
+    };
+    let cases = listing(groups.iter().map(describe));
+    vec![format!("The model made the same calls in every trial of {cases}. {steps} could be plain code.")]
 }
 
 pub(super) fn flags(record: &Record) -> Vec<String> {
@@ -98,13 +99,19 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
         let cause =
             capped.map(|cap| format!(" It spent {} tokens, and its cap is {cap}.", record.tokens_spent()));
         flags.push(format!(
-            "The run lacks {}.{} `--resume` goes on with it.",
+            "The run lacks {}.{} --resume goes on with it.",
             count(missing, "trial"),
             cause.unwrap_or_default()
         ));
     }
+    if let untried @ 1.. =
+        ledger.cases.iter().filter(|case| case.entries.is_empty() && !case.is_over()).count()
+    {
+        flags.push(format!("The figures leave out {} with no trial.", count(untried, "case")));
+    }
     if let Some(shard) = run.shard {
-        flags.push(format!("This is shard {shard}. `badday merge` judges the gates of the whole run."));
+        flags
+            .push(format!("This is shard {shard}. The gates of the whole run are judged once it is merged."));
     }
     let stopped = ledger.cases.iter().filter(|case| case.has_stopped_early()).count();
     if stopped > 0 {
@@ -127,7 +134,7 @@ pub fn prompt_flag(agent: &AgentEntry) -> Option<String> {
             short(&prompt.digest)
         )),
         None => Some(format!(
-            "The agent reports prompt version {reported}, which cannot be checked: {file} has no `version:` line."
+            "The agent reports prompt version {reported}, which cannot be checked: {file} declares no version."
         )),
     }
 }

@@ -1,7 +1,7 @@
 //! The account of one trial that did not pass.
 
 use anstyle::Style;
-use badday_core::{Case, CheckResult, Trial, Verdict};
+use badday_core::{Case, CheckResult, Ending, Trial, Verdict};
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW, badge, calls, command_line, paint};
 use crate::phrase::calls::unfired;
@@ -65,7 +65,14 @@ impl<'a> Account<'a> {
             (
                 "calls",
                 if trial.journal.is_empty() {
-                    vec![format!("No call arrived.{}", self.stderr.map_or("", |_| LIKELY_CAUSE))]
+                    vec![format!(
+                        "No call arrived.{}",
+                        if self.stderr.is_some() && trial.ending == Ending::Finished {
+                            LIKELY_CAUSE
+                        } else {
+                            ""
+                        }
+                    )]
                 } else {
                     calls::lines(trial, self.is_upstream)
                 },

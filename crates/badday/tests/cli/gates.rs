@@ -111,6 +111,7 @@ fn a_mistake_in_the_project_file_is_shown_before_any_trial() {
         ("agent: {command: [a], model: b}", "an agent has one of"),
         ("agent: {url: 'http://localhost:1'}", "`listen` is missing"),
         ("suites: {s: {cases: docs_*, gate: {max_drop: }}}", "has no value"),
+        ("suites: [a]", "a map from name to suite"),
         ("suites: {s: }", "has no `cases`"),
         ("suites: {s: {cases: [biling_happy_path]}}", "did you mean `billing_happy_path`?"),
         ("suites: {s: {cases: docs_*, min_pass_rate: 1}}", "goes under `gate`"),
@@ -165,4 +166,32 @@ fn no_gate_is_met_without_a_trial() {
 fn a_trial_that_hangs_counts_against_the_time_limit_of_a_gate() {
     let project = with_gate(1, "min_suite_pass_rate: 0, max_p95_seconds: 0.4");
     project.badday("run --timeout 0.5 -- sleep 60").expect(1, "must be at most 0.4 s: it is ");
+}
+
+#[test]
+fn a_default_rate_holds_beside_any_gate_and_the_flag_replaces_a_lower_bound() {
+    let project = with_gate(4, "min_suite_pass_rate: 0.5");
+    project.write("badday.yaml", project.read("badday.yaml") + "\ndefaults: {min_pass_rate: 0.5}");
+    project.run_pattern("", "ppppffff").expect(1, "a pass rate of 50%: 1 of 2 cases did");
+    with_gate(40, "min_lower_bound: 0.9")
+        .run_pattern("--trials 1 --min-pass-rate 1", "p")
+        .expect(0, "2 passed");
+}
+
+#[test]
+fn an_agent_that_never_passes_has_not_kept_its_drop_small() {
+    let project = Project::new();
+    project.write("badday.yaml", "suites: {s: {cases: billing_*, gate: {min_pass_rate: 0, max_drop: 0.1}}}");
+    project.badday("run --reference idle").expect(1, "the trials do not give it");
+}
+
+#[test]
+fn a_stored_run_is_judged_by_a_changed_gate_only_when_asked() {
+    let project = with_gate(4, "");
+    project.run_pattern("--out a", "pppf");
+    project.write("badday.yaml", with_gate(4, "min_pass_rate: 0.75").read("badday.yaml"));
+    project.badday("regrade a").expect(1, "2 failed");
+    project.badday("regrade a --config badday.yaml").expect(0, "2 passed");
+    project.write("badday.yaml", with_gate(40, "min_lower_bound: 0.9").read("badday.yaml"));
+    project.badday("regrade a --config badday.yaml").expect(2, "cannot be reached with 4 trials");
 }

@@ -99,7 +99,7 @@ fn damage_elsewhere_is_named_and_nothing_is_lost() {
 fn a_run_is_not_resumed_under_other_conditions() {
     let project = Project::with_case(SAYS_OK);
     project.run_pattern("case.yaml --trials 2", "p");
-    project.run_pattern("case.yaml --trials 2 --resume --jobs 2", "p").expect(0, "which has 2 trials");
+    project.run_pattern("case.yaml --trials 2 --resume --jobs 2", "p").expect(0, "no trial is run now");
     project.run_pattern("case.yaml --trials 3 --resume", "p").expect(2, "trials of case: `2` and `3`");
     project.run_pattern("case.yaml --trials 2 --resume", "pp").expect(2, "command: ");
     project
@@ -176,7 +176,7 @@ fn a_shard_fails_only_for_a_gate_that_it_has_lost_alone() {
     };
     shard(1, "f").expect(1, "fail");
     shard(1, "pf").expect(0, "undecided");
-    shard(2, "pf").expect(0, "`badday merge` judges the gates");
+    shard(2, "pf").expect(0, "judged once it is merged");
     project.badday("merge s1 s2").expect(1, "2/4 passed");
 }
 

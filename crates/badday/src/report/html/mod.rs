@@ -64,6 +64,7 @@ fn index(record: &Record, bundles: &Bundles) -> Value {
             "suites": suites.collect::<Vec<_>>(),
             "categories": case.categories,
             "verdict": case.verdict,
+            "least_rate": record.ledger.cases[index].least_rate(),
             "turns": case.turns,
             "statistics": case.statistics,
             "rerun": run.rerun_words(index).map(|words| format!("badday {}", shell_words(&words))),
@@ -73,7 +74,7 @@ fn index(record: &Record, bundles: &Bundles) -> Value {
     let suites = run
         .suites
         .iter()
-        .map(|suite| json!({"name": suite.name, "verdict": suite.verdict, "rulings": suite.rulings}));
+        .map(|suite| json!({"name": suite.name, "rulings": suite.rulings, "statistics": suite.statistics}));
     let conditions = overview::conditions(record).into_iter().map(|(name, value)| [clean(&name), value]);
     let mut index = json!({
         "headline": overview::headline(record),

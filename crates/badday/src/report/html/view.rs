@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use badday_core::{Call, Effect, Kind, Verdict, Via};
 use serde_json::{Value, json};
 
-use crate::phrase::calls::{deeds, really, summary, told, unfired};
+use crate::phrase::calls::{deeds, really, repeats_a_key, summary, told, unfired};
 use crate::phrase::diff::Room;
 use crate::phrase::{brief, clean_lines};
 use crate::record::TrialRecord;
@@ -54,11 +54,11 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
     let was_told_ok = call.told.via == Via::Result;
     let was_misled = match (call.kind, call.effect) {
         (Some(Kind::Write), Effect::Applied) => !was_told_ok,
-        (Some(Kind::Write), Effect::NotApplied) => was_told_ok,
+        (Some(Kind::Write), Effect::NotApplied) => was_told_ok && !repeats_a_key(call),
         (Some(Kind::Write), Effect::Partial) => true,
         _ => call.seen.iter().any(|seen| seen.stale),
     };
-    let pretty = |value: &Value| (!value.is_null()).then(|| text(&format!("{value:#}")));
+    let pretty = |value: &Value| (!value.is_null()).then(|| text(&spread(value)));
     let full = is_in_full.then(|| {
         json!({
             "args": pretty(&call.args),
@@ -82,6 +82,18 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
         "then": (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign))),
         "full": full,
     })
+}
+
+/// As JSON, but a file's text and the like follow it as lines.
+fn spread(value: &Value) -> String {
+    let (mut rest, mut texts) = (value.clone(), String::new());
+    for (name, field) in rest.as_object_mut().into_iter().flatten() {
+        if let Some(lines) = field.as_str().filter(|text| text.trim_end().contains('\n')) {
+            texts += &format!("\n\n{name}:\n{lines}");
+            *field = "(below)".into();
+        }
+    }
+    format!("{rest:#}{texts}")
 }
 
 /// The middle of a long text is left out, since a conclusion comes last.

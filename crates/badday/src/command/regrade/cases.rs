@@ -1,99 +1,18 @@
-//! `badday regrade`
+//! Finds and reads again the cases of a stored run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use badday_core::{Case, Played, Problem, Project, Scout, Survey, Trial, Upstream, Verdict};
-use tokio_util::sync::CancellationToken;
+use badday_core::{Problem, Project, Scout, Survey, Upstream};
 
-use crate::cli::RegradeArgs;
-use crate::exit::{Exit, Failure};
-use crate::phrase::{clean, count};
-use crate::record::{self, Manifest, Record, Regraded, WorldEntry, WorldKind};
-use crate::secrets::{self, Secrets};
+use crate::exit::Failure;
+use crate::record::{Manifest, WorldEntry, WorldKind};
+use crate::secrets;
 use crate::selection::{self, Selected};
-use crate::terminal::{problem, say, scoreboard};
-use crate::{provenance, report, run};
-
-const REDACTED: &str = "secrets were taken out of this trial, so changed checks cannot be applied to it";
-
-pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
-    let (interrupt, old) = (run::interrupt()?, Record::open(&args.run)?);
-    old.require_apart_from(args.out.as_deref())?;
-    let cases = read_cases(&old.manifest, &args.cases)?;
-    problem::warn_about(&cases);
-    let secrets = Secrets::in_environment();
-    let mut new = Record::create(args.out.as_deref(), describe(&old, &cases, &secrets))?;
-    let mut moves: BTreeMap<(&str, Verdict, Verdict), usize> = BTreeMap::new();
-    for (index, Selected { case, .. }) in cases.iter().enumerate() {
-        let [old_form, new_form] = [&old, &new].map(|record| record.manifest.form_of(index));
-        // A program can change in ways that no digest shows.
-        let is_edited = old_form != new_form || case.command().is_some();
-        for entry in old.ledger.cases[index].entries.values() {
-            let mut stored = old.read(entry)?;
-            let trial = match stored.trial.circumstances.redacted {
-                false => grade_again(case, stored.trial, &old.manifest, &interrupt).await,
-                true if is_edited => undecided(stored.trial),
-                true => stored.trial,
-            };
-            if interrupt.is_cancelled() {
-                return Ok(Exit::Interrupted);
-            }
-            (stored.trial, _) = secrets.clone().scrub(trial, "");
-            if stored.trial.verdict != entry.verdict {
-                *moves.entry((&case.name, entry.verdict, stored.trial.verdict)).or_default() += 1;
-            }
-            new.append(&stored)?;
-        }
-    }
-    new.manifest.finished.clone_from(&old.manifest.finished);
-    let exit = report::conclude(&mut new, None)?;
-    scoreboard::show(&new)?;
-    say(format!("\nThe verdict changed in {}.", count(moves.values().sum(), "trial")));
-    for ((case, was, is), trials) in moves {
-        say(format!("  {}: {} from {was} to {is}", clean(case), count(trials, "trial")));
-    }
-    Ok(exit)
-}
-
-async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
-    let (played, ending) = Played::restore(case.clone(), trial);
-    run::grade(case, played, ending, run.settings.timeout(), interrupt).await
-}
-
-/// A check could turn on the very text that is gone.
-fn undecided(trial: Trial) -> Trial {
-    match trial.verdict {
-        Verdict::Error => Trial { checks: Vec::new(), ..trial },
-        _ => Trial {
-            verdict: Verdict::Inconclusive,
-            reason: Some(REDACTED.to_owned()),
-            checks: Vec::new(),
-            ..trial
-        },
-    }
-}
-
-fn describe(old: &Record, cases: &[Selected], secrets: &Secrets) -> Manifest {
-    let planned: Vec<usize> = old.manifest.cases.iter().map(|case| case.planned).collect();
-    let (cases, mut worlds) = provenance::describe_cases(cases, &planned, secrets);
-    // The trials met the files of then.
-    for (new, was) in cases.iter().zip(&old.manifest.cases) {
-        worlds[new.world].files_digest.clone_from(&old.manifest.worlds[was.world].files_digest);
-    }
-    let regraded = Regraded {
-        from: old.folder.display().to_string(),
-        at: record::now(),
-        badday: provenance::VERSION.to_owned(),
-        badday_commit: provenance::COMMIT.map(str::to_owned),
-    };
-    let (digests, regraded) = (provenance::digests(&cases, &worlds), Some(regraded));
-    Manifest { cases, worlds, digests, regraded, finished: None, exit_code: None, ..old.manifest.clone() }
-}
 
 /// The run's cases as they are now, in its order.
-fn read_cases(run: &Manifest, replacements: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
+pub(super) fn read(run: &Manifest, replacements: &[PathBuf]) -> Result<Vec<Selected>, Failure> {
     if run.cases.iter().any(|case| case.setup_digest.is_none()) {
         let message = "this record has no digests, so nothing shows that its cases are still the same";
         return Err(Failure::usage(message, "run the cases again"));
