@@ -39,6 +39,12 @@ fn project_with(folder: &str, names: &[&str]) -> Project {
     project
 }
 
+/// With the cases `cut.yaml` and `project.yaml`, and `agent.sh`, which is given the path of badday.
+pub fn upstream_project() -> Project {
+    let names = ["world.yaml", "cut.yaml", "project.yaml", "fixture/note", "server.sh", "agent.sh"];
+    project_with(&format!("{SAMPLES}/upstream"), &names)
+}
+
 #[test]
 fn cases_and_worlds_of_version_1_give_the_record_of_version_1() {
     let project = project_with(SAMPLES, &["cases/shop.yaml", "cases/refund.yaml", "cases/refund_twice.yaml"]);
@@ -50,10 +56,7 @@ fn cases_and_worlds_of_version_1_give_the_record_of_version_1() {
 #[test]
 fn so_do_an_upstream_and_a_project() {
     let folder = format!("{SAMPLES}/upstream");
-    let project = project_with(
-        &folder,
-        &["world.yaml", "cut.yaml", "project.yaml", "fixture/note", "server.sh", "agent.sh"],
-    );
+    let project = upstream_project();
     project.command("run cut.yaml project.yaml --out out -- sh agent.sh").arg(BINARY).output().unwrap();
     assert_eq!(assert_same_record(&project, &folder), 2);
 }
@@ -71,4 +74,18 @@ fn a_record_of_version_1_can_be_shown_and_compared() {
         project.badday("compare . .").expect(0, "No change beyond chance");
         assert_eq!(project.read("run.json"), stored);
     }
+}
+
+#[test]
+fn a_run_of_a_project_file_of_version_1_is_regraded_with_no_change() {
+    let (project, folder) = (upstream_project(), format!("{SAMPLES}/gate"));
+    for name in ["badday.yaml", "prompt.md", "run.json", "trials.jsonl"] {
+        project.write(name, std::fs::read(format!("{folder}/{name}")).unwrap());
+    }
+    project.badday("regrade . --config badday.yaml --out out").expect(1, "changed in 0 trials");
+    let [stored, regraded] = [".", "out"].map(|folder| project.run_json_in(folder));
+    for key in ["agent", "digests", "settings", "suites", "cases", "worlds"] {
+        assert_eq!(keeps(&stored[key], &regraded[key], key), Ok(()));
+    }
+    assert_eq!(keeps(&project.trials_in(".").into(), &project.trials().into(), ""), Ok(()));
 }

@@ -1,5 +1,6 @@
 //! `badday regrade`
 
+use crate::formats::upstream_project;
 use crate::project::{BINARY, Project, SAYS_OK, failed_checks};
 
 const TIMEOUT: &str = "inject: {create_refund: timeout_before_accept}\n";
@@ -58,11 +59,7 @@ fn a_case_that_the_agent_would_have_met_otherwise_is_refused() {
 
 #[test]
 fn an_upstream_and_a_project_are_regraded_with_no_server_and_no_test_run() {
-    let (project, folder) =
-        (Project::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/1/upstream"));
-    for name in ["world.yaml", "cut.yaml", "project.yaml", "fixture/note", "server.sh", "agent.sh"] {
-        project.write(name, std::fs::read(format!("{folder}/{name}")).unwrap());
-    }
+    let project = upstream_project();
     let run =
         project.command("run cut.yaml project.yaml --out a -- sh agent.sh").arg(BINARY).output().unwrap();
     project.write("server.sh", "echo > started");
