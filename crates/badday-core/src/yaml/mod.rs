@@ -62,7 +62,7 @@ impl Node {
         matches!(self.shape, Shape::Map(_))
     }
 
-    pub fn is_list(&self) -> bool {
+    pub(crate) fn is_list(&self) -> bool {
         matches!(self.shape, Shape::List(_))
     }
 
@@ -100,7 +100,7 @@ impl Node {
         }
     }
 
-    pub fn whole_number(&self, least: usize) -> Result<usize, Problem> {
+    pub(crate) fn whole_number(&self, least: usize) -> Result<usize, Problem> {
         let number = match &self.shape {
             Shape::Literal { value, .. } => value.as_u64().and_then(|number| number.try_into().ok()),
             Shape::Text(text) => text.parse().ok(),
@@ -112,7 +112,7 @@ impl Node {
     }
 
     /// The items of a list. A lone value is a list of one.
-    pub fn items(&self) -> &[Node] {
+    pub(crate) fn items(&self) -> &[Node] {
         match &self.shape {
             Shape::List(items) => items,
             Shape::Null => &[],
@@ -120,7 +120,7 @@ impl Node {
         }
     }
 
-    pub fn texts(&self) -> Result<Vec<String>, Problem> {
+    pub(crate) fn texts(&self) -> Result<Vec<String>, Problem> {
         self.items().iter().map(|item| item.filled_text().map(str::to_owned)).collect()
     }
 

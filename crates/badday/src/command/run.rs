@@ -41,12 +41,8 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     }
     let mut manifest = provenance::describe(&plan, witness.at_start.clone(), settings, &secrets).await;
     (manifest.shard, manifest.rerun) = (args.shard, Some(secrets.scrub_command(&args.rerun_words())));
-    let mut record = match args
-        .out
-        .clone()
-        .or_else(record::newest)
-        .filter(|folder| args.resume && record::is_in(folder))
-    {
+    let earlier = args.resume.then(|| args.out.clone().or_else(record::newest)).flatten();
+    let mut record = match earlier.filter(|folder| record::is_in(folder)) {
         Some(folder) => resume(&folder, &manifest)?,
         None => Record::create(args.out.as_deref(), manifest)?,
     };

@@ -99,14 +99,14 @@ impl Record {
         outcome.map_err(|error| refusal(&self.folder, &error))
     }
 
-    /// Gives the index of its case. After a failure, nothing more may be appended.
-    pub fn append(&mut self, trial: &TrialRecord) -> Result<usize, Failure> {
+    /// After a failure, nothing more may be appended.
+    pub fn append(&mut self, trial: &TrialRecord) -> Result<(), Failure> {
         let mut line = serde_json::to_vec(trial).map_err(Failure::harness("could not write a trial"))?;
         line.push(b'\n');
         self.trials.write_all(&line).map_err(|error| self.failure(TRIALS, error))?;
-        let index = self.ledger.add(trial, self.length, line.len()).map_err(Failure::Harness)?;
+        self.ledger.add(trial, self.length, line.len()).map_err(Failure::Harness)?;
         self.length += line.len() as u64;
-        Ok(index)
+        Ok(())
     }
 
     pub fn read(&self, entry: &Entry) -> Result<TrialRecord, Failure> {

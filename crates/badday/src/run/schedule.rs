@@ -18,10 +18,8 @@ use crate::terminal::scoreboard;
 /// Trials that are under way at an interrupt are stopped and left out. No agent is left running.
 pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Record) -> Result<(), Failure> {
     let (settings, limits) = (record.manifest.settings, &runner.limits);
-    let progress = Progress::new(&record.ledger);
-    for index in (0..cases.len()).filter(|index| record.ledger.cases[*index].is_over()) {
-        scoreboard::case_line(record, index)?.inspect(|line| progress.say(line));
-    }
+    let progress = Progress::new(record.ledger.missing());
+    (0..cases.len()).try_for_each(|index| announce_if_over(record, index, &progress))?;
     let mut queue = Queue::new(&record.ledger);
     let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
     let mut outcome = Ok(());
@@ -36,18 +34,14 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
         }
         let Some((index, (trial, bill))) = running.next().await else { break };
         under_way[index] -= 1;
-        if limits.interrupt.is_cancelled() || bill.was_cut_short {
+        if limits.interrupt.is_cancelled() {
             continue;
         }
-        let stored = record.append(&trial).and_then(|_| {
-            progress.advance();
-            let standing = &record.ledger.cases[index];
-            if standing.is_over() && under_way[index] == 0 {
-                progress.skip(standing.unplayed());
-                scoreboard::case_line(record, index)?.inspect(|line| progress.say(line));
-            }
-            Ok(())
-        });
+        let mut stored =
+            if bill.was_cut_short { Ok(()) } else { record.append(&trial).map(|()| progress.advance()) };
+        if stored.is_ok() && under_way[index] == 0 {
+            stored = announce_if_over(record, index, &progress);
+        }
         outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
         let is_blind =
             settings.max_tokens.is_some() && trial.tokens.is_none() && trial.trial.ending == Ending::Finished;
@@ -59,6 +53,14 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
     }
     record.manifest.unrecorded_tokens += limits.meter.spent().saturating_sub(record.tokens_spent());
     outcome
+}
+
+fn announce_if_over(record: &Record, index: usize, progress: &Progress) -> Result<(), Failure> {
+    if record.ledger.cases[index].is_over() {
+        progress.expect(record.ledger.missing());
+        scoreboard::case_line(record, index)?.inspect(|line| progress.say(line));
+    }
+    Ok(())
 }
 
 /// The trials still to start, case by case.

@@ -6,7 +6,6 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{say, say_aside};
-use crate::record::Ledger;
 
 const FIRST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(60);
@@ -17,10 +16,10 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(ledger: &Ledger) -> Self {
+    pub fn new(trials: usize) -> Self {
         let style = ProgressStyle::with_template("{spinner} [{bar:30}] {pos}/{len} trials, {elapsed}")
             .expect("valid");
-        let bar = ProgressBar::new(ledger.missing() as u64).with_style(style.progress_chars("=> "));
+        let bar = ProgressBar::new(trials as u64).with_style(style.progress_chars("=> "));
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(120));
             return Self { bar, _lines: None };
@@ -44,9 +43,9 @@ impl Progress {
         self.bar.inc(1);
     }
 
-    /// For trials that will not be needed.
-    pub fn skip(&self, trials: usize) {
-        self.bar.dec_length(trials as u64);
+    /// A case that stops early leaves fewer trials to come.
+    pub fn expect(&self, trials: usize) {
+        self.bar.set_length(self.bar.position().saturating_add(trials as u64));
     }
 
     /// Prints to stdout, above the bar.
