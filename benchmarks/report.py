@@ -64,7 +64,7 @@ def measure(browser: Browser, badday: str, out: Path) -> None:
 def take_pictures(browser: Browser, badday: str, out: Path, folder: Path) -> None:
     run = [badday, "run", "--out", str(out), "--", "python3", "agent.py", "0.8"]
     subprocess.run(run, cwd=ROOT / "examples/gate", capture_output=True, check=False)
-    page = browser.new_page(viewport={"width": 1320, "height": 730})
+    page = browser.new_page(viewport={"width": 1320, "height": 756})
     page.goto((out / "report.html").as_uri())
     page.screenshot(path=folder / "grid.png")
     page.set_viewport_size({"width": 1120, "height": 900})
