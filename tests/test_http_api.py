@@ -211,6 +211,13 @@ def test_credentials_reach_the_api_and_no_record(api):
     assert [secret for secret in secrets if secret in stored] == []
 
 
+def test_a_credential_in_a_path_is_not_stored(api):
+    trial = api(env={"BOT_TOKEN": "in-the-path-5"})
+    trial.send("GET", "/botin-the-path-5/me")
+    record = trial.finish()
+    assert record["journal"][0]["tool"] == "GET /bot[redacted]/me" and "in-the-path" not in json.dumps(record)
+
+
 def test_a_credential_in_the_observed_state_is_not_stored(api):
     trial = api()
     trial.send("POST", "/v1/refunds?key=in-the-query", {**REFUND, "credentials": {"pin": 98765432}})
