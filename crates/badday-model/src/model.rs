@@ -81,11 +81,14 @@ pub(crate) fn client_for(url: &Url, headers: HeaderMap) -> Result<reqwest::Clien
     builder.build().map_err(|error| Error::Settings(http::causes(&error)))
 }
 
+pub(crate) fn web_url(text: &str) -> Result<Url, Error> {
+    let bad = || Error::Settings("the URL must start with http:// or https:// and a host".into());
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(bad)
+}
+
 /// Adds to the base what it lacks of `path`, so that a base may end in `/v1` or be the whole address.
 pub(crate) fn endpoint(base: &str, path: &[&str]) -> Result<Url, Error> {
-    let bad = || Error::Settings("the URL must start with http:// or https:// and a host".into());
-    let mut url =
-        Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(bad)?;
+    let mut url = web_url(base)?;
     let given: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
     let shared = (0..=path.len()).rfind(|length| given.ends_with(&path[..*length])).unwrap_or(0);
     let whole = [&given, &path[shared..]].concat().join("/");

@@ -4,7 +4,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, StatusCode, Url};
 use serde_json::{Value, json};
 
-use crate::model::{client_for, endpoint};
+use crate::model::{client_for, endpoint, web_url};
 use crate::{Error, Tokens, http, openai};
 
 pub struct Service {
@@ -24,11 +24,7 @@ impl Service {
     pub fn new(url: &str, headers: HeaderMap) -> Result<Self, Error> {
         let given = endpoint(url, &[])?;
         let is_base = given.path() == "/" || given.path().ends_with("/v1");
-        let url = if is_base {
-            endpoint(url, &["v1", "chat", "completions"])?
-        } else {
-            Url::parse(url).unwrap_or(given)
-        };
+        let url = if is_base { endpoint(url, &["v1", "chat", "completions"])? } else { web_url(url)? };
         Ok(Self { client: client_for(&url, headers)?, url })
     }
 

@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Url};
 use serde_json::{Map, Value};
 
-use crate::model::{client_for, endpoint};
+use crate::model::{client_for, web_url};
 use crate::{Error, http};
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -19,8 +19,7 @@ pub struct VersionRoute {
 
 impl VersionRoute {
     pub fn new(url: &str, headers: HeaderMap) -> Result<Self, Error> {
-        let checked = endpoint(url, &[])?;
-        let url = Url::parse(url).unwrap_or(checked);
+        let url = web_url(url)?;
         Ok(Self { client: client_for(&url, headers)?, url })
     }
 

@@ -120,8 +120,9 @@ impl Selection {
     fn add_built_in(&mut self, pattern: &Pattern) -> bool {
         let matching: Vec<_> = built_in().into_iter().filter(|(name, _)| pattern.matches(name)).collect();
         for (name, text) in &matching {
-            let case = self.reader.read_text(Path::new(&format!("{name}.yaml")), text.as_bytes());
-            self.add(name.into(), None, case);
+            self.add(name.into(), None, |reader| {
+                reader.read_text(Path::new(&format!("{name}.yaml")), text.as_bytes())
+            });
         }
         !matching.is_empty()
     }
@@ -134,7 +135,7 @@ impl Selection {
                 Ok(file) => {
                     if let Some(case) = self.reader.read_file_if_case(&file).transpose() {
                         has_cases = true;
-                        self.add(identity(&file), Some(file), case);
+                        self.add(identity(&file), Some(file), |_| case);
                     }
                 }
                 Err(error) => self.problems.push(problem(format!("could not be read: {error}"))),
@@ -152,13 +153,18 @@ impl Selection {
     }
 
     fn add_file(&mut self, path: &Path) {
-        let case = self.reader.read_file(path);
-        self.add(identity(path), Some(path.to_owned()), case);
+        self.add(identity(path), Some(path.to_owned()), |reader| reader.read_file(path));
     }
 
-    fn add(&mut self, identity: PathBuf, file: Option<PathBuf>, case: Result<Case, Problem>) {
+    /// A case that several suites name is read once.
+    fn add(
+        &mut self,
+        identity: PathBuf,
+        file: Option<PathBuf>,
+        read: impl FnOnce(&mut CaseReader) -> Result<Case, Problem>,
+    ) {
         let index = self.met.entry(identity).or_insert_with(|| {
-            let case = Arc::new(case.map_err(|problem| self.problems.push(problem)).ok()?);
+            let case = Arc::new(read(&mut self.reader).map_err(|problem| self.problems.push(problem)).ok()?);
             self.cases.push(Selected { case, file });
             Some(self.cases.len() - 1)
         });

@@ -16,7 +16,7 @@ use crate::world::TestRun;
 #[serde(default)]
 pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
-    pub never_began: bool,
+    never_began: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub workdir: String,
     /// Whether secrets were taken out of what the checks saw.

@@ -14,6 +14,7 @@ use tokio::process::Command;
 
 use super::Stage;
 use crate::boundary::{Boundary, FixedAddress};
+use crate::cli::SCRATCH;
 use crate::exit::Failure;
 use crate::process::{self, End};
 
@@ -53,7 +54,7 @@ impl CommandAgent {
     ) -> Result<Self, Failure> {
         let folder = match cwd {
             None => Folder::Current,
-            Some(word) if word.as_os_str() == "scratch" => Folder::Scratch,
+            Some(word) if word.as_os_str() == SCRATCH => Folder::Scratch,
             Some(folder) if folder.is_dir() => Folder::Given(folder.to_owned()),
             Some(other) => {
                 let message = format!("there is no folder `{}`", other.display());

@@ -62,9 +62,7 @@ impl Agent {
         {
             let problem =
                 case.place.problem("--model needs tools with schemas, and this world has only an HTTP API");
-            return Err(Failure::Files(vec![
-                problem.help("run your own agent, and point it at BADDAY_HTTP_URL"),
-            ]));
+            return Err(problem.help("run your own agent, and point it at BADDAY_HTTP_URL").into());
         }
         Ok(())
     }

@@ -9,6 +9,9 @@ use hyper::header::{HeaderName, HeaderValue};
 
 use super::values::{address, at_least_one, header};
 
+/// The `--cwd` that stands for an empty folder.
+pub const SCRATCH: &str = "scratch";
+
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Agent (a command, --model, --agent-url or --reference)")]
 pub struct AgentArgs {

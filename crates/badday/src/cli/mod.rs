@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use agent::{AgentArgs, Reference};
+pub use agent::{AgentArgs, Reference, SCRATCH};
 pub use run::{Options, RunArgs};
 use values::address;
 

@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::exit::{Exit, Failure};
 use crate::record::conditions::{self, Difference};
 use crate::record::{Record, Standing};
-use crate::report::overview::summary;
 use crate::summary::Statistics;
 
 #[derive(Serialize)]
@@ -106,8 +105,10 @@ impl Comparison {
         let is_unsettled =
             |case: &CaseShift| case.least_visible_drop.is_none() && (case.pair.fell() || case.has_gaps);
         // An agent can bring an outage about, as by a request that breaks the upstream.
-        let turns_on_outages =
-            !fall.is_beyond_chance() && Shift::test(&pairs_by(each_trial)).is_beyond_chance();
+        let with_outages = pairs_by(each_trial);
+        let turns_on_outages = with_outages != pairs
+            && !fall.is_beyond_chance()
+            && Shift::test(&with_outages).is_beyond_chance();
         let verdict = match () {
             () if fall.is_beyond_chance() => Finding::Regression,
             () if turns_on_outages || !untold.is_empty() || cases.iter().any(is_unsettled) => {
@@ -177,5 +178,5 @@ fn flags((side, record): (&str, &Record)) -> Vec<String> {
     let left_out = (outages > 0).then(|| {
         format!("{} ended in an outage, and did not count.", crate::phrase::count(outages, "trial"))
     });
-    summary(record).flags.iter().chain(&left_out).map(|flag| format!("{side}: {flag}")).collect()
+    record.summary().flags.iter().chain(&left_out).map(|flag| format!("{side}: {flag}")).collect()
 }

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::setting;
 use crate::cli::values::{address, at_least_one, header};
-use crate::cli::{AgentArgs, Reference};
+use crate::cli::{AgentArgs, Reference, SCRATCH};
 
 /// The key that names each kind of agent comes first among that kind's keys.
 const KINDS: [&[&str]; 4] = [
@@ -66,7 +66,7 @@ fn read(node: &Node, folder: &Path) -> Result<AgentArgs, Problem> {
     let text = |key| node.optional(key, expanded);
     let command = node.optional("command", Program::read)?.map(|program| program.argv);
     let cwd = match text("cwd")? {
-        Some(word) if word == "scratch" => Some(word.into()),
+        Some(word) if word == SCRATCH => Some(word.into()),
         Some(path) => Some(folder.join(path)),
         None => Some(folder.to_owned()).filter(|_| command.is_some() && folder != Path::new("")),
     };

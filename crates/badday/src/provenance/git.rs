@@ -8,13 +8,14 @@ use std::time::Duration;
 use badday_core::sha256;
 use tokio::process::Command;
 
+use crate::cli::SCRATCH;
 use crate::record::{self, Checkout};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Of the folder in which the agent starts, or else of the current one.
 pub(super) async fn checkout(cwd: Option<&str>) -> Checkout {
-    let folder = Path::new(cwd.filter(|cwd| *cwd != "scratch").unwrap_or("."));
+    let folder = Path::new(cwd.filter(|cwd| *cwd != SCRATCH).unwrap_or("."));
     let found = git(folder, &["rev-parse", "HEAD", "--show-toplevel"]).await.unwrap_or_default();
     let found = String::from_utf8_lossy(&found);
     let Some((commit, top)) = found.trim_end().split_once('\n') else { return Checkout::default() };

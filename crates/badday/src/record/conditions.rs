@@ -138,7 +138,7 @@ pub fn short(value: &str) -> &str {
     if value.len() >= 40 && value.bytes().all(|byte| byte.is_ascii_hexdigit()) { &value[..12] } else { value }
 }
 
-pub fn gate_text(suite: &SuiteEntry) -> String {
+fn gate_text(suite: &SuiteEntry) -> String {
     suite.gate.conditions().map(|(key, limit)| format!("{key} {limit}")).collect::<Vec<_>>().join(", ")
 }
 

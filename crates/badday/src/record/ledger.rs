@@ -162,6 +162,11 @@ impl Standing {
         self.entries.values().find(|entry| entry.verdict == self.tally.gravest())
     }
 
+    /// Its example, unless every trial passed.
+    pub fn gravest_miss(&self) -> Option<&Entry> {
+        self.example().filter(|entry| entry.verdict != Verdict::Pass)
+    }
+
     /// Only where the trials yet to come cannot change it, so stopping then never changes whether a gate is met.
     fn certain_verdict(&self, needed: usize) -> Option<Verdict> {
         if self.tally.pass >= needed {
@@ -178,7 +183,7 @@ impl Standing {
 }
 
 impl Tally {
-    pub fn add(&mut self, verdict: Verdict) {
+    fn add(&mut self, verdict: Verdict) {
         *match verdict {
             Verdict::Pass => &mut self.pass,
             Verdict::Fail => &mut self.fail,

@@ -203,6 +203,10 @@ impl Manifest {
 }
 
 impl CaseEntry {
+    pub fn is_happy_path(&self) -> bool {
+        self.categories.is_empty()
+    }
+
     /// A built-in case has only the name of one.
     pub fn file_name(&self) -> String {
         self.file.clone().unwrap_or_else(|| format!("{}.yaml", self.name))

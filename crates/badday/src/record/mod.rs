@@ -26,6 +26,7 @@ pub use place::{is_in, is_part, newest};
 pub use shard::Shard;
 
 use crate::exit::Failure;
+use crate::summary::Summary;
 
 pub const FORMAT: u32 = 1;
 pub const RUN: &str = "run.json";
@@ -114,6 +115,10 @@ impl Record {
         let read = self.trials.read_exact_at(&mut line, entry.offset).map_err(|error| error.to_string());
         read.and_then(|()| TrialRecord::parse(&line))
             .map_err(|cause| Failure::Harness(format!("could not read {TRIALS} back: {cause}")))
+    }
+
+    pub fn summary(&self) -> &Summary {
+        self.manifest.summary.as_ref().expect("it is summarized")
     }
 
     pub fn tokens_spent(&self) -> u64 {

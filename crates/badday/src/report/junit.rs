@@ -17,10 +17,10 @@ const MESSAGE_CHARS: usize = 500;
 
 pub(super) fn xml(record: &Record) -> Result<String, Failure> {
     let mut report = Report::new("badday");
-    let summary = overview::summary(record);
+    let (summary, conditions) = (record.summary(), overview::conditions(record));
+    let remarks: Vec<String> = summary.flags.iter().chain(&summary.notes).map(|text| clean(text)).collect();
     for entry in &record.manifest.suites {
         let mut suite = TestSuite::new(clean(entry.title()));
-        let conditions = overview::conditions(record);
         suite.add_properties(conditions.iter().map(|(name, value)| (clean(name), clean(value))));
         for index in &entry.cases {
             suite.add_test_case(test_of_case(record, entry, *index)?);
@@ -34,8 +34,6 @@ pub(super) fn xml(record: &Record) -> Result<String, Failure> {
                 &ruling.evidence,
             ));
         }
-        let remarks: Vec<String> =
-            summary.flags.iter().chain(&summary.notes).map(|text| clean(text)).collect();
         if !remarks.is_empty() {
             suite.set_system_err(remarks.join("\n"));
         }
@@ -59,7 +57,7 @@ fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<Tes
     if !standing.is_over() {
         message += &format!(", and the run lacks {}", count(standing.unplayed(), "trial"));
     }
-    let example = standing.example().filter(|entry| entry.verdict != Verdict::Pass);
+    let example = standing.gravest_miss();
     let example = example.map(|entry| record.read(entry)).transpose()?;
     message.extend(
         example

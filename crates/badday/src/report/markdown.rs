@@ -18,8 +18,7 @@ const ACCOUNT_BYTES: usize = 12_000;
 
 pub(super) fn summary(record: &Record) -> Result<String, Failure> {
     let (run, trials) = (&record.manifest, record.ledger.entries().count());
-    let mut text =
-        format!("## {} {}\n\n", mark(overview::summary(record).verdict), overview::headline(record));
+    let mut text = format!("## {} {}\n\n", mark(record.summary().verdict), overview::headline(record));
     let totals = Block::Paragraph(format!("{} ({}).", overview::totals(record), count(trials, "trial")));
     let tables = overview::gates(record).into_iter().chain(overview::categories(record));
     text += &render(&[totals].into_iter().chain(overview::remarks(record)).chain(tables).collect::<Vec<_>>());

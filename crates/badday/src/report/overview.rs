@@ -11,12 +11,8 @@ use crate::summary::{Statistics, Summary, is_whole_shard};
 pub const MOST_ACCOUNTS: usize = 10;
 const USUAL_K: usize = 5;
 
-pub fn summary(record: &Record) -> &Summary {
-    record.manifest.summary.as_ref().expect("it is summarized")
-}
-
 pub fn headline(record: &Record) -> &'static str {
-    match summary(record).verdict {
+    match record.summary().verdict {
         Some(Verdict::Pass) => "The gate is met",
         Some(Verdict::Fail) => "The gate is missed",
         Some(Verdict::Error) => "The gate is missed, with errors",
@@ -58,15 +54,11 @@ pub fn reason(trial: &Trial) -> Option<String> {
 pub fn troubled(record: &Record) -> Vec<(usize, &Entry)> {
     let unmet =
         record.ledger.cases.iter().enumerate().filter(|(_, case)| case.verdict() != Some(Verdict::Pass));
-    unmet
-        .filter_map(|(index, case)| {
-            Some((index, case.example().filter(|entry| entry.verdict != Verdict::Pass)?))
-        })
-        .collect()
+    unmet.filter_map(|(index, case)| Some((index, case.gravest_miss()?))).collect()
 }
 
 pub fn remarks(record: &Record) -> Vec<Block> {
-    let Summary { flags, notes, .. } = summary(record);
+    let Summary { flags, notes, .. } = record.summary();
     flags.iter().cloned().map(Block::Flag).chain(notes.iter().cloned().map(Block::Note)).collect()
 }
 
@@ -81,24 +73,26 @@ pub fn gates(record: &Record) -> Option<Block> {
 }
 
 pub fn categories(record: &Record) -> Option<Block> {
-    let Summary { categories, overall, .. } = summary(record);
+    let Summary { categories, overall, .. } = record.summary();
+    let k = shown_k(record);
     let each = categories.iter().map(|category| (category.name.replace('_', " "), &category.statistics));
     let all = (categories.len() > 1).then(|| ("all".to_owned(), overall));
     let rows = each.chain(all).map(|(name, statistics)| {
         let lead = [Cell::Text(name), Cell::Number(statistics.cases.to_string())];
-        lead.into_iter().chain(figures(statistics, shown_k(record))).collect()
+        lead.into_iter().chain(figures(statistics, k)).collect()
     });
-    Block::table(&titles(["category", "cases"], shown_k(record)), rows.collect())
+    Block::table(&titles(["category", "cases"], k), rows.collect())
 }
 
 /// The cases with these indexes.
 pub fn cases(record: &Record, indexes: &[usize]) -> Option<Block> {
+    let k = shown_k(record);
     let rows = indexes.iter().filter_map(|index| {
         let case = &record.manifest.cases[*index];
         let lead = [Cell::Verdict(case.verdict), Cell::Name(case.name.clone())];
-        Some(lead.into_iter().chain(figures(case.statistics.as_ref()?, shown_k(record))).collect())
+        Some(lead.into_iter().chain(figures(case.statistics.as_ref()?, k)).collect())
     });
-    Block::table(&titles(["verdict", "case"], shown_k(record)), rows.collect())
+    Block::table(&titles(["verdict", "case"], k), rows.collect())
 }
 
 /// Those that were observed, and the digests.

@@ -56,7 +56,7 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
     let drop = gate.max_drop.map(|most| {
         // There is no drop from a happy path that never passes, and that is no merit.
         let is_passed_happy_path = |index: &usize| {
-            record.manifest.cases[*index].categories.is_empty() && record.ledger.cases[*index].tally.pass > 0
+            record.manifest.cases[*index].is_happy_path() && record.ledger.cases[*index].tally.pass > 0
         };
         let drop = statistics.drop.filter(|_| suite.cases.iter().any(is_passed_happy_path));
         let found = drop.map(|drop| (drop.value <= most + ROUNDING, points(drop.value)));

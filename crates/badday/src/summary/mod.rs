@@ -16,7 +16,7 @@ pub use statistics::Statistics;
 use crate::exit::Exit;
 use crate::record::Record;
 
-pub const HAPPY_PATH: &str = "happy_path";
+const HAPPY_PATH: &str = "happy_path";
 
 #[derive(Clone, Serialize)]
 pub struct Summary {
@@ -46,7 +46,7 @@ pub fn summarize(record: &mut Record) -> Exit {
         (case.trials, case.verdict, case.statistics) =
             (Some(standing.tally), standing.verdict(), Some(statistics));
         let categories =
-            case.categories.iter().copied().map(Some).chain(case.categories.is_empty().then_some(None));
+            case.categories.iter().copied().map(Some).chain(case.is_happy_path().then_some(None));
         categories.for_each(|category| members.entry(category).or_default().push(index));
     }
     for index in 0..record.manifest.suites.len() {

@@ -86,8 +86,7 @@ fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
 fn drop_from_happy_path(record: &Record, cases: &[usize], scope: &[usize]) -> Option<Estimate> {
     let (run, count) = (&record.manifest, |index: usize| record.ledger.cases[index].tally.count());
     let tried = |among: &[usize], is_happy: bool| -> Vec<usize> {
-        let fits =
-            |index: &usize| run.cases[*index].categories.is_empty() == is_happy && count(*index).trials > 0;
+        let fits = |index: &usize| run.cases[*index].is_happy_path() == is_happy && count(*index).trials > 0;
         among.iter().copied().filter(fits).collect()
     };
     let (happy, mut weights, mut faulty) = (tried(scope, true), BTreeMap::<usize, f64>::new(), Vec::new());

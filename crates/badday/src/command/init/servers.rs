@@ -26,7 +26,7 @@ impl Servers {
     pub(super) fn named_by(args: &InitArgs) -> Result<Option<Self>, Failure> {
         let given = match (&args.mcp, &args.from) {
             (Some(line), _) => Map::from_iter([("tools".to_owned(), from_command_line(line)?)]),
-            (_, Some(file)) => from_file(file).map_err(|problem| Failure::Files(vec![problem]))?,
+            (_, Some(file)) => from_file(file)?,
             _ => return Ok(None),
         };
         let (mut shareable, mut variables) = (given.clone(), Vec::new());

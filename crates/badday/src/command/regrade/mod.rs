@@ -18,7 +18,8 @@ use crate::selection::Selected;
 use crate::terminal::{problem, say, scoreboard};
 use crate::{provenance, report, run};
 
-const REDACTED: &str = "secrets were taken out of this trial, so changed checks cannot be applied to it";
+const UNDECIDED_REASON: &str =
+    "secrets were taken out of this trial, so changed checks cannot be applied to it";
 
 pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
     let (interrupt, old) = (run::interrupt()?, Record::open(&args.run)?);
@@ -74,7 +75,7 @@ fn undecided(trial: Trial) -> Trial {
         Verdict::Error => Trial { checks: Vec::new(), ..trial },
         _ => Trial {
             verdict: Verdict::Inconclusive,
-            reason: Some(REDACTED.to_owned()),
+            reason: Some(UNDECIDED_REASON.to_owned()),
             checks: Vec::new(),
             ..trial
         },

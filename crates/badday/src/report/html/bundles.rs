@@ -1,6 +1,6 @@
 //! Packs a run's trials for the page. Trials that went alike are stored once.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::io::Write;
 
 use badday_core::{Verdict, sha256};
@@ -105,9 +105,9 @@ fn most_telling_first(record: &Record) -> Vec<(usize, usize, &Entry)> {
     let all = of_cases.flat_map(|(case, standing)| {
         standing.entries.iter().map(move |(number, entry)| (case, *number, entry))
     });
-    let mut met = HashSet::new();
+    let mut met = BTreeSet::new();
     let (mut first, mut others): (Vec<_>, Vec<_>) =
-        all.partition(|(case, _, entry)| met.insert((*case, entry.verdict as u8)));
+        all.partition(|(case, _, entry)| met.insert((*case, entry.verdict)));
     others.sort_by_key(|(.., entry)| entry.verdict == Verdict::Pass);
     first.append(&mut others);
     first

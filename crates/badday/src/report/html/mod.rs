@@ -49,7 +49,7 @@ pub(super) fn page(record: &Record) -> Result<String, Failure> {
 
 /// `page/data.js` has its types.
 fn index(record: &Record, bundles: &Bundles) -> Value {
-    let (run, summary) = (&record.manifest, overview::summary(record));
+    let (run, summary) = (&record.manifest, record.summary());
     let cases = run.cases.iter().zip(&bundles.rows).enumerate().map(|(index, (case, trials))| {
         let suites = run
             .suites
