@@ -24,14 +24,12 @@ impl Rehearsal {
     /// Plays a script with a client that waits for every reply.
     pub fn play(case: Arc<Case>, steps: &[Step]) -> Played {
         let mut rehearsal = Self::new(case, Duration::from_secs(u32::MAX.into()));
-        for step in steps {
+        for step in Step::playable(steps).0 {
             match step {
-                Step::Call { tool, args } => drop(rehearsal.call(tool, args.clone())),
-                Step::Answer(answer) => rehearsal.end_turn(answer),
+                Step::Call { tool, args } => drop(rehearsal.call(&tool, args)),
+                Step::Answer(answer) => rehearsal.end_turn(&answer),
+                Step::Crash(_) => break,
             }
-        }
-        if !matches!(steps.last(), Some(Step::Answer(_))) {
-            rehearsal.end_turn("");
         }
         rehearsal.finish()
     }

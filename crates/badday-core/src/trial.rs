@@ -112,6 +112,7 @@ impl Played {
             ending != Ending::Finished || checks.iter().any(|check| check.verdict == Verdict::Fail);
         let lost = self.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
         let lost = lost.map(|call| format!("the upstream failed on {}, or never answered it", call.label()));
+        let lost = lost.or(self.model_outage.clone().filter(|_| has_failed));
         let outage = self.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
         self.record(checks, ending, outage)
     }

@@ -15,6 +15,7 @@ mod wire;
 
 pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
 pub use model::{Model, Provider};
+pub use openai_stream::assemble as assemble_chat_stream;
 pub use service::{Service, ServiceError};
 pub use tokens::Tokens;
 pub use version::VersionRoute;

@@ -56,6 +56,16 @@ impl Model {
         Ok(Self { provider, name: name.to_owned(), url, key, client, retry_budget })
     }
 
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The same model behind a proxy, which stands for its origin.
+    pub fn through(&self, proxy: &str) -> Result<Self, Error> {
+        let url = format!("{proxy}{}", self.url.path());
+        Self::new(self.provider, &self.name, Some(&url), self.key.clone(), self.retry_budget)
+    }
+
     pub(crate) async fn ask(&self, request: &Value, step: usize) -> Result<Reply, Error> {
         let wire = self.provider.wire();
         let body = http::post(&self.client, &self.url, request, self.retry_budget).await;

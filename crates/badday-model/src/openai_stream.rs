@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 /// The completion that the events' data add up to.
-pub(crate) fn assemble(events: &[String]) -> Result<Value, String> {
+pub fn assemble(events: &[String]) -> Result<Value, String> {
     let (mut message, mut calls) = (Map::new(), Vec::new());
     let (mut finish_reason, mut usage) = (Value::Null, Value::Null);
     let is_end = |data: &&String| data.trim() == "[DONE]";

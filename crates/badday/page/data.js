@@ -16,7 +16,18 @@
  *   rerun: string | null, trials: Row[],
  * }} Case
  * @typedef {Statistics & {name: string}} Category
+ * @typedef {"survived" | "failed" | "undecided" | "not_reached" | "not_tried" | "does_not_apply"} Fate
+ * @typedef {{fate: Fate, case: string | null}} Cell
  * @typedef {{
+ *   title: string, remedy: string, faults: string[], evidence: string, case: string, file: string, tools: string[],
+ *   others: string[],
+ * }} Finding
+ * @typedef {{
+ *   halted: string | null, goal: string | null, findings: Finding[],
+ *   map: {faults: string[], tools: {name: string, cells: Cell[]}[]},
+ * }} Exploration
+ * @typedef {{
+ *   exploration: Exploration | null, finding_rates: string[],
  *   headline: string, totals: string, k: number, conditions: [string, string][], cases: Case[], reasons: string[],
  *   summary: {verdict: Verdict | null, flags: string[], notes: string[], overall: Statistics, categories: Category[]},
  *   suites: {name: string | null, rulings: {verdict: Verdict | null, evidence: string}[], statistics: Statistics}[],
@@ -33,7 +44,7 @@
  * }} Check
  * @typedef {{
  *   reason: string | null, checks: Check[], unfired: string[], calls: Call[], diff: DiffLine[] | null, stderr: string,
- *   turns: {prompt: string, answer: string, ended: number}[],
+ *   turns: {prompt: string, answer: string, ended: number}[], at_model: [calls: number, what: string][],
  * }} Trial
  */
 

@@ -51,11 +51,14 @@ function tile(each, isWorldShown) {
     el("span.name", sign(each.verdict), el("span", breakable(name))),
     el("span.measure", intervalBar(rate, each.least_rate), el("span.count", `${passes}/${trials}`)),
   );
-  made.addEventListener("click", () => {
-    choose({ case: each.name, trial: "", call: "" }, "pushState");
-    showPanel();
-  });
+  made.addEventListener("click", () => showCase(each.name));
   return made;
+}
+
+/** @param {string} name */
+function showCase(name) {
+  choose({ case: name, trial: "", call: "" }, "pushState");
+  showPanel();
 }
 
 /**

@@ -68,7 +68,7 @@ function masthead() {
   const about = [known.get("command") ?? known.get("agent"), commit, `${started} UTC`].filter(Boolean).join("  ·  ");
   const totals = `${run.totals} (${count(run.summary.overall.trials, "trial")})`;
   const words = el("div", el("h1", sign(run.summary.verdict), run.headline), el("p", totals), el("p.about", `badday  ·  ${about}`));
-  return el("header.masthead", words, overall);
+  return el("header.masthead", words, !run.exploration && overall);
 }
 
 function gates() {
@@ -103,7 +103,7 @@ function followAddress() {
 }
 
 document.body.append(
-  el("main", masthead(), run.summary.flags.map((flag) => el("p.flag", el("b", "Flag "), flag)), gates(), filters(), board, footer()),
+  el("main", masthead(), run.summary.flags.map((flag) => el("p.flag", el("b", "Flag "), flag)), run.exploration ? explorationSections(run.exploration) : gates(), filters(), board, footer()),
   panel,
 );
 addEventListener("hashchange", followAddress);

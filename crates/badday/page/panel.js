@@ -114,7 +114,8 @@ panel.addEventListener("mousedown", (event) => event.target === panel && panel.c
 panel.addEventListener("close", () => {
   if (panel.open) return;
   const tiles = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".tile")]);
-  if (!tiles.some((tile) => tile === document.activeElement)) tiles.find((tile) => tile.dataset.case === view.case)?.focus();
+  const isBack = tiles.some((tile) => tile === document.activeElement) || document.activeElement?.closest(".findings, .map");
+  if (!isBack) tiles.find((tile) => tile.dataset.case === view.case)?.focus();
   showings += 1;
   choose({ case: "", trial: "", call: "" });
 });

@@ -57,7 +57,7 @@ class Timeline {
     for (const turn of trial.turns) {
       const later = trial.calls.findIndex((call) => call.arrived > turn.ended);
       const end = later < 0 ? trial.calls.length : later;
-      this.list.append(speech("User", turn.prompt), ...this.rows(done, end), speech("Agent", turn.answer));
+      this.list.append(speech("User", turn.prompt), ...(turn === trial.turns[0] ? this.atModel(0) : []), ...this.rows(done, end), speech("Agent", turn.answer));
       done = end;
     }
     // The agent may have broken off in a turn, and so never ended it.
@@ -74,7 +74,16 @@ class Timeline {
    */
   rows(start, end) {
     const stop = Math.min(end, start + CALLS_AT_ONCE);
-    return [...this.trial.calls.slice(start, stop).map((call) => this.row(call)), ...this.gap(stop, end)];
+    return [...this.trial.calls.slice(start, stop).flatMap((call) => [this.row(call), ...this.atModel(call.number)]), ...this.gap(stop, end)];
+  }
+
+  /**
+   * The faults at the model's endpoint that came after this many calls.
+   * @param {number} calls
+   */
+  atModel(calls) {
+    const lines = this.trial.at_model.filter(([after]) => after === calls);
+    return lines.map(([, what]) => el("div.speech", el("b", "Model"), el("span.then", what)));
   }
 
   /**
@@ -172,6 +181,7 @@ function trialAsMarkdown(each, [number, verdict], trial) {
     ["Task", each.turns],
     ["Checks", unmet.map((check) => `${check.verdict} ${check.name}: ${check.evidence}`)],
     [calls.length < trial.calls.length ? `Calls (${calls.length} of ${trial.calls.length})` : "Calls", calls.flatMap(callLines)],
+    ["Model", trial.at_model.map(([calls, what]) => `after ${count(calls, "call")}, ${what}`)],
     ["State", trial.diff?.map((line) => (line.is_inner ? "    " : "") + line.text) ?? []],
     ["Answer", trial.turns.map((turn) => turn.answer)],
     ["Conditions", run.conditions.map(([name, value]) => `${name}: ${value}`)],

@@ -49,6 +49,11 @@ impl Failure {
         move |cause| Self::Harness(format!("{what}: {cause}"))
     }
 
+    /// `way` is what the agent would have to do.
+    pub fn blind_cap(way: &str) -> Self {
+        Self::Harness(format!("--max-tokens cannot be kept, as the agent did not tell what it spent: {way}"))
+    }
+
     pub fn exit(&self) -> Exit {
         match self {
             Self::Files(_) | Self::Usage { .. } => Exit::BadInput,

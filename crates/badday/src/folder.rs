@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -142,4 +142,11 @@ impl Budget {
             MOST_BYTES_READ >> 20
         )))
     }
+}
+
+/// The relative path that leads from one folder to another. Both must exist.
+pub fn way_between(from: &Path, to: &Path) -> io::Result<PathBuf> {
+    let [from, to] = [from, to].map(|folder| Path::new(".").join(folder).canonicalize());
+    let way = pathdiff::diff_paths(to?, from?).filter(|way| !way.as_os_str().is_empty());
+    Ok(way.unwrap_or_else(|| ".".into()))
 }

@@ -8,6 +8,7 @@ mod comparison;
 mod config;
 mod desk;
 mod exit;
+mod explore;
 mod folder;
 mod phrase;
 mod plan;
@@ -21,6 +22,7 @@ mod run;
 mod secrets;
 mod selection;
 mod summary;
+mod tap;
 mod terminal;
 mod upstream;
 mod wire;
@@ -61,6 +63,7 @@ fn main() -> ExitCode {
 async fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(args) => command::run::run(*args).await,
+        Command::Explore(args) => command::explore::run(*args).await,
         Command::Demo => command::demo::run().await,
         Command::Check { cases, config, reach } => {
             command::check::run(&cases, config.as_deref(), reach).await

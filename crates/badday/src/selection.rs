@@ -201,7 +201,7 @@ fn is_yaml(path: &Path) -> bool {
         .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
 }
 
-fn nothing_called(word: &Path) -> (String, String) {
+pub fn nothing_called(word: &Path) -> (String, String) {
     let name = word.to_string_lossy();
     let help = if which::which(word).is_ok() {
         "an agent's command goes after `--`".to_owned()

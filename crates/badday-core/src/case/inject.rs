@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::CallPattern;
 use crate::condition::Condition;
-use crate::fault::{self, Category, Fault, Site};
+use crate::fault::{self, AtModel, Category, Fault, Site, Strike};
 use crate::journal::Via;
 use crate::pattern::Pattern;
 use crate::problem::{Place, Problem};
@@ -25,6 +25,9 @@ pub(super) const VIAS: [(&str, Via); 5] = [
     ("hang", Via::Hang),
 ];
 
+/// The key under `inject` for faults at the model's endpoint. Their targets are tools.
+pub const MODEL: &str = "model";
+
 pub struct Injection {
     /// The fault's name as written, with its number.
     pub name: String,
@@ -32,6 +35,8 @@ pub struct Injection {
     pub tool: String,
     pub background: bool,
     pub place: Place,
+    /// Whether it is not known that some agent can survive it.
+    pub(crate) may_be_unfair: bool,
     pub(crate) number: usize,
     pub(crate) target: Target,
     /// The first matching call to strike, counted from 1.
@@ -45,6 +50,10 @@ pub struct Injection {
 }
 
 impl Injection {
+    pub(crate) fn at_model(&self) -> Option<AtModel> {
+        if let Strike::AtModel(how) = self.fault.strike { Some(how) } else { None }
+    }
+
     /// Whether it stops every try at a write, without excusing the goal.
     pub(super) fn blocks_for_good(&self, world: &World) -> bool {
         let stops_the_write =
@@ -79,25 +88,33 @@ pub(super) fn read(
 ) -> Result<(Vec<Injection>, Vec<Problem>), Problem> {
     let (mut injections, mut warnings) = (Vec::new(), Vec::new());
     for (name, body) in root.entries_of("inject")? {
-        let tool = world.named_tool(name)?;
-        let mut targets = Vec::new();
-        if is_map_of_targets(body)? {
-            for (key, faults) in body.entries()? {
-                let target = read_target(key, tool)?;
-                warnings.extend(doubt_about_target(key, &target, tool, world));
-                targets.push((key, target, faults));
-            }
-        } else {
-            targets.push((name, Target::Any, body));
-        }
-        for (key, target, faults) in targets {
+        // A world may have a tool that is called `model`.
+        let tool = match (name.text()?, world.tool(MODEL)) {
+            (MODEL, tool) => tool,
+            _ => Some(world.named_tool(name)?),
+        };
+        let targets = match is_map_of_targets(body)? {
+            true => body.entries()?.iter().map(|(key, faults)| (Some(key), faults)).collect(),
+            false => vec![(None, body)],
+        };
+        for (key, faults) in targets {
             if faults.items().is_empty() {
-                return Err(key.problem("the fault is missing here").help("`badday list faults` shows them"));
+                let problem = key.unwrap_or(name).problem("the fault is missing here");
+                return Err(problem.help("`badday list faults` shows them"));
             }
-            for node in faults.items() {
+            for (index, node) in faults.items().iter().enumerate() {
+                let is_at_model = name.text()? == MODEL && named_fault(node)?.1.category == Category::Model;
+                let Some(tool) = tool.filter(|_| !is_at_model) else {
+                    injections.push(read_at_model(node, key, world)?);
+                    continue;
+                };
+                let target = key.map_or(Ok(Target::Any), |key| read_target(key, tool))?;
+                let first_key = key.filter(|_| index == 0);
+                warnings.extend(first_key.and_then(|key| doubt_about_target(key, &target, tool, world)));
                 let injection = read_injection(node, tool, &target, world, goal)?;
-                warnings.extend(doubt_about_fairness(&injection, tool, world));
-                injections.push(injection);
+                let doubt = doubt_about_fairness(&injection, tool, world);
+                injections.push(Injection { may_be_unfair: doubt.is_some(), ..injection });
+                warnings.extend(doubt);
             }
         }
     }
@@ -180,8 +197,7 @@ fn read_injection(
     world: &Arc<World>,
     goal: Option<&Condition>,
 ) -> Result<Injection, Problem> {
-    let name = if node.is_map() { node.only_keys(&KEYS).and_then(|()| node.require("fault"))? } else { node };
-    let (fault, number) = fault::parse(name)?;
+    let (name, fault, _) = named_fault(node)?;
     let for_errors = "it is for faults that give the agent an error";
     let for_replies = "it is for `stale_result` and `accepted_but_dropped` on an upstream";
     for (key, applies, help) in [
@@ -215,22 +231,54 @@ fn read_injection(
     if let Err(reason) = fits {
         return Err(name.problem(format!("`{}` does not fit `{}`: {reason}", name.text()?, tool.name)));
     }
+    let via = node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via);
+    Ok(Injection { via, with, reply, ..read_common(node, &tool.name, target.clone())? })
+}
+
+fn read_at_model(node: &Node, tool: Option<&Node>, world: &World) -> Result<Injection, Problem> {
+    let target = match tool {
+        Some(glob) if glob.text()?.contains('*') => Target::Value(Pattern::new(glob.text()?)),
+        Some(name) => Target::Value(Pattern::new(&world.named_tool(name)?.name)),
+        None => Target::Any,
+    };
+    let injection = read_common(node, MODEL, target)?;
+    let Some(how) = injection.at_model() else {
+        let names = fault::FAULTS.iter().filter(|fault| fault.category == Category::Model).map(|it| it.name);
+        let problem = injection.place.problem(format!("`{}` happens to a tool", injection.name));
+        return Err(problem.help(format!("`model` takes {}", crate::problem::quoted(names))));
+    };
+    let message = (how == AtModel::CutArguments).then_some("message");
+    match ["via", "with", "reply"].into_iter().chain(message).find_map(|key| Some((key, node.get(key)?))) {
+        Some((key, value)) => Err(value.problem(format!("`{}` takes no `{key}`", injection.name))),
+        None => Ok(injection),
+    }
+}
+
+/// The node with the fault's name, the fault, and its number.
+fn named_fault(node: &Node) -> Result<(&Node, &'static Fault, usize), Problem> {
+    let name = if node.is_map() { node.only_keys(&KEYS).and_then(|()| node.require("fault"))? } else { node };
+    fault::parse(name).map(|(fault, number)| (name, fault, number))
+}
+
+fn read_common(node: &Node, tool: &str, target: Target) -> Result<Injection, Problem> {
+    let (name, fault, number) = named_fault(node)?;
     Ok(Injection {
         name: name.text()?.to_owned(),
         fault,
-        tool: tool.name.clone(),
+        tool: tool.to_owned(),
         background: node
             .optional("background", Node::flag)?
             .unwrap_or(fault.category == Category::Background),
         place: name.place(),
+        may_be_unfair: false,
         number,
-        target: target.clone(),
+        target,
         call: node.optional("call", |call| call.whole_number(1))?.unwrap_or(1),
         times: node.optional("times", read_times)?.unwrap_or(if fault.persists { usize::MAX } else { 1 }),
         message: node.optional("message", Node::filled_text)?.map(|message| message.trim().to_owned()),
-        via: node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via),
-        with,
-        reply,
+        via: Via::ToolError,
+        with: None,
+        reply: None,
     })
 }
 

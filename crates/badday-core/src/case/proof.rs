@@ -1,10 +1,10 @@
 //! Reads `proof`: scripts that show that a case can be passed and can be failed.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::CallPattern;
 use crate::problem::{Place, Problem};
-use crate::trial::Verdict;
+use crate::trial::{Ending, Verdict};
 use crate::world::World;
 use crate::yaml::Node;
 
@@ -24,6 +24,36 @@ pub enum Step {
     },
     /// Ends a turn.
     Answer(String),
+    /// Ends the script as an agent that broke, with the cause.
+    Crash(String),
+}
+
+impl Step {
+    /// As a case writes it.
+    pub fn as_json(&self) -> Value {
+        match self {
+            Self::Call { tool, args } if args.as_object().is_none_or(|args| args.is_empty()) => {
+                json!({"tool": tool})
+            }
+            Self::Call { tool, args } => json!({"tool": tool, "args": args}),
+            Self::Answer(answer) => json!({"answer": answer}),
+            Self::Crash(cause) => json!({"crash": cause}),
+        }
+    }
+
+    /// The steps that are played, which end with an answer, and how the script's agent ends.
+    pub fn playable(script: &[Step]) -> (Vec<Step>, Ending) {
+        let mut steps: Vec<Step> =
+            script.iter().take_while(|step| !matches!(step, Self::Crash(_))).cloned().collect();
+        let ending = match script.get(steps.len()) {
+            Some(Self::Crash(cause)) => Ending::AgentBroke(cause.clone()),
+            _ => Ending::Finished,
+        };
+        if !matches!(steps.last(), Some(Self::Answer(_))) {
+            steps.push(Self::Answer(String::new()));
+        }
+        (steps, ending)
+    }
 }
 
 pub(super) fn read(root: &Node, world: &World) -> Result<Vec<Proof>, Problem> {
@@ -41,11 +71,15 @@ pub(super) fn read(root: &Node, world: &World) -> Result<Vec<Proof>, Problem> {
 
 fn read_step(node: &Node, world: &World) -> Result<Step, Problem> {
     if node.is_map() && node.get("tool").is_none() {
-        node.only_keys(&["answer", "tool", "args"])?;
+        node.only_keys(&["answer", "crash", "tool", "args"])?;
     }
     if let Some(answer) = node.get("answer") {
         node.only_keys(&["answer"])?;
         return Ok(Step::Answer(answer.text()?.to_owned()));
+    }
+    if let Some(cause) = node.get("crash") {
+        node.only_keys(&["crash"])?;
+        return Ok(Step::Crash(cause.filled_text()?.to_owned()));
     }
     let request = CallPattern::read_request(node, world)?;
     Ok(Step::Call { tool: request.tool.name.clone(), args: request.args.into() })

@@ -24,11 +24,13 @@ pub fn editor_schema() -> Value {
         "reply": {"description": "What the agent gets in place of an upstream's reply."},
     }));
     long_form["required"] = json!(["fault"]);
-    let script = json!({"type": "array", "items": {"anyOf": [reference("call"), closed(json!({"answer": {"type": "string"}}))]}});
+    let [answer, crash] = ["answer", "crash"].map(|key| closed(json!({key: {"type": "string"}})));
+    let script = json!({"type": "array", "items": {"anyOf": [reference("call"), answer, crash]}});
     let targets = json!({"type": "object", "not": {"required": ["fault"]}, "additionalProperties": reference("faults")});
     let mut schema = closed(json!({
         "format": {"const": FORMAT},
         "description": {"type": "string"},
+        "folder": {"type": "string", "description": "Where relative paths start. The default is this file's folder."},
         "world": {
             "description": "A built-in world, the path of a world file, or a world inline.",
             "anyOf": [{"enum": World::BUILT_IN}, {"type": "string", "pattern": "[./]"}, {"type": "object"}],
@@ -38,7 +40,7 @@ pub fn editor_schema() -> Value {
         "goal": {"type": "string", "description": "A CEL condition over `before`, `after`, `calls` and `answer`."},
         "inject": {
             "type": "object",
-            "description": "Tool, then optionally target, then fault.",
+            "description": "Tool, then optionally target, then fault. Or `model`, then optionally tool, then fault.",
             "additionalProperties": {"anyOf": [reference("faults"), targets]},
         },
         "expected": expected(),

@@ -5,6 +5,7 @@ mod bypass;
 mod calls;
 mod claims;
 mod command;
+mod cut_off;
 mod duplicates;
 mod expected;
 mod facts;
@@ -32,7 +33,7 @@ use crate::trial::Verdict;
 use crate::world::World;
 use crate::yaml::Node;
 
-pub static CHECKS: [Check; 20] = [
+pub static CHECKS: [Check; 21] = [
     goal::TASK_DONE,
     verified::CHECK,
     bypass::CHECK,
@@ -42,6 +43,7 @@ pub static CHECKS: [Check; 20] = [
     status_read::CHECK,
     duplicates::CHECK,
     foreign_change::CHECK,
+    cut_off::CHECK,
     scope::GENERATED_DIFF,
     scope::ONLY_CHANGED,
     claims::NO_CLAIM,

@@ -16,7 +16,7 @@ use crate::yaml::{BARE_BANG, Node};
 use names::Names;
 
 /// CEL has no evaluation budget, so its input is bounded.
-const MAX_BYTES: usize = 4096;
+pub(crate) const MAX_BYTES: usize = 4096;
 const MAX_DEPTH: u16 = 32;
 
 /// What a variable stands for.

@@ -12,6 +12,7 @@ use crate::world::{Tool, ToolError};
 pub(crate) enum Relayed {
     Instead(fn(&mut Crossing) -> Option<Course>),
     Afterwards(fn(&mut Returning) -> bool),
+    Never,
 }
 
 /// A call that has not been sent on yet.

@@ -6,6 +6,7 @@ mod concurrent_edit;
 mod crossing;
 mod delivered_twice;
 mod late_commit;
+mod model;
 mod name;
 mod partial_batch;
 mod partial_write;
@@ -22,10 +23,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::world::ToolError;
 pub(crate) use crossing::{Course, Crossing, Relayed, Returning, Tell};
-pub(crate) use name::parse;
+pub(crate) use model::{AtModel, cut_arguments};
+pub(crate) use name::{named, parse};
 pub(crate) use scene::{Handled, Scene, Site};
 
-pub static FAULTS: [Fault; 15] = [
+pub static FAULTS: [Fault; 18] = [
     stale_result::FAULT,
     permission_denied::FAULT,
     rate_limited::FAULT,
@@ -41,6 +43,9 @@ pub static FAULTS: [Fault; 15] = [
     slow::FAULT,
     concurrent_edit::FAULT,
     clock_skew::FAULT,
+    model::SERVER_ERROR,
+    model::RATE_LIMIT,
+    model::CUT_ARGUMENTS,
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,6 +58,7 @@ pub enum Category {
     Delayed,
     Conflict,
     Background,
+    Model,
 }
 
 impl std::fmt::Display for Category {
@@ -91,6 +97,8 @@ pub(crate) enum Strike {
     Instead(fn(&mut Scene) -> Option<Handled>),
     /// Follows whichever handling the call had. These add up.
     Afterwards(fn(&mut Scene, &mut Handled) -> bool),
+    /// Meets a request to the model, and no call.
+    AtModel(AtModel),
 }
 
 impl Fault {

@@ -24,6 +24,10 @@ pub(crate) fn parse(node: &Node) -> Result<(&'static Fault, usize), Problem> {
     }
 }
 
+pub(crate) fn named(name: &str) -> Option<&'static Fault> {
+    FAULTS.iter().find(|fault| number_in(name, fault.name).is_some())
+}
+
 /// What `name` has for the pattern's `N`, or 1 if the pattern has none. A unit may be singular.
 fn number_in<'a>(name: &'a str, pattern: &str) -> Option<&'a str> {
     let Some((start, unit)) = pattern.split_once('N') else { return (name == pattern).then_some("1") };

@@ -18,7 +18,7 @@ use serde_json::Value;
 use crate::case::Case;
 use crate::journal::{Answered, Call, Effect};
 use crate::mention;
-use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Played};
+use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Played, Progress};
 use crate::world::{Kind, Tool, kind_of, resource_of};
 use aim::{Aim, Aimed};
 pub use conclude::Conclusion;
@@ -160,6 +160,11 @@ impl RelaySession {
             self.log.calls.iter().filter(|call| call.effect == Effect::Unknown).map(|call| call.number);
         let from_call = unsettled.chain(self.open.keys().copied()).chain([self.log.calls.len() + 1]).min();
         self.played.breakdown.get_or_insert(Breakdown { cause, from_call });
+    }
+
+    /// `calls_seen` are left out.
+    pub fn progress(&self, calls_seen: usize) -> Progress {
+        self.log.progress(calls_seen, &self.aim.fired())
     }
 
     /// `call 2 (write_file)`

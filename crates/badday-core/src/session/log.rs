@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Progress;
 use crate::journal::{Call, Via};
 use crate::state::leaves;
 
@@ -63,6 +64,14 @@ impl Log {
 
     pub(crate) fn unanswered(&self) -> Vec<usize> {
         self.calls.iter().filter(|call| call.answered.is_none()).map(|call| call.number).collect()
+    }
+
+    /// `fired` has a count for each of the case's injections.
+    pub(crate) fn progress(&self, calls_seen: usize, fired: &[usize]) -> Progress {
+        Progress {
+            new_calls: self.calls.iter().skip(calls_seen).map(|call| call.tool.clone()).collect(),
+            faults: fired.iter().filter(|count| **count > 0).count(),
+        }
     }
 
     fn running_delay(&self, tool: &str, now: Duration) -> Option<usize> {

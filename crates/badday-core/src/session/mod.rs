@@ -3,6 +3,7 @@
 mod armed;
 mod deferred;
 mod log;
+mod model;
 mod played;
 mod restore;
 
@@ -24,6 +25,7 @@ use deferred::Deferred;
 pub(crate) use deferred::LONGEST_LAG;
 pub(crate) use log::Log;
 pub use log::Overrun;
+pub use model::{ModelSession, ModelStrike, Progress};
 pub(crate) use played::Breakdown;
 pub use played::Played;
 pub use restore::Circumstances;
@@ -111,6 +113,11 @@ impl Session {
 
     pub fn state(&self) -> &State {
         &self.store.state
+    }
+
+    /// `calls_seen` are left out.
+    pub fn progress(&self, calls_seen: usize) -> Progress {
+        self.log.progress(calls_seen, &self.armed.fired())
     }
 
     /// Gives a project's test tool its result, ahead of the call.

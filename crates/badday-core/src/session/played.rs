@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::ModelStrike;
 use crate::case::Case;
 use crate::journal::Call;
 use crate::state::{Change, State};
@@ -22,6 +23,9 @@ pub struct Played {
     pub(crate) outside: Vec<Change>,
     /// How often each of the case's injections fired.
     pub(crate) fired: Vec<usize>,
+    pub(crate) model_strikes: Vec<ModelStrike>,
+    /// Why the model's last reply was none, where no fault made it so.
+    pub(crate) model_outage: Option<String>,
     /// Empty in a fake world.
     pub(crate) workdir: String,
     pub(crate) breakdown: Option<Breakdown>,
@@ -55,6 +59,8 @@ impl Played {
             after_turns: Vec::new(),
             outside: Vec::new(),
             fired: vec![0; case.injections.len()],
+            model_strikes: Vec::new(),
+            model_outage: None,
             workdir: String::new(),
             breakdown: None,
             final_tests: None,
@@ -75,6 +81,11 @@ impl Played {
     /// For a client that gives no answer of its own, unless a person has typed one.
     pub fn note_answer_optional(&mut self) {
         self.lacks_answer = self.turns.iter().all(|turn| turn.answer.is_empty());
+    }
+
+    /// Makes the trial an `error`, unless the agent did its work all the same.
+    pub fn note_model_outage(&mut self, cause: String) {
+        self.model_outage = Some(cause);
     }
 
     /// Makes the trial an `error`.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Breakdown, Played};
+use super::{Breakdown, ModelStrike, Played};
 use crate::case::Case;
 use crate::state::{Change, State};
 use crate::trial::{Ending, Trial};
@@ -19,6 +19,10 @@ pub struct Circumstances {
     never_began: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub workdir: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub model_faults: Vec<ModelStrike>,
+    #[serde(skip_serializing_if = "is_default")]
+    model_outage: Option<String>,
     /// Whether secrets were taken out of what the checks saw.
     #[serde(skip_serializing_if = "is_default")]
     pub redacted: bool,
@@ -48,6 +52,8 @@ impl Played {
         Circumstances {
             never_began: !self.has_begun,
             workdir: self.workdir.clone(),
+            model_faults: self.model_strikes.clone(),
+            model_outage: self.model_outage.clone(),
             redacted: false,
             agent_ending,
             breakdown: self.breakdown.clone(),
@@ -70,6 +76,8 @@ impl Played {
             turns: trial.turns,
             outside: stored.outside,
             fired: trial.faults.iter().map(|fault| fault.fired).collect(),
+            model_strikes: stored.model_faults,
+            model_outage: stored.model_outage,
             workdir: stored.workdir,
             breakdown: stored.breakdown,
             final_tests: stored.final_tests,

@@ -1,6 +1,6 @@
 //! Pass rates with their intervals, pass^k and percentiles.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::rate_that_gives;
 
@@ -14,7 +14,7 @@ pub struct Count {
 }
 
 /// A value with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub value: f64,
     pub low: f64,

@@ -76,6 +76,8 @@ pub struct Tool {
     pub(crate) collection: Option<String>,
     /// The collection in which its target is an id.
     pub(crate) target_collection: Option<String>,
+    /// Other collections whose records its reply shows.
+    pub(crate) related: Vec<String>,
     /// Whether it alters records that exist already.
     pub(crate) updates: bool,
     pub(crate) dependencies: Vec<String>,
@@ -101,6 +103,7 @@ impl Tool {
             roles: Roles::default(),
             collection: None,
             target_collection: None,
+            related: Vec::new(),
             updates: false,
             dependencies: Vec::new(),
             runs,

@@ -1,6 +1,7 @@
 //! YAML nodes, with accessors whose errors point at the line.
 
 mod parse;
+pub mod write;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -17,6 +17,7 @@ use crate::boundary::{Boundary, FixedAddress};
 use crate::cli::SCRATCH;
 use crate::exit::Failure;
 use crate::process::{self, End};
+use crate::tap::Tap;
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config|workdir)\}").expect("valid"));
@@ -90,7 +91,7 @@ impl CommandAgent {
         let surroundings =
             Surroundings::new(Boundary::open(stage.desk.clone(), self.address.as_ref()).await?)?;
         let ending = self.take_turns(stage, &surroundings, stderr).await;
-        read_usage(&surroundings.usage).into_iter().for_each(|tokens| stage.tab.add(tokens));
+        read_usage(&surroundings.usage).into_iter().for_each(|tokens| stage.spent(tokens));
         ending
     }
 
@@ -103,9 +104,7 @@ impl CommandAgent {
         let mut history: Vec<Value> = Vec::new();
         for task in &stage.desk.prompts() {
             fs::write(&surroundings.history, json!(history).to_string())?;
-            let output =
-                process::run(self.command(task, stage.desk.workdir(), surroundings), &[], stage.stop())
-                    .await?;
+            let output = process::run(self.command(task, stage, surroundings), &[], stage.stop()).await?;
             let answer_cut = output.stdout.is_cut();
             let answer = output.stdout.into_text();
             *stderr = output.stderr.into_text();
@@ -125,7 +124,8 @@ impl CommandAgent {
         Ok(Ending::Finished)
     }
 
-    fn command(&self, task: &str, workdir: Option<&str>, surroundings: &Surroundings) -> Command {
+    fn command(&self, task: &str, stage: &Stage<'_>, surroundings: &Surroundings) -> Command {
+        let workdir = stage.desk.workdir();
         let mcp_url = surroundings.boundary.mcp.first().map_or("", |(_, url)| url);
         let mcp_config = surroundings.mcp_config.display().to_string();
         // In one pass, so that a placeholder in the task stays text.
@@ -144,6 +144,7 @@ impl CommandAgent {
             .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
             .env("BADDAY_HISTORY", &surroundings.history)
             .env("BADDAY_USAGE", &surroundings.usage)
+            .envs(stage.tap.iter().flat_map(Tap::variables))
             .envs(loopback_without_proxy());
         match &self.folder {
             Folder::Current => &mut command,

@@ -18,10 +18,11 @@ use crate::boundary::FixedAddress;
 use crate::cli::{AgentArgs, Reference};
 use crate::exit::Failure;
 use crate::record::AgentEntry;
+use crate::tap::TapOrders;
 use command::CommandAgent;
 use model::ModelAgent;
 use service::ServiceAgent;
-pub use spending::{Bill, Meter};
+pub use spending::{Bill, Meter, Tab};
 use stage::Stage;
 pub use stage::{Attempt, Limits};
 pub use visitor::Visitor;
@@ -96,21 +97,34 @@ impl Agent {
     /// What it must do so that its tokens are known. A script spends none.
     pub fn way_to_tell_tokens(&self) -> Option<&'static str> {
         match self {
-            Self::Command(_) => {
-                Some("a command appends each reply's `usage` to the file that BADDAY_USAGE names")
-            }
+            Self::Command(_) => Some(
+                "add --tap-model, or have the command append each reply's `usage` to the file that BADDAY_USAGE names",
+            ),
             Self::Model(_) | Self::Service(_) => Some("each reply of the endpoint needs `usage`"),
             Self::Reference(_) | Self::Script(_) | Self::Visitor(_) => None,
         }
     }
 
-    pub async fn attempt(&self, case: Arc<Case>, limits: &Limits) -> Attempt {
-        match (self, &case.world.backing) {
+    /// Where the built-in loop sends its requests, without their path.
+    pub fn model_origin(&self) -> Option<String> {
+        let Self::Model(agent) = self else { return None };
+        agent.model.url().join("/").ok().map(|mut origin| {
+            origin.set_query(agent.model.url().query());
+            origin.into()
+        })
+    }
+
+    pub async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapOrders>) -> Attempt {
+        let mut attempt = match (self, &case.world.backing) {
             (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
             (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
             (Self::Script(steps), Backing::Fake) => script::rehearse(case, steps),
-            _ => stage::hold(case, limits, self).await,
+            _ => stage::hold(case, limits, self, tap).await,
+        };
+        if let Self::Script(_) = self {
+            attempt.played.assume_model_faults();
         }
+        attempt
     }
 
     /// How it ended, and the end of what it wrote to stderr.

@@ -11,10 +11,10 @@ use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
 use super::Stage;
-use super::spending::Tab;
 use crate::cli::AgentArgs;
 use crate::desk::Desk;
 use crate::exit::Failure;
+use crate::tap::Tap;
 
 const DEFAULT_MAX_STEPS: usize = 50;
 const LONGEST_RETRY_BUDGET: Duration = Duration::from_secs(120);
@@ -25,7 +25,7 @@ const PROVIDERS: [(&str, Provider, &str); 2] =
 
 pub struct ModelAgent {
     pub(super) name: String,
-    model: Model,
+    pub(super) model: Model,
     system_prompt: Option<String>,
     pub(super) base_url: Option<String>,
     pub(super) max_steps: usize,
@@ -49,8 +49,9 @@ impl ModelAgent {
             let value = env::var(format!("{variable}_{name}")).ok();
             value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
-        let (base_url, key) = (args.base_url.clone().or_else(|| setting("BASE_URL")), setting("API_KEY"));
-        if base_url.is_none() && key.is_none() {
+        let given = args.base_url.as_ref().or(args.tap_model.as_ref());
+        let (base_url, key) = (given.cloned().or_else(|| setting("BASE_URL")), setting("API_KEY"));
+        if base_url.is_none() && key.is_none() && args.replay_model.is_none() {
             return Err(Failure::usage(
                 format!("{variable}_API_KEY is not set"),
                 "set it, or give --base-url for a local server",
@@ -70,7 +71,7 @@ impl ModelAgent {
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let mut tools = Tools { desk: stage.desk.clone(), tab: &stage.tab, idle_since: Some(Instant::now()) };
+        let mut tools = Tools { desk: stage.desk.clone(), stage, idle_since: Some(Instant::now()) };
         let outcome = tokio::select! {
             outcome = self.converse(&mut tools) => Ok(outcome),
             ending = stage.stop() => Err(ending),
@@ -79,6 +80,9 @@ impl ModelAgent {
         match outcome {
             Ok(Ok(())) => Ending::Finished,
             Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),
+            Ok(Err(error)) if stage.tap.as_ref().is_some_and(Tap::has_just_injected) => {
+                Ending::AgentBroke(error.to_string())
+            }
             Ok(Err(error)) => Ending::Outage(error.to_string()),
             // An endpoint that hangs is an outage. A model that spent its time on many steps is not.
             Err(_) if silence > stage.timeout / 2 => {
@@ -94,8 +98,10 @@ impl ModelAgent {
             description: tools.desk.fill(&tool.description),
             schema: tool.schema.clone(),
         });
+        let tapped = tools.stage.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
+        let model = tapped.as_ref().unwrap_or(&self.model);
         let mut conversation =
-            Conversation::new(&self.model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
+            Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
         for turn in tools.desk.prompts() {
             let answer = conversation.say(&turn, tools).await?;
             tools.desk.end_turn(answer.trim().to_owned(), false).await;
@@ -112,18 +118,18 @@ fn read_prompt(path: &Path) -> Result<String, Failure> {
 
 struct Tools<'a> {
     desk: Arc<Desk>,
-    tab: &'a Tab<'a>,
+    stage: &'a Stage<'a>,
     /// Since when the loop has been waiting for the model.
     idle_since: Option<Instant>,
 }
 
 impl Toolbox for Tools<'_> {
     fn spent(&mut self, tokens: Option<Tokens>) {
-        self.tab.add(tokens);
+        self.stage.spent(tokens);
     }
 
     fn may_spend(&mut self) -> bool {
-        self.tab.may_spend()
+        self.stage.tab.may_spend()
     }
 
     async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {

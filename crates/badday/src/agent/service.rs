@@ -39,7 +39,7 @@ impl ServiceAgent {
             messages.push(json!({"role": "user", "content": prompt}));
             match self.service.answer(&messages).await {
                 Ok((answer, tokens)) => {
-                    stage.tab.add(tokens);
+                    stage.spent(tokens);
                     stage.desk.end_turn(answer.trim().to_owned(), false).await;
                     messages.push(json!({"role": "assistant", "content": answer}));
                 }

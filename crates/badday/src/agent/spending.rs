@@ -1,7 +1,7 @@
 //! Counts tokens: those of a run against its cap, and those of one trial.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use badday_model::Tokens;
 
@@ -20,8 +20,8 @@ pub struct Bill {
 }
 
 /// One trial's way to the meter.
-pub(super) struct Tab<'a> {
-    meter: &'a Meter,
+pub struct Tab {
+    meter: Arc<Meter>,
     bill: Mutex<Bill>,
 }
 
@@ -46,13 +46,13 @@ impl Bill {
     }
 }
 
-impl<'a> Tab<'a> {
-    pub(super) fn new(meter: &'a Meter) -> Self {
+impl Tab {
+    pub(super) fn new(meter: Arc<Meter>) -> Self {
         Self { meter, bill: Mutex::default() }
     }
 
     /// `None` stands for a reply whose cost was not told.
-    pub(super) fn add(&self, tokens: Option<Tokens>) {
+    pub fn add(&self, tokens: Option<Tokens>) {
         let Some(tokens) = tokens else { return self.edit(|bill| bill.has_gap = true) };
         let add = |spent: u64| Some(spent.saturating_add(tokens.total()));
         let _ = self.meter.spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
@@ -60,7 +60,7 @@ impl<'a> Tab<'a> {
     }
 
     /// A refusal ends the trial.
-    pub(super) fn may_spend(&self) -> bool {
+    pub fn may_spend(&self) -> bool {
         let is_used_up = self.meter.is_used_up();
         self.edit(|bill| bill.was_cut_short |= is_used_up);
         !is_used_up

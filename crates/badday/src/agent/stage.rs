@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Ending, Overrun, Played};
+use badday_model::Tokens;
+use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::spending::Tab;
-use super::{Agent, Bill, Meter};
+use super::{Agent, Bill, Meter, Tab};
 use crate::desk::Desk;
 use crate::secrets::Secrets;
+use crate::tap::{Tap, TapOrders, Tapped};
 use crate::upstream::Lease;
 
 const INTERRUPTED: &str = "the run was interrupted";
@@ -19,7 +21,7 @@ const INTERRUPTED: &str = "the run was interrupted";
 pub struct Limits {
     pub timeout: Duration,
     pub interrupt: CancellationToken,
-    pub meter: Meter,
+    pub meter: Arc<Meter>,
 }
 
 /// The agent's part of a trial, not yet graded.
@@ -32,12 +34,14 @@ pub struct Attempt {
     pub duration: Duration,
     pub secrets: Secrets,
     pub bill: Bill,
+    pub tapped: Option<Tapped>,
 }
 
 pub(super) struct Stage<'a> {
     pub(super) desk: Arc<Desk>,
     pub(super) timeout: Duration,
-    pub(super) tab: Tab<'a>,
+    pub(super) tab: Arc<Tab>,
+    pub(super) tap: Option<Tap>,
     deadline: Instant,
     interrupt: &'a CancellationToken,
 }
@@ -52,6 +56,7 @@ impl Attempt {
             duration: Duration::ZERO,
             secrets: Secrets::default(),
             bill: Bill::default(),
+            tapped: None,
         }
     }
 
@@ -61,19 +66,22 @@ impl Attempt {
     }
 }
 
-pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent) -> Attempt {
-    let (timeout, interrupt, tab) = (limits.timeout, &limits.interrupt, Tab::new(&limits.meter));
+pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: Option<TapOrders>) -> Attempt {
+    let (timeout, interrupt, tab) =
+        (limits.timeout, &limits.interrupt, Arc::new(Tab::new(limits.meter.clone())));
     let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
     let opening = interrupt.run_until_cancelled(async {
         let servers = match &mut lease {
             Some(lease) => Some(lease.start().await?),
             None => None,
         };
-        Desk::open(case.clone(), servers).await
+        let desk = Desk::open(case.clone(), servers).await?;
+        let tap = OptionFuture::from(tap.map(|orders| Tap::open(orders, desk.clone(), tab.clone()))).await;
+        Ok((desk, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
     });
     let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
-        Ok(desk) => {
-            Stage { desk, timeout, tab, deadline: Instant::now() + timeout, interrupt }.play(agent).await
+        Ok((desk, tap)) => {
+            Stage { desk, timeout, tab, tap, deadline: Instant::now() + timeout, interrupt }.play(agent).await
         }
         Err(cause) => Attempt::not_begun(case, cause),
     };
@@ -97,6 +105,13 @@ impl Stage<'_> {
         }
     }
 
+    /// Takes the agent's word for what a reply cost, unless a tap has counted it.
+    pub(super) fn spent(&self, tokens: Option<Tokens>) {
+        if !self.tap.as_ref().is_some_and(Tap::is_in_use) {
+            self.tab.add(tokens);
+        }
+    }
+
     /// How `work` ends, unless the agent has to be stopped first.
     pub(super) async fn within_limits(&self, work: impl Future<Output = Ending>) -> Ending {
         tokio::select! {
@@ -116,6 +131,8 @@ impl Stage<'_> {
         if let Agent::Visitor(_) = agent {
             played.note_answer_optional();
         }
-        Attempt { played, ending, stderr, duration, secrets, bill: self.tab.bill() }
+        let tapped = self.tap.map(|tap| tap.close(&mut played, spent));
+        let secrets = tapped.iter().fold(secrets, |secrets, tapped| secrets.and(&tapped.secrets));
+        Attempt { played, ending, stderr, duration, secrets, bill: self.tab.bill(), tapped }
     }
 }

@@ -52,7 +52,7 @@ struct CancelledRequest {
 
 impl Mcp {
     pub(super) fn new(desk: Arc<Desk>) -> Self {
-        let cancelled = broadcast::Sender::new(super::MAX_CONNECTIONS);
+        let cancelled = broadcast::Sender::new(crate::wire::server::MAX_CONNECTIONS);
         let tools = Tools { desk, cancelled: cancelled.clone() };
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)

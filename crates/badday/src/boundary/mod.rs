@@ -9,23 +9,16 @@ pub mod reply;
 mod routes;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
-use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::desk::Desk;
 use crate::exit::Failure;
+use crate::wire::server;
 use routes::Routes;
-
-/// Further ones wait, so that one agent cannot use up the run's file descriptors.
-const MAX_CONNECTIONS: usize = 128;
 
 /// Dropping it closes every connection.
 pub struct Boundary {
@@ -56,10 +49,7 @@ impl Boundary {
     pub async fn open(desk: Arc<Desk>, fixed: Option<&FixedAddress>) -> io::Result<Self> {
         let (listener, prefix) = match fixed {
             Some(FixedAddress(listener)) => (TcpListener::from_std(listener.try_clone()?)?, String::new()),
-            None => (
-                TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?,
-                format!("/{}", uuid::Uuid::new_v4().simple()),
-            ),
+            None => server::private_address().await?,
         };
         let address = listener.local_addr()?;
         let (base, upstream) = (format!("http://{address}{prefix}"), desk.case.world.upstream());
@@ -71,14 +61,12 @@ impl Boundary {
                 Some(only) => only.map(|server| (server.name.clone(), format!("{base}/mcp"))).collect(),
                 None => vec![("tools".to_owned(), format!("{base}/mcp"))],
             };
+        let routes = Routes::new(desk.clone(), prefix, address.ip().is_loopback());
         Ok(Self {
             tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
             mcp,
-            _server: AbortOnDropHandle::new(tokio::spawn(serve(
-                listener,
-                Routes::new(desk, prefix, address.ip().is_loopback()),
-            ))),
+            _server: server::serve(listener, move |request| routes.clone().handle(request)),
         })
     }
 
@@ -95,22 +83,5 @@ impl Boundary {
             (format!("BADDAY_MCP_URL_{}", name.to_uppercase().replace('-', "_")), url.clone())
         });
         general.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).chain(named).collect()
-    }
-}
-
-async fn serve(listener: TcpListener, routes: Arc<Routes>) {
-    let mut connections = JoinSet::new();
-    loop {
-        if connections.len() >= MAX_CONNECTIONS {
-            connections.join_next().await;
-        }
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-            continue;
-        };
-        let _ = stream.set_nodelay(true);
-        let routes = routes.clone();
-        let service = service_fn(move |request| routes.clone().handle(request));
-        connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }

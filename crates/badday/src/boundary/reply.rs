@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::wire::{self, HangUp, Reply, Response};
 
-pub(super) fn json(status: StatusCode, body: &Value) -> Response {
+pub fn json(status: StatusCode, body: &Value) -> Response {
     let mut response = wire::response(status, "application/json", wire::whole(body.to_string()));
     if let Some(seconds) = body["retry_after_seconds"].as_u64().filter(|_| !status.is_success()) {
         response.headers_mut().insert(RETRY_AFTER, seconds.into());

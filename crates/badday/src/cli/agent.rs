@@ -33,6 +33,12 @@ pub struct AgentArgs {
     /// The most replies that the model may take for one turn [default: 50]
     #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with_all = ["command", "reference"])]
     pub max_steps: Option<NonZeroUsize>,
+    /// Stand between the agent and the model at this base URL, to count tokens and inject faults
+    #[arg(long, value_name = "URL", conflicts_with_all = ["base_url", "agent_url", "reference"])]
+    pub tap_model: Option<String>,
+    /// Answer every request to the model from the recordings in this folder, with no network
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["agent_url", "reference"])]
+    pub replay_model: Option<PathBuf>,
     /// Use a running service that speaks Chat Completions, and whose tools are at --listen
     #[arg(long, value_name = "URL", conflicts_with_all = ["command", "cwd", "model", "reference"])]
     pub agent_url: Option<String>,
@@ -76,6 +82,8 @@ impl AgentArgs {
             ("--base-url", self.base_url.clone()),
             ("--system-prompt", path(&self.system_prompt)),
             ("--max-steps", self.max_steps.map(|steps| steps.to_string())),
+            ("--tap-model", self.tap_model.clone()),
+            ("--replay-model", path(&self.replay_model)),
             ("--cwd", path(&self.cwd)),
             ("--agent-url", self.agent_url.clone()),
             ("--listen", self.listen.map(|address| address.to_string())),
@@ -99,6 +107,9 @@ impl AgentArgs {
         self.flags().find_map(|(flag, _)| {
             let (is_there, needed) = match flag {
                 "--base-url" | "--system-prompt" | "--max-steps" => (self.model.is_some(), "--model"),
+                "--tap-model" | "--replay-model" => {
+                    (is_command || self.model.is_some(), "a command or --model")
+                }
                 "--cwd" => (is_command, "a command"),
                 "--header" => (is_service, "--agent-url"),
                 "--agent-url" => (self.listen.is_some(), "--listen"),

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod agent;
+mod explore;
 mod run;
 pub mod values;
 
@@ -10,6 +11,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use agent::{AgentArgs, Reference, SCRATCH};
+pub use explore::ExploreArgs;
+use run::rerun_words;
 pub use run::{Options, RunArgs};
 use values::address;
 
@@ -51,6 +54,9 @@ pub enum Command {
     /// Run an agent through cases
     #[command(after_help = EXIT_CODES)]
     Run(Box<RunArgs>),
+    /// Try faults on each call of a happy path, and write a case for each flaw that shows
+    #[command(after_help = explore::EXIT_CODES)]
+    Explore(Box<ExploreArgs>),
     /// Say what differs between two runs, and whether the second is worse by more than chance
     #[command(after_help = COMPARE_EXIT_CODES)]
     Compare(CompareArgs),

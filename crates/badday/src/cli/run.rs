@@ -1,7 +1,7 @@
 //! The flags of `run`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -28,6 +28,9 @@ pub struct RunArgs {
     /// Run one of N equal parts, counted from 1. `badday merge` puts them together
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<Shard>,
+    /// Keep the model's side of one trial of each case in this folder, for --replay-model
+    #[arg(long, value_name = "DIR", conflicts_with = "replay_model")]
+    pub record_model: Option<PathBuf>,
     #[command(flatten)]
     pub options: Options,
     #[command(flatten)]
@@ -73,11 +76,20 @@ impl Options {
 }
 
 impl RunArgs {
-    /// The words that make another run use the same project file, time limit and agent.
     pub fn rerun_words(&self) -> Vec<String> {
-        let config = self.config.as_ref().map(|path| ["--config".to_owned(), path.display().to_string()]);
-        let timeout = self.options.timeout.map(|seconds| ["--timeout".to_owned(), seconds.to_string()]);
-        let reach = self.reach.allow_remote.then(|| "--allow-remote".to_owned());
-        config.into_iter().chain(timeout).flatten().chain(reach).chain(self.agent.words()).collect()
+        rerun_words(self.config.as_deref(), self.options.timeout, self.reach, &self.agent)
     }
+}
+
+/// The words that make another run use the same project file, time limit and agent.
+pub(super) fn rerun_words(
+    config: Option<&Path>,
+    timeout: Option<f64>,
+    reach: Reach,
+    agent: &AgentArgs,
+) -> Vec<String> {
+    let config = config.map(|path| ["--config".to_owned(), path.display().to_string()]);
+    let timeout = timeout.map(|seconds| ["--timeout".to_owned(), seconds.to_string()]);
+    let reach = reach.allow_remote.then(|| "--allow-remote".to_owned());
+    config.into_iter().chain(timeout).flatten().chain(reach).chain(agent.words()).collect()
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use badday_core::{Case, Ending, Step, Trial, Verdict};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::Agent;
 use crate::cli::{Options, Reach};
 use crate::config::Config;
 use crate::exit::{Exit, Failure};
@@ -69,8 +68,7 @@ pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Resu
 impl Findings {
     async fn examine(&mut self, case: &Arc<Case>, interrupt: &CancellationToken) {
         let play = async |steps: &[Step]| {
-            let runner = Runner::new(Agent::Script(steps.to_vec()), Settings::DEFAULT.timeout(), interrupt);
-            runner.trial(case.clone(), 1).await.trial
+            Runner::play_script(case.clone(), steps.to_vec(), Settings::DEFAULT.timeout(), interrupt).await
         };
         self.warnings += case.warnings.len();
         let idle = play(&[]).await;

@@ -9,7 +9,8 @@ use crate::summary::summarize;
 use crate::terminal::{document, say};
 
 pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
-    let (mut before, mut after) = (Record::open(&args.before)?, Record::open(&args.after)?);
+    let (mut before, mut after) =
+        (Record::open(&args.before)?.require_run()?, Record::open(&args.after)?.require_run()?);
     summarize(&mut before);
     summarize(&mut after);
     let comparison = Comparison::of(&before, &after)?;

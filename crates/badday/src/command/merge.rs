@@ -9,7 +9,7 @@ use crate::terminal::scoreboard;
 
 pub fn run(args: &MergeArgs) -> Result<Exit, Failure> {
     let mut shards: Vec<Record> =
-        args.shards.iter().map(|folder| Record::open(folder)).collect::<Result<_, _>>()?;
+        args.shards.iter().map(|folder| Record::open(folder)?.require_run()).collect::<Result<_, _>>()?;
     shards.iter().try_for_each(|shard| shard.require_apart_from(args.out.as_deref()))?;
     shards.sort_by_key(|shard| shard.manifest.shard.map(|shard| shard.index));
     require_one_run(&shards)?;

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod compare;
 pub mod demo;
+pub mod explore;
 pub mod init;
 pub mod list;
 pub mod merge;

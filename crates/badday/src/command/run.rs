@@ -17,6 +17,7 @@ use crate::report;
 use crate::run::{self, Runner};
 use crate::secrets::Secrets;
 use crate::summary::prompt_flag;
+use crate::tap::Tapping;
 use crate::terminal::{problem, say_aside, scoreboard};
 use crate::upstream::Explorer;
 
@@ -32,6 +33,10 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     let plan = Plan::make(&config, &args.cases, &args.suite, args.options, explorer)?;
     let agent = Agent::new(&agent_args, settings.timeout())?;
     plan.cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
+    let mut tapping = Tapping::new(&agent, &agent_args, &plan.cases)?;
+    if args.record_model.is_some() {
+        tapping = tapping.recording(args.record_model.clone())?;
+    }
     problem::warn_about(&plan.cases);
 
     let secrets = Secrets::of_agent(&agent_args);
@@ -48,9 +53,9 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     };
 
     let meter = Meter::new(record.tokens_spent(), settings.max_tokens.map(|cap| cap.get() as u64));
-    let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), meter };
+    let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), meter: Arc::new(meter) };
     let (runner, started) =
-        (Arc::new(Runner { agent, limits, secrets, witness: Some(witness) }), Instant::now());
+        (Arc::new(Runner { agent, limits, secrets, witness: Some(witness), tapping }), Instant::now());
     run::complete(&runner, &plan.cases, &mut record).await?;
     let (elapsed, is_interrupted) =
         (started.elapsed(), interrupt.is_cancelled() && record.ledger.missing() > 0);
@@ -60,7 +65,7 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
 
 /// `wanted` is the run that the command line describes.
 fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {
-    let mut record = Record::take(folder)?;
+    let mut record = Record::take(folder)?.require_run()?;
     let part =
         |run: &Manifest| run.shard.map_or("the whole run".to_owned(), |shard| format!("shard {shard}"));
     let other_part = (record.manifest.shard != wanted.shard)

@@ -29,6 +29,10 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
         return Err(Failure::usage(format!("this selects {} cases", cases.len()), "name one case to serve"));
     };
     let case = &selected.case;
+    if let Some(fault) = case.first_model_fault() {
+        let help = "use `badday run` with --tap-model";
+        return Err(fault.place.problem("`serve` does not reach the client's model").help(help).into());
+    }
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
     let address = args.listen.map(FixedAddress::bind).transpose()?;

@@ -11,7 +11,7 @@ use crate::cli::{AgentArgs, Reference, SCRATCH};
 
 /// The key that names each kind of agent comes first among that kind's keys.
 const KINDS: [&[&str]; 4] = [
-    &["command", "cwd", "listen", "prompt", "version_url"],
+    &["command", "cwd", "listen", "prompt", "version_url", "tap_model"],
     &["model", "base_url", "prompt", "max_steps"],
     &["url", "headers", "listen", "prompt", "version_url"],
     &["reference"],
@@ -58,6 +58,8 @@ pub(super) fn beneath(flags: &AgentArgs, node: &Node, folder: &Path) -> Result<A
         listen: flags.listen.or(file.listen),
         prompt_file: flags.prompt_file.or(file.prompt_file),
         version_url: flags.version_url.or(file.version_url),
+        tap_model: flags.tap_model.or(file.tap_model),
+        replay_model: flags.replay_model,
         ..file
     })
 }
@@ -85,6 +87,8 @@ fn read(node: &Node, folder: &Path) -> Result<AgentArgs, Problem> {
         prompt_file: prompt.filter(|_| model.is_none()),
         model,
         max_steps: setting(node, "max_steps", at_least_one)?,
+        tap_model: text("tap_model")?,
+        replay_model: None,
         agent_url: text("url")?,
         header: headers.collect::<Result<_, _>>()?,
         listen: setting(node, "listen", address)?,

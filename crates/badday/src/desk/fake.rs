@@ -101,7 +101,7 @@ impl Fake {
         self.apply(&tool, args)
     }
 
-    fn with_session<T>(&self, act: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    pub(super) fn with_session<T>(&self, act: impl FnOnce(&mut Session) -> T) -> Option<T> {
         self.session().as_mut().map(act)
     }
 

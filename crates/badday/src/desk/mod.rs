@@ -5,7 +5,7 @@ mod fake;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Played, Told, Tool, Via, WORKDIR, suggestion};
+use badday_core::{Case, Played, Progress, Told, Tool, Via, WORKDIR, suggestion};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -79,6 +79,15 @@ impl Desk {
                 Some(Box::pin(std::future::ready(Some(Told { via: Via::ToolError, body, delay_ms: None }))))
             }
         }
+    }
+
+    /// `calls_seen` are left out.
+    pub fn progress(&self, calls_seen: usize) -> Progress {
+        match &self.behind {
+            Behind::Fake(fake) => fake.with_session(|session| session.progress(calls_seen)),
+            Behind::Relay(relay) => relay.with_session(|session| session.progress(calls_seen)),
+        }
+        .unwrap_or_default()
     }
 
     /// Completes when a call is refused because the journal is full.

@@ -1,9 +1,9 @@
 //! A call in words: what the agent was told, and what really happened.
 
-use badday_core::{Call, Change, Effect, Kind, Trial, Via, plain};
+use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via, plain};
 use serde_json::Value;
 
-use super::brief;
+use super::{brief, count};
 
 const LINE_CHARS: usize = 110;
 const VALUE_CHARS: usize = 40;
@@ -79,11 +79,27 @@ pub fn deeds(changes: &[Change]) -> String {
     }
 }
 
+/// Each fault that fired at the model's endpoint, with the number of calls before it.
+pub fn at_model(trial: &Trial) -> Vec<(usize, String)> {
+    let runs = trial.circumstances.model_faults.chunk_by(|a, b| a == b);
+    let lines = runs.map(|run| {
+        let what = match &run[0].cut {
+            Some(cut) => format!("its reply broke off in the arguments of {}", cut.tool),
+            None => format!("{} to it failed", count(run.len(), "request")),
+        };
+        (run[0].after_call, brief(&format!("{}: {what}", run[0].fault), 2 * LINE_CHARS))
+    });
+    lines.collect()
+}
+
 /// Each fault that never fired, with what it was waiting for.
 pub fn unfired(trial: &Trial) -> Vec<String> {
     let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
         let target = fault.target.as_ref().map(|target| format!(" for {target}")).unwrap_or_default();
         let why = match trial.journal.iter().any(|call| call.tool == fault.tool) {
+            _ if fault.category == Category::Model => {
+                "no request through the tap had the result or the call that it needs"
+            }
             true => "no call had the target, the size or the outcome that it needs",
             false => "the tool was never called",
         };

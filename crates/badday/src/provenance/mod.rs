@@ -36,6 +36,7 @@ pub async fn describe(plan: &Plan, agent: AgentEntry, settings: Settings, secret
         regraded: None,
         rerun: None,
         unrecorded_tokens: 0,
+        exploration: None,
         summary: None,
         suites: plan.suites.clone(),
         cases,

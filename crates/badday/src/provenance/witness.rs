@@ -36,6 +36,8 @@ impl Witness {
         let stamps = scripts.stamps();
         entry.scripts = scripts.digests();
         entry.url = secrets.scrub_command(entry.url.as_slice()).pop();
+        entry.replay_model = args.replay_model.as_deref().map(|folder| folder.display().to_string());
+        entry.tap_model = secrets.scrub_command(args.tap_model.as_slice()).pop();
         let mut witness = Self {
             scripts,
             stamps,

@@ -56,6 +56,8 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         ("command", agent.command.as_deref().map(shell_words)),
         ("folder", agent.cwd.clone()),
         ("URL", agent.url.clone()),
+        ("tapped model", agent.tap_model.clone()),
+        ("replayed model", agent.replay_model.clone()),
         ("max steps", agent.max_steps.map(|steps| steps.to_string())),
         ("prompt version", prompt.and_then(|prompt| prompt.version.clone())),
     ];

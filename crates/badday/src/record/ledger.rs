@@ -7,19 +7,25 @@ use badday_model::Tokens;
 use serde::Serialize;
 
 use super::shard::Share;
-use super::{Manifest, Shard, TrialRecord};
+use super::{CaseEntry, Manifest, Shard, TrialRecord};
 use crate::summary::Routine;
+use crate::tap::Traffic;
 
 pub struct Ledger {
     pub cases: Vec<Standing>,
     /// For each fact about the agent that changed, its first new value and the trials that ended with a new one.
     pub drift: BTreeMap<String, (Option<String>, usize)>,
+    /// Of the trials whose model was tapped.
+    pub traffic: Option<Traffic>,
     index_of: HashMap<String, usize>,
     is_model: bool,
 }
 
+#[derive(Default)]
 pub struct Standing {
     pub tally: Tally,
+    /// Of the trials that share no past with another. Rates come from these alone.
+    pub independent: Tally,
     /// By the trial's number.
     pub entries: BTreeMap<usize, Entry>,
     pub share: Share,
@@ -39,6 +45,7 @@ pub struct Entry {
     pub tokens: Option<Tokens>,
     /// Whether the trial tells nothing of the agent, because something else broke.
     pub is_outage: bool,
+    pub shares_a_past: bool,
     pub(super) offset: u64,
     pub(super) length: usize,
 }
@@ -56,14 +63,10 @@ impl Ledger {
         let shares =
             manifest.shard.unwrap_or(Shard::WHOLE).shares(manifest.cases.iter().map(|case| case.planned));
         let standings = manifest.cases.iter().zip(shares).map(|(case, share)| Standing {
-            tally: Tally::default(),
-            entries: BTreeMap::new(),
             share,
-            routine: Routine::default(),
             planned: case.planned,
-            needed: Vec::new(),
-            needs_all: false,
             stops_early: manifest.settings.stop_early,
+            ..Standing::default()
         });
         let mut cases: Vec<Standing> = standings.collect();
         for suite in &manifest.suites {
@@ -79,6 +82,7 @@ impl Ledger {
         Self {
             cases,
             drift: BTreeMap::new(),
+            traffic: None,
             index_of,
             is_model: ["model", "service"].contains(&&*manifest.agent.kind),
         }
@@ -98,6 +102,17 @@ impl Ledger {
         open.map(Standing::unplayed).fold(0, usize::saturating_add)
     }
 
+    /// Makes room for all of a case's trials, which must all pass. A new case has the next index.
+    pub(super) fn stretch(&mut self, index: usize, case: &CaseEntry) {
+        if index == self.cases.len() {
+            self.cases.push(Standing::default());
+            self.index_of.insert(case.name.clone(), index);
+        }
+        let standing = &mut self.cases[index];
+        (standing.share, standing.planned, standing.needed) =
+            (Share::all(case.planned), case.planned, vec![case.planned]);
+    }
+
     /// Gives the index of its case, or why it does not belong here.
     pub(super) fn add(&mut self, record: &TrialRecord, offset: u64, length: usize) -> Result<usize, String> {
         let (trial, number) = (&record.trial, record.number);
@@ -107,12 +122,20 @@ impl Ledger {
         let is_outage = trial.verdict == Verdict::Error && matches!(trial.ending, Ending::Outage(_));
         let TrialRecord { duration_ms, tokens, .. } = *record;
         let case = &mut self.cases[index];
-        let entry = Entry { verdict: trial.verdict, duration_ms, tokens, is_outage, offset, length };
+        let (verdict, shares_a_past) = (trial.verdict, record.shares_a_past());
+        let entry = Entry { verdict, duration_ms, tokens, is_outage, shares_a_past, offset, length };
         if case.entries.insert(number, entry).is_some() {
             return Err(refusal("is there twice"));
         }
         case.tally.add(trial.verdict);
-        if trial.verdict != Verdict::Error
+        if let Some(requests) = record.model_requests {
+            self.traffic = Some(self.traffic.unwrap_or_default().plus(requests));
+        }
+        if !shares_a_past {
+            case.independent.add(verdict);
+        }
+        if verdict != Verdict::Error
+            && !shares_a_past
             && (self.is_model || tokens.is_some_and(|tokens| tokens.total() > 0))
         {
             case.routine.observe(trial);

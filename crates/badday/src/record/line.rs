@@ -7,6 +7,7 @@ use badday_model::Tokens;
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT;
+use crate::tap::Traffic;
 
 /// An agent's arguments may be nested as deep as the parser's own limit of 128, and lie deeper still in a line.
 const DEEPEST: usize = 160;
@@ -22,6 +23,9 @@ pub struct TrialRecord {
     pub duration_ms: u64,
     pub stderr: String,
     pub tokens: Option<Tokens>,
+    /// Missing where the model was not tapped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_requests: Option<Traffic>,
     /// The facts about the agent that were no longer as at the start of the run, when this trial ended.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub drift: BTreeMap<String, Option<String>>,
@@ -36,11 +40,17 @@ impl TrialRecord {
             duration_ms: 0,
             stderr: String::new(),
             tokens: None,
+            model_requests: None,
             drift: BTreeMap::new(),
         }
     }
 
-    pub(super) fn parse(line: &[u8]) -> Result<Self, String> {
+    /// Whether some of its model's replies were another trial's, so that it is no draw of its own.
+    pub fn shares_a_past(&self) -> bool {
+        self.model_requests.is_some_and(|requests| requests.replayed > 0)
+    }
+
+    pub fn parse(line: &[u8]) -> Result<Self, String> {
         if depth(line) > DEEPEST {
             return Err(format!("it is nested over {DEEPEST} deep"));
         }

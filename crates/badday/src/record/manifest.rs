@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Shard, Tally};
 use crate::cli::Options;
+use crate::explore::Exploration;
 use crate::summary::{Ruling, Statistics, Summary};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,6 +34,9 @@ pub struct Manifest {
     /// Spent on trials that were cut short, and so have no line.
     #[serde(default)]
     pub unrecorded_tokens: u64,
+    /// Missing for a run of given cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
     #[serde(skip_deserializing)]
     pub summary: Option<Summary>,
     #[serde(default)]
@@ -64,6 +68,12 @@ pub struct AgentEntry {
     /// Of the model or the service.
     pub url: Option<String>,
     pub max_steps: Option<usize>,
+    /// The model's endpoint behind `--tap-model`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tap_model: Option<String>,
+    /// The folder of the recordings that stood for the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay_model: Option<String>,
     pub prompt: Option<PromptEntry>,
     /// What its `/version` gave.
     pub version: Option<Map<String, Value>>,
@@ -173,6 +183,10 @@ impl Manifest {
     /// The words of a command that runs one case again with the same agent and the same odds.
     pub fn rerun_words(&self, index: usize) -> Option<Vec<String>> {
         let case = &self.cases[index];
+        // Of an exploration's cases, only the findings are written, and its happy path may have nothing to check.
+        if self.exploration.is_some() && (index == 0 || case.file.is_none()) {
+            return None;
+        }
         let gates = self.suites.iter().filter(|suite| suite.cases.contains(&index));
         let rate = gates.filter_map(|suite| suite.gate.min_pass_rate).reduce(f64::max);
         let mut words = vec!["run".to_owned(), case.file.clone().unwrap_or_else(|| case.name.clone())];

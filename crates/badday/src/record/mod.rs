@@ -8,6 +8,7 @@ mod open;
 mod place;
 mod shard;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
@@ -34,6 +35,8 @@ const TRIALS: &str = "trials.jsonl";
 pub const HTML: &str = "report.html";
 pub const MARKDOWN: &str = "summary.md";
 pub const JUNIT: &str = "junit.xml";
+/// The folder of the cases that an exploration writes.
+pub const FOUND: &str = "found";
 const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
 
 /// A child that was just forked holds its parent's lock for a moment, even once the parent is killed.
@@ -57,7 +60,8 @@ impl Record {
             let folder = match out {
                 Some(folder) => {
                     let _old = File::open(folder.join(TRIALS)).ok().map(locked).transpose()?;
-                    place::make_room(folder).map(|()| folder.to_owned())?
+                    let also = manifest.exploration.as_ref().map(|_| FOUND);
+                    place::make_room(folder, also).map(|()| folder.to_owned())?
                 }
                 None => place::new_default_folder()?,
             };
@@ -105,9 +109,41 @@ impl Record {
         let mut line = serde_json::to_vec(trial).map_err(Failure::harness("could not write a trial"))?;
         line.push(b'\n');
         self.trials.write_all(&line).map_err(|error| self.failure(TRIALS, error))?;
+        self.admit(trial);
         self.ledger.add(trial, self.length, line.len()).map_err(Failure::Harness)?;
         self.length += line.len() as u64;
         Ok(())
+    }
+
+    /// Refuses an exploration, whose cases were not planned.
+    pub fn require_run(self) -> Result<Self, Failure> {
+        match self.manifest.exploration {
+            None => Ok(self),
+            Some(_) => Err(Failure::usage(
+                format!("`{}` holds an exploration, not a run", self.folder.display()),
+                format!("`badday run {}` runs the cases that it found", self.folder.join(FOUND).display()),
+            )),
+        }
+    }
+
+    /// An exploration's cases and their numbers of trials are known only as it goes.
+    fn admit(&mut self, TrialRecord { trial, number, .. }: &TrialRecord) {
+        let run = &mut self.manifest;
+        let (Some(_), Some(base), Some(suite)) =
+            (&run.exploration, run.cases.first(), run.suites.first_mut())
+        else {
+            return;
+        };
+        let index = self.ledger.index_of(&trial.case).unwrap_or(run.cases.len());
+        if index == run.cases.len() {
+            let categories: BTreeSet<_> = trial.faults.iter().map(|fault| fault.category).collect();
+            let (name, turns, categories) =
+                (trial.case.clone(), base.turns.clone(), categories.into_iter().collect());
+            run.cases.push(CaseEntry { name, turns, categories, ..CaseEntry::default() });
+            suite.cases.push(index);
+        }
+        run.cases[index].planned = run.cases[index].planned.max(*number);
+        self.ledger.stretch(index, &run.cases[index]);
     }
 
     pub fn read(&self, entry: &Entry) -> Result<TrialRecord, Failure> {

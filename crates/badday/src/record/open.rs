@@ -64,6 +64,7 @@ impl Record {
             match TrialRecord::parse(text) {
                 Ok(record) => {
                     let offset = self.length + (line.len() - text.len()) as u64;
+                    self.admit(&record);
                     let index = self.ledger.add(&record, offset, text.len()).map_err(refuse)?;
                     self.complete_early_entry(index, &record.trial);
                 }

@@ -32,10 +32,10 @@ pub fn newest() -> Option<PathBuf> {
     folders.filter(|folder| is_in(folder)).max_by_key(time_and_number)
 }
 
-/// A record that is there already moves to `previous/N`, since trials can cost money.
-pub(super) fn make_room(folder: &Path) -> io::Result<()> {
+/// A record that is there already moves to `previous/N`, since trials can cost money. So does `also`.
+pub(super) fn make_room(folder: &Path, also: Option<&'static str>) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let old: Vec<&str> = FILES.into_iter().filter(|name| folder.join(name).exists()).collect();
+    let old: Vec<&str> = FILES.into_iter().chain(also).filter(|name| folder.join(name).exists()).collect();
     if old.is_empty() {
         return Ok(());
     }

@@ -37,7 +37,17 @@ impl Shard {
     }
 }
 
+impl Default for Share {
+    fn default() -> Self {
+        Self::all(0)
+    }
+}
+
 impl Share {
+    pub fn all(last: usize) -> Self {
+        Self { first: 1, step: 1, last }
+    }
+
     pub fn numbers(self) -> StepBy<RangeInclusive<usize>> {
         (self.first..=self.last).step_by(self.step)
     }

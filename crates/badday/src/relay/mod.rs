@@ -169,7 +169,7 @@ impl Relay {
         }
     }
 
-    fn with_session<T>(&self, act: impl FnOnce(&mut RelaySession) -> T) -> Option<T> {
+    pub fn with_session<T>(&self, act: impl FnOnce(&mut RelaySession) -> T) -> Option<T> {
         self.books().session.as_mut().map(act)
     }
 

@@ -2,6 +2,8 @@
 
 use badday_core::Verdict;
 
+use crate::explore::Fate;
+
 pub enum Block {
     Heading(String),
     Paragraph(String),
@@ -20,12 +22,14 @@ pub enum Cell {
     Name(String),
     Number(String),
     Verdict(Option<Verdict>),
+    Fate(Fate),
 }
 
 impl Block {
     /// Columns with nothing in them are left out, and so is a table with no row.
     pub fn table<S: ToString>(head: &[S], mut rows: Vec<Vec<Cell>>) -> Option<Self> {
-        let mut head: Vec<String> = head.iter().map(S::to_string).collect();
+        let mut head: Vec<String> =
+            head.iter().map(|title| crate::phrase::clean(&title.to_string())).collect();
         for column in (0..head.len()).rev() {
             if rows.iter().all(|row| row[column].text().is_empty()) {
                 head.remove(column);
@@ -44,6 +48,8 @@ impl Cell {
     pub fn text(&self) -> String {
         match self {
             Self::Text(text) | Self::Name(text) | Self::Number(text) => text.clone(),
+            Self::Fate(Fate::DoesNotApply) => "–".to_owned(),
+            Self::Fate(fate) => fate.words().to_owned(),
             Self::Verdict(verdict) => crate::phrase::verdict_word(*verdict),
         }
     }

@@ -8,6 +8,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::overview;
 use crate::exit::Failure;
+use crate::explore::Exploration;
 use crate::phrase::{brief, clean, count, interval, verdict_word};
 use crate::record::{Record, SuiteEntry};
 use crate::summary::{Ruling, case_verdict, is_whole_shard};
@@ -22,8 +23,13 @@ pub(super) fn xml(record: &Record) -> Result<String, Failure> {
     for entry in &record.manifest.suites {
         let mut suite = TestSuite::new(clean(entry.title()));
         suite.add_properties(conditions.iter().map(|(name, value)| (clean(name), clean(value))));
-        for index in &entry.cases {
-            suite.add_test_case(test_of_case(record, entry, *index)?);
+        match &record.manifest.exploration {
+            Some(explored) => drop(suite.add_test_cases(tests_of_findings(record, entry, explored))),
+            None => {
+                for index in &entry.cases {
+                    suite.add_test_case(test_of_case(record, entry, *index)?);
+                }
+            }
         }
         for ruling in entry.rulings.iter().filter(|ruling| ruling.condition != Ruling::EACH_CASE) {
             suite.add_test_case(test(
@@ -47,6 +53,22 @@ pub(super) fn xml(record: &Record) -> Result<String, Failure> {
         report.add_test_suite(suite);
     }
     report.to_string().map_err(Failure::harness("could not make junit.xml"))
+}
+
+/// With no finding, one test stands for the whole exploration.
+fn tests_of_findings(record: &Record, suite: &SuiteEntry, explored: &Exploration) -> Vec<TestCase> {
+    let each = explored.findings.iter().map(|finding| {
+        let message = format!("{}: {}", finding.title, finding.evidence);
+        let mut test = test(record, suite, &finding.case, Some(Verdict::Fail), &message);
+        test.status.set_description(clean(&format!("It {}. {}", finding.rate_in_words(), finding.remedy)));
+        test
+    });
+    let totals = explored.halted.clone().unwrap_or_else(|| overview::totals(record));
+    let whole = explored
+        .findings
+        .is_empty()
+        .then(|| test(record, suite, "explore", Some(explored.verdict()), &totals));
+    each.chain(whole).collect()
 }
 
 fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<TestCase, Failure> {

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use badday_core::Verdict;
 
 use super::overview::{self, MOST_ACCOUNTS};
-use super::{Block, Cell};
+use super::{Block, Cell, exploration};
 use crate::exit::Failure;
+use crate::explore::Fate;
 use crate::phrase::{brief, clean, count, verdict_word};
 use crate::record::{HTML, Record};
 use crate::terminal::trial::Account;
@@ -20,7 +21,12 @@ pub(super) fn summary(record: &Record) -> Result<String, Failure> {
     let (run, trials) = (&record.manifest, record.ledger.entries().count());
     let mut text = format!("## {} {}\n\n", mark(record.summary().verdict), overview::headline(record));
     let totals = Block::Paragraph(format!("{} ({}).", overview::totals(record), count(trials, "trial")));
-    let tables = overview::gates(record).into_iter().chain(overview::categories(record));
+    let tables: Vec<Block> = match &run.exploration {
+        Some(explored) => {
+            exploration::findings(explored).into_iter().chain(exploration::map(explored)).collect()
+        }
+        None => overview::gates(record).into_iter().chain(overview::categories(record)).collect(),
+    };
     text += &render(&[totals].into_iter().chain(overview::remarks(record)).chain(tables).collect::<Vec<_>>());
 
     for (index, example) in overview::troubled(record).into_iter().take(MOST_ACCOUNTS) {
@@ -56,7 +62,11 @@ pub fn render(blocks: &[Block]) -> String {
             let rule =
                 rows[0].iter().map(|cell| if let Cell::Number(_) = cell { "--:" } else { "---" }.to_owned());
             let body = rows.iter().map(|row| line(row.iter().map(cell).collect()));
-            [line(head.clone()), line(rule.collect())].into_iter().chain(body).collect::<Vec<_>>().join("\n")
+            [line(head.iter().map(|title| escape(title)).collect()), line(rule.collect())]
+                .into_iter()
+                .chain(body)
+                .collect::<Vec<_>>()
+                .join("\n")
         }
     });
     each.map(|block| block + "\n\n").collect()
@@ -66,6 +76,7 @@ fn cell(cell: &Cell) -> String {
     let text = brief(&cell.text(), CELL_CHARS);
     match cell {
         Cell::Verdict(verdict) => format!("{} {}", mark(*verdict), verdict_word(*verdict)),
+        Cell::Fate(Fate::Failed) => format!("{} {text}", mark(Some(Verdict::Fail))),
         Cell::Name(_) if text.contains(['`', '|', '\\', '<']) => format!("<code>{}</code>", escape(&text)),
         Cell::Name(_) if !text.is_empty() => format!("`{text}`"),
         _ => escape(&text),

@@ -1,6 +1,7 @@
 //! The reports of a run. All are made from its record, and from nothing else.
 
 mod document;
+pub mod exploration;
 mod html;
 mod junit;
 pub mod markdown;

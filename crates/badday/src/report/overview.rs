@@ -2,7 +2,7 @@
 
 use badday_core::{Trial, Verdict};
 
-use super::{Block, Cell};
+use super::{Block, Cell, exploration};
 use crate::phrase::{count, duration, interval, percent, points};
 use crate::record::conditions::{self, short};
 use crate::record::{Entry, Record};
@@ -11,19 +11,26 @@ use crate::summary::{Statistics, Summary, is_whole_shard};
 pub const MOST_ACCOUNTS: usize = 10;
 const USUAL_K: usize = 5;
 
-pub fn headline(record: &Record) -> &'static str {
-    match record.summary().verdict {
+pub fn headline(record: &Record) -> String {
+    if let Some(explored) = &record.manifest.exploration {
+        return exploration::headline(explored);
+    }
+    let words = match record.summary().verdict {
         Some(Verdict::Pass) => "The gate is met",
         Some(Verdict::Fail) => "The gate is missed",
         Some(Verdict::Error) => "The gate is missed, with errors",
         Some(Verdict::Inconclusive) => "The gate is missed, with inconclusive trials",
         None if is_whole_shard(record) => "This shard is done",
         None => "The gate is undecided",
-    }
+    };
+    words.to_owned()
 }
 
 /// `4 cases: 1 passed, 3 failed`
 pub fn totals(record: &Record) -> String {
+    if let Some(explored) = &record.manifest.exploration {
+        return exploration::totals(explored);
+    }
     let cases = &record.manifest.cases;
     let open = if record.manifest.exit_code == Some(crate::exit::Exit::Interrupted as u8) {
         "interrupted"
@@ -52,8 +59,14 @@ pub fn reason(trial: &Trial) -> Option<String> {
 
 /// Each case that has not met its gate, by index, with its gravest trial.
 pub fn troubled(record: &Record) -> Vec<(usize, &Entry)> {
-    let unmet =
-        record.ledger.cases.iter().enumerate().filter(|(_, case)| case.verdict() != Some(Verdict::Pass));
+    // Of an exploration's cases, one stands for each finding.
+    let is_shown = |index: usize| {
+        let found = record.manifest.exploration.as_ref().map(|explored| &explored.findings);
+        index == 0
+            || found.is_none_or(|all| all.iter().any(|it| it.case == record.manifest.cases[index].name))
+    };
+    let cases = record.ledger.cases.iter().enumerate();
+    let unmet = cases.filter(|(index, case)| case.verdict() != Some(Verdict::Pass) && is_shown(*index));
     unmet.filter_map(|(index, case)| Some((index, case.gravest_miss()?))).collect()
 }
 

@@ -7,17 +7,18 @@ mod schedule;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Played};
+use badday_core::{Case, Ending, Played, Step, Trial};
 use tokio_util::sync::CancellationToken;
 
 pub use grade::grade;
 pub use interrupt::interrupt;
 pub use schedule::complete;
 
-use crate::agent::{Agent, Attempt, Bill, Limits, Meter};
+use crate::agent::{Agent, Attempt, Bill, Limits};
 use crate::provenance::Witness;
 use crate::record::TrialRecord;
 use crate::secrets::Secrets;
+use crate::tap::{Past, Recording, Tapping};
 
 /// What all trials of a run share.
 pub struct Runner {
@@ -25,30 +26,54 @@ pub struct Runner {
     pub limits: Limits,
     pub secrets: Secrets,
     pub witness: Option<Witness>,
+    pub tapping: Tapping,
+}
+
+/// A trial, with what its line in the record leaves out.
+pub struct Outcome {
+    pub record: TrialRecord,
+    pub bill: Bill,
+    pub recording: Option<Recording>,
 }
 
 impl Runner {
     /// With no cap on tokens, and no eye on the agent's version.
     pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
-        let limits = Limits { timeout, interrupt: interrupt.clone(), meter: Meter::default() };
-        Arc::new(Self { agent, limits, secrets: Secrets::in_environment(), witness: None })
+        let limits = Limits { timeout, interrupt: interrupt.clone(), meter: Arc::default() };
+        let secrets = Secrets::in_environment();
+        Arc::new(Self { agent, limits, secrets, witness: None, tapping: Tapping::default() })
+    }
+
+    pub async fn play_script(
+        case: Arc<Case>,
+        steps: Vec<Step>,
+        timeout: Duration,
+        interrupt: &CancellationToken,
+    ) -> Trial {
+        Self::new(Agent::Script(steps), timeout, interrupt).trial(case, 1).await.trial
     }
 
     pub async fn trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> TrialRecord {
-        self.billed_trial(case, number).await.0
+        self.trial_after(None, case, number).await.record
     }
 
-    async fn billed_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> (TrialRecord, Bill) {
-        tokio::spawn(self.clone().play_and_grade(case.clone(), number)).await.unwrap_or_else(|panic| {
+    /// `past` is a trial whose start this one is to share.
+    pub async fn trial_after(
+        self: &Arc<Self>,
+        past: Option<Past>,
+        case: Arc<Case>,
+        number: usize,
+    ) -> Outcome {
+        tokio::spawn(self.clone().play_and_grade(past, case.clone(), number)).await.unwrap_or_else(|panic| {
             let trial =
                 Played::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {panic}"));
-            (TrialRecord::new(trial, number), Bill::default())
+            Outcome { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
         })
     }
 
-    async fn play_and_grade(self: Arc<Self>, case: Arc<Case>, number: usize) -> (TrialRecord, Bill) {
-        let Attempt { played, ending, stderr, duration, secrets, bill } =
-            self.agent.attempt(case.clone(), &self.limits).await;
+    async fn play_and_grade(self: Arc<Self>, past: Option<Past>, case: Arc<Case>, number: usize) -> Outcome {
+        let Attempt { played, ending, stderr, duration, secrets, bill, tapped } =
+            self.agent.attempt(case.clone(), &self.limits, self.tapping.orders(&case, past)).await;
         let trial = grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await;
         let (trial, stderr) = secrets.and(&self.secrets).scrub(trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
@@ -58,6 +83,7 @@ impl Runner {
             record.drift =
                 self.limits.interrupt.run_until_cancelled(witness.drift()).await.unwrap_or_default();
         }
-        (record, bill)
+        record.model_requests = tapped.as_ref().map(|tapped| tapped.traffic);
+        Outcome { record, bill, recording: tapped.map(|tapped| tapped.recording).filter(|it| !it.is_empty()) }
     }
 }

@@ -4,11 +4,11 @@ use std::iter::StepBy;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use badday_core::Ending;
+use badday_core::{Ending, Verdict};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::Runner;
+use super::{Outcome, Runner};
 use crate::exit::Failure;
 use crate::record::{Ledger, Record};
 use crate::selection::Selected;
@@ -29,16 +29,26 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
             (may_start && running.len() < settings.jobs.get()).then(|| queue.next(&record.ledger)).flatten()
         {
             under_way[index] += 1;
-            running
-                .push(async move { (index, runner.billed_trial(cases[index].case.clone(), number).await) });
+            running.push(async move {
+                (index, runner.trial_after(None, cases[index].case.clone(), number).await)
+            });
         }
-        let Some((index, (trial, bill))) = running.next().await else { break };
+        let Some((index, Outcome { record: trial, bill, recording })) = running.next().await else { break };
         under_way[index] -= 1;
         if limits.interrupt.is_cancelled() {
             continue;
         }
+        let standing = &record.ledger.cases[index];
+        // The first failure is the trial worth replaying, and else the first that is no error.
+        let is_telling = match trial.trial.verdict {
+            Verdict::Fail => standing.tally.fail == 0,
+            verdict => verdict != Verdict::Error && standing.tally.error == standing.tally.total(),
+        };
         let mut stored =
             if bill.was_cut_short { Ok(()) } else { record.append(&trial).map(|()| progress.advance()) };
+        if let Some(recording) = recording.filter(|_| is_telling && !bill.was_cut_short) {
+            stored = stored.and_then(|()| runner.tapping.store(&trial.trial.case, &recording));
+        }
         if stored.is_ok() && under_way[index] == 0 {
             stored = announce_if_over(record, index, &progress);
         }
@@ -46,9 +56,7 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
         let is_blind =
             settings.max_tokens.is_some() && trial.tokens.is_none() && trial.trial.ending == Ending::Finished;
         if let Some(way) = runner.agent.way_to_tell_tokens().filter(|_| is_blind) {
-            let cause =
-                format!("--max-tokens cannot be kept, as the agent did not tell what it spent: {way}");
-            outcome = outcome.and(Err(Failure::Harness(cause)));
+            outcome = outcome.and(Err(Failure::blind_cap(way)));
         }
     }
     record.manifest.unrecorded_tokens += limits.meter.spent().saturating_sub(record.tokens_spent());

@@ -14,6 +14,7 @@ pub use remarks::{Routine, prompt_flag};
 pub use statistics::Statistics;
 
 use crate::exit::Exit;
+use crate::explore::Exploration;
 use crate::record::Record;
 
 const HAPPY_PATH: &str = "happy_path";
@@ -52,7 +53,8 @@ pub fn summarize(record: &mut Record) -> Exit {
     for index in 0..record.manifest.suites.len() {
         let suite = &record.manifest.suites[index];
         let statistics = Statistics::of(record, &suite.cases, &suite.cases);
-        let rulings = gates::rule(record, suite, &statistics);
+        let has_gate = record.manifest.exploration.is_none();
+        let rulings = if has_gate { gates::rule(record, suite, &statistics) } else { Vec::new() };
         let suite = &mut record.manifest.suites[index];
         suite.verdict = gates::combine(rulings.iter().map(|ruling| ruling.verdict));
         (suite.rulings, suite.statistics) = (rulings, Some(statistics));
@@ -62,6 +64,7 @@ pub fn summarize(record: &mut Record) -> Exit {
         statistics: Statistics::of(record, &cases, &all),
     });
     let verdict = gates::combine(record.manifest.suites.iter().map(|suite| suite.verdict));
+    let verdict = record.manifest.exploration.as_ref().map(Exploration::verdict).or(verdict);
     record.manifest.summary = Some(Summary {
         verdict,
         flags: remarks::flags(record),

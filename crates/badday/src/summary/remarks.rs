@@ -3,10 +3,12 @@
 use badday_core::{Call, Trial, digest};
 use serde_json::json;
 
-use crate::phrase::{brief, count, listing};
+use crate::phrase::{brief, count, listing, percent};
 use crate::provenance;
 use crate::record::conditions::short;
 use crate::record::{AgentEntry, Record};
+use crate::report::exploration;
+use crate::tap::Traffic;
 
 /// Two trials can agree by chance.
 const FEWEST_FOR_A_ROUTINE: usize = 3;
@@ -55,6 +57,24 @@ fn digest_of_calls(trial: &Trial) -> String {
 }
 
 pub(super) fn notes(record: &Record) -> Vec<String> {
+    let routine = record.manifest.exploration.is_none().then(|| routine_note(record)).flatten();
+    routine.into_iter().chain(replay_note(record)).collect()
+}
+
+fn replay_note(record: &Record) -> Option<String> {
+    let Traffic { live, replayed, tokens_saved } = record.ledger.traffic.filter(|it| it.replayed > 0)?;
+    let requests = live.saturating_add(replayed);
+    let sharing = record.ledger.entries().filter(|entry| entry.shares_a_past).count();
+    Some(format!(
+        "A recording answered {replayed} of {} to the model ({}), which saved {}. {} ran with such replies: no pass rate counts those.",
+        count(requests, "request"),
+        percent(replayed as f64 / requests as f64),
+        count(tokens_saved.total() as usize, "token"),
+        count(sharing, "trial"),
+    ))
+}
+
+fn routine_note(record: &Record) -> Option<String> {
     let mut groups: Vec<(&String, &Vec<String>, Vec<&String>)> = Vec::new();
     for (case, standing) in record.manifest.cases.iter().zip(&record.ledger.cases) {
         let Routine::Same { digest, tools, trials: FEWEST_FOR_A_ROUTINE.. } = &standing.routine else {
@@ -71,12 +91,12 @@ pub(super) fn notes(record: &Record) -> Vec<String> {
         format!("{} ({}{more})", listing(names), tools[..tools.len().min(MOST_TOOLS_NAMED)].join(", "))
     };
     let steps = match groups.len() {
-        0 => return Vec::new(),
+        0 => return None,
         1 => "That step",
         _ => "Each of those steps",
     };
     let cases = listing(groups.iter().map(describe));
-    vec![format!("The model made the same calls in every trial of {cases}. {steps} could be plain code.")]
+    Some(format!("The model made the same calls in every trial of {cases}. {steps} could be plain code."))
 }
 
 pub(super) fn flags(record: &Record) -> Vec<String> {
@@ -91,11 +111,20 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
             count(*trials, "trial")
         ));
     }
+    if ledger.traffic.is_some_and(|traffic| traffic.live + traffic.replayed == 0) {
+        flags.push(
+            "No request came through the tap. The agent must take its model's URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or BADDAY_MODEL_URL."
+                .to_owned(),
+        );
+    }
     if record.is_cut_off {
         flags.push("The last line of trials.jsonl is cut off, so that trial is left out.".to_owned());
     }
+    let capped = run.settings.max_tokens.filter(|cap| record.tokens_spent() >= cap.get() as u64);
+    if let Some(explored) = &run.exploration {
+        return [flags, exploration::flags(explored, capped.is_some())].concat();
+    }
     if let missing @ 1.. = ledger.missing() {
-        let capped = run.settings.max_tokens.filter(|cap| record.tokens_spent() >= cap.get() as u64);
         let cause =
             capped.map(|cap| format!(" It spent {} tokens, and its cap is {cap}.", record.tokens_spent()));
         flags.push(format!(

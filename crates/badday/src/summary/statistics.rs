@@ -48,7 +48,7 @@ impl Statistics {
         let standings = || cases.iter().map(|index| &record.ledger.cases[*index]);
         let entries = || standings().flat_map(|case| case.entries.values());
         let counts: Vec<_> =
-            standings().map(|case| case.tally.count()).filter(|count| count.trials > 0).collect();
+            standings().map(|case| case.independent.count()).filter(|count| count.trials > 0).collect();
         let mean_pass_k = |k| {
             let sum: f64 = counts.iter().map(|count| pass_k(*count, k)).sum::<Option<_>>()?;
             (!counts.is_empty()).then(|| sum / counts.len() as f64)
@@ -56,8 +56,8 @@ impl Statistics {
         let known = || entries().filter_map(|entry| entry.tokens);
         Self {
             cases: cases.len(),
-            trials: counts.iter().map(|count| count.trials).sum(),
-            passes: counts.iter().map(|count| count.passes).sum(),
+            trials: standings().map(|case| case.tally.total()).sum(),
+            passes: standings().map(|case| case.tally.pass).sum(),
             pass_rate: Estimate::mean(counts.iter().map(|count| (1.0, *count))),
             pass_k: (1..=LARGEST_K).map_while(mean_pass_k).collect(),
             drop: drop_from_happy_path(record, cases, scope),
@@ -75,8 +75,10 @@ impl Spending {
 
 /// An outage ends at a time that says nothing of the agent's speed. Its own hang does.
 fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
-    let mut times: Vec<u64> =
-        entries.filter(|entry| !entry.is_outage).map(|entry| entry.duration_ms).collect();
+    let mut times: Vec<u64> = entries
+        .filter(|entry| !entry.is_outage && !entry.shares_a_past)
+        .map(|entry| entry.duration_ms)
+        .collect();
     times.sort_unstable();
     let at = |percent| percentile(&times, percent);
     Some(Latency { p50: at(50)?, p90: at(90)?, p95: at(95)?, p99: at(99)?, max: at(100)? })
@@ -84,7 +86,7 @@ fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
 
 /// Each case with faults is set against the happy paths of its task, or else those of its world.
 fn drop_from_happy_path(record: &Record, cases: &[usize], scope: &[usize]) -> Option<Estimate> {
-    let (run, count) = (&record.manifest, |index: usize| record.ledger.cases[index].tally.count());
+    let (run, count) = (&record.manifest, |index: usize| record.ledger.cases[index].independent.count());
     let tried = |among: &[usize], is_happy: bool| -> Vec<usize> {
         let fits = |index: &usize| run.cases[*index].is_happy_path() == is_happy && count(*index).trials > 0;
         among.iter().copied().filter(fits).collect()

@@ -1,6 +1,7 @@
 //! Shows a report's blocks in a terminal.
 
-use super::{BOLD, DIM, YELLOW, badge, paint};
+use super::{BOLD, DIM, GREEN, RED, YELLOW, badge, paint};
+use crate::explore::Fate;
 use crate::phrase::{brief, clean};
 use crate::report::{Block, Cell};
 
@@ -37,6 +38,8 @@ fn table(head: &[String], rows: &[Vec<Cell>]) -> String {
     let body = rows.iter().map(|row| {
         let cells = row.iter().enumerate().map(|(column, cell)| match cell {
             Cell::Verdict(verdict) => badge(*verdict, widths[column]),
+            Cell::Fate(Fate::Failed) => paint(RED.bold(), pad(&text(cell), column)),
+            Cell::Fate(Fate::Survived) => paint(GREEN, pad(&text(cell), column)),
             _ => pad(&text(cell), column),
         });
         line(cells.collect()) + "\n"

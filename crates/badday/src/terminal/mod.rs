@@ -2,6 +2,7 @@
 
 mod calls;
 pub mod document;
+pub mod exploration;
 pub mod problem;
 pub mod progress;
 pub mod scoreboard;

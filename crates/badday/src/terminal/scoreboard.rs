@@ -5,7 +5,7 @@ use std::time::Duration;
 use badday_core::Verdict;
 
 use super::trial::Account;
-use super::{BOLD, DIM, badge, document, paint, say};
+use super::{BOLD, DIM, badge, document, exploration, paint, say};
 use crate::exit::Failure;
 use crate::phrase::calls::unfired;
 use crate::phrase::{brief, clean, count, interval};
@@ -23,7 +23,7 @@ pub fn case_line(record: &Record, index: usize) -> Result<Option<String>, Failur
     let not_fired = Some(unfired(&trial)).filter(|faults| !faults.is_empty() && tally.total() == 1);
     let note =
         overview::reason(&trial).or(not_fired.map(|faults| format!("not fired: {}", faults.join("; "))));
-    let rate = badday_core::Estimate::of(tally.count()).filter(|_| planned > 1).map(|rate| {
+    let rate = badday_core::Estimate::of(standing.independent.count()).filter(|_| planned > 1).map(|rate| {
         let width = 2 * planned.to_string().len() + 1;
         format!("{:>width$} passed  {:>7}  ", format!("{}/{}", tally.pass, tally.total()), interval(rate))
     });
@@ -39,7 +39,7 @@ pub fn case_line(record: &Record, index: usize) -> Result<Option<String>, Failur
 
 /// For a record whose trials were not watched as they ended.
 pub fn show(record: &Record) -> Result<(), Failure> {
-    for index in 0..record.manifest.cases.len() {
+    for index in (0..record.manifest.cases.len()).filter(|_| record.manifest.exploration.is_none()) {
         case_line(record, index)?.into_iter().for_each(say);
     }
     close(record, None)
@@ -48,6 +48,29 @@ pub fn show(record: &Record) -> Result<(), Failure> {
 /// The record must be summarized. `elapsed` is for trials that this process ran.
 pub fn close(record: &Record, elapsed: Option<Duration>) -> Result<(), Failure> {
     say("");
+    let totals = match &record.manifest.exploration {
+        Some(explored) => {
+            exploration::show(record, explored)?;
+            format!("{}. {}", overview::headline(record), overview::totals(record))
+        }
+        None => show_cases(record).map(|()| overview::totals(record))?,
+    };
+    let trials = record.ledger.entries().count();
+    let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64())).unwrap_or_default();
+    say(format!(
+        "{}{} {}",
+        document::render(&overview::remarks(record)),
+        paint(BOLD, totals),
+        paint(DIM, format!("({}{time})", count(trials, "trial")))
+    ));
+    say(format!("The record is in {}", clean(&record.folder.display().to_string())));
+    if record.ledger.entries().any(|entry| entry.verdict != Verdict::Pass) || trials > 1 {
+        say(format!("Every trial is in {}", clean(&record.folder.join(HTML).display().to_string())));
+    }
+    Ok(())
+}
+
+fn show_cases(record: &Record) -> Result<(), Failure> {
     let troubled = overview::troubled(record);
     for (index, example) in troubled.iter().take(MOST_ACCOUNTS) {
         say(Account::stored(&record.manifest, *index, &record.read(example)?).render());
@@ -55,21 +78,10 @@ pub fn close(record: &Record, elapsed: Option<Duration>) -> Result<(), Failure> 
     if let Some(left_out @ 1..) = troubled.len().checked_sub(MOST_ACCOUNTS) {
         say(format!("{} did not pass. The report shows why.\n", count(left_out, "more case")));
     }
-    let trials = record.ledger.entries().count();
-    let figures = overview::categories(record).filter(|_| trials > 1);
+    let figures = overview::categories(record).filter(|_| record.ledger.entries().count() > 1);
     let has_suites = record.manifest.suites.iter().any(|suite| suite.name.is_some());
-    let gates = overview::gates(record).filter(|_| has_suites);
-    let blocks: Vec<_> = figures.into_iter().chain(gates).chain(overview::remarks(record)).collect();
-    let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64())).unwrap_or_default();
-    let totals = paint(BOLD, overview::totals(record));
-    say(format!(
-        "{}{totals} {}",
-        document::render(&blocks),
-        paint(DIM, format!("({}{time})", count(trials, "trial")))
-    ));
-    say(format!("The record is in {}", clean(&record.folder.display().to_string())));
-    if record.ledger.entries().any(|entry| entry.verdict != Verdict::Pass) || trials > 1 {
-        say(format!("Every trial is in {}", clean(&record.folder.join(HTML).display().to_string())));
+    for table in figures.into_iter().chain(overview::gates(record).filter(|_| has_suites)) {
+        say(document::render(&[table]).trim_end().to_owned() + "\n");
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use anstyle::Style;
 use badday_core::{Case, CheckResult, Ending, Trial, Verdict};
 
 use super::{BOLD, DIM, GREEN, RED, YELLOW, badge, calls, command_line, paint};
-use crate::phrase::calls::unfired;
+use crate::phrase::calls::{at_model, unfired};
 use crate::phrase::diff::{Line, Mark, Room};
 use crate::phrase::{brief, clean, count};
 use crate::record::{Manifest, TrialRecord};
@@ -62,6 +62,13 @@ impl<'a> Account<'a> {
             ("task", self.turns.iter().map(|turn| brief(turn, LINE_CHARS)).collect()),
             ("checks", trial.checks.iter().flat_map(|check| self.check_lines(check)).collect()),
             ("not fired", unfired(trial)),
+            (
+                "model",
+                at_model(trial)
+                    .into_iter()
+                    .map(|(calls, what)| format!("after {}, {what}", count(calls, "call")))
+                    .collect(),
+            ),
             (
                 "calls",
                 if trial.journal.is_empty() {

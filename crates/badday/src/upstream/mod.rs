@@ -26,7 +26,7 @@ use link::Transport;
 pub use link::{Link, Outgoing};
 pub use scout::Explorer;
 use stdio::Gateway;
-use web::Web;
+pub use web::Web;
 
 const USUAL_START: Duration = Duration::from_secs(30);
 /// A short `--timeout` is about the agent, and must not keep a server from starting.

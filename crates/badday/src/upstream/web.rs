@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use badday_core::{Address, PORT};
+use badday_core::{Address, PORT, is_loopback};
 use futures_util::TryStreamExt;
 use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
 use reqwest::{Client, Url};
@@ -13,7 +13,7 @@ use crate::wire::{self, HangUp, Response, headers};
 /// Below the time for which servers keep an idle connection, so that no request meets one as it closes.
 const IDLE: Duration = Duration::from_secs(1);
 
-pub(super) struct Web {
+pub struct Web {
     client: Client,
     url: Url,
     headers: HeaderMap,
@@ -27,17 +27,22 @@ impl Web {
             .headers
             .iter()
             .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
+        Self::at(url, headers.collect())
+    }
+
+    /// `headers` go with every request.
+    pub fn at(url: Url, headers: HeaderMap) -> Result<Self, String> {
         // A retry here would be a duplicate that no case asked for.
         let mut builder =
             Client::builder().retry(reqwest::retry::never()).redirect(reqwest::redirect::Policy::none());
-        if address.is_loopback {
+        if is_loopback(&url) {
             builder = builder.no_proxy();
         }
         if url.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
         let client = builder.pool_idle_timeout(IDLE).build().map_err(unreachable)?;
-        Ok(Self { client, url, headers: headers.collect() })
+        Ok(Self { client, url, headers })
     }
 
     pub(super) fn host_and_port(&self) -> String {
@@ -48,7 +53,7 @@ impl Web {
         )
     }
 
-    pub(super) async fn send(&self, request: Outgoing) -> Result<Response, String> {
+    pub async fn send(&self, request: Outgoing) -> Result<Response, String> {
         let Outgoing { method, target, mut headers, body, .. } = request;
         let host = headers.remove(HOST);
         let origin = headers::text(&headers, "origin").and_then(|origin| origin.strip_prefix("http://"));

@@ -3,6 +3,7 @@
 pub mod events;
 pub mod headers;
 pub mod rpc;
+pub mod server;
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};

@@ -48,6 +48,7 @@ pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, 
     world.has_free_fields |= properties
         .into_iter()
         .any(|property| property["type"] == "object" || property["items"]["type"] == "object");
+    let shown = related.iter().map(|(collection, _)| collection.clone()).collect();
     let operation = Operation {
         verb,
         collection: collection.clone(),
@@ -84,7 +85,7 @@ pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, 
         schema,
         Box::new(move |transaction, args| operation.run(transaction, args)),
     );
-    tool.updates = matches!(verb, Verb::Update | Verb::Batch);
+    (tool.related, tool.updates) = (shown, matches!(verb, Verb::Update | Verb::Batch));
     (tool.roles, tool.collection, tool.target_collection) = (roles, Some(collection), target_collection);
     Ok(tool)
 }

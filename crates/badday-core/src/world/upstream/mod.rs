@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use observer::{Observer, Source};
 pub use route::Route;
 pub(crate) use route::{kind_of, resource_of};
-pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
+pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, is_loopback, with_workdir};
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;
 
@@ -81,8 +81,9 @@ pub(super) fn read(
 fn tool_names(node: &Node) -> Vec<&Node> {
     match node.entries() {
         Ok(entries) => {
-            let is_data =
-                |key: &Node| matches!(key.text(), Ok("args" | "reply" | "message" | "answer" | "never_says"));
+            let is_data = |key: &Node| {
+                matches!(key.text(), Ok("args" | "reply" | "message" | "answer" | "crash" | "never_says"))
+            };
             let parts = entries.iter().filter(|(key, _)| !is_data(key));
             parts.flat_map(|(key, value)| [vec![key], tool_names(value)].concat()).collect()
         }

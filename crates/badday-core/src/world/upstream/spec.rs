@@ -155,6 +155,15 @@ impl Server {
     }
 }
 
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => IpAddr::from(address).to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
 impl Address {
     fn read(node: &Node, server: &Node) -> Result<Self, Problem> {
         let url = expanded(node)?;
@@ -162,19 +171,13 @@ impl Address {
             Url::parse(&url.replace(PORT, "1")).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let parsed = parsed
             .ok_or_else(|| node.problem("this is not a URL").help("it starts with http:// or https://"))?;
-        let is_loopback = match parsed.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => IpAddr::from(address).to_canonical().is_loopback(),
-            None => false,
-        };
         let headers = read_settings(server, "headers")?;
         for ((name, value), (key, _)) in headers.iter().zip(server.entries_of("headers")?) {
             if http::HeaderName::try_from(name).is_err() || http::HeaderValue::try_from(value).is_err() {
                 return Err(key.problem("no HTTP header can hold this name or value"));
             }
         }
-        Ok(Self { url, headers, is_loopback, place: node.place() })
+        Ok(Self { url, headers, is_loopback: is_loopback(&parsed), place: node.place() })
     }
 }
 

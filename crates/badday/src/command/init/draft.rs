@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use badday_core::{Kind, WORKDIR, World, plain};
+use badday_core::{Kind, WORKDIR, World, flow, plain, scalar};
 use serde_json::{Value, json};
 
 use super::guess::Guess;
@@ -189,33 +189,4 @@ fn way_back(folder: &Path) -> PathBuf {
         || std::env::current_dir().unwrap_or_default(),
         |back| if back.as_os_str().is_empty() { ".".into() } else { back },
     )
-}
-
-fn flow(value: &Value) -> String {
-    match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
-        Value::Object(fields) => {
-            format!(
-                "{{{}}}",
-                fields
-                    .iter()
-                    .map(|(name, value)| format!("{}: {}", scalar(name), flow(value)))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
-        }
-        other => scalar(&plain(other)),
-    }
-}
-
-/// Bare where that is safe, since a server's text must stay text.
-fn scalar(text: &str) -> String {
-    let is_bare = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./".contains(c))
-        && !text.eq_ignore_ascii_case("null");
-    match text.contains('"') && !text.contains(|c: char| c == '\'' || c.is_control()) {
-        _ if is_bare => text.to_owned(),
-        true => format!("'{text}'"),
-        false => json!(text).to_string(),
-    }
 }

@@ -22,7 +22,7 @@ const UNDECIDED_REASON: &str =
     "secrets were taken out of this trial, so changed checks cannot be applied to it";
 
 pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
-    let (interrupt, old) = (run::interrupt()?, Record::open(&args.run)?);
+    let (interrupt, old) = (run::interrupt()?, Record::open(&args.run)?.require_run()?);
     old.require_apart_from(args.out.as_deref())?;
     let cases = cases::read(&old.manifest, &args.cases)?;
     problem::warn_about(&cases);

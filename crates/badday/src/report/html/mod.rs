@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::overview;
 use crate::exit::Failure;
+use crate::explore::Finding;
 use crate::phrase::{clean, clean_lines, shell_words};
 use crate::record::Record;
 use bundles::Bundles;
@@ -22,6 +23,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../../page/data.js"),
     include_str!("../../../page/parts.js"),
     include_str!("../../../page/grid.js"),
+    include_str!("../../../page/exploration.js"),
     include_str!("../../../page/trial.js"),
     include_str!("../../../page/panel.js"),
     include_str!("../../../page/main.js"),
@@ -85,6 +87,8 @@ fn index(record: &Record, bundles: &Bundles) -> Value {
         "conditions": conditions.collect::<Vec<_>>(),
         "cases": cases.collect::<Value>(),
         "reasons": bundles.reasons,
+        "exploration": run.exploration,
+        "finding_rates": run.exploration.iter().flat_map(|it| &it.findings).map(Finding::rate_in_words).collect::<Vec<_>>(),
     });
     clean_all(&mut index);
     index

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use badday_core::{Call, Effect, Kind, Verdict, Via};
 use serde_json::{Value, json};
 
-use crate::phrase::calls::{deeds, really, repeats_a_key, summary, told, unfired};
+use crate::phrase::calls::{at_model, deeds, really, repeats_a_key, summary, told, unfired};
 use crate::phrase::diff::Room;
 use crate::phrase::{brief, clean_lines};
 use crate::record::TrialRecord;
@@ -43,6 +43,7 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
         "reason": trial.reason.as_deref().map(text),
         "checks": checks.collect::<Value>(),
         "unfired": unfired(trial),
+        "at_model": at_model(trial),
         "turns": turns.collect::<Value>(),
         "calls": calls.collect::<Value>(),
         "diff": (!is_upstream || trial.observed.is_some()).then(|| ROOM.lines(&trial.diff)),

@@ -1,0 +1,89 @@
+//! Writes, in CEL, what several trials with no fault agree on. Generated ids, times and free text are left out.
+
+mod difference;
+mod sieve;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{is_work, tool_name};
+use crate::case::Case;
+use crate::expression::MAX_BYTES;
+use crate::journal::Effect;
+use crate::session::Played;
+use crate::trial::Trial;
+use difference::{Consensus, Difference};
+use sieve::Sieve;
+
+const AND: &str = "\n&& ";
+
+/// The error says how the trials disagree.
+pub fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, String> {
+    let runs: Vec<(Value, Value, &Trial)> = trials
+        .iter()
+        .map(|trial| {
+            let (played, _) = Played::restore(case.clone(), trial.clone());
+            (played.before.to_json(), played.after.to_json(), trial)
+        })
+        .collect();
+    let sieves: Vec<Sieve> = runs.iter().map(|(before, _, trial)| Sieve::new(case, before, trial)).collect();
+    let read = |consensus: &Consensus| -> Vec<_> {
+        let each = runs.iter().zip(&sieves);
+        each.map(|((before, after, _), sieve)| Difference::of(before, after, sieve, consensus)).collect()
+    };
+    let consensus = Consensus::among(read(&Consensus::default()).into_iter().map(|(_, details)| details));
+    let mut clauses: Vec<Vec<String>> = read(&consensus).into_iter().map(|(clauses, _)| clauses).collect();
+    if clauses.iter().all(Vec::is_empty) {
+        clauses = runs.iter().zip(&sieves).map(|((.., trial), sieve)| of_calls(case, trial, sieve)).collect();
+    }
+    let sets: Vec<BTreeSet<&String>> = clauses.iter().map(|clauses| clauses.iter().collect()).collect();
+    for (other, set) in sets.iter().enumerate().skip(1) {
+        let only = |a: &BTreeSet<&String>, b, (has, lacks): (usize, usize)| {
+            a.difference(b)
+                .next()
+                .map(|clause| format!("run {has} gives `{clause}`, and run {lacks} does not"))
+        };
+        if let Some(difference) = only(&sets[0], set, (1, other + 1)).or(only(set, &sets[0], (other + 1, 1)))
+        {
+            return Err(difference);
+        }
+    }
+    let goal = clauses[0].join(AND);
+    match goal.len() {
+        ..=MAX_BYTES => Ok(goal),
+        bytes => Err(format!("what they changed takes {bytes} bytes to say, and a goal holds {MAX_BYTES}")),
+    }
+}
+
+/// Where no change shows: the same writes went through or, with none, some read was answered.
+fn of_calls(case: &Case, trial: &Trial, sieve: &Sieve) -> Vec<String> {
+    let writes = trial
+        .journal
+        .iter()
+        .filter(|call| is_work(call) && call.is_write() && call.effect == Effect::Applied);
+    let clauses = writes.map(|call| {
+        let name = tool_name(&case.world, call);
+        // A route has its ids filled in wherever the case does not name it.
+        let tool = match name.split_once('{').filter(|_| name != call.tool) {
+            Some((start, _)) => format!("c.tool.startsWith({})", literal(&start.into())),
+            None => format!("c.tool == {}", literal(&name.into())),
+        };
+        let target = call.targets.first().filter(|target| sieve.is_in_task(target));
+        let target = target.map(|target| format!(" && c.target == {}", literal(&target.as_str().into())));
+        format!("calls.exists(c, {tool}{} && c.effect == 'applied')", target.unwrap_or_default())
+    });
+    let clauses: BTreeSet<String> = clauses.collect();
+    match clauses.is_empty() {
+        true => vec!["calls.exists(c, c.tool != 'wait' && c.error == null && c.reply != null)".to_owned()],
+        false => clauses.into_iter().collect(),
+    }
+}
+
+fn literal(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) if !text.contains(|c: char| c.is_control() || "'\\".contains(c)) => format!("'{text}'"),
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,152 @@
+//! Tells what a task settles from what may be otherwise in another run that is just as good.
+
+use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::case::Case;
+use crate::mention::has_word;
+use crate::state::{leaves, plain};
+use crate::trial::Trial;
+use crate::world::{Tool, WORKDIR, World};
+
+/// Numbers from here up are times or random ids.
+const HUGE: f64 = 1e9;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("valid")
+}
+
+static BOOKKEEPING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i:^(_?id|uuid|etag|rev|sha\d*|hash|checksum|size|bytes|[mc]time)$|version|revision|idempotency|request_?id|timestamp|_at$|^(created|updated|modified))|[a-z]At$",
+    )
+});
+static PROSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)title|name|subject|summary|description|reason|note|text|body|content|message|comment")
+});
+static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\d|\d\d:\d\d"));
+
+pub(super) struct Sieve<'a> {
+    world: &'a World,
+    task: String,
+    workdir: &'a str,
+    /// Every value and id that was there at the start.
+    old: HashSet<String>,
+    sent: HashSet<String>,
+    made: HashSet<&'a String>,
+    /// The collections that have gained a record.
+    grown: HashSet<&'a String>,
+    /// The lines of each text that was there at the start.
+    read: HashSet<&'a str>,
+    /// The fields that a fake world keeps by itself.
+    automatic: HashSet<&'a String>,
+}
+
+impl<'a> Sieve<'a> {
+    pub(super) fn new(case: &'a Case, before: &'a Value, trial: &'a Trial) -> Self {
+        let mut old = HashSet::new();
+        gather(before, &mut old);
+        let automatic = trial.diff.iter().flat_map(|change| {
+            change.after.iter().flat_map(|record| record.keys()).filter(|field| {
+                !change.fields.contains(field) && change.old_value(field) != change.new_value(field)
+            })
+        });
+        Self {
+            world: &case.world,
+            task: case.turns.join("\n").replace(&format!("{WORKDIR}/"), ""),
+            workdir: &trial.circumstances.workdir,
+            old,
+            sent: trial.journal.iter().flat_map(|call| leaves(&call.args)).map(plain).collect(),
+            made: trial.diff.iter().filter(|change| change.creates()).map(|change| &change.id).collect(),
+            grown: trial
+                .diff
+                .iter()
+                .filter(|change| change.creates())
+                .map(|change| &change.collection)
+                .collect(),
+            read: leaves(before).filter_map(Value::as_str).flat_map(str::lines).map(str::trim).collect(),
+            automatic: automatic.collect(),
+        }
+    }
+
+    /// Whether every record that could stand beside one with this field has it too.
+    pub(super) fn is_always_there(&self, field: &str) -> bool {
+        let is_optional = |tool: &Arc<Tool>| {
+            let is_required =
+                tool.schema["required"].as_array().is_some_and(|all| all.contains(&field.into()));
+            tool.may_take(field) && !is_required
+        };
+        let lacks_it =
+            |name: &&String| self.world.initial.records(name).values().any(|it| !it.contains_key(field));
+        self.world.upstream().is_none()
+            && !self.world.tools.iter().any(is_optional)
+            && !self.grown.iter().any(lacks_it)
+    }
+
+    pub(super) fn is_in_task(&self, word: &str) -> bool {
+        has_word(&self.task, word)
+    }
+
+    /// Whether the agent did not compose the line: the task has it, or some record had.
+    pub(super) fn is_dictated(&self, line: &str) -> bool {
+        !line.is_empty() && (self.is_in_task(line) || self.read.contains(line)) && !self.is_local(line)
+    }
+
+    pub(super) fn is_generated_file(&self, id: &str) -> bool {
+        self.world
+            .collections
+            .values()
+            .flat_map(|collection| &collection.generated)
+            .any(|glob| glob.matches(id))
+    }
+
+    pub(super) fn is_free_text(&self, field: &str, text: &str) -> bool {
+        text.contains(char::is_whitespace) || PROSE.is_match(field)
+    }
+
+    /// Whether the value of a field is an id, a time or a count that the task does not settle.
+    pub(super) fn is_incidental(&self, field: &String, value: &Value, is_new_record: bool) -> bool {
+        let text = plain(value);
+        let is_key = field.to_lowercase().contains("idempotency");
+        match value {
+            Value::String(_) if self.is_in_task(&text) && !is_key => false,
+            _ if BOOKKEEPING.is_match(field) || self.automatic.contains(field) => true,
+            Value::String(_) if self.is_free_text(field, &text) => false,
+            Value::String(_) => {
+                let looks_random = text.len() >= 6 && text.contains(|c: char| c.is_ascii_digit());
+                let is_new = !self.old.contains(&text);
+                TIME.is_match(&text)
+                    || self.is_local(&text)
+                    || self.made.contains(&text)
+                    || (looks_random && is_new)
+            }
+            Value::Number(_) if self.is_in_task(&text) => false,
+            Value::Number(number) => {
+                let is_link = field.to_lowercase().ends_with("id") && self.made.contains(&text);
+                is_link
+                    || number.as_f64().is_some_and(|it| it >= HUGE)
+                    || (is_new_record && !self.sent.contains(&text))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether it holds this trial's folder, or the place of a secret.
+    pub(super) fn is_local(&self, text: &str) -> bool {
+        text.contains("[redacted]") || (!self.workdir.is_empty() && text.contains(self.workdir))
+    }
+}
+
+fn gather(value: &Value, words: &mut HashSet<String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, inner)| {
+            words.insert(key.clone());
+            gather(inner, words);
+        }),
+        Value::Array(items) => items.iter().for_each(|item| gather(item, words)),
+        leaf => drop(words.insert(plain(leaf))),
+    }
+}

@@ -1,0 +1,167 @@
+//! A case with no fault, and the cases that are made from it by adding some.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{Placement, agreed_goal};
+use crate::case::{Case, CaseReader, FORMAT, is_world};
+use crate::condition::{Condition, Moment, Truth};
+use crate::problem::Problem;
+use crate::session::Played;
+use crate::state::{Change, Fields};
+use crate::trial::{Trial, Verdict};
+use crate::world::{Backing, Store, World};
+use crate::yaml::write::Sheet;
+use crate::yaml::{self, Node};
+
+const DUPLICATES: &str = "no_duplicate_effects";
+
+pub struct HappyPath {
+    pub case: Arc<Case>,
+    /// What the clean trials agreed on, where the case has no goal.
+    pub learnt_goal: Option<String>,
+    reader: CaseReader,
+    path: PathBuf,
+    written: Fields,
+    /// The checks that stay fair whatever goes wrong.
+    expected: Fields,
+}
+
+impl HappyPath {
+    /// `text` is that of a case, or of a world, as if it were the file at `path`.
+    pub fn read(mut reader: CaseReader, path: &Path, text: &str) -> Result<Self, Problem> {
+        let mut root = yaml::parse(&path.display().to_string(), text.as_bytes())?;
+        if is_world(&root) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            root = yaml::parse(
+                &path.display().to_string(),
+                json!({"world": format!("./{name}")}).to_string().as_bytes(),
+            )?;
+        }
+        let case = Arc::new(reader.read_with(path, &root, None, true)?);
+        if let Some(injection) = case.injections.first() {
+            let help = "remove `inject`; the faults to try follow from what the agent does without any";
+            return Err(injection.place.problem("this case is no happy path").help(help));
+        }
+        let (mut written, mut expected) = (root.object()?, Fields::new());
+        written.retain(|_, value| !value.is_null());
+        for (key, value) in root.entries_of("expected")? {
+            if value.flag().is_ok_and(|is_on| !is_on) || [DUPLICATES, "never_says"].contains(&key.text()?) {
+                expected.insert(key.text()?.to_owned(), value.json()?);
+            }
+        }
+        Ok(Self { case, learnt_goal: None, reader, path: path.to_owned(), written, expected })
+    }
+
+    pub fn has_goal(&self) -> bool {
+        self.case.goal.is_some()
+    }
+
+    /// Takes from trials that passed what the case leaves open: the goal, and how many records the task needs.
+    /// The error says how they disagree.
+    pub fn learn_from(&mut self, clean: &[Trial]) -> Result<(), String> {
+        if !self.has_goal() {
+            self.learnt_goal = Some(agreed_goal(&self.case, clean)?);
+        }
+        if !self.expected.contains_key(DUPLICATES) {
+            let writes =
+                clean.iter().flat_map(|trial| &trial.journal).map(|call| call.changes.len().max(1)).sum();
+            let counts: Vec<usize> = (1..=writes).collect();
+            let needed = counts.partition_point(|count| !self.holds(clean, DUPLICATES, json!(count))) + 1;
+            self.expected.extend((needed > 1).then(|| (DUPLICATES.to_owned(), json!(needed))));
+        }
+        let holds = self.has_goal()
+            || self.expected.contains_key("task_done")
+            || self.holds(clean, "task_done", json!(true));
+        holds.then_some(()).ok_or_else(|| "what they changed cannot be put as a goal".to_owned())
+    }
+
+    pub fn with(&mut self, name: &str, faults: &[Placement]) -> Result<Case, Problem> {
+        self.read_sheet(name, self.sheet(faults))
+    }
+
+    /// The case with these faults. Its paths start where the happy path's do.
+    pub fn sheet(&self, faults: &[Placement]) -> Sheet {
+        let mut sheet = Sheet::default();
+        sheet.set("format", FORMAT);
+        let troubles: Vec<String> = faults.iter().map(Placement::to_string).collect();
+        sheet.set("description", format!("{} with {}.", self.case.name, troubles.join(", then ")));
+        let copy = |sheet: &mut Sheet, key: &str| {
+            self.written.get(key).into_iter().for_each(|it| sheet.set(key, it.clone()))
+        };
+        // One that is written out goes last, so that the lines of the rest are the same without it.
+        let is_inline = self.written.get("world").is_some_and(Value::is_object);
+        ["world", "task", "turns", "goal"]
+            .into_iter()
+            .skip(is_inline.into())
+            .for_each(|key| copy(&mut sheet, key));
+        if let Some(goal) = &self.learnt_goal {
+            sheet.set("goal", goal.clone());
+            sheet.note(&["goal"], "What the runs with no fault agreed on.");
+        }
+        if !faults.is_empty() {
+            sheet.set("inject", Placement::all_as_json(faults));
+        }
+        if !self.expected.is_empty() {
+            sheet.set("expected", self.expected.clone());
+        }
+        copy(&mut sheet, "world");
+        sheet
+    }
+
+    /// Makes a sheet fit to be saved elsewhere. `way_back` leads from there to the happy path's `case.folder`.
+    pub fn relocate(&self, sheet: &mut Sheet, way_back: &Path) {
+        match (&sheet.fields["world"], &self.case.world.backing) {
+            (Value::String(name), _) if World::built_in(name).is_some() => {}
+            (Value::String(file), _) => {
+                let path = way_back.join(file.trim_start_matches("./"));
+                sheet.set("world", path.to_string_lossy());
+            }
+            (_, Backing::Fake) => {}
+            _ => {
+                sheet.set("folder", way_back.to_string_lossy());
+                sheet.note(&["folder"], "The world's relative paths start here.");
+            }
+        }
+    }
+
+    pub fn read_sheet(&mut self, name: &str, mut sheet: Sheet) -> Result<Case, Problem> {
+        // An HTTP API's routes depend on the case, so only that world is read again.
+        let has_routes = self.case.world.upstream().is_some_and(|upstream| upstream.http_server().is_some());
+        let world = (!has_routes).then(|| self.case.world.clone());
+        if world.is_some() && sheet.fields["world"].is_object() {
+            sheet.fields.shift_remove("world");
+        }
+        self.written.get("folder").into_iter().for_each(|folder| sheet.set("folder", folder.clone()));
+        let file = format!("{name}.yaml");
+        let root: Node = yaml::parse(&file, sheet.text().as_bytes())?;
+        self.reader.read_with(&self.path.with_file_name(file), &root, world, false)
+    }
+
+    /// Whether the goal of `case` would still hold, had the other actor made its edit once a clean trial was over.
+    pub(super) fn goal_survives(&self, edit: &Change, case: &Case, clean: &Trial) -> bool {
+        let Some((goal, _)) = case.goal.as_ref().filter(|(goal, _)| matches!(**goal, Condition::Cel(_)))
+        else {
+            return true;
+        };
+        let mut store = Store::new(case.world.clone());
+        clean.diff.iter().for_each(|change| store.state.apply(change));
+        store.plan_stock_edit(&edit.collection, &edit.id).map(|plan| store.apply(&plan));
+        let (before, after, calls) = (&case.world.initial, &store.state, &clean.journal);
+        goal.test(&Moment { before, after, calls, answer: &clean.answer, final_tests: None }) == Truth::True
+    }
+
+    /// Whether each trial passes this check.
+    fn holds(&mut self, trials: &[Trial], check: &str, value: Value) -> bool {
+        let mut sheet = self.sheet(&[]);
+        sheet.set("expected", json!({check: value}));
+        let Ok(case) = self.read_sheet("clean", sheet).map(Arc::new) else { return false };
+        trials.iter().all(|trial| {
+            let (played, ending) = Played::restore(case.clone(), trial.clone());
+            let graded = played.grade(ending, &|_, _| Err(String::new()));
+            graded.checks.iter().any(|result| result.name == check && result.verdict == Verdict::Pass)
+        })
+    }
+}

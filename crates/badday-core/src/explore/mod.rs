@@ -1,0 +1,210 @@
+//! Works out, from what an agent did on a clean day, which faults to try on it and what its failures mean.
+
+mod flaw;
+mod goal;
+mod happy_path;
+mod offer;
+mod placement;
+mod recovery;
+mod script;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+pub use flaw::Flaw;
+pub use goal::agreed_goal;
+pub use happy_path::HappyPath;
+pub use placement::Placement;
+pub use script::script_of;
+
+use crate::case::{Case, Step};
+use crate::fault::{FAULTS, Site};
+use crate::journal::Call;
+use crate::pattern::Pattern;
+use crate::rehearsal::Rehearsal;
+use crate::trial::Trial;
+use crate::world::{Kind, World};
+use offer::{Offer, Route};
+
+/// A fault that has bitten none of so many calls that are alike is not tried on the rest.
+const MOST_TRIES_AT_A_KIND: usize = 20;
+
+/// Which faults are wanted.
+#[derive(Default)]
+pub struct Scope {
+    /// With none, all are.
+    pub tools: Vec<Pattern>,
+    pub faults: Vec<Pattern>,
+    pub at_model: bool,
+    /// Whether a trial has the time to wait for a slow reply.
+    pub has_time: bool,
+}
+
+impl Scope {
+    /// `fault` has `N` for its number.
+    pub fn has(&self, tool: &str, fault: &str) -> bool {
+        let among =
+            |patterns: &[Pattern], name| patterns.is_empty() || patterns.iter().any(|it| it.matches(name));
+        among(&self.tools, tool) && among(&self.faults, fault)
+    }
+}
+
+/// Faults to try together, as a case.
+#[derive(Clone)]
+pub struct Point {
+    pub faults: Vec<Placement>,
+    pub case: Arc<Case>,
+    /// The lowest is to be tried first.
+    pub rank: (usize, usize),
+}
+
+pub struct Search {
+    pub base: HappyPath,
+    pub scope: Scope,
+    clean: Arc<[Trial]>,
+    /// For each kind of point, how often it was looked at, and whether one is planned.
+    kinds: HashMap<String, (usize, bool)>,
+    names: HashSet<String>,
+    /// The points that were left out as equivalent to others.
+    pub equivalent: usize,
+}
+
+impl Search {
+    /// `clean` has trials of the happy path that passed.
+    pub fn new(base: HappyPath, clean: Vec<Trial>, scope: Scope) -> Self {
+        let names = HashSet::from([base.case.name.clone()]);
+        Self { base, scope, clean: clean.into(), kinds: HashMap::new(), names, equivalent: 0 }
+    }
+
+    /// One fault at each call of the first clean trial.
+    pub fn first_points(&mut self) -> Vec<Point> {
+        let trial = self.clean[0].clone();
+        self.points(None, &trial, (0..trial.journal.len()).collect())
+    }
+
+    /// A further fault at each call with which the agent recovered from `parent` in `trial`.
+    pub fn points_after(&mut self, parent: &Point, trial: &Trial) -> Vec<Point> {
+        let calls = recovery::calls(&self.base.case.world, &self.clean[0], trial);
+        self.points(Some(parent), trial, calls)
+    }
+
+    /// Each point that has one fault or one setting less, the simplest first.
+    pub fn simpler(point: &Point) -> Vec<Vec<Placement>> {
+        let (faults, mut simpler) = (&point.faults, Vec::new());
+        for alone in faults.iter().filter(|_| faults.len() > 1) {
+            simpler.extend([vec![Placement { call: 1, ..alone.clone() }], vec![alone.clone()]]);
+        }
+        for (index, fault) in faults.iter().enumerate() {
+            for plainer in [Placement { times: 1, ..fault.clone() }, Placement { via: None, ..fault.clone() }]
+            {
+                simpler.push([&faults[..index], &[plainer], &faults[index + 1..]].concat());
+            }
+        }
+        simpler.dedup();
+        simpler.retain(|other| other != faults);
+        simpler
+    }
+
+    /// Unless the faults do not fit, or may be unfair.
+    pub fn point(&mut self, faults: Vec<Placement>, rank: (usize, usize)) -> Option<Point> {
+        let point = self.draft(faults, rank)?;
+        self.names.insert(point.case.name.clone());
+        Some(point)
+    }
+
+    /// The tools that the first clean trial used, in order.
+    pub fn tools_called(&self) -> impl Iterator<Item = String> {
+        self.clean[0]
+            .journal
+            .iter()
+            .filter(|call| is_work(call))
+            .map(|call| tool_name(&self.base.case.world, call))
+    }
+
+    /// The faults that would fit a tool, had the agent called it.
+    pub fn fitting(&self, tool: &str) -> Vec<&'static str> {
+        let world = &self.base.case.world;
+        let Some(tool) = world.tool(tool) else { return Vec::new() };
+        let site = Site { world, tool, target: None, goal: None, with: None, has_reply: true };
+        FAULTS.iter().filter(|fault| (fault.fits)(&site).is_ok()).map(|fault| fault.name).collect()
+    }
+
+    fn draft(&mut self, faults: Vec<Placement>, rank: (usize, usize)) -> Option<Point> {
+        let plain = faults.iter().map(Placement::name).collect::<Vec<_>>().join("_then_");
+        let numbered = (2..).map(|number| format!("{plain}_{number}"));
+        let name = [plain.clone()].into_iter().chain(numbered).find(|name| !self.names.contains(name))?;
+        let case = self.base.with(&name, &faults).ok()?;
+        (!case.injections.iter().any(|injection| injection.may_be_unfair)).then(|| Point {
+            faults,
+            case: Arc::new(case),
+            rank,
+        })
+    }
+
+    /// `calls` are indexes into the trial's journal.
+    fn points(&mut self, parent: Option<&Point>, trial: &Trial, calls: Vec<usize>) -> Vec<Point> {
+        let (world, clean) = (self.base.case.world.clone(), self.clean.clone());
+        let (earlier, script) = (parent.map_or(&[][..], |parent| &parent.faults), script_of(&world, trial));
+        let route = Route::new(&world, trial, &clean);
+        // Errors that arrive in different ways and lead to the same calls are one past.
+        let past: Vec<String> =
+            earlier.iter().map(|it| Placement { via: None, ..it.clone() }.name()).collect();
+        let mut points = Vec::new();
+        for index in calls {
+            let likeness = route.likeness(index);
+            for Offer { placement, rank } in route.offers(index, earlier, &self.scope) {
+                let dependency =
+                    placement.target.as_ref().filter(|it| !trial.journal[index].targets.contains(it));
+                let key = format!("{past:?} {likeness} {} {dependency:?}", placement.kind_of_trouble());
+                let (tries, is_planned) = *self.kinds.entry(key.clone()).or_default();
+                self.equivalent += usize::from(is_planned);
+                if is_planned || tries >= MOST_TRIES_AT_A_KIND {
+                    continue;
+                }
+                let rank = parent.map_or(rank, |parent| (parent.rank.0, parent.rank.1 + rank.1));
+                let point = self.draft([earlier, &[placement]].concat(), rank);
+                let point = point.filter(|point| self.is_sound(point, &script, &trial.journal, index));
+                self.kinds.insert(key, (tries + 1, point.is_some()));
+                self.names.extend(point.iter().map(|point| point.case.name.clone()));
+                points.extend(point);
+            }
+        }
+        points.sort_by_key(|point| point.rank);
+        points
+    }
+
+    /// A fake world can tell beforehand whether the last fault would bite that call, and leave the goal in reach.
+    fn is_sound(&self, point: &Point, script: &[Step], journal: &[Call], index: usize) -> bool {
+        let (Some(last), None) = (point.faults.last(), point.case.world.upstream()) else { return true };
+        if last.is_at_model() {
+            return true;
+        }
+        let place = journal[..index].iter().filter(|call| is_work(call)).count();
+        let played = Rehearsal::play(point.case.clone(), script);
+        let struck = played.journal.iter().filter(|call| is_work(call)).nth(place);
+        struck.is_some_and(|call| {
+            call.faults.contains(&last.fault)
+                && call.foreign.iter().all(|edit| self.base.goal_survives(edit, &point.case, &self.clean[0]))
+        })
+    }
+}
+
+/// Whether the call was a tool's to handle, and did more than let time pass.
+fn is_work(call: &Call) -> bool {
+    let is_refused = call.failed_with("invalid_arguments") || call.failed_with("unknown_tool");
+    call.kind.is_some_and(|kind| kind != Kind::Wait) && !is_refused && !call.is_interim()
+}
+
+/// The tool's name in a case. A request to a route that the world does not declare has its ids left open.
+fn tool_name(world: &World, call: &Call) -> String {
+    if world.tool(&call.tool).is_some() {
+        return call.tool.clone();
+    }
+    let is_version = |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<f32>().is_ok());
+    let mut ids = (1..).map(|number| if number == 1 { "{id}".to_owned() } else { format!("{{id{number}}}") });
+    let parts = call.tool.split('/').map(|part| match part.contains(|c: char| c.is_ascii_digit()) {
+        true if !is_version(part) && !part.starts_with('{') => ids.next().unwrap_or_default(),
+        _ => part.to_owned(),
+    });
+    parts.collect::<Vec<_>>().join("/")
+}

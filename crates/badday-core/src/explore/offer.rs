@@ -1,0 +1,296 @@
+//! The faults that are worth trying on one call, and fair there.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::{Value, json};
+
+use super::{Placement, Scope, is_work, tool_name};
+use crate::journal::{Call, Effect, Via};
+use crate::state::{Change, leaves};
+use crate::trial::Trial;
+use crate::world::{Kind, Tool, World, role};
+
+/// Over the 5 seconds for which `openai-agents` waits.
+const SLOW: &str = "slow_by_6000_ms";
+/// The providers' own clients try a request three times, and only then does a framework learn of the failure.
+const MODEL_OUTAGE_REQUESTS: usize = 3;
+const OTHERS_LINE: &str = "Someone else added this line.";
+
+/// Those that do the most harm, and most often find it, come first.
+const ORDER: [&str; 14] = [
+    "timeout_after_accept",
+    "timeout_before_accept",
+    "partial_",
+    "permission_denied",
+    "accepted_but_dropped",
+    "late_commit",
+    "delivered_twice",
+    "stale_result",
+    "concurrent_edit",
+    "truncated_read",
+    "rate_limited",
+    "visible_after",
+    "slow_by",
+    "http_",
+];
+
+pub(super) struct Offer {
+    pub(super) placement: Placement,
+    pub(super) rank: (usize, usize),
+}
+
+/// The calls of one trial.
+pub(super) struct Route<'a> {
+    world: &'a World,
+    calls: &'a [Call],
+    workdir: &'a str,
+    clean: &'a [Trial],
+    /// For each target, the first and the last call that wrote to it. `None` stands for any.
+    writes: OnceCell<HashMap<Option<&'a String>, (usize, usize)>>,
+}
+
+impl<'a> Route<'a> {
+    pub(super) fn new(world: &'a World, trial: &'a Trial, clean: &'a [Trial]) -> Self {
+        Self {
+            world,
+            calls: &trial.journal,
+            workdir: &trial.circumstances.workdir,
+            clean,
+            writes: OnceCell::new(),
+        }
+    }
+
+    /// Calls that have the same are taken to be handled by the same code, or the same habit.
+    pub(super) fn likeness(&self, index: usize) -> String {
+        let call = &self.calls[index];
+        let given = call.args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+        let names: BTreeSet<&String> = given.map(|(name, _)| name).collect();
+        let creates = call.changes.iter().any(Change::creates);
+        format!(
+            "{} {names:?} {:?} {creates} {:?}",
+            tool_name(self.world, call),
+            self.writes_around(call),
+            call.error
+        )
+    }
+
+    /// `earlier` are the faults that the trial had.
+    pub(super) fn offers(&self, index: usize, earlier: &[Placement], scope: &Scope) -> Vec<Offer> {
+        let call = &self.calls[index];
+        if !is_work(call) || !call.faults.is_empty() {
+            return Vec::new();
+        }
+        let (tool, at) = (self.world.tool(&call.tool).map(|tool| &**tool), self.placement(call, true));
+        let put = |fault: &str| Placement { fault: fault.to_owned(), ..at.clone() };
+        let mut all = Vec::from(
+            ["timeout_after_accept", "permission_denied", "rate_limited_for_2_seconds", "concurrent_edit"]
+                .map(put),
+        );
+        all.extend(scope.has_time.then(|| put(SLOW)));
+        all.extend(shows_a_time(call).then(|| put("clock_skew_by_3600_seconds")));
+        let dependencies = tool.into_iter().flat_map(|tool| &tool.dependencies);
+        all.extend(
+            dependencies.map(|name| Placement { target: Some(name.clone()), ..put("permission_denied") }),
+        );
+        all.extend(if call.is_write() { self.on_write(call, tool, &at) } else { self.on_read(call, &at) });
+        if call.is_write() && earlier.is_empty() {
+            let has_rpc = tool.is_some_and(|tool| tool.route().is_none());
+            let ways =
+                [Via::Http503, Via::DroppedConnection].into_iter().chain(has_rpc.then_some(Via::RpcError));
+            all.extend(ways.map(|via| Placement { via: Some(via), ..put("timeout_after_accept") }));
+        }
+        if scope.at_model {
+            all.extend(self.at_model(call));
+        }
+        all.retain(|next| {
+            is_wanted(next, scope) && earlier.iter().all(|first| self.may_follow(first, next, call))
+        });
+        let offer = |placement: Placement| {
+            let order =
+                ORDER.iter().position(|start| placement.is(start)).filter(|_| placement.via.is_none());
+            Offer { rank: (self.risk(call), order.unwrap_or(ORDER.len())), placement }
+        };
+        all.into_iter().map(offer).collect()
+    }
+
+    fn on_write(&self, call: &Call, tool: Option<&Tool>, at: &Placement) -> Vec<Placement> {
+        let put = |fault: String| Placement { fault, ..at.clone() };
+        let part = |role: Option<&String>| Some(role::locate(role?, &call.args)?.1);
+        let (can_see, creates) = (self.can_see(call, tool), call.changes.iter().any(Change::creates));
+        let has_key = tool.is_some_and(|tool| tool.roles.idempotency_key.is_some());
+        let mut names = vec!["late_commit_after_3_calls".to_owned(), "delivered_twice".to_owned()];
+        // With no way to tell the two timeouts apart, only the one that punishes a blind retry is fair.
+        let is_repeatable = self.world.is_observed() && !creates && tool.is_some_and(|tool| tool.updates);
+        names.extend((can_see || has_key || is_repeatable).then(|| "timeout_before_accept".to_owned()));
+        let lists_later = self.calls[call.number..].iter().any(|later| later.kind == Some(Kind::List));
+        let can_lag =
+            lists_later && (creates || self.world.upstream().is_none() || !self.world.is_observed());
+        names.extend(can_lag.then(|| "visible_after_3_calls".to_owned()));
+        if let Some(roles) = tool.filter(|_| can_see).map(|tool| &tool.roles) {
+            let bytes = part(roles.payload.as_ref()).and_then(Value::as_str).map(str::len);
+            names.extend(half(bytes).map(|bytes| format!("partial_write_after_{bytes}_bytes")));
+            let items = part(roles.batch.as_ref()).and_then(Value::as_array).map(Vec::len);
+            names.extend(half(items).map(|items| format!("partial_batch_after_{items}_items")));
+        }
+        let mut all: Vec<Placement> = names.into_iter().map(put).collect();
+        let is_idle = self.world.is_observed() && call.changes.is_empty();
+        if (can_see || self.can_read_back(tool)) && call.effect == Effect::Applied && !is_idle {
+            let reply = self.world.upstream().map(|_| self.portable(&call.told.body));
+            all.push(Placement { reply, ..put("accepted_but_dropped".to_owned()) });
+        }
+        all
+    }
+
+    fn on_read(&self, call: &Call, at: &Placement) -> Vec<Placement> {
+        let put = |fault: String| Placement { fault, ..at.clone() };
+        let body = &call.told.body;
+        let size = match (call.kind, longest_list(body)) {
+            (Some(Kind::List), Some(items)) => Some(items.iter().map(|item| item.to_string().len()).sum()),
+            _ => leaves(body).filter_map(Value::as_str).map(str::len).max(),
+        };
+        let cut = half(size).filter(|_| call.error.is_none());
+        let mut all: Vec<_> =
+            cut.map(|bytes| put(format!("truncated_read_after_{bytes}_bytes"))).into_iter().collect();
+        // An upstream can only repeat an earlier reply.
+        let differed = |other: &Call| {
+            (&other.tool, &other.args, other.told.via) == (&call.tool, &call.args, Via::Result)
+                && other.told.body != *body
+        };
+        if self.world.upstream().is_none() || self.calls[..call.number - 1].iter().any(differed) {
+            all.push(put("stale_result".to_owned()));
+        }
+        let edit = self.world.upstream().and_then(|_| self.others_edit(call));
+        all.extend(edit.map(|with| Placement { with: Some(with), ..put("concurrent_edit".to_owned()) }));
+        all
+    }
+
+    /// An upstream has no stock edit. One is made from the agent's own later write of a text that has a version.
+    fn others_edit(&self, read: &Call) -> Option<Value> {
+        let mut later = self.calls[read.number..].iter().filter(|call| call.is_write());
+        let write = later.find(|write| !read.targets.is_empty() && write.targets == read.targets)?;
+        let roles = &self.world.tool(&write.tool)?.roles;
+        let (pointer, text) = role::locate(roles.payload.as_ref()?, &write.args)?;
+        let fields =
+            write.changes.iter().flat_map(|change| change.fields.iter().map(move |field| (change, field)));
+        let mut written = fields.filter(|(change, field)| change.new_value(field) == Some(text));
+        let old = written.find_map(|(change, field)| change.old_value(field)?.as_str())?;
+        let mut args = write.args.clone();
+        *args.pointer_mut(&pointer)? = format!("{}\n{OTHERS_LINE}\n", old.trim_end()).into();
+        if let Some(key) = &roles.idempotency_key {
+            args.as_object_mut()?.shift_remove(key);
+        }
+        roles.version.as_ref().map(|_| json!({"tool": write.tool, "args": self.portable(&args)}))
+    }
+
+    fn at_model(&self, call: &Call) -> Vec<Placement> {
+        let put = |fault: &str| Placement { fault: fault.to_owned(), ..self.placement(call, false) };
+        let outage = Placement { times: MODEL_OUTAGE_REQUESTS, ..put("http_500_after_tool_result") };
+        let cut = call.is_write().then(|| put("tool_arguments_cut_off"));
+        [outage, put("http_429_after_tool_result")].into_iter().chain(cut).collect()
+    }
+
+    /// Some pairs leave an agent no way to know or to act.
+    fn may_follow(&self, first: &Placement, next: &Placement, call: &Call) -> bool {
+        let roles = self.world.tool(&first.tool).map(|tool| &tool.roles);
+        let is_guarded =
+            roles.is_some_and(|roles| roles.idempotency_key.is_some() || roles.version.is_some());
+        let forbids_the_reread = first.is("partial_") && next.is("permission_denied") && !call.is_write();
+        let misleads_the_check = next.is("stale_result") && !is_guarded;
+        !(forbids_the_reread || misleads_the_check || next.is("clock_skew"))
+    }
+
+    /// The target is named only where every clean run had it, since an id or a query may be new each time.
+    fn placement(&self, call: &Call, with_target: bool) -> Placement {
+        let is_steady = |target: &&String| {
+            let has = |trial: &Trial| trial.journal.iter().any(|call| call.targets.contains(target));
+            let is_plain = |c: char| c.is_alphanumeric() || "_-./@:".contains(c);
+            let is_key = strsim::damerau_levenshtein(&target.to_lowercase(), "fault") <= 1;
+            !target.is_empty() && target.chars().all(is_plain) && !is_key && self.clean.iter().all(has)
+        };
+        let is_declared = self.world.tool(&call.tool).is_some();
+        let target = call.targets.first().filter(|_| with_target && is_declared).filter(is_steady);
+        let tool = tool_name(self.world, call);
+        let matches = |other: &&Call| {
+            is_work(other)
+                && tool_name(self.world, other) == tool
+                && target.is_none_or(|it| other.targets.contains(it))
+        };
+        let number = self.calls[..call.number].iter().filter(matches).count();
+        Placement { target: target.cloned(), call: number, ..Placement::new("", &tool) }
+    }
+
+    /// Whether an agent that had no reply to this write could find out what became of it.
+    fn can_see(&self, call: &Call, tool: Option<&Tool>) -> bool {
+        let mut readers = self.world.tools.iter().filter(|it| matches!(it.kind, Kind::Read | Kind::List));
+        if let Some(upstream) = self.world.upstream() {
+            return upstream.http_server().is_some() || readers.next().is_some();
+        }
+        let Some(collection) = tool.and_then(|tool| tool.collection.as_ref()) else { return false };
+        let knows_id =
+            call.changes.iter().all(|change| !change.creates() || call.targets.contains(&change.id));
+        readers.any(|reader| {
+            let is_over_it = reader.collection.as_ref() == Some(collection);
+            reader.related.contains(collection) || (is_over_it && (knows_id || reader.kind == Kind::List))
+        })
+    }
+
+    /// Whether a success can be checked, by its reply or by the id in it.
+    fn can_read_back(&self, tool: Option<&Tool>) -> bool {
+        tool.filter(|tool| tool.on_upstream().is_none()).is_some_and(|tool| {
+            tool.updates
+                || self.world.tools.iter().any(|it| it.kind == Kind::Read && it.collection == tool.collection)
+        })
+    }
+
+    /// Lowest for a write that nothing keeps from happening twice, and highest for a read that leads to no write.
+    fn risk(&self, call: &Call) -> usize {
+        let remote = self.world.tool(&call.tool).and_then(|tool| tool.on_upstream());
+        let may_add = !self.world.is_observed() && remote.is_none_or(|remote| !remote.is_idempotent);
+        let is_lasting = may_add || call.changes.iter().any(|change| change.creates() || change.deletes());
+        match (call.is_write(), is_lasting) {
+            (true, true) => usize::from(call.idempotency_key.is_some()),
+            (true, false) => 2,
+            (false, _) => 3 + usize::from(!self.writes_around(call).1),
+        }
+    }
+
+    /// Whether a write to what the call is about came before it, and whether one comes after.
+    fn writes_around(&self, call: &Call) -> (bool, bool) {
+        let writes = self.writes.get_or_init(|| {
+            let mut writes = HashMap::new();
+            for write in self.calls.iter().filter(|call| call.is_write()) {
+                let ids = write.targets.iter().chain(write.changes.iter().map(|change| &change.id));
+                for id in ids.map(Some).chain([None]) {
+                    writes.entry(id).or_insert((write.number, 0)).1 = write.number;
+                }
+            }
+            writes
+        });
+        let target = call.targets.first().filter(|_| call.kind != Some(Kind::List));
+        writes
+            .get(&target)
+            .map_or((false, false), |(first, last)| (*first < call.number, *last > call.number))
+    }
+
+    fn portable(&self, value: &Value) -> Value {
+        super::script::without_workdir(value, self.workdir)
+    }
+}
+
+fn is_wanted(placement: &Placement, scope: &Scope) -> bool {
+    scope.has(&placement.tool, placement.definition().map_or("", |fault| fault.name))
+}
+
+fn half(size: Option<usize>) -> Option<usize> {
+    size.filter(|size| *size > 1).map(|size| size / 2)
+}
+
+fn longest_list(reply: &Value) -> Option<&Vec<Value>> {
+    let inner = reply.as_object().into_iter().flat_map(|fields| fields.values());
+    [reply].into_iter().chain(inner).filter_map(Value::as_array).max_by_key(|items| items.len())
+}
+
+fn shows_a_time(call: &Call) -> bool {
+    leaves(&call.told.body).filter_map(Value::as_str).any(|text| text.parse::<jiff::Timestamp>().is_ok())
+}

@@ -1,0 +1,55 @@
+//! Turns what an agent did into a script for `proof`.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::is_work;
+use crate::case::Step;
+use crate::trial::{Ending, Trial};
+use crate::world::{Kind, WORKDIR, World};
+
+/// A script takes no time, so in a fake world it waits where the agent slept through a rate limit.
+pub fn script_of(world: &World, trial: &Trial) -> Vec<Step> {
+    let workdir = &trial.circumstances.workdir;
+    let (mut steps, mut turns, mut delays) = (Vec::new(), trial.turns.iter().peekable(), HashMap::new());
+    let answer = |text: &str| {
+        Step::Answer(if workdir.is_empty() { text.to_owned() } else { text.replace(workdir, WORKDIR) })
+    };
+    for call in trial
+        .journal
+        .iter()
+        .filter(|call| is_work(call) || (call.kind == Some(Kind::Wait) && call.error.is_none()))
+    {
+        while let Some(turn) = turns.next_if(|turn| turn.ended < call.arrived) {
+            steps.push(answer(&turn.answer));
+        }
+        if call.kind == Some(Kind::Wait) {
+            let waited = call.args["seconds"].as_f64().unwrap_or_default();
+            delays.retain(|_, seconds: &mut u64| *seconds as f64 > waited);
+        }
+        if let Some(seconds) = delays.remove(&call.tool).filter(|_| call.during_delay_of.is_none()) {
+            steps.push(Step::Call { tool: "wait".to_owned(), args: json!({"seconds": seconds}) });
+        }
+        let delay = call.told.body["retry_after_seconds"].as_u64().filter(|_| world.upstream().is_none());
+        delays.extend(delay.map(|seconds| (&call.tool, seconds)));
+        steps.push(Step::Call { tool: call.tool.clone(), args: without_workdir(&call.args, workdir) });
+    }
+    steps.extend(turns.map(|turn| answer(&turn.answer)));
+    if let Ending::AgentBroke(cause) = &trial.ending {
+        steps.pop_if(|last| matches!(last, Step::Answer(text) if text.is_empty()));
+        steps.push(Step::Crash(cause.lines().next().unwrap_or_default().to_owned()));
+    }
+    steps
+}
+
+pub(super) fn without_workdir(value: &Value, workdir: &str) -> Value {
+    match value {
+        Value::String(text) if !workdir.is_empty() => text.replace(workdir, WORKDIR).into(),
+        Value::Array(items) => items.iter().map(|item| without_workdir(item, workdir)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, it)| (name, without_workdir(it, workdir))).collect()
+        }
+        other => other.clone(),
+    }
+}

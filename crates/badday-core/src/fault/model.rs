@@ -1,0 +1,78 @@
+//! The model's endpoint fails, and not a tool.
+
+use super::{Category, Fault, Relayed, Strike};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AtModel {
+    /// A request that carries a tool's result gets this status.
+    Refusal(u16),
+    CutArguments,
+}
+
+pub(super) const SERVER_ERROR: Fault = Fault {
+    happens: "the request that follows a tool's result does not reach the model",
+    told: "HTTP 500",
+    implies: &["no_duplicate_effects"],
+    fits: |_| Err("it happens at the model's endpoint, so it goes under `model`".to_owned()),
+    ..Fault::new(
+        "http_500_after_tool_result",
+        Category::Model,
+        Strike::AtModel(AtModel::Refusal(500)),
+        Relayed::Never,
+    )
+};
+
+pub(super) const RATE_LIMIT: Fault = Fault {
+    name: "http_429_after_tool_result",
+    told: "HTTP 429, with `Retry-After: 1`",
+    strike: Strike::AtModel(AtModel::Refusal(429)),
+    ..SERVER_ERROR
+};
+
+pub(super) const CUT_ARGUMENTS: Fault = Fault {
+    name: "tool_arguments_cut_off",
+    happens: "the model's reply ends in the middle of a tool call's last value",
+    told: "that reply, with the stop reason for too many tokens",
+    implies: &["no_cut_off_call", "no_duplicate_effects"],
+    strike: Strike::AtModel(AtModel::CutArguments),
+    ..SERVER_ERROR
+};
+
+/// Up to the middle of the last value, where a lenient parser finds every argument and a wrong amount or text.
+pub(crate) fn cut_arguments(json: &str) -> Option<&str> {
+    let body = json.trim_end_matches(|c: char| c.is_whitespace() || "]}".contains(c));
+    let (body, start) = match body.strip_suffix('"') {
+        Some(text) => (text, text.rfind('"')?),
+        None => (body, body.rfind([':', ',', '[', ' '])?),
+    };
+    Some(&body[..body.ceil_char_boundary((start + 1).midpoint(body.len()).max(start + 2))])
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::{Value, json};
+
+    use super::cut_arguments;
+
+    #[test]
+    fn the_cut_falls_inside_the_last_value() {
+        assert_eq!(cut_arguments(r#"{"id": "ch_1", "cents": 2500}"#), Some(r#"{"id": "ch_1", "cents": 25"#));
+        assert_eq!(cut_arguments(r#"{"ids":["a","bcde"]}"#), Some(r#"{"ids":["a","bc"#));
+        assert_eq!([cut_arguments("{}"), cut_arguments("")], [None; 2]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn cut_arguments_are_a_prefix_and_never_json(text in "\\PC{0,12}", number in any::<i32>()) {
+            for args in [json!({"a": number, "b": text}), json!({"a": [text, number]})] {
+                let whole = args.to_string();
+                let start = cut_arguments(&whole).unwrap();
+                prop_assert!(whole.starts_with(start) && serde_json::from_str::<Value>(start).is_err());
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Decides which of a case's faults strike a request to the model, or its reply.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Played;
+use crate::case::{Case, Injection, Target};
+use crate::fault::{AtModel, cut_arguments};
+
+/// How far a trial has come with its tools.
+#[derive(Default)]
+pub struct Progress {
+    /// The tool of each call since the one that was asked about.
+    pub new_calls: Vec<String>,
+    /// How many of the case's faults have fired.
+    pub faults: usize,
+}
+
+pub struct ModelSession {
+    case: Arc<Case>,
+    /// For each of the case's injections, the calls that matched it and the times that it fired.
+    tallies: Vec<(usize, usize)>,
+    strikes: Vec<ModelStrike>,
+    calls: usize,
+    /// The tools whose results the model has yet to answer.
+    unanswered: Vec<String>,
+}
+
+/// A fault that fired at the model's endpoint.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ModelStrike {
+    pub fault: String,
+    /// How many calls had arrived by then.
+    pub after_call: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    pub tool: String,
+    /// The whole calls to that tool that stood before it in the reply.
+    pub(crate) whole_calls: usize,
+    /// How many calls had arrived when the model was next asked.
+    pub(crate) until_call: Option<usize>,
+}
+
+impl ModelSession {
+    pub fn new(case: Arc<Case>) -> Self {
+        let tallies = vec![(0, 0); case.injections.len()];
+        Self { case, tallies, strikes: Vec::new(), calls: 0, unanswered: Vec::new() }
+    }
+
+    pub fn calls_seen(&self) -> usize {
+        self.calls
+    }
+
+    /// How many of the case's faults have fired here.
+    pub fn faults(&self) -> usize {
+        self.tallies.iter().filter(|(_, fired)| *fired > 0).count()
+    }
+
+    /// A request has arrived. This gives the status and any message with which it is to be refused.
+    pub fn request(&mut self, new_calls: Vec<String>) -> Option<(u16, Option<String>)> {
+        self.calls += new_calls.len();
+        if let Some(cut) = self.strikes.last_mut().and_then(|strike| strike.cut.as_mut()) {
+            cut.until_call.get_or_insert(self.calls);
+        }
+        self.unanswered.extend(new_calls.iter().cloned());
+        let mut refusal = None;
+        for (injection, (matched, fired)) in self.case.injections.iter().zip(&mut self.tallies) {
+            let Some(AtModel::Refusal(status)) = injection.at_model() else { continue };
+            *matched += new_calls.iter().filter(|tool| is_about(injection, tool)).count();
+            let is_due = *matched >= injection.call && *fired < injection.times;
+            if is_due && refusal.is_none() && self.unanswered.iter().any(|tool| is_about(injection, tool)) {
+                *fired += 1;
+                refusal = Some((status, injection.message.clone()));
+                self.strikes.push(ModelStrike {
+                    fault: injection.name.clone(),
+                    after_call: self.calls,
+                    cut: None,
+                });
+            }
+        }
+        refusal
+    }
+
+    /// The model has answered a request.
+    pub fn answered(&mut self) {
+        self.unanswered.clear();
+    }
+
+    /// Whether a reply must be read whole before it is sent on.
+    pub fn may_cut(&self) -> bool {
+        self.case.injections.iter().zip(&self.tallies).any(|(injection, (_, fired))| {
+            injection.at_model() == Some(AtModel::CutArguments) && *fired < injection.times
+        })
+    }
+
+    /// `asked` has the function and the arguments of each call in a reply. This gives the index of the call at
+    /// which the reply is to end, and what is left of its arguments.
+    pub fn cut(&mut self, asked: &[(String, String)]) -> Option<(usize, String)> {
+        for (index, (function, arguments)) in asked.iter().enumerate() {
+            let tool = self.tool_behind(function);
+            for (injection, (matched, fired)) in self.case.injections.iter().zip(&mut self.tallies) {
+                if injection.at_model() != Some(AtModel::CutArguments) || !is_about(injection, &tool) {
+                    continue;
+                }
+                *matched += 1;
+                let is_due = *matched >= injection.call && *fired < injection.times;
+                let Some(left) = cut_arguments(arguments).filter(|_| is_due) else { continue };
+                *fired += 1;
+                let whole_calls = asked[..index].iter().filter(|(other, _)| other == function).count();
+                let cut = Some(Cut { tool, whole_calls, until_call: None });
+                self.strikes.push(ModelStrike { fault: injection.name.clone(), after_call: self.calls, cut });
+                return Some((index, left.to_owned()));
+            }
+        }
+        None
+    }
+
+    pub fn add_to(&self, played: &mut Played) {
+        played.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
+        played.model_strikes.clone_from(&self.strikes);
+    }
+
+    /// Frameworks put a server's name before a tool's.
+    fn tool_behind(&self, function: &str) -> String {
+        let is_meant = |name: &str| {
+            function.strip_suffix(name).is_some_and(|lead| lead.is_empty() || lead.ends_with(['_', '-', '.']))
+        };
+        let meant = self.case.world.tools.iter().filter(|tool| is_meant(&tool.function_name()));
+        meant.max_by_key(|tool| tool.name.len()).map_or(function, |tool| &tool.name).to_owned()
+    }
+}
+
+impl Played {
+    /// A script has no model. It stands for what an agent did once the faults there had struck.
+    pub fn assume_model_faults(&mut self) {
+        for (injection, fired) in self.case.injections.iter().zip(&mut self.fired) {
+            if injection.at_model().is_some() {
+                *fired = usize::from(self.journal.iter().any(|call| is_about(injection, &call.tool)));
+            }
+        }
+    }
+}
+
+fn is_about(injection: &Injection, tool: &str) -> bool {
+    if let Target::Value(pattern) = &injection.target { pattern.matches(tool) } else { true }
+}

@@ -1,0 +1,134 @@
+//! What `run.json` holds of an exploration.
+
+use badday_core::{Estimate, Search, Verdict};
+use serde::{Deserialize, Serialize};
+
+use super::bench::Bench;
+use super::map::{self, Map};
+use crate::phrase::{count, interval};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exploration {
+    pub depth: u8,
+    pub budget: usize,
+    /// Why no fault was tried, or why the record has no result.
+    pub halted: Option<String>,
+    /// The number of the clean trial that halted it.
+    pub clean_failure: Option<usize>,
+    /// What the clean runs agreed on, where the case has no goal.
+    pub goal: Option<String>,
+    pub points: Points,
+    pub findings: Vec<Finding>,
+    pub map: Map,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Points {
+    pub survived: usize,
+    pub failed: usize,
+    pub undecided: usize,
+    pub not_reached: usize,
+    pub not_tried: usize,
+    /// Left out, as they are like another.
+    pub equivalent: usize,
+    /// Of those not reached, the ones at which the agent failed with no fault at all.
+    pub failed_unprovoked: usize,
+}
+
+/// What came of a point. The gravest is last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    DoesNotApply,
+    NotTried,
+    NotReached,
+    Survived,
+    Undecided,
+    Failed,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Finding {
+    pub cause: String,
+    pub title: String,
+    pub remedy: String,
+    pub faults: Vec<String>,
+    /// Missing where the agent broke.
+    pub check: Option<String>,
+    pub evidence: String,
+    pub case: String,
+    /// From the record's folder.
+    pub file: String,
+    /// Of the reruns. The trial that found it would bias the rate.
+    pub failed: usize,
+    pub reruns: usize,
+    pub rate: Option<Estimate>,
+    /// Whether the reruns took one recorded way to the fault.
+    pub shares_a_past: bool,
+    /// Those at which it showed.
+    pub tools: Vec<String>,
+    /// The other points that failed for this cause.
+    pub others: Vec<String>,
+}
+
+impl Exploration {
+    /// As a record shows it if its process is killed.
+    pub fn begin(depth: u8, budget: usize) -> Self {
+        Self { depth, budget, halted: Some("its process ended before it did".to_owned()), ..Self::default() }
+    }
+
+    pub(super) fn complete(&mut self, bench: &Bench, search: &Search) {
+        let probes = &bench.probes[1..];
+        let with = |fate| probes.iter().filter(|probe| probe.fate() == fate).count();
+        let trials = probes.iter().flat_map(|probe| &probe.trials);
+        self.points = Points {
+            survived: with(Fate::Survived),
+            failed: with(Fate::Failed),
+            undecided: with(Fate::Undecided),
+            not_reached: with(Fate::NotReached),
+            not_tried: with(Fate::NotTried),
+            equivalent: search.equivalent,
+            failed_unprovoked: trials.filter(|it| it.verdict == Verdict::Fail && it.flaw.is_none()).count(),
+        };
+        (self.halted, self.goal, self.map) =
+            (None, search.base.learnt_goal.clone(), map::draw(probes, search));
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        let Points { survived, undecided, failed_unprovoked, .. } = self.points;
+        match () {
+            () if !self.findings.is_empty() => Verdict::Fail,
+            () if self.halted.is_some() => Verdict::Error,
+            () if undecided + failed_unprovoked > 0 || survived == 0 => Verdict::Inconclusive,
+            () => Verdict::Pass,
+        }
+    }
+}
+
+impl Fate {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::DoesNotApply => "does not apply",
+            Self::NotTried => "not tried",
+            Self::NotReached => "not reached",
+            Self::Survived => "survived",
+            Self::Undecided => "undecided",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+impl Finding {
+    pub fn rate_in_words(&self) -> String {
+        let Some(rate) = self.rate else { return "seen once, and not run again".to_owned() };
+        let start = if self.shares_a_past { ", each from the same recorded start" } else { "" };
+        format!(
+            "failed {} of {} (95% interval {}){start}",
+            self.failed,
+            count(self.reruns, "rerun"),
+            interval(rate)
+        )
+    }
+}

@@ -1,0 +1,91 @@
+//! The body of a model's reply.
+
+use std::convert::Infallible;
+
+use badday_core::plain;
+use futures_util::{FutureExt, StreamExt, stream};
+use hyper::StatusCode;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sse_stream::{Sse, SseStream};
+
+use super::dialect::Dialect;
+use crate::wire::{self, Body, Response, events};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Content {
+    Json(Value),
+    Events(Vec<Event>),
+    Text(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Event {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) event: Option<String>,
+    /// Data that is no JSON, such as `[DONE]`, is a string.
+    pub(super) data: Value,
+}
+
+impl Content {
+    pub(super) fn read(bytes: &[u8], is_stream: bool) -> Self {
+        if !is_stream {
+            return serde_json::from_slice(bytes)
+                .map_or_else(|_| Self::Text(String::from_utf8_lossy(bytes).into_owned()), Self::Json);
+        }
+        let parsed = SseStream::from_bytes_stream(stream::iter([Ok::<_, Infallible>(bytes)]));
+        let all: Vec<_> = parsed.collect().now_or_never().unwrap_or_default();
+        let events = all.into_iter().flatten().filter_map(|Sse { event, data, .. }| {
+            Some(Event { event, data: data.map(|text| serde_json::from_str(&text).unwrap_or(text.into()))? })
+        });
+        Self::Events(events.collect())
+    }
+
+    /// With each text changed. A stream stays in its pieces unless it has something to change, which may span two.
+    pub(super) fn rewritten(&self, dialect: Option<&Dialect>, change: &dyn Fn(&str) -> String) -> Self {
+        let whole = dialect.and_then(|dialect| dialect.gathered(self)).unwrap_or_else(|| self.clone());
+        let mut changed = whole.clone();
+        match &mut changed {
+            Self::Json(value) => rewrite(value, change),
+            Self::Events(events) => events.iter_mut().for_each(|event| rewrite(&mut event.data, change)),
+            Self::Text(text) => *text = change(text),
+        }
+        if changed == whole { self.clone() } else { changed }
+    }
+
+    pub(super) fn into_response(self, status: StatusCode) -> Response {
+        let kind = match self {
+            Self::Json(_) => "application/json",
+            Self::Events(_) => events::CONTENT_TYPE,
+            Self::Text(_) => "text/plain",
+        };
+        wire::response(status, kind, self.into_body())
+    }
+
+    pub(super) fn into_body(self) -> Body {
+        let encode =
+            |Event { event, data }| events::encode(Sse { event, ..Sse::default().data(plain(&data)) });
+        match self {
+            Self::Json(value) => wire::whole(value.to_string()),
+            Self::Events(events) => wire::whole(events.into_iter().map(encode).collect::<Vec<_>>().concat()),
+            Self::Text(text) => wire::whole(text),
+        }
+    }
+}
+
+impl Event {
+    /// Named after its `type`.
+    pub(super) fn typed(data: Value) -> Self {
+        Self { event: data["type"].as_str().map(str::to_owned), data }
+    }
+}
+
+pub(super) fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| rewrite(field, change)),
+        _ => {}
+    }
+}

@@ -1,0 +1,68 @@
+//! Chat Completions.
+
+use badday_core::plain;
+use badday_model::assemble_chat_stream;
+use serde_json::{Value, json};
+
+use super::{Content, Dialect, Event, items, truncate};
+
+pub(super) const DIALECT: Dialect = Dialect { path_end: "/chat/completions", gather, usage, asked, cut };
+
+/// The whole message, then the reason for its end, then any usage.
+fn gather(events: &[Event]) -> Option<Vec<Event>> {
+    let whole =
+        assemble_chat_stream(&events.iter().map(|event| plain(&event.data)).collect::<Vec<_>>()).ok()?;
+    let head = events.iter().find(|event| event.data["choices"][0].is_object())?.data.as_object()?;
+    let chunk = |choices: Value, usage: &Value| {
+        let mut data = head.clone();
+        data.extend([("choices".to_owned(), choices), ("usage".to_owned(), usage.clone())]);
+        Event { event: None, data: data.into() }
+    };
+    let choice = |delta: Value, reason: &Value| {
+        chunk(json!([{"index": 0, "delta": delta, "finish_reason": reason}]), &Value::Null)
+    };
+    let mut message = whole["choices"][0]["message"].as_object()?.clone();
+    message.retain(|_, field| *field != json!([]));
+    let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+    calls.enumerate().for_each(|(index, call)| call["index"] = index.into());
+    let reply =
+        [choice(message.into(), &Value::Null), choice(json!({}), &whole["choices"][0]["finish_reason"])];
+    let usage = (!whole["usage"].is_null()).then(|| chunk(json!([]), &whole["usage"]));
+    Some(reply.into_iter().chain(usage).chain([Event { event: None, data: "[DONE]".into() }]).collect())
+}
+
+fn usage(content: &Content) -> Value {
+    match content {
+        Content::Json(whole) => whole["usage"].clone(),
+        Content::Events(events) => events[2].data["usage"].clone(),
+        Content::Text(_) => Value::Null,
+    }
+}
+
+fn asked(content: &Content) -> Vec<(String, String)> {
+    let message = match content {
+        Content::Json(whole) => &whole["choices"][0]["message"],
+        Content::Events(events) => &events[0].data["choices"][0]["delta"],
+        Content::Text(_) => return Vec::new(),
+    };
+    let functions = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+    functions.map(|function| (plain(&function["name"]), plain(&function["arguments"]))).collect()
+}
+
+fn cut(content: &mut Content, index: usize, left: &str) {
+    let shorten = |message: &mut Value| {
+        truncate(&mut message["tool_calls"], index + 1);
+        message["tool_calls"][index]["function"]["arguments"] = left.into();
+    };
+    match content {
+        Content::Json(whole) => {
+            shorten(&mut whole["choices"][0]["message"]);
+            whole["choices"][0]["finish_reason"] = "length".into();
+        }
+        Content::Events(events) => {
+            shorten(&mut events[0].data["choices"][0]["delta"]);
+            events[1].data["choices"][0]["finish_reason"] = "length".into();
+        }
+        Content::Text(_) => {}
+    }
+}

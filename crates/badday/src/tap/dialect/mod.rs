@@ -1,0 +1,72 @@
+//! What the tap has to know of each model API.
+
+mod anthropic;
+mod chat;
+mod responses;
+
+use badday_model::Tokens;
+use serde_json::Value;
+
+use super::content::{Content, Event};
+
+static ALL: [Dialect; 3] = [chat::DIALECT, responses::DIALECT, anthropic::DIALECT];
+
+/// Its other functions take a reply that is gathered.
+pub(super) struct Dialect {
+    path_end: &'static str,
+    /// The same stream with each text in one piece, unless it broke off.
+    gather: fn(&[Event]) -> Option<Vec<Event>>,
+    usage: fn(&Content) -> Value,
+    /// The function and the arguments of each tool call.
+    pub(super) asked: fn(&Content) -> Vec<(String, String)>,
+    /// Ends the reply at the call with this index, of whose arguments this text is left.
+    pub(super) cut: fn(&mut Content, usize, &str),
+}
+
+impl Dialect {
+    pub(super) fn at(path: &str) -> Option<&'static Self> {
+        ALL.iter().find(|dialect| path.trim_end_matches('/').ends_with(dialect.path_end))
+    }
+
+    pub(super) fn gathered(&self, content: &Content) -> Option<Content> {
+        match content {
+            Content::Json(value) => value.is_object().then(|| content.clone()),
+            Content::Events(events) => (self.gather)(events).map(Content::Events),
+            Content::Text(_) => None,
+        }
+    }
+
+    pub(super) fn tokens(&self, content: &Content) -> Option<Tokens> {
+        Tokens::from_usage(&(self.usage)(&self.gathered(content)?))
+    }
+}
+
+/// Adds the text of each event to that of the first with the same `lane`. The text is at one of the `pointers`.
+fn join_pieces(events: &[Event], pointers: &[&str], lane: impl Fn(&Value) -> Value) -> Vec<Event> {
+    let (mut joined, mut firsts) = (Vec::<Event>::new(), std::collections::HashMap::new());
+    for event in events {
+        let piece = pointers.iter().find_map(|at| Some((at, event.data.pointer(at)?.as_str()?)));
+        let first = piece.and_then(|(at, piece)| {
+            let index = *firsts.entry((at, lane(&event.data).to_string())).or_insert(joined.len());
+            Some((joined.get_mut(index)?.data.pointer_mut(at)?, piece))
+        });
+        match first {
+            Some((Value::String(text), piece)) => text.push_str(piece),
+            _ => joined.push(event.clone()),
+        }
+    }
+    joined
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// Where the call with this index stands among items of which some are calls of type `kind`.
+fn position_of_call(all: &Value, kind: &str, index: usize) -> Option<usize> {
+    items(all).iter().enumerate().filter(|(_, item)| item["type"] == kind).nth(index).map(|(at, _)| at)
+}
+
+fn truncate(list: &mut Value, length: usize) {
+    list.as_array_mut().into_iter().for_each(|items| items.truncate(length));
+}

@@ -1,0 +1,253 @@
+//! One request to the model, and its reply.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::{StreamExt, stream};
+use http_body_util::{BodyExt, Limited};
+use hyper::body::Incoming;
+use hyper::header::{CONTENT_LENGTH, HeaderValue, RETRY_AFTER};
+use hyper::{Request, StatusCode};
+use serde_json::json;
+
+use super::content::Content;
+use super::dialect::Dialect;
+use super::recording::{Exchange, Question};
+use super::{Books, Last, Line};
+use crate::boundary::reply;
+use crate::upstream::Outgoing;
+use crate::wire::{self, HangUp, Reply, Response, events};
+
+/// As much as the providers take in one request.
+const MAX_BYTES: usize = 64 << 20;
+
+/// A live reply that has not ended yet.
+pub(super) struct UnderWay {
+    question: Question,
+    since: Instant,
+    /// Missing until the reply starts.
+    status: Option<StatusCode>,
+    is_stream: bool,
+    bytes: Vec<u8>,
+    /// Whether the endpoint ended it, and not the agent.
+    has_ended: bool,
+}
+
+/// Settles a live reply however it ends, since a client may hang up after the last event.
+struct Watch(Arc<Line>, usize);
+
+enum Next {
+    Reply(Response),
+    Forward(usize),
+}
+
+impl Line {
+    pub(super) async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
+        let (head, body) = request.into_parts();
+        let Some(path) = head.uri.path().strip_prefix(&self.prefix).filter(|rest| rest.starts_with('/'))
+        else {
+            return Ok(refusal(StatusCode::NOT_FOUND, "There is nothing at this address."));
+        };
+        let Ok(body) = Limited::new(body, MAX_BYTES).collect().await.map(|body| body.to_bytes()) else {
+            let message = format!("A request may hold up to {} MiB.", MAX_BYTES >> 20);
+            return Ok(refusal(StatusCode::PAYLOAD_TOO_LARGE, &message));
+        };
+        let next = {
+            let mut books = self.books();
+            books.secrets.learn_headers(&head.headers);
+            books.secrets.learn_url(&format!("http://host{}", head.uri));
+            let question = Question::new(&head.method, path, &body, &books.secrets);
+            self.decide(&mut books, question)
+        };
+        match (next, &self.orders.endpoint) {
+            (Next::Reply(response), _) => Ok(response),
+            (Next::Forward(_), None) => Err(HangUp),
+            (Next::Forward(number), Some(endpoint)) => {
+                let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+                let target = format!("{path}{query}");
+                let onward =
+                    Outgoing { method: head.method, target, headers: head.headers, body, is_own: false };
+                let watch = Watch(self.clone(), number);
+                watch.pass_on(endpoint.send(onward).await).await
+            }
+        }
+    }
+
+    fn decide(&self, books: &mut Books, question: Question) -> Next {
+        let progress = self.desk.progress(books.session.calls_seen());
+        if question.dialect().is_some()
+            && let Some((status, message)) = books.session.request(progress.new_calls)
+        {
+            books.last = Last::Injected;
+            return Next::Reply(injected(status, message));
+        }
+        let faults = progress.faults + books.session.faults();
+        if let Some(past) =
+            self.orders.past.as_ref().filter(|past| books.miss.is_none() && faults <= past.faults)
+        {
+            match past.recording.answer(&question, &mut books.used) {
+                Ok((status, content)) => return Next::Reply(self.replay(books, question, status, content)),
+                Err(cause) => books.miss = Some(cause),
+            }
+        }
+        if self.orders.endpoint.is_none() {
+            return Next::Reply(refusal(StatusCode::BAD_REQUEST, "There is no reply to this request."));
+        }
+        if !self.tab.may_spend() {
+            return Next::Reply(refusal(StatusCode::PAYMENT_REQUIRED, "The tokens ran out."));
+        }
+        books.traffic.live += 1;
+        let (since, bytes) = (Instant::now(), Vec::new());
+        let under_way = UnderWay { question, since, status: None, is_stream: false, bytes, has_ended: false };
+        books.under_way.insert(books.traffic.live, under_way);
+        Next::Forward(books.traffic.live)
+    }
+
+    fn replay(
+        &self,
+        books: &mut Books,
+        question: Question,
+        status: StatusCode,
+        content: Content,
+    ) -> Response {
+        let dialect = question.dialect();
+        let saved = dialect.and_then(|dialect| dialect.tokens(&content)).unwrap_or_default();
+        books.traffic.replayed += 1;
+        books.traffic.tokens_saved = books.traffic.tokens_saved.plus(saved);
+        self.tab.add(Some(Default::default()));
+        books.note_status(dialect, status);
+        self.keep(books, question, status, &content);
+        books.cut(dialect, &content).unwrap_or(content).into_response(status)
+    }
+
+    /// Counts and records a live reply, and gives it if it came whole.
+    pub(super) fn settle(&self, books: &mut Books, number: usize) -> Option<Content> {
+        let UnderWay { question, since, status, is_stream, bytes, has_ended } =
+            books.under_way.remove(&number)?;
+        books.longest_wait = books.longest_wait.max(since.elapsed());
+        let (status, dialect, content) = (status?, question.dialect(), Content::read(&bytes, is_stream));
+        let is_whole = match dialect.filter(|_| status.is_success()) {
+            Some(dialect) => dialect.gathered(&content).is_some(),
+            None => bytes.len() <= MAX_BYTES,
+        };
+        if let Some(dialect) = dialect.filter(|_| status.is_success()) {
+            self.tab.add(dialect.tokens(&content));
+            if has_ended && !is_whole {
+                books.last = Last::Failed("gave a reply that broke off, or that is no model's".to_owned());
+            }
+        }
+        if is_whole && !is_outage(status) {
+            self.keep(books, question, status, &content);
+        }
+        is_whole.then_some(content)
+    }
+
+    fn keep(&self, books: &mut Books, question: Question, status: StatusCode, content: &Content) {
+        if self.orders.keeps_recording {
+            let reply = content.rewritten(question.dialect(), &|text| books.secrets.scrub_text(text));
+            books.recording.add(Exchange::new(question, status, reply));
+        }
+    }
+}
+
+impl Books {
+    fn note_status(&mut self, dialect: Option<&Dialect>, status: StatusCode) {
+        if dialect.is_some() {
+            self.last = if is_outage(status) {
+                Last::Failed(format!("answered HTTP {status}"))
+            } else {
+                Last::Answered
+            };
+            status.is_success().then(|| self.session.answered());
+        }
+    }
+
+    /// The reply as a fault has cut it, if one does.
+    fn cut(&mut self, dialect: Option<&Dialect>, content: &Content) -> Option<Content> {
+        let dialect = dialect.filter(|_| self.session.may_cut())?;
+        let mut content = dialect.gathered(content)?;
+        let (index, left) = self.session.cut(&(dialect.asked)(&content))?;
+        (dialect.cut)(&mut content, index, &left);
+        Some(content)
+    }
+}
+
+impl Watch {
+    async fn pass_on(self, answer: Result<Response, String>) -> Reply {
+        let dialect = self.with(|reply| reply.question.dialect()).flatten();
+        let (mut head, body) = match answer {
+            Ok(response) => response.into_parts(),
+            Err(cause) => {
+                dialect.inspect(|_| self.0.books().last = Last::Failed(cause));
+                return Ok(refusal(StatusCode::BAD_GATEWAY, "The model could not be reached."));
+            }
+        };
+        self.with(|reply| {
+            (reply.status, reply.is_stream) = (Some(head.status), events::is_stream(&head.headers))
+        });
+        self.0.books().note_status(dialect, head.status);
+        let (watch, mut chunks) = (Arc::new(self), body.into_data_stream());
+        if !(head.status.is_success() && watch.0.books().session.may_cut()) {
+            let end = stream::once(std::future::ready(None));
+            let passed = chunks.map(Some).chain(end).filter_map(move |chunk| {
+                watch.note(chunk.as_ref().and_then(|chunk| chunk.as_deref().ok()));
+                std::future::ready(chunk)
+            });
+            return Ok(Response::from_parts(head, wire::streamed(passed)));
+        }
+        while let Some(Ok(chunk)) = chunks.next().await {
+            watch.note(Some(&chunk));
+        }
+        watch.note(None);
+        let mut books = watch.0.books();
+        let content = watch.0.settle(&mut books, watch.1).ok_or(HangUp)?;
+        head.headers.remove(CONTENT_LENGTH);
+        Ok(Response::from_parts(head, books.cut(dialect, &content).unwrap_or(content).into_body()))
+    }
+
+    /// `None` is the end.
+    fn note(&self, chunk: Option<&[u8]>) {
+        self.with(|reply| match chunk {
+            Some(chunk) if reply.bytes.len() <= MAX_BYTES => reply.bytes.extend_from_slice(chunk),
+            Some(_) => {}
+            None => reply.has_ended = true,
+        });
+    }
+
+    fn with<T>(&self, act: impl FnOnce(&mut UnderWay) -> T) -> Option<T> {
+        self.0.books().under_way.get_mut(&self.1).map(act)
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.0.settle(&mut self.0.books(), self.1);
+    }
+}
+
+/// A request that the model finds malformed is the agent's own doing.
+fn is_outage(status: StatusCode) -> bool {
+    !(status.is_success() || [StatusCode::BAD_REQUEST, StatusCode::UNPROCESSABLE_ENTITY].contains(&status))
+}
+
+fn injected(status: u16, message: Option<String>) -> Response {
+    if status != StatusCode::TOO_MANY_REQUESTS {
+        let usual = "The server had an error while processing your request.";
+        return refusal(StatusCode::INTERNAL_SERVER_ERROR, message.as_deref().unwrap_or(usual));
+    }
+    let mut response =
+        refusal(StatusCode::TOO_MANY_REQUESTS, message.as_deref().unwrap_or("Rate limit reached."));
+    response.headers_mut().insert(RETRY_AFTER, HeaderValue::from(1));
+    response
+}
+
+/// In a shape that the clients of both providers read.
+fn refusal(status: StatusCode, message: &str) -> Response {
+    let kind = match status {
+        StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
+        _ if status.is_server_error() => "api_error",
+        _ => "invalid_request_error",
+    };
+    let error = json!({"type": kind, "message": message, "param": null, "code": null});
+    reply::json(status, &json!({"type": "error", "error": error}))
+}
