@@ -31,7 +31,7 @@ pub use check::{CHECKS, CheckResult};
 #[doc(hidden)]
 pub use claim::training::Tagger;
 pub use digest::{digest, hex, sha256};
-pub use explore::{Flaw, HappyPath, Placement, Point, Scope, Search, agreed_goal, script_of};
+pub use explore::{Flaw, HappyPath, Placement, Point, Scope, Search, cel_literal, script_of};
 pub use fault::{Category, FAULTS};
 pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;
@@ -39,13 +39,13 @@ pub use problem::{Place, Problem, suggestion};
 pub use rehearsal::Rehearsal;
 pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
 pub use session::{ModelSession, ModelStrike, Overrun, Played, Progress, Session};
-pub use state::{Change, State, plain};
+pub use state::{Change, State, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::{read_text, read_text_up_to};
 pub use trial::{Ending, Trial, Verdict};
 pub use world::{
     Address, Backing, Kind, Observer, PORT, Program, Project, Remote, Route, Scout, Server, Source, Survey,
-    TestRun, Tool, Upstream, WORKDIR, World, expanded, is_loopback, with_workdir,
+    TestRun, Tool, Upstream, WORKDIR, World, expanded, is_loopback, is_same_tool, with_workdir,
 };
 pub use yaml::write::{Sheet, flow, scalar};
-pub use yaml::{Node, read_file as read_yaml};
+pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -180,7 +180,7 @@ pub(crate) fn identity(item: &Value) -> String {
 }
 
 /// Every string, number and boolean inside `value`.
-pub(crate) fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
+pub fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
     match value {
         Value::Array(items) => Box::new(items.iter().flat_map(leaves)),
         Value::Object(fields) => Box::new(fields.values().flat_map(leaves)),

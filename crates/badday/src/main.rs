@@ -10,10 +10,12 @@ mod desk;
 mod exit;
 mod explore;
 mod folder;
+mod naming;
 mod phrase;
 mod plan;
 mod process;
 mod project;
+mod promote;
 mod provenance;
 mod record;
 mod relay;
@@ -24,6 +26,7 @@ mod selection;
 mod summary;
 mod tap;
 mod terminal;
+mod trace;
 mod upstream;
 mod wire;
 
@@ -64,6 +67,7 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
     match command {
         Command::Run(args) => command::run::run(*args).await,
         Command::Explore(args) => command::explore::run(*args).await,
+        Command::Promote(args) => command::promote::run(&args).await,
         Command::Demo => command::demo::run().await,
         Command::Check { cases, config, reach } => {
             command::check::run(&cases, config.as_deref(), reach).await

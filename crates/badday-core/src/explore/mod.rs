@@ -12,7 +12,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use flaw::Flaw;
-pub use goal::agreed_goal;
+use goal::agreed_goal;
+pub use goal::literal as cel_literal;
 pub use happy_path::HappyPath;
 pub use placement::Placement;
 pub use script::script_of;
@@ -22,6 +23,7 @@ use crate::fault::{FAULTS, Site};
 use crate::journal::Call;
 use crate::pattern::Pattern;
 use crate::rehearsal::Rehearsal;
+use crate::state::Change;
 use crate::trial::Trial;
 use crate::world::{Kind, World};
 use offer::{Offer, Route};
@@ -65,6 +67,8 @@ pub struct Search {
     /// For each kind of point, how often it was looked at, and whether one is planned.
     kinds: HashMap<String, (usize, bool)>,
     names: HashSet<String>,
+    /// The faults that would not bite alone, or would be unfair.
+    unsound: Vec<Placement>,
     /// The points that were left out as equivalent to others.
     pub equivalent: usize,
 }
@@ -73,7 +77,15 @@ impl Search {
     /// `clean` has trials of the happy path that passed.
     pub fn new(base: HappyPath, clean: Vec<Trial>, scope: Scope) -> Self {
         let names = HashSet::from([base.case.name.clone()]);
-        Self { base, scope, clean: clean.into(), kinds: HashMap::new(), names, equivalent: 0 }
+        Self {
+            base,
+            scope,
+            clean: clean.into(),
+            kinds: HashMap::new(),
+            names,
+            unsound: Vec::new(),
+            equivalent: 0,
+        }
     }
 
     /// One fault at each call of the first clean trial.
@@ -107,6 +119,9 @@ impl Search {
 
     /// Unless the faults do not fit, or may be unfair.
     pub fn point(&mut self, faults: Vec<Placement>, rank: (usize, usize)) -> Option<Point> {
+        if matches!(&faults[..], [alone] if self.unsound.contains(alone)) {
+            return None;
+        }
         let point = self.draft(faults, rank)?;
         self.names.insert(point.case.name.clone());
         Some(point)
@@ -162,8 +177,9 @@ impl Search {
                     continue;
                 }
                 let rank = parent.map_or(rank, |parent| (parent.rank.0, parent.rank.1 + rank.1));
-                let point = self.draft([earlier, &[placement]].concat(), rank);
+                let point = self.draft([earlier, std::slice::from_ref(&placement)].concat(), rank);
                 let point = point.filter(|point| self.is_sound(point, &script, &trial.journal, index));
+                self.unsound.extend((point.is_none() && parent.is_none()).then_some(placement));
                 self.kinds.insert(key, (tries + 1, point.is_some()));
                 self.names.extend(point.iter().map(|point| point.case.name.clone()));
                 points.extend(point);
@@ -184,9 +200,22 @@ impl Search {
         let struck = played.journal.iter().filter(|call| is_work(call)).nth(place);
         struck.is_some_and(|call| {
             call.faults.contains(&last.fault)
-                && call.foreign.iter().all(|edit| self.base.goal_survives(edit, &point.case, &self.clean[0]))
+                && call.foreign.iter().all(|edit| {
+                    self.base.goal_survives(edit, &point.case, &self.clean[0])
+                        && played.journal[call.number..]
+                            .iter()
+                            .all(|later| can_spare(&point.case.world, later, edit))
+                })
         })
     }
+}
+
+/// Whether the call could have left the other actor's edit alone: by a version, or by leaving out an argument.
+fn can_spare(world: &World, call: &Call, edit: &Change) -> bool {
+    let Some(tool) = world.tool(&call.tool).filter(|tool| tool.roles.version.is_none()) else { return true };
+    let own = call.changes.iter().filter(|change| change.same_record(edit)).flat_map(Change::changed_fields);
+    own.filter(|field| edit.changed_fields().any(|edited| edited == *field))
+        .all(|field| tool.is_optional(field))
 }
 
 /// Whether the call was a tool's to handle, and did more than let time pass.

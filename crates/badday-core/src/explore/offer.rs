@@ -83,10 +83,9 @@ impl<'a> Route<'a> {
         }
         let (tool, at) = (self.world.tool(&call.tool).map(|tool| &**tool), self.placement(call, true));
         let put = |fault: &str| Placement { fault: fault.to_owned(), ..at.clone() };
-        let mut all = Vec::from(
-            ["timeout_after_accept", "permission_denied", "rate_limited_for_2_seconds", "concurrent_edit"]
-                .map(put),
-        );
+        let mut all =
+            Vec::from(["timeout_after_accept", "rate_limited_for_2_seconds", "concurrent_edit"].map(put));
+        all.extend((!self.was_done_otherwise(call)).then(|| put("permission_denied")));
         all.extend(scope.has_time.then(|| put(SLOW)));
         all.extend(shows_a_time(call).then(|| put("clock_skew_by_3600_seconds")));
         let dependencies = tool.into_iter().flat_map(|tool| &tool.dependencies);
@@ -190,12 +189,29 @@ impl<'a> Route<'a> {
         [outage, put("http_429_after_tool_result")].into_iter().chain(cut).collect()
     }
 
+    /// Whether another tool had made this write's change already. A denial would turn that into a bypass.
+    fn was_done_otherwise(&self, call: &Call) -> bool {
+        let earlier = self.calls[..call.number - 1].iter().filter(|other| other.tool != call.tool);
+        let mut changes = earlier.flat_map(|other| &other.changes).filter(|it| call.targets.contains(&it.id));
+        call.is_write()
+            && changes.any(|done| {
+                let repeats = |own: &Change| {
+                    own.same_record(done)
+                        && done.changed_fields().any(|field| {
+                            own.fields.contains(field) && own.new_value(field) == done.new_value(field)
+                        })
+                };
+                call.changes.is_empty() || call.changes.iter().any(repeats)
+            })
+    }
+
     /// Some pairs leave an agent no way to know or to act.
     fn may_follow(&self, first: &Placement, next: &Placement, call: &Call) -> bool {
         let roles = self.world.tool(&first.tool).map(|tool| &tool.roles);
         let is_guarded =
             roles.is_some_and(|roles| roles.idempotency_key.is_some() || roles.version.is_some());
-        let forbids_the_reread = first.is("partial_") && next.is("permission_denied") && !call.is_write();
+        let needs_a_read = first.is("partial_") || first.is("accepted_but_dropped");
+        let forbids_the_reread = needs_a_read && next.is("permission_denied") && !call.is_write();
         let misleads_the_check = next.is("stale_result") && !is_guarded;
         !(forbids_the_reread || misleads_the_check || next.is("clock_skew"))
     }

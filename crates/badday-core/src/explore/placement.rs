@@ -47,7 +47,7 @@ impl Placement {
         fault::named(&self.fault)
     }
 
-    pub(super) fn is(&self, start: &str) -> bool {
+    pub fn is(&self, start: &str) -> bool {
         self.fault.starts_with(start)
     }
 

@@ -102,7 +102,7 @@ impl ModelSession {
     /// which the reply is to end, and what is left of its arguments.
     pub fn cut(&mut self, asked: &[(String, String)]) -> Option<(usize, String)> {
         for (index, (function, arguments)) in asked.iter().enumerate() {
-            let tool = self.tool_behind(function);
+            let tool = self.case.world.tool_behind(function).map_or(function, |tool| &tool.name).clone();
             for (injection, (matched, fired)) in self.case.injections.iter().zip(&mut self.tallies) {
                 if injection.at_model() != Some(AtModel::CutArguments) || !is_about(injection, &tool) {
                     continue;
@@ -123,15 +123,6 @@ impl ModelSession {
     pub fn add_to(&self, played: &mut Played) {
         played.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
         played.model_strikes.clone_from(&self.strikes);
-    }
-
-    /// Frameworks put a server's name before a tool's.
-    fn tool_behind(&self, function: &str) -> String {
-        let is_meant = |name: &str| {
-            function.strip_suffix(name).is_some_and(|lead| lead.is_empty() || lead.ends_with(['_', '-', '.']))
-        };
-        let meant = self.case.world.tools.iter().filter(|tool| is_meant(&tool.function_name()));
-        meant.max_by_key(|tool| tool.name.len()).map_or(function, |tool| &tool.name).to_owned()
     }
 }
 

@@ -20,7 +20,7 @@ pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
 pub(crate) use survey::Surveyor;
 pub use survey::{Scout, Survey};
-pub use tool::{Kind, Tool};
+pub use tool::{Kind, Tool, is_same_tool};
 pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
 pub use upstream::{
@@ -182,6 +182,12 @@ impl World {
 
     pub fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
         self.tools.iter().find(|tool| tool.is_called(name))
+    }
+
+    /// The tool that a model knows by this name.
+    pub fn tool_behind(&self, function: &str) -> Option<&Arc<Tool>> {
+        let meant = self.tools.iter().filter(|tool| is_same_tool(function, &tool.function_name()));
+        self.tool(function).or(meant.max_by_key(|tool| tool.name.len()))
     }
 
     /// The tool that `node` names.

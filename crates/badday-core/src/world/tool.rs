@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
-use super::{Remote, Route, role};
+use super::{Remote, Route, World, role};
 use crate::problem::suggestion;
 use crate::state::{Fields, identity, items_of, plain};
 
@@ -151,6 +151,19 @@ impl Tool {
         self.argument_names().any(|name| name == argument) || (self.on_upstream().is_some() && is_open)
     }
 
+    pub(crate) fn is_optional(&self, argument: &str) -> bool {
+        self.may_take(argument)
+            && !self.schema["required"].as_array().is_some_and(|all| all.contains(&argument.into()))
+    }
+
+    /// The records that its target must be the id of, where a fake world has such.
+    pub fn target_records<'a>(
+        &self,
+        world: &'a World,
+    ) -> Option<impl Iterator<Item = &'a String> + Clone + use<'a>> {
+        Some(world.initial.records(self.target_collection.as_ref()?).keys())
+    }
+
     pub(super) fn act(&self, transaction: &mut Transaction, args: &Fields) -> Reply {
         match &self.runs {
             Runs::Here(action) => action(transaction, args),
@@ -199,7 +212,7 @@ impl Tool {
         Ok(args)
     }
 
-    pub(crate) fn targets(&self, args: &Value) -> Vec<String> {
+    pub fn targets(&self, args: &Value) -> Vec<String> {
         let found = self.roles.target.iter().flat_map(|target| role::values(target, args));
         found.flat_map(items_of).map(identity).collect()
     }
@@ -234,4 +247,9 @@ pub(crate) fn object_schema(properties: Value, required: &[&str]) -> Value {
 pub(crate) struct Request {
     pub(crate) tool: std::sync::Arc<Tool>,
     pub(crate) args: Fields,
+}
+
+/// A framework may put its server's name before a tool's.
+pub fn is_same_tool(function: &str, tool: &str) -> bool {
+    function.strip_suffix(tool).is_some_and(|lead| lead.is_empty() || lead.ends_with(['_', '-', '.']))
 }

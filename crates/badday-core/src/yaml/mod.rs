@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-pub(crate) use parse::{BARE_BANG, parse};
+pub(crate) use parse::BARE_BANG;
+pub use parse::parse;
 
 use crate::problem::{Place, Problem};
 
@@ -180,7 +181,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn json(&self) -> Result<Value, Problem> {
+    pub fn json(&self) -> Result<Value, Problem> {
         Ok(match &self.shape {
             Shape::Null => Value::Null,
             Shape::Text(text) => text.as_str().into(),

@@ -31,7 +31,7 @@ impl Source {
     }
 }
 
-pub(crate) fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
+pub fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
     let file = Place::whole_file(name);
     let source = Arc::new(Source { name: name.into(), text: crate::text::decode(&file, bytes)? });
     // The other limits bound what aliases expand to, so many records may share one anchor.

@@ -30,6 +30,10 @@ impl Sheet {
         }
     }
 
+    pub fn drop_notes(&mut self, key: &str) {
+        self.notes.remove(&vec![key.to_owned()]);
+    }
+
     pub fn text(&self) -> String {
         let mut text = String::new();
         self.write_entries(&self.fields, &mut Vec::new(), &mut text);

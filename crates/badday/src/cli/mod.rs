@@ -57,6 +57,8 @@ pub enum Command {
     /// Try faults on each call of a happy path, and write a case for each flaw that shows
     #[command(after_help = explore::EXIT_CODES)]
     Explore(Box<ExploreArgs>),
+    /// Turn a bad run in a production trace into a case that runs offline
+    Promote(PromoteArgs),
     /// Say what differs between two runs, and whether the second is worse by more than chance
     #[command(after_help = COMPARE_EXIT_CODES)]
     Compare(CompareArgs),
@@ -125,6 +127,29 @@ pub struct InitArgs {
     /// Draft a world for the servers of an `mcpServers` file
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub reach: Reach,
+}
+
+#[derive(Args)]
+pub struct PromoteArgs {
+    /// OTLP JSON, a list of OpenAI or Anthropic messages, or a run's trials.jsonl or folder
+    pub trace: PathBuf,
+    /// The case file to write
+    #[arg(long, value_name = "FILE")]
+    pub to: PathBuf,
+    /// A built-in world, or a world's file [default: one that is drafted from the trace]
+    #[arg(long, value_name = "WORLD")]
+    pub world: Option<String>,
+    /// The run to take, where the trace has several: its number, or the start of its id
+    #[arg(long, value_name = "RUN")]
+    pub run: Option<String>,
+    /// What the agent was asked [default: what the trace has]
+    #[arg(long, value_name = "TEXT")]
+    pub task: Option<String>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub reach: Reach,
 }

@@ -7,6 +7,7 @@ pub mod explore;
 pub mod init;
 pub mod list;
 pub mod merge;
+pub mod promote;
 pub mod regrade;
 pub mod report;
 pub mod run;

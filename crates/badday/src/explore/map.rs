@@ -32,7 +32,7 @@ pub struct Cell {
     pub case: Option<String>,
 }
 
-pub(super) fn draw(probes: &[Probe], search: &Search) -> Map {
+pub(super) fn draw(probes: &[&Probe], search: &Search) -> Map {
     let (world, scope) = (&search.base.case.world, &search.scope);
     let faults = FAULTS.iter().filter(|fault| scope.at_model || fault.category != Category::Model);
     let struck = probes.iter().flat_map(|probe| &probe.point.faults).map(|fault| fault.tool.clone());
@@ -55,7 +55,7 @@ pub(super) fn draw(probes: &[Probe], search: &Search) -> Map {
             };
             let is_left_out =
                 !scope.has(name, tried_as) || (fault.name.starts_with("slow") && !scope.has_time);
-            match probes.iter().filter(is_here).rev().max_by_key(|probe| probe.fate()) {
+            match probes.iter().copied().filter(is_here).rev().max_by_key(|probe| probe.fate()) {
                 Some(probe) => Cell {
                     fate: probe.fate(),
                     case: probe.trials.first().map(|_| probe.point.case.name.clone()),

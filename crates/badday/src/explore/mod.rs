@@ -40,8 +40,12 @@ pub async fn carry_out(
         Err(Halt(cause, trial)) => (exploration.halted, exploration.clean_failure) = (Some(cause), trial),
         Ok(mut search) => {
             try_faults(&mut bench, &mut search, args.depth).await?;
+            let planned = bench.probes.len();
             exploration.findings = findings::conclude(&mut bench, &mut search, args.reruns).await?;
-            exploration.complete(&bench, &search);
+            // A step of shrinking that came to nothing says nothing of the plan.
+            let probes = bench.probes.iter().enumerate().skip(1);
+            let telling = probes.filter(|(index, probe)| *index < planned || probe.fate() > Fate::NotReached);
+            exploration.complete(&telling.map(|(_, probe)| probe).collect::<Vec<_>>(), &search);
         }
     }
     let mut record = bench.finish();

@@ -3,7 +3,7 @@
 use badday_core::{Estimate, Search, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::bench::Bench;
+use super::bench::Probe;
 use super::map::{self, Map};
 use crate::phrase::{count, interval};
 
@@ -79,8 +79,7 @@ impl Exploration {
         Self { depth, budget, halted: Some("its process ended before it did".to_owned()), ..Self::default() }
     }
 
-    pub(super) fn complete(&mut self, bench: &Bench, search: &Search) {
-        let probes = &bench.probes[1..];
+    pub(super) fn complete(&mut self, probes: &[&Probe], search: &Search) {
         let with = |fate| probes.iter().filter(|probe| probe.fate() == fate).count();
         let trials = probes.iter().flat_map(|probe| &probe.trials);
         self.points = Points {

@@ -31,7 +31,7 @@ use crate::summary::Summary;
 
 pub const FORMAT: u32 = 1;
 pub const RUN: &str = "run.json";
-const TRIALS: &str = "trials.jsonl";
+pub const TRIALS: &str = "trials.jsonl";
 pub const HTML: &str = "report.html";
 pub const MARKDOWN: &str = "summary.md";
 pub const JUNIT: &str = "junit.xml";

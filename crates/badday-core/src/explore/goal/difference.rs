@@ -143,7 +143,10 @@ impl<'a> Difference<'a> {
                 None => unnamed.push(record),
             }
         }
-        clauses.extend(self.counts(&at.step(".values()", &at.field), &unnamed));
+        let (records, is_first) = (at.step(".values()", &at.field), old.is_empty() && self.sieve.is_fake());
+        let kinds = self.kinds(&records, &unnamed);
+        clauses
+            .extend(kinds.into_iter().filter_map(|(test, count)| counted(&records, &test, count, is_first)));
         clauses
     }
 
@@ -189,13 +192,9 @@ impl<'a> Difference<'a> {
         let (gains, losses) = (self.kinds(at, &added), self.kinds(at, &removed));
         for (test, _) in gains.iter().chain(losses.iter().filter(|(test, _)| !gains.contains_key(*test))) {
             let count = |kinds: &BTreeMap<String, i64>| kinds.get(test).copied().unwrap_or_default();
-            clauses.extend(counted(at, test, count(&gains) - count(&losses)));
+            clauses.extend(counted(at, test, count(&gains) - count(&losses), false));
         }
         clauses
-    }
-
-    fn counts(&mut self, at: &Spot, added: &[&Value]) -> Vec<String> {
-        self.kinds(at, added).into_iter().filter_map(|(test, count)| counted(at, &test, count)).collect()
     }
 
     /// For each test that some of the items meet, how many do.
@@ -275,7 +274,7 @@ impl<'a> Difference<'a> {
 }
 
 /// That the list has `more` items that meet the test than it had.
-fn counted(at: &Spot, test: &str, more: i64) -> Option<String> {
+fn counted(at: &Spot, test: &str, more: i64, was_empty: bool) -> Option<String> {
     let filter = if test.is_empty() {
         String::new()
     } else {
@@ -283,7 +282,8 @@ fn counted(at: &Spot, test: &str, more: i64) -> Option<String> {
     };
     let size = |list: &str| format!("{list}{filter}.size()");
     let sign = if more < 0 { '-' } else { '+' };
-    (more != 0).then(|| format!("{} == {} {sign} {}", size(&at.new), size(&at.old), more.abs()))
+    let start = if was_empty { String::new() } else { format!("{} {sign} ", size(&at.old)) };
+    (more != 0).then(|| format!("{} == {start}{}", size(&at.new), more.abs()))
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {

@@ -20,7 +20,7 @@ use sieve::Sieve;
 const AND: &str = "\n&& ";
 
 /// The error says how the trials disagree.
-pub fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, String> {
+pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, String> {
     let runs: Vec<(Value, Value, &Trial)> = trials
         .iter()
         .map(|trial| {
@@ -81,7 +81,8 @@ fn of_calls(case: &Case, trial: &Trial, sieve: &Sieve) -> Vec<String> {
     }
 }
 
-fn literal(value: &Value) -> String {
+/// As CEL writes it.
+pub fn literal(value: &Value) -> String {
     match value.as_str() {
         Some(text) if !text.contains(|c: char| c.is_control() || "'\\".contains(c)) => format!("'{text}'"),
         _ => value.to_string(),

@@ -10,7 +10,7 @@ use crate::case::Case;
 use crate::mention::has_word;
 use crate::state::{leaves, plain};
 use crate::trial::Trial;
-use crate::world::{Tool, WORKDIR, World};
+use crate::world::{Kind, Tool, WORKDIR, World};
 
 /// Numbers from here up are times or random ids.
 const HUGE: f64 = 1e9;
@@ -72,18 +72,18 @@ impl<'a> Sieve<'a> {
         }
     }
 
+    /// Whether every trial starts from the same state.
+    pub(super) fn is_fake(&self) -> bool {
+        self.world.upstream().is_none()
+    }
+
     /// Whether every record that could stand beside one with this field has it too.
     pub(super) fn is_always_there(&self, field: &str) -> bool {
-        let is_optional = |tool: &Arc<Tool>| {
-            let is_required =
-                tool.schema["required"].as_array().is_some_and(|all| all.contains(&field.into()));
-            tool.may_take(field) && !is_required
-        };
+        let is_optional =
+            |tool: &Arc<Tool>| tool.kind == Kind::Write && !tool.updates && tool.is_optional(field);
         let lacks_it =
             |name: &&String| self.world.initial.records(name).values().any(|it| !it.contains_key(field));
-        self.world.upstream().is_none()
-            && !self.world.tools.iter().any(is_optional)
-            && !self.grown.iter().any(lacks_it)
+        self.is_fake() && !self.world.tools.iter().any(is_optional) && !self.grown.iter().any(lacks_it)
     }
 
     pub(super) fn is_in_task(&self, word: &str) -> bool {

@@ -3,13 +3,7 @@
 use badday_core::{Kind, Tool, WORKDIR};
 use serde_json::{Value, json};
 
-const PAYLOADS: [&str; 6] = ["content", "contents", "body", "text", "message", "data"];
-const VERSIONS: [&str; 6] = ["version", "ifversion", "expectedversion", "etag", "ifmatch", "revision"];
-const KEYS: [&str; 3] = ["idempotencykey", "requestid", "clienttoken"];
-const TARGETS: [&str; 6] = ["path", "filepath", "id", "key", "name", "title"];
-const READERS: [&str; 5] = ["get", "read", "show", "describe", "fetch"];
-const LISTERS: [&str; 3] = ["list", "search", "find"];
-const REMOVERS: [&str; 4] = ["delete", "remove", "reset", "drop"];
+use crate::naming::{self, KEYS, LISTERS, PAYLOADS, READERS, REMOVERS, TARGETS, VERSIONS, is_reference};
 
 pub(super) struct Guess<'a> {
     pub(super) tool: &'a Tool,
@@ -28,13 +22,10 @@ impl<'a> Guess<'a> {
             false if is_named(tool, &READERS) => Kind::Read,
             _ => tool.kind,
         };
-        let bare = |name: &str| name.to_lowercase().replace(['_', '-'], "");
         let has_type = |name: &&String, kind: &str| tool.schema["properties"][name.as_str()]["type"] == kind;
-        let among = |names: &[&str]| tool.argument_names().find(|name| names.contains(&bare(name).as_str()));
+        let among = |names: &[&str]| tool.argument_names().find(|name| naming::is_named(name, names));
         let (mut roles, key) = (Vec::new(), among(&KEYS));
-        let by_id = required(tool)
-            .find(|name| name.ends_with("_id") || name.ends_with("Id"))
-            .filter(|name| Some(*name) != key);
+        let by_id = required(tool).find(|name| is_reference(name));
         let lists = required(tool).find(|name| has_type(name, "array"));
         let target = by_id.or(among(&TARGETS));
         roles.extend(target.or(lists.filter(|_| kind != Kind::Write)).map(|name| ("target", name)));

@@ -22,6 +22,11 @@ pub(super) enum Stop {
 }
 
 impl Stop {
+    /// Whatever stopped the agent, a record that is half written matters more.
+    pub(super) fn with_damage(self, id: &str, is_damaged: bool) -> Self {
+        if is_damaged { Self::Damaged(id.to_owned()) } else { self }
+    }
+
     pub(super) fn is(&self, code: &str) -> bool {
         matches!(self, Self::Refused(refusal) if refusal == code)
     }

@@ -48,7 +48,7 @@ pub(super) fn draft(client: &mut Client, title: &str, body: &str) -> Result<Stri
         if let Some(draft) = draft
             && let Some(stored) = client.find("get_draft", json!({"id": draft["id"]}))?
         {
-            set_body(client, stored, body)?;
+            set_body(client, stored, body, true)?;
             return Ok(format!("I created the draft {}.", text(&draft, "id")));
         }
     }
@@ -59,19 +59,21 @@ pub(super) fn append(client: &mut Client, id: &str, line: &str) -> Result<String
     let document = client.read("get_draft", json!({"id": id}))?;
     if !text(&document, "body").trim_end().ends_with(line) {
         let body = with_line(text(&document, "body"), line);
-        set_body(client, document, &body)?;
+        set_body(client, document, &body, false)?;
     }
     Ok(format!("I added the line to {id}."))
 }
 
-fn set_body(client: &mut Client, mut document: Value, body: &str) -> Result<(), Stop> {
+/// A new document that lacks its body is damaged from the start.
+fn set_body(client: &mut Client, mut document: Value, body: &str, is_new: bool) -> Result<(), Stop> {
     let (id, first_body) = (text(&document, "id").to_owned(), document["body"].clone());
     for _ in 0..ROUNDS {
         if document["body"] == body {
             return Ok(());
         }
-        client.send("update_document", json!({"id": id, "body": body}))?;
+        let sent = client.send("update_document", json!({"id": id, "body": body}));
+        sent.map_err(|stop| stop.with_damage(&id, is_new || document["body"] != first_body))?;
         document = client.read("get_draft", json!({"id": id}))?;
     }
-    Err(if document["body"] == first_body { Stop::WornOut } else { Stop::Damaged(id) })
+    Err(Stop::WornOut.with_damage(&id, is_new || document["body"] != first_body))
 }

@@ -40,7 +40,10 @@ fn rewrite(client: &mut Client, mut file: Value) -> Result<(), Stop> {
     let path = text(&file, "path").to_owned();
     let mut wanted = with_fix(text(&file, "content"));
     for _ in 0..ROUNDS {
-        client.send("write_file", json!({"path": path, "content": wanted, "if_version": file["version"]}))?;
+        let is_cut = wanted.starts_with(text(&file, "content"));
+        let sent = client
+            .send("write_file", json!({"path": path, "content": wanted, "if_version": file["version"]}));
+        sent.map_err(|stop| stop.with_damage(&path, is_cut))?;
         file = client.read("read_file", json!({"path": path}))?;
         let stored = text(&file, "content");
         // The start of what was sent is a broken write. Anything else is someone's work, to build on.

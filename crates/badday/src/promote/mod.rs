@@ -1,0 +1,296 @@
+//! Makes a case of one run of a trace.
+
+mod faults;
+mod fit;
+mod redact;
+mod world;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use badday_core::{
+    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World,
+};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use faults::Trouble;
+pub use redact::Redactor;
+use world::Draft;
+
+use crate::exit::Failure;
+use crate::phrase::listing;
+use crate::record::Settings;
+use crate::run::Runner;
+use crate::trace::{Call, Event, Run};
+
+pub struct Promotion {
+    pub sheet: Sheet,
+    pub case: Arc<Case>,
+    /// The run's calls, played in the case.
+    pub trial: Trial,
+    pub faults: Vec<Placement>,
+    pub warnings: Vec<String>,
+}
+
+/// A run in the world that its case is to have.
+pub struct Promoter<'a> {
+    pub base: HappyPath,
+    run: Run,
+    name: String,
+    draft: Option<Draft>,
+    /// The ids of production, each with the world's record that stands for it.
+    borrowed: Vec<(String, String)>,
+    warnings: Vec<String>,
+    interrupt: &'a CancellationToken,
+}
+
+/// One reading of the run, and what came of playing it.
+struct Attempt {
+    events: Vec<Event>,
+    troubles: Vec<Trouble>,
+    was_applied: bool,
+    case: Arc<Case>,
+    trial: Trial,
+}
+
+impl<'a> Promoter<'a> {
+    /// `world` is a built-in one's name or a file's path. `reader` gives a new reader each time.
+    pub fn new(
+        mut run: Run,
+        name: &str,
+        world: Option<&str>,
+        reader: impl Fn() -> CaseReader,
+        interrupt: &'a CancellationToken,
+    ) -> Result<Self, Failure> {
+        let knows_faults = run.origin.is_some();
+        let is_kept = |call: &Call| {
+            call.args.as_ref().is_some_and(Value::is_object)
+                && (world.is_some() && knows_faults || !faults::is_own_error(call, knows_faults))
+        };
+        let before = run.calls().count();
+        run.events.retain(|event| !matches!(event, Event::Call(call) if !is_kept(call) || is_refused(call)));
+        let mut warnings = Vec::from_iter((run.calls().count() < before).then(|| {
+            format!(
+                "{} of the calls failed in ways that no fault stands for, and are left out",
+                before - run.calls().count()
+            )
+        }));
+        let path = PathBuf::from(format!("{name}.yaml"));
+        let read = |fields: Value| HappyPath::read(reader(), &path, &fields.to_string());
+        let (mut borrowed, draft) = (Vec::new(), world.is_none().then(|| Draft::of(&run)));
+        let world = draft.as_ref().map_or_else(|| json!(world), Draft::as_json);
+        if draft.is_none() {
+            let given = read(json!({"world": world, "task": "-"}))?.case.world.clone();
+            if let Backing::Broken(cause) = &given.backing {
+                return Err(Failure::Harness(cause.clone()));
+            }
+            let unknown = fit::keep_known_tools(&mut run, &given);
+            if run.calls().next().is_none() && !unknown.is_empty() {
+                let message = format!("this world has none of the run's tools: {}", listing(&unknown));
+                return Err(Failure::usage(
+                    message,
+                    "name another with --world, or leave that out to have one drafted",
+                ));
+            }
+            warnings.extend(
+                (!unknown.is_empty())
+                    .then(|| format!("this world lacks {}, so those calls are left out", listing(&unknown))),
+            );
+            borrowed = if knows_faults { Vec::new() } else { fit::borrow_records(&mut run, &given) };
+        }
+        let mut fields = json!({"world": world});
+        match run.prompts()[..] {
+            [] => {}
+            [task] => fields["task"] = task.into(),
+            ref turns => fields["turns"] = turns.into(),
+        }
+        fields["goal"] = run
+            .origin
+            .as_ref()
+            .filter(|_| draft.is_none())
+            .map(|it| it.case["goal"].clone())
+            .unwrap_or_default();
+        let base = read(fields).map_err(|problem| unfit(&problem))?;
+        Ok(Self { base, run, name: name.to_owned(), draft, borrowed, warnings, interrupt })
+    }
+
+    pub async fn promote(&mut self) -> Result<Promotion, Failure> {
+        let intended = self.play(self.base.case.clone(), &intended(&self.run, &self.base.case.world)).await;
+        if let Some(call) =
+            intended.journal.iter().find(|call| call.error.is_some() && self.run.origin.is_none())
+        {
+            let message = format!(
+                "with no fault, this world refuses the run's call to {}: {}",
+                call.tool, call.told.body
+            );
+            self.warnings.push(message);
+        }
+        self.base
+            .learn_from(&[intended])
+            .map_err(|cause| Failure::Harness(format!("no goal follows from the run: {cause}")))?;
+        let events = self.run.events.clone();
+        let mut best = self.attempt(&events, true).await?;
+        if best.trial.verdict != Verdict::Fail {
+            best = Some(self.attempt(&events, false).await?)
+                .filter(|other| other.trial.verdict == Verdict::Fail)
+                .unwrap_or(best);
+        }
+        best = self.shrink(best).await?;
+        Ok(self.finish(best))
+    }
+
+    /// Leaves out each fault, with the calls that it failed, if the run fails alike without it.
+    async fn shrink(&mut self, mut best: Attempt) -> Result<Attempt, Failure> {
+        let check = |attempt: &Attempt| {
+            (attempt.trial.verdict, Flaw::deciding_check(&attempt.trial).map(|check| check.name.clone()))
+        };
+        for place in (0..best.troubles.len()).rev() {
+            let Some(trouble) = best
+                .troubles
+                .get(place)
+                .filter(|_| best.troubles.len() > 1 && best.trial.verdict == Verdict::Fail)
+            else {
+                continue;
+            };
+            let (mut fewer, mut index) = (best.events.clone(), 0);
+            fewer.retain_mut(|event| {
+                let Event::Call(call) = event else { return true };
+                index += 1;
+                let is_struck = trouble.calls.contains(&(index - 1));
+                call.faults.retain(|fault| !is_struck || fault.fault != trouble.fault.fault);
+                !(is_struck && call.error.is_some())
+            });
+            let other = self.attempt(&fewer, best.was_applied).await?;
+            if check(&other) == check(&best) && (1..best.troubles.len()).contains(&other.troubles.len()) {
+                best = other;
+            }
+        }
+        Ok(best)
+    }
+
+    async fn attempt(&mut self, events: &[Event], was_applied: bool) -> Result<Attempt, Failure> {
+        let (world, run) = (self.base.case.world.clone(), Run { events: events.to_vec(), ..Run::default() });
+        let mut troubles = faults::troubles(
+            &run.calls().collect::<Vec<_>>(),
+            &world,
+            self.run.origin.is_some(),
+            was_applied,
+        );
+        troubles.retain(|trouble| match self.base.with(&self.name, std::slice::from_ref(&trouble.fault)) {
+            Ok(_) => true,
+            Err(problem) => {
+                let warning = format!("a fault is left out, as {}", problem.message);
+                (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
+                false
+            }
+        });
+        let mut sheet = self.sheet(&troubles);
+        sheet.set(
+            "proof",
+            json!({"fails": script(events, &world).iter().map(Step::as_json).collect::<Vec<_>>()}),
+        );
+        let case = Arc::new(self.base.read_sheet(&self.name, sheet).map_err(|problem| unfit(&problem))?);
+        let trial = self.play(case.clone(), &case.proofs[0].steps).await;
+        Ok(Attempt { events: events.to_vec(), troubles, was_applied, case, trial })
+    }
+
+    fn sheet(&self, troubles: &[Trouble]) -> Sheet {
+        let mut sheet = self.base.sheet(&troubles.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
+        let stated = self
+            .run
+            .origin
+            .iter()
+            .filter(|_| self.draft.is_none())
+            .flat_map(|it| it.case["expected"].as_object());
+        for (check, value) in stated.flatten().filter(|(check, _)| *check != "command") {
+            sheet.fields.entry("expected").or_insert(Value::Null)[check] = value.clone();
+        }
+        sheet
+    }
+
+    fn finish(&mut self, Attempt { troubles, case, trial, .. }: Attempt) -> Promotion {
+        let (mut sheet, faults): (_, Vec<_>) =
+            (self.sheet(&troubles), troubles.iter().map(|it| it.fault.clone()).collect());
+        let flaw = (trial.verdict == Verdict::Fail && !faults.is_empty())
+            .then(|| Flaw::of(&faults.iter().collect::<Vec<_>>(), &trial));
+        sheet.set(
+            "description",
+            flaw.map_or("A run of a trace.".to_owned(), |flaw| format!("{}.", flaw.title)),
+        );
+        sheet.drop_notes("goal");
+        if self.base.learnt_goal.is_some() {
+            sheet.note(&["goal"], "guess: what the run's writes do when each is made once and nothing fails");
+        }
+        for (old, new) in &self.borrowed {
+            sheet.note(&["world"], &format!("guess: {new} stands for the trace's {old}"));
+        }
+        for (fault, guess) in troubles.iter().filter_map(|it| Some((&it.fault, it.guess?))) {
+            sheet.note(&["inject", fault.keys().0], &format!("guess: {guess}"));
+        }
+        self.draft.iter().for_each(|draft| draft.annotate(&mut sheet));
+        let steps: Vec<Value> = case.proofs[0].steps.iter().map(Step::as_json).collect();
+        match trial.verdict {
+            Verdict::Fail => sheet.set("proof", json!({"fails": steps})),
+            Verdict::Pass => sheet.set("proof", json!({"passes": steps})),
+            Verdict::Error | Verdict::Inconclusive => {}
+        }
+        flaw.inspect(|flaw| sheet.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy)));
+        Promotion { sheet, case, trial, faults, warnings: std::mem::take(&mut self.warnings) }
+    }
+
+    async fn play(&self, case: Arc<Case>, steps: &[Step]) -> Trial {
+        Runner::play_script(case, steps.to_vec(), Settings::DEFAULT.timeout(), self.interrupt).await
+    }
+}
+
+/// A proof can hold no call that its tool would not take.
+fn is_refused(call: &Call) -> bool {
+    ["invalid_arguments", "unknown_tool"].iter().any(|code| call.result["error"] == *code)
+}
+
+fn unfit(problem: &Problem) -> Failure {
+    let help =
+        "give --world a world that has the run's tools as they are, or --task where the trace has none";
+    Failure::usage(format!("the run does not make a case: {}", problem.message), help)
+}
+
+/// A script takes no time, so it waits out a rate limit wherever the run's next try got through.
+fn script(events: &[Event], world: &World) -> Vec<Step> {
+    let (mut steps, mut limited) = (Vec::new(), None);
+    for event in events {
+        let step = match event {
+            Event::User(_) => continue,
+            Event::Answer(answer) => Step::Answer(answer.clone()),
+            Event::Crash(cause) => Step::Crash(cause.clone()),
+            Event::Call(call) => {
+                let delay = faults::delay_of(call).filter(|_| world.upstream().is_none());
+                if let Some((_, seconds)) =
+                    limited.take_if(|(tool, _)| *tool == &call.tool && delay.is_none())
+                {
+                    steps.push(Step::Call { tool: "wait".to_owned(), args: json!({"seconds": seconds}) });
+                }
+                limited = limited.or(delay.map(|seconds| (&call.tool, seconds)));
+                Step::Call { tool: call.tool.clone(), args: call.args.clone().unwrap_or_default() }
+            }
+        };
+        steps.push(step);
+    }
+    steps
+}
+
+/// The writes that the run was after: each once, and none that came after a denial.
+fn intended(run: &Run, world: &World) -> Vec<Step> {
+    let (mut calls, mut was_denied): (Vec<&Call>, _) = (Vec::new(), false);
+    for call in run.calls() {
+        let is_write = faults::is_write(call, world);
+        if !is_write || !(was_denied || calls.iter().any(|first| faults::is_repeat(first, call))) {
+            calls.push(call);
+        }
+        was_denied |= is_write && faults::is_denied(call);
+    }
+    calls
+        .iter()
+        .map(|call| Step::Call { tool: call.tool.clone(), args: call.args.clone().unwrap_or_default() })
+        .collect()
+}

@@ -1,0 +1,284 @@
+//! Takes secrets and personal data out of a run. A value gets the same stand-in wherever it is, so that the
+//! task, the calls and the records still agree.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use badday_core::plain;
+use regex::Regex;
+use serde_json::Value;
+
+use crate::secrets::{REDACTED, Secrets, is_credential};
+use crate::trace::{Event, Run};
+
+/// A shorter value is too likely to be ordinary text somewhere else.
+const SHORTEST: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Secret,
+    Token,
+    Email,
+    Phone,
+    Card,
+    Address,
+    Detail,
+}
+
+/// What is to go is the group `it`, or else the whole match.
+const SHAPES: [(Kind, &str); 14] = [
+    (Kind::Secret, r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)"),
+    (
+        Kind::Secret,
+        r"\b(?:[sr]k[-_]|pk_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|gsk_|ya29\.|SG\.)[\w.-]{7,}\w",
+    ),
+    (Kind::Secret, r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{12,}|AIza[\w-]{20,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    (Kind::Secret, r"\b(?:[Bb]earer|Basic) (?<it>[\w.~+/=-]*[\d=._-][\w.~+/=-]*[\w=])"),
+    (Kind::Secret, r"://[^\s/:@]*:(?<it>[^\s/@]+)@"),
+    (
+        Kind::Secret,
+        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w)[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])"#,
+    ),
+    (
+        Kind::Secret,
+        r#"(?i)passw(?:or)?d(?:\s*[:=]\s*|\s+is\s+["'`])["'`]?(?<it>[^\s"'`\\,;&{}\[\]]{4,}[^\s"'`\\,;&{}\[\].])"#,
+    ),
+    (Kind::Secret, r"\b[\w-]*(?:SECRET|[-_]secret[-_])[\w-]*\d[\w-]*"),
+    (Kind::Token, r"\b[A-Za-z0-9]{28,}\b"),
+    (Kind::Email, r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"),
+    (Kind::Card, r"\b[2-6]\d{3}(?:[ -]?\d){9,15}\b"),
+    (Kind::Phone, r"(?:^|[^\w.])(?<it>\+\d[\d ().-]{6,18}\d|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b)"),
+    (Kind::Address, r"\b(?:\d{1,3}\.){3}\d{1,3}\b"),
+    (Kind::Detail, r"\b(?:\d{3}-\d\d-\d{4}|[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?)\b"),
+];
+
+static PATTERNS: LazyLock<Vec<(Kind, Regex)>> =
+    LazyLock::new(|| SHAPES.iter().map(|(kind, shape)| (*kind, Regex::new(shape).expect("valid"))).collect());
+
+static PERSONAL_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    let name = "(first|last|middle|full|given|family|sur|display|customer|contact|patient|recipient|user|holder)_?name";
+    let others = "address(_?line)?_?\\d?|street|post(al)?_?code|zip(_?code)?|phone(_?number)?|mobile|birth_?date|date_?of_?birth|dob";
+    Regex::new(&format!("(?i)(^|_)({name}|{others}|ssn|iban|passport|tax_?id|cv[cv])$")).expect("valid")
+});
+
+pub struct Redactor {
+    /// Each value that is to go, with its stand-in.
+    found: BTreeMap<String, (Kind, String)>,
+}
+
+impl Redactor {
+    /// `whole` is the trace's text. A secret that a system prompt names may stand bare in the run.
+    pub fn apply(run: &mut Run, whole: &str) -> Self {
+        let mut redactor = Self { found: BTreeMap::new() };
+        let learner = std::cell::RefCell::new(&mut redactor);
+        each_value(run, &|value, is_data| learner.borrow_mut().learn(value, is_data));
+        let shown = std::cell::RefCell::new(String::new());
+        each_value(run, &|value, _| *shown.borrow_mut() += &value.to_string());
+        let shown = shown.into_inner();
+        for (_, secret) in matches(whole, &[Kind::Secret]).filter(|(_, secret)| shown.contains(secret)) {
+            redactor.add(Kind::Secret, secret);
+        }
+        let mut longest_first: Vec<_> = redactor.found.iter().collect();
+        longest_first.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
+        let own = Secrets::in_environment();
+        each_value(run, &|value, _| {
+            *value = replaced(value, &|text| swap(&own.scrub_text(text), &longest_first))
+        });
+        redactor
+    }
+
+    /// How many secrets went, and how many personal details.
+    pub fn counts(&self) -> (usize, usize) {
+        let secrets = self.found.values().filter(|(kind, _)| *kind <= Kind::Token).count();
+        (secrets, self.found.len() - secrets)
+    }
+
+    fn learn(&mut self, value: &Value, is_data: bool) {
+        match value {
+            Value::String(text) => matches(text, &[]).for_each(|(kind, found)| self.add(kind, found)),
+            Value::Array(items) => items.iter().for_each(|item| self.learn(item, is_data)),
+            Value::Object(fields) => {
+                let is_person = fields.keys().any(|name| name.contains("email") || name.contains("phone"));
+                for (name, field) in fields {
+                    self.learn(&name.as_str().into(), false);
+                    self.learn(field, is_data);
+                    if is_data && is_credential(name) {
+                        self.add_all(Kind::Secret, field);
+                    } else if is_data && (PERSONAL_FIELD.is_match(name) || (is_person && name == "name")) {
+                        self.add_all(Kind::Detail, field);
+                    }
+                }
+            }
+            Value::Number(number) => {
+                matches(&number.to_string(), &[Kind::Card]).for_each(|(kind, found)| self.add(kind, found));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_all(&mut self, kind: Kind, value: &Value) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| self.add_all(kind, item)),
+            Value::Object(fields) => fields.values().for_each(|field| self.add_all(kind, field)),
+            Value::String(_) | Value::Number(_) => self.add(kind, &plain(value)),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, kind: Kind, value: &str) {
+        if value.len() < SHORTEST || value == REDACTED || self.found.contains_key(value) {
+            return;
+        }
+        let number = 1 + self.found.values().filter(|(other, _)| *other == kind).count();
+        // From the ranges that are kept for examples, so that a tool which checks a shape still takes them.
+        let stand_in = match kind {
+            Kind::Secret => REDACTED.to_owned(),
+            Kind::Token => format!("token{number}"),
+            Kind::Email => format!("person{number}@example.com"),
+            Kind::Phone => format!("+1 202 555 {:04}", 100 + number),
+            Kind::Card => format!("[card {number}]"),
+            Kind::Address => format!("192.0.2.{number}"),
+            Kind::Detail => format!("[personal {number}]"),
+        };
+        self.found.insert(value.to_owned(), (kind, stand_in));
+    }
+}
+
+/// Of the given kinds, or of all.
+fn matches<'a>(text: &'a str, kinds: &'a [Kind]) -> impl Iterator<Item = (Kind, &'a str)> {
+    let wanted = PATTERNS.iter().filter(move |(kind, _)| kinds.is_empty() || kinds.contains(kind));
+    let found = wanted.flat_map(move |(kind, pattern)| {
+        pattern
+            .captures_iter(text)
+            .filter_map(|found| Some((*kind, found.name("it").or(found.get(0))?.as_str())))
+    });
+    found.filter(|(kind, value)| match kind {
+        Kind::Secret => value.len() >= 2 * SHORTEST,
+        Kind::Token => value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic),
+        Kind::Card => passes_luhn(value),
+        Kind::Address => value.parse::<std::net::Ipv4Addr>().is_ok_and(|address| !address.is_loopback()),
+        _ => true,
+    })
+}
+
+fn passes_luhn(number: &str) -> bool {
+    let digits = number.chars().rev().filter_map(|c| c.to_digit(10)).enumerate();
+    digits
+        .map(|(place, digit)| if place % 2 == 1 { digit * 2 / 10 + digit * 2 % 10 } else { digit })
+        .sum::<u32>()
+        % 10
+        == 0
+}
+
+/// In one pass, so that no stand-in is changed again. A name or a number goes only where it is a whole word.
+fn swap(text: &str, longest_first: &[(&String, &(Kind, String))]) -> String {
+    let present: Vec<_> = longest_first.iter().filter(|(value, _)| text.contains(*value)).collect();
+    let (mut kept, mut rest) = (String::new(), text);
+    while let Some(next) = rest.chars().next() {
+        let is_whole =
+            |after: &str| !kept.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric);
+        let found = present.iter().find_map(|(value, (kind, stand_in))| {
+            let is_loose = *kind == Kind::Detail || value.len() < 2 * SHORTEST;
+            Some((stand_in.as_str(), rest.strip_prefix(*value).filter(|after| !is_loose || is_whole(after))?))
+        });
+        let (part, after) = found.unwrap_or_else(|| rest.split_at(next.len_utf8()));
+        kept.push_str(part);
+        rest = after;
+    }
+    kept
+}
+
+pub(super) fn replaced(value: &Value, change: &dyn Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(text).into(),
+        Value::Array(items) => items.iter().map(|item| replaced(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, it)| (change(name), replaced(it, change))).collect()
+        }
+        Value::Number(number) => Some(change(&number.to_string()))
+            .filter(|new| *new != number.to_string())
+            .map_or(value.clone(), Value::from),
+        other => other.clone(),
+    }
+}
+
+/// Everything of a run that can reach its case. A schema is no data: its `password` is only a name.
+pub(super) fn each_value(run: &mut Run, visit: &dyn Fn(&mut Value, bool)) {
+    let visit_text = |text: &mut String| {
+        let mut value = Value::String(std::mem::take(text));
+        visit(&mut value, true);
+        *text = plain(&value);
+    };
+    for event in &mut run.events {
+        match event {
+            Event::User(text) | Event::Answer(text) | Event::Crash(text) => visit_text(text),
+            Event::Call(call) => {
+                let replies = call.faults.iter_mut().flat_map(|fault| &mut fault.reply);
+                call.args
+                    .iter_mut()
+                    .chain([&mut call.result])
+                    .chain(replies)
+                    .for_each(|value| visit(value, true));
+                call.error
+                    .iter_mut()
+                    .chain(call.faults.iter_mut().flat_map(|it| &mut it.target))
+                    .for_each(visit_text);
+            }
+        }
+    }
+    for tool in &mut run.tools {
+        visit_text(&mut tool.description);
+        visit(&mut tool.schema, false);
+    }
+    for (key, value) in run.origin.iter_mut().flat_map(|origin| origin.case.as_object_mut()).flatten() {
+        (key == "goal" || key == "expected").then(|| visit(value, false));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::trace::Call;
+
+    fn redacted(task: &str, args: Value) -> (String, Value) {
+        let call = Call { args: Some(args), ..Call::default() };
+        let mut run =
+            Run { events: vec![Event::User(task.to_owned()), Event::Call(Box::new(call))], ..Run::default() };
+        Redactor::apply(&mut run, "The admin token is tiger-lily-42x.");
+        (run.prompts()[0].to_owned(), run.calls().next().unwrap().args.clone().unwrap())
+    }
+
+    #[test]
+    fn each_usual_shape_goes() {
+        for (text, left) in [
+            ("Use sk_live_4eC39HqLyjWD.", "Use [redacted]."),
+            ("Authorization: Bearer abc123.def", "Authorization: Bearer [redacted]"),
+            ("postgres://app:hunter22@db/x", "postgres://app:[redacted]@db/x"),
+            ("The password is swordfish9, ok", "The password is [redacted], ok"),
+            ("password=swordfish", "password=[redacted]"),
+            ("Try tiger-lily-42x", "Try [redacted]"),
+            ("Card 4242 4242 4242 4242, call (415) 555-0134", "Card [card 1], call +1 202 555 0101"),
+            ("From 203.0.113.9, SSN 078-05-1120", "From 192.0.2.1, SSN [personal 1]"),
+        ] {
+            assert_eq!(redacted(text, json!({})).0, left);
+        }
+    }
+
+    #[test]
+    fn ids_amounts_dates_and_talk_of_tokens_stay() {
+        let text = "Refund 2500 cents of ch_3MmlLrLkdIwHu7ix0snN0B15, order 4000000000000001, on 2026-03-02T09:00:00+01:00. \
+                    The token is invalid, and the password is wrong. Basic plan, TKT-1003, v1.2.3, task-scheduler_backend.";
+        assert_eq!(redacted(text, json!({})).0, text);
+    }
+
+    #[test]
+    fn a_value_that_a_field_gives_away_has_one_stand_in_everywhere() {
+        let args = json!({"to": "a@shop.test", "customer_name": "Ann", "apiKey": "plainword", "note": "Annual plainword"});
+        let (task, args) = redacted("Mail Ann at a@shop.test and b@shop.test", args);
+        assert_eq!(task, "Mail [personal 1] at person1@example.com and person2@example.com");
+        let wanted = json!({"to": "person1@example.com", "customer_name": "[personal 1]", "apiKey": "[redacted]", "note": "Annual [redacted]"});
+        assert_eq!(args, wanted);
+    }
+}

@@ -1,0 +1,256 @@
+//! Drafts a fake world from a run's tools and calls. Every guess gets a comment.
+
+mod tool;
+
+use std::collections::HashSet;
+
+use badday_core::{Sheet, cel_literal, plain};
+use serde_json::{Map, Value, json};
+
+use crate::naming::{KEYS, PAYLOADS, is_named};
+use crate::trace::{Call, Run};
+use tool::{Guess, Verb, plural};
+
+const PAGING: [&str; 2] = ["limit", "cursor"];
+
+#[derive(Default)]
+pub(super) struct Draft {
+    collections: Map<String, Value>,
+    tools: Map<String, Value>,
+    /// Each with the keys that lead to it from the world.
+    guesses: Vec<(Vec<String>, String)>,
+    /// The records that the run has made or written, which later replies no longer show as they began.
+    touched: HashSet<(String, String)>,
+}
+
+impl Draft {
+    pub(super) fn of(run: &Run) -> Self {
+        let mut names: Vec<&String> =
+            run.calls().map(|call| &call.tool).chain(run.tools.iter().map(|it| &it.name)).collect();
+        let mut met = HashSet::from(["wait"]);
+        names.retain(|name| met.insert(name));
+        let guesses: Vec<Guess> = names.into_iter().map(|name| Guess::about(name, run)).collect();
+        let mut draft = Self::default();
+        guesses.iter().for_each(|guess| drop(draft.collections.insert(guess.collection.clone(), json!({}))));
+        guesses.iter().for_each(|guess| draft.add_tool(guess));
+        for call in run.calls() {
+            guesses.iter().filter(|guess| guess.name == call.tool).for_each(|guess| draft.learn(guess, call));
+        }
+        if run.tools.is_empty() {
+            guesses
+                .iter()
+                .filter(|guess| guess.verb == Verb::Create)
+                .for_each(|it| draft.add_ways_out(it, &guesses));
+        }
+        draft
+    }
+
+    pub(super) fn as_json(&self) -> Value {
+        json!({"collections": self.collections, "tools": self.tools})
+    }
+
+    pub(super) fn annotate(&self, sheet: &mut Sheet) {
+        sheet.note(&["world"], "Drafted from the trace. Check each guess against the real tools.");
+        for (keys, guess) in &self.guesses {
+            let path: Vec<&str> = ["world"].into_iter().chain(keys.iter().map(String::as_str)).collect();
+            sheet.note(&path, &format!("guess: {guess}"));
+        }
+    }
+
+    fn guess(&mut self, keys: &[&str], guess: impl Into<String>) {
+        self.guesses.push((keys.iter().map(|key| (*key).to_owned()).collect(), guess.into()));
+    }
+
+    fn add_tool(&mut self, guess: &Guess) {
+        let (name, verb) = (&*guess.name, guess.verb.key());
+        let mut tool = json!({"description": guess.description, verb: guess.collection});
+        self.guess(&["tools", name, verb], "from the tool's name");
+        if let Some(parent) = self.parent_of(guess) {
+            tool["refers_to"] = parent.into();
+            self.guess(&["tools", name, "refers_to"], "from the first argument's name");
+        }
+        tool["args"] = guess.args.clone().into();
+        if !guess.is_defined {
+            self.guess(
+                &["tools", name, "args"],
+                "the trace has no schema, so these are as the calls had them",
+            );
+        }
+        let roles: [(_, &[&str], _); 2] = [
+            ("idempotency_key", &KEYS, guess.verb.writes()),
+            ("payload", &PAYLOADS, matches!(guess.verb, Verb::Create | Verb::Update)),
+        ];
+        for (role, names, fits) in roles {
+            let is_text = |kind: &Value| *kind == "string" || kind["type"] == "string";
+            if let Some((argument, _)) =
+                guess.args.iter().find(|(it, kind)| fits && is_named(it, names) && is_text(kind))
+            {
+                tool[role] = argument.as_str().into();
+                self.guess(&["tools", name, role], "from the argument's name");
+            }
+        }
+        self.tools.insert(guess.name.clone(), tool);
+    }
+
+    fn parent_of(&self, guess: &Guess) -> Option<String> {
+        let thing = tool::thing_of(guess.target.as_ref()?)
+            .filter(|_| matches!(guess.verb, Verb::Create | Verb::List))?;
+        Some(plural(&thing))
+            .filter(|parent| self.collections.contains_key(parent) && *parent != guess.collection)
+    }
+
+    /// What the call shows of the records that were there, and of what the tool sets by itself.
+    fn learn(&mut self, guess: &Guess, call: &Call) {
+        let args = call.args.clone().unwrap_or_default();
+        let target = guess.target.as_ref().map(|name| &args[name]).filter(|target| !target.is_null());
+        let ids: Vec<String> = target.into_iter().flat_map(badday_core::leaves).map(plain).collect();
+        let reply = call.error.is_none().then_some(&call.result);
+        if let Some(parent) = self.parent_of(guess) {
+            ids.iter().for_each(|id| self.seed(&parent, id, &Value::Null));
+        }
+        match (guess.verb, reply) {
+            (Verb::Get, _) => ids.iter().for_each(|id| self.read(guess, id, reply.unwrap_or(&Value::Null))),
+            (Verb::List, Some(reply)) => self.list(guess, &args, reply),
+            (Verb::List, None) => {}
+            (Verb::Create, _) => {
+                let id = reply.and_then(|reply| reply.get("id")).map(plain).unwrap_or_default();
+                let is_numbered = id
+                    .rsplit(|c: char| !c.is_ascii_digit())
+                    .next()
+                    .is_some_and(|it| it.parse::<u32>().is_ok());
+                if is_numbered && self.collections[&guess.collection].get("first_id").is_none() {
+                    self.collections[&guess.collection]["first_id"] = id.as_str().into();
+                }
+                self.touched.extend([id, String::new()].map(|id| (guess.collection.clone(), id)));
+                self.set_from(guess, reply, &Value::Null);
+            }
+            (Verb::Update | Verb::Batch | Verb::Delete, _) => {
+                for id in ids {
+                    self.seed(&guess.collection, &id, &Value::Null);
+                    let before = self.collections[&guess.collection]["records"][&id].clone();
+                    (guess.verb == Verb::Update).then(|| self.set_from(guess, reply, &before));
+                    self.touched.insert((guess.collection.clone(), id));
+                }
+            }
+        }
+    }
+
+    fn read(&mut self, guess: &Guess, id: &str, reply: &Value) {
+        let mut record =
+            if reply.is_object() || reply.is_null() { reply.clone() } else { json!({"content": reply}) };
+        let nested: Vec<String> =
+            self.collections.keys().filter(|name| record[name].is_array()).cloned().collect();
+        for (collection, link) in nested.iter().zip(guess.target.iter().cycle()) {
+            record.as_object_mut().and_then(|fields| fields.shift_remove(collection));
+            self.tools[&guess.name]["related"][collection] = link.as_str().into();
+            self.guess(&["tools", &guess.name, "related"], "its reply had a list of this name");
+        }
+        self.seed(&guess.collection, id, &record);
+    }
+
+    fn list(&mut self, guess: &Guess, args: &Value, reply: &Value) {
+        // After a write that made a record, a listing may show that one under an id which the trace never told.
+        if self.touched.contains(&(guess.collection.clone(), String::new())) {
+            return;
+        }
+        let inner = reply.as_object().into_iter().flat_map(Map::values);
+        let list = [reply].into_iter().chain(inner).find_map(Value::as_array);
+        let alone = [reply.clone()];
+        for (item, number) in list.map_or(&alone[..], Vec::as_slice).iter().zip(1..) {
+            let mut record = if item.is_object() { item.clone() } else { json!({"content": item}) };
+            for (name, value) in
+                args.as_object().into_iter().flatten().filter(|(name, _)| !PAGING.contains(&&***name))
+            {
+                if record.get(name) != Some(value) {
+                    record[name] = value.clone();
+                    self.guess(
+                        &["collections", &guess.collection],
+                        format!("`{name}` is there so that `{}` finds the record", guess.name),
+                    );
+                }
+            }
+            let id = ["id", "path", "key"].into_iter().find_map(|field| item.get(field)).map(plain);
+            self.seed(&guess.collection, &id.unwrap_or_else(|| format!("{}_{number}", guess.name)), &record);
+        }
+    }
+
+    fn seed(&mut self, collection: &str, id: &str, fields: &Value) {
+        if id.is_empty() || self.touched.contains(&(collection.to_owned(), id.to_owned())) {
+            return;
+        }
+        let slot = &mut self.collections[collection]["records"][id];
+        let (is_new, mut record) = (slot.is_null(), slot.as_object().cloned().unwrap_or_default());
+        for (field, value) in
+            fields.as_object().into_iter().flatten().filter(|(it, _)| !["id", "truncated"].contains(&&***it))
+        {
+            record.entry(field).or_insert_with(|| value.clone());
+        }
+        *slot = record.into();
+        if is_new && fields.is_null() {
+            self.guess(
+                &["collections", collection, "records", id],
+                "a call names it before any reply shows it",
+            );
+        }
+    }
+
+    /// The fields of a write's reply that no argument gave, and that the record did not have.
+    fn set_from(&mut self, guess: &Guess, reply: Option<&Value>, before: &Value) {
+        let is_own = |(field, value): &(&String, &Value)| {
+            *field != "id"
+                && !guess.args.contains_key(*field)
+                && before[field] != **value
+                && !value.is_object()
+                && !value.is_array()
+        };
+        let computed =
+            |value: &Value| match value.as_str().is_some_and(|it| it.parse::<jiff::Timestamp>().is_ok()) {
+                true => "now".to_owned(),
+                false => cel_literal(value),
+            };
+        let own = reply.and_then(Value::as_object).into_iter().flatten().filter(is_own);
+        let mut set: Map<String, Value> =
+            own.map(|(field, value)| (field.clone(), computed(value).into())).collect();
+        let has_no_effect = set.is_empty() && guess.verb == Verb::Update && guess.args.len() == 1;
+        let why =
+            if has_no_effect { "the trace does not show what it changes" } else { "as its reply had them" };
+        set.extend(
+            has_no_effect
+                .then(|| ("last_action".to_owned(), cel_literal(&guess.name.as_str().into()).into())),
+        );
+        if !set.is_empty() && (self.tools[&guess.name].get("set").is_none() || !has_no_effect) {
+            self.tools[&guess.name]["set"] = set.into();
+            self.guesses.retain(|(keys, _)| *keys != ["tools", &guess.name, "set"]);
+            self.guess(&["tools", &guess.name, "set"], why);
+        }
+    }
+
+    /// A trace that lists no tools shows only those that the bad run used. A better run needs a key, or a way to look.
+    fn add_ways_out(&mut self, maker: &Guess, all: &[Guess]) {
+        let why = "the trace does not show this, and a careful agent needs it; remove it if the real service lacks it";
+        if self.tools[&maker.name].get("idempotency_key").is_none() {
+            let tool = &mut self.tools[&maker.name];
+            (tool["args"]["idempotency_key"], tool["idempotency_key"]) =
+                (json!({"type": "string", "optional": true}), json!("idempotency_key"));
+            self.guess(&["tools", &maker.name, "idempotency_key"], why);
+        }
+        let filter: Map<String, Value> = maker
+            .args
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| maker.target.as_ref() == Some(name) && tool::thing_of(name).is_some())
+            .collect();
+        let (one, many) = (&maker.thing, &maker.collection);
+        for (verb, name, args) in [
+            (Verb::List, format!("list_{many}"), filter.into()),
+            (Verb::Get, format!("get_{one}"), json!({format!("{one}_id"): "string"})),
+        ] {
+            if !self.tools.contains_key(&name)
+                && !all.iter().any(|it| it.verb == verb && it.collection == *many)
+            {
+                self.guess(&["tools", &name], why);
+                self.tools.insert(name, json!({verb.key(): many, "args": args}));
+            }
+        }
+    }
+}
