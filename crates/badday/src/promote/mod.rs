@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use badday_core::{
-    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World,
+    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World, flow,
 };
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -77,7 +77,7 @@ impl<'a> Promoter<'a> {
             )
         }));
         let path = PathBuf::from(format!("{name}.yaml"));
-        let read = |fields: Value| HappyPath::read(reader(), &path, &fields.to_string());
+        let read = |fields: Value| HappyPath::read(reader(), &path, &flow(&fields));
         let (mut borrowed, draft) = (Vec::new(), world.is_none().then(|| Draft::of(&run)));
         let world = draft.as_ref().map_or_else(|| json!(world), Draft::as_json);
         if draft.is_none() {
