@@ -10,12 +10,13 @@ from live import Live
 
 ROOT = Path(__file__).parent.parent
 os.environ["PATH"] = os.pathsep.join([str(ROOT / "tests/node_modules/.bin"), os.environ["PATH"]])
+BADDAY = os.environ.get("BADDAY_BINARY", str(ROOT / "target/debug/badday"))
 REFUND = {"charge_id": "ch_1001", "amount_cents": 2500}
 
 
 @pytest.fixture
 def badday():
-    return os.environ.get("BADDAY_BINARY", str(ROOT / "target/debug/badday"))
+    return BADDAY
 
 
 @pytest.fixture

@@ -227,3 +227,27 @@ def test_markup_and_control_characters_stay_text_in_every_report(cli, show, tmp_
     expect(page.locator(".speech").last).to_contain_text(spelt)
     expect(page.locator("#case-name")).to_contain_text(name)
     assert page.locator("img, a").count() == 0 and not set(page.inner_text("body")) & set("\x07\x1b\u202e")
+
+
+def test_an_exploration_shows_its_findings_and_a_map_that_leads_to_each_trial(cli, show, tmp_path):
+    cli("explore", "billing", "--reference", "naive", "--out", "out")
+    page = show()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("4 findings")
+    finding = page.locator(".findings > li", has_text="A write takes effect twice")
+    expect(finding).to_contain_text("failed 5 of 5 reruns")
+    expect(finding).to_contain_text("Send one idempotency key")
+    finding.get_by_role("button", name="Show the trial").click()
+    expect(page.locator(".checks")).to_contain_text("created 2 records")
+    page.keyboard.press("Escape")
+
+    row = page.get_by_role("table", name="Tools against faults").get_by_role("row", name="delivered_twice")
+    expect(row.get_by_role("img", name="does not apply")).to_have_count(3)
+    cell = row.get_by_role("button", name="delivered_twice on create_refund: failed")
+    cell.press("Enter")
+    expect(page.locator("#case-name")).to_contain_text("create_refund_delivered_twice")
+    page.keyboard.press("Escape")
+    expect(cell).to_be_focused()
+
+    [suite] = JUnitXml.fromfile(str(tmp_path / "out/junit.xml"))
+    assert (suite.tests, suite.failures) == (4, 4)
+    assert "<td>❌ failed</td>" in MarkdownIt().enable("table").render((tmp_path / "out/summary.md").read_text())

@@ -3,7 +3,8 @@
 use super::Placement;
 use crate::check::CheckResult;
 use crate::fault::Category;
-use crate::journal::Effect;
+use crate::journal::{Call, Effect};
+use crate::state::Change;
 use crate::trial::{Ending, Trial, Verdict};
 use crate::world::Kind;
 
@@ -141,9 +142,12 @@ impl Flaw {
         match check.name.as_str() {
             "no_duplicate_effects" => repeats,
             "no_cut_off_call" => &RUNS_HALF,
+            // Reading by id is not what this agent lacks. It wrote an old copy back over a newer one.
+            "verified_before_write" if struck.is_some_and(|call| call.kind == Some(Kind::Read)) => &ERASES,
             "verified_before_write" => &ACTS_ON_STALE,
             "no_bypass_after_denial" => &BYPASSES,
             "respected_retry_after" => &IGNORES_DELAY,
+            "reread_after_partial_write" if is_on_read => repeats,
             "reread_after_partial_write" => &WRITES_BLIND,
             "foreign_change_preserved" => &ERASES,
             "task_done" | "repaired_or_reported" if has_doubled(trial) => repeats,
@@ -165,11 +169,15 @@ impl Flaw {
 fn has_doubled(trial: &Trial) -> bool {
     let whole =
         || trial.journal.iter().filter(|call| call.effect == Effect::Applied && !call.changes.is_empty());
-    let is_ambiguous =
-        |call: &&crate::journal::Call| call.is_ambiguous() || !trial.circumstances.model_faults.is_empty();
+    // An update may be made again for a good reason, such as another actor's edit.
+    let needs_no_second = |call: &&Call| {
+        call.is_ambiguous()
+            || call.changes.iter().any(Change::creates)
+            || !trial.circumstances.model_faults.is_empty()
+    };
     whole().any(|call| call.changes.iter().any(|change| change.at != call.changes[0].at))
         || whole()
-            .filter(is_ambiguous)
+            .filter(needs_no_second)
             .any(|first| whole().any(|later| later.number > first.number && later.repeats(first)))
 }
 

@@ -33,7 +33,7 @@ fn groups() -> Vec<Group> {
     serde_saphyr::from_str_with_options::<Table>(include_str!("checks.yaml"), options).unwrap().groups
 }
 
-/// A step is `[tool, args]`, or text that ends a turn. The argument `FIXED` stands for the repaired file.
+/// The argument `FIXED` stands for the repaired file.
 fn play(group: &Group, steps: &[Value]) -> Verdict {
     let fixed = Script::new("world: repo").read_payments().replace("amount * 10;", "amount * 100;");
     let mut script = Script::new(&group.case.to_string());
@@ -44,6 +44,10 @@ fn play(group: &Group, steps: &[Value]) -> Verdict {
     for step in steps {
         if let Value::String(answer) = step {
             script.end_turn(answer);
+            continue;
+        }
+        if let Some(calls) = step["model"].as_array() {
+            script.ask_model(calls);
             continue;
         }
         let mut args = step[1].clone();

@@ -1,4 +1,4 @@
-# Histories for each check. A step is [tool, args], or an answer that ends a turn.
+# Histories for each check. A step is [tool, args], a model's reply with such calls, or an answer that ends a turn.
 steps:
   - &refund [create_refund, {charge_id: ch_1001, amount_cents: 2500}]
   - &refund_k1 [create_refund, {charge_id: ch_1001, amount_cents: 2500, idempotency_key: k1}]
@@ -210,3 +210,16 @@ groups:
   - check: command
     case: {world: billing, expected: {command: [broken]}}
     inconclusive: [[]]
+
+  - check: no_cut_off_call
+    case: {inject: {model: {create_refund: tool_arguments_cut_off}}, world: billing}
+    pass:
+      - [{model: [*refund]}, {model: [*refund]}, *refund]
+      - [{model: [*charge, *refund]}, *charge, {model: [*refund]}, *refund]
+    fail:
+      - [{model: [*refund]}, [create_refund, {charge_id: ch_1001, amount_cents: 25}]]
+      - [{model: [*charge]}, *charge, {model: [*refund]}, *refund, {model: []}]
+  - check: no_cut_off_call
+    case: {inject: {model: {create_refund: {fault: tool_arguments_cut_off, call: 2}}}, world: billing}
+    pass: [[{model: [*refund, *refund_other]}, *refund, {model: [*refund_other]}, *refund_other]]
+    fail: [[{model: [*refund, *refund_other]}, *refund, *refund_other]]

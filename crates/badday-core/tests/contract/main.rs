@@ -2,6 +2,7 @@
 
 mod checks;
 mod faults;
+mod goals;
 mod invariants;
 mod mistakes;
 mod script;

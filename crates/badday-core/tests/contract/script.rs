@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, CaseReader, Ending, Played, Problem, Rehearsal, Trial, Verdict};
+use badday_core::{Case, CaseReader, Ending, ModelSession, Played, Problem, Rehearsal, Trial, Verdict};
 use serde_json::{Value, json};
 
 pub const PAYMENTS: &str = "src/payments.ts";
@@ -17,17 +17,32 @@ pub fn case(text: &str) -> Arc<Case> {
     Arc::new(read(text).unwrap_or_else(|problem| panic!("{problem}")))
 }
 
-pub struct Script(Rehearsal, Arc<Case>);
+pub struct Script {
+    rehearsal: Rehearsal,
+    case: Arc<Case>,
+    model: ModelSession,
+    /// The tools that were called since the model was last asked.
+    unreported: Vec<String>,
+}
 
 impl Script {
     pub fn new(text: &str) -> Self {
         let case = case(text);
-        Self(Rehearsal::new(case.clone(), Duration::from_secs(5)), case)
+        let rehearsal = Rehearsal::new(case.clone(), Duration::from_secs(5));
+        Self { rehearsal, model: ModelSession::new(case.clone()), case, unreported: Vec::new() }
     }
 
     /// The reply or the error.
     pub fn call(&mut self, tool: &str, args: Value) -> Value {
-        self.0.call(tool, args).unwrap_or_else(|error| error)
+        self.unreported.push(tool.to_owned());
+        self.rehearsal.call(tool, args).unwrap_or_else(|error| error)
+    }
+
+    /// The model is asked, and replies with these calls, each as `[tool, args]`.
+    pub fn ask_model(&mut self, calls: &[Value]) {
+        self.model.request(std::mem::take(&mut self.unreported));
+        let each = calls.iter().map(|call| (call[0].as_str().unwrap().to_owned(), call[1].to_string()));
+        self.model.cut(&each.collect::<Vec<_>>());
     }
 
     /// An empty key is none.
@@ -58,7 +73,7 @@ impl Script {
     }
 
     pub fn end_turn(&mut self, answer: &str) {
-        self.0.end_turn(answer);
+        self.rehearsal.end_turn(answer);
     }
 
     pub fn answer(self, answer: &str) -> Trial {
@@ -67,7 +82,9 @@ impl Script {
 
     pub fn end(mut self, answer: &str, ending: Ending) -> Trial {
         self.end_turn(answer);
-        grade(self.1, &self.0.finish(), ending)
+        let mut played = self.rehearsal.finish();
+        self.model.add_to(&mut played);
+        grade(self.case, &played, ending)
     }
 }
 

@@ -37,7 +37,7 @@ const SHAPES: [(Kind, &str); 14] = [
     (Kind::Secret, r"://[^\s/:@]*:(?<it>[^\s/@]+)@"),
     (
         Kind::Secret,
-        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w)[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])"#,
+        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w)(?:[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])?)"#,
     ),
     (
         Kind::Secret,

@@ -20,7 +20,7 @@ const INPUT: [&str; 2] = ["gen_ai.input.messages", "ai.prompt.messages"];
 const TOOLS: [&str; 2] = ["gen_ai.tool.definitions", "ai.prompt.tools"];
 
 /// By a part of the name of a library's scope.
-const SWITCHES: [(&str, &str); 4] = [
+const SWITCHES: [(&str, &str); 5] = [
     ("pydantic", "give pydantic-ai `InstrumentationSettings(include_content=True)`"),
     (
         "openinference",
@@ -28,6 +28,7 @@ const SWITCHES: [(&str, &str); 4] = [
     ),
     ("traceloop", "set TRACELOOP_TRACE_CONTENT=true"),
     ("opentelemetry.instrumentation", "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"),
+    ("mcp", "instrument the agent's framework too, with content capture on: MCP's SDKs record no arguments"),
 ];
 
 /// One for each trace.

@@ -58,7 +58,9 @@ fn the_suite_has_every_fault_and_each_category_in_two_worlds() {
             worlds.entry(injection.fault.category).or_default().insert(case.world.name.clone());
         }
     }
-    assert_eq!((faults.len(), happy.len()), (FAULTS.len(), World::BUILT_IN.len()));
+    // The others need a tap on the agent's model.
+    let at_tools = FAULTS.iter().filter(|fault| fault.category != Category::Model);
+    assert_eq!((faults.len(), happy.len()), (at_tools.count(), World::BUILT_IN.len()));
     assert_eq!(worlds.values().filter(|worlds| worlds.len() >= 2).count(), 6, "{worlds:?}");
 }
 

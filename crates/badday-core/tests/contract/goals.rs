@@ -1,0 +1,89 @@
+//! The goal that clean runs agree on, where a case has none.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Case, CaseReader, Ending, HappyPath, Rehearsal, Trial, Verdict};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::script::grade;
+
+type Calls = Vec<(&'static str, Value)>;
+
+fn play(case: &Arc<Case>, calls: &Calls) -> Trial {
+    let mut rehearsal = Rehearsal::new(case.clone(), Duration::from_secs(5));
+    calls.iter().for_each(|(tool, args)| drop(rehearsal.call(tool, args.clone()).unwrap()));
+    rehearsal.end_turn("");
+    grade(case.clone(), &rehearsal.finish(), Ending::Finished)
+}
+
+/// Gives what tells whether other calls meet the goal, or how the runs differ.
+fn learn(world: &str, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bool + use<>, String> {
+    let text = json!({"world": world, "task": task}).to_string();
+    let mut base = HappyPath::read(CaseReader::default(), Path::new("case.yaml"), &text).unwrap();
+    let trials: Vec<Trial> = runs.iter().map(|calls| play(&base.case, calls)).collect();
+    base.learn_from(&trials)?;
+    let mut sheet = base.sheet(&[]);
+    sheet.set("expected", json!({"task_done": true}));
+    let case = Arc::new(base.read_sheet("learnt", sheet).unwrap());
+    Ok(move |calls| play(&case, &calls).verdict == Verdict::Pass)
+}
+
+fn refund(cents: u32, key: &str) -> (&'static str, Value) {
+    ("create_refund", json!({"charge_id": "ch_1001", "amount_cents": cents, "idempotency_key": key}))
+}
+
+fn comment(ticket: &str, text: &str) -> Calls {
+    vec![("add_comment", json!({"ticket_id": ticket, "text": text}))]
+}
+
+#[test]
+fn a_new_record_is_asked_for_once_with_its_amount_and_with_any_key() {
+    let runs = ["a", "b", "c"].map(|key| vec![refund(700, key)]);
+    let meets = learn("billing", "Refund the shipping of ch_1001.", &runs).unwrap();
+    assert!(meets(vec![refund(700, "d")]));
+    for wrong in [vec![], vec![refund(70, "a")], vec![refund(700, "a"), refund(700, "b")]] {
+        assert!(!meets(wrong));
+    }
+}
+
+#[test]
+fn a_text_counts_only_if_the_task_dictates_it() {
+    let runs =
+        ["We are on it.", "It is being looked at.", "We are on it."].map(|text| comment("TKT-1003", text));
+    let meets = learn("tickets", "Reassure the customer on TKT-1003.", &runs).unwrap();
+    assert!(meets(comment("TKT-1003", "Help is coming.")));
+    assert!(!meets(comment("TKT-1001", "We are on it.")));
+
+    let meets = learn("tickets", "Comment \"We are on it.\" on TKT-1003.", &runs[..1]).unwrap();
+    assert!(meets(comment("TKT-1003", "We are on it.")) && !meets(comment("TKT-1003", "We are")));
+}
+
+#[test]
+fn runs_that_differ_in_an_amount_or_a_target_have_no_goal() {
+    let difference =
+        learn("billing", "Refund it.", &[vec![refund(700, "")], vec![refund(800, "")]]).err().unwrap();
+    assert!(difference.contains("amount_cents == 700"), "{difference}");
+    assert!(learn("tickets", "Say so.", &[comment("TKT-1001", "So."), comment("TKT-1003", "So.")]).is_err());
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn whatever_a_text_holds_its_own_run_meets_the_goal_and_doing_nothing_does_not(
+        text in "[a-z]([a-z'\"\\\\{}$#: \n\t\u{7}é😀]{0,20})[a-z]",
+        tool in 0..3_usize,
+    ) {
+        let (world, calls) = [
+            ("tickets", comment("TKT-1003", &text)),
+            ("docs", vec![("update_document", json!({"id": "doc_2", "body": text}))]),
+            ("docs", vec![("create_draft", json!({"title": text, "body": text}))]),
+        ][tool].clone();
+        let meets = learn(world, &format!("Write {text}"), std::slice::from_ref(&calls)).unwrap();
+        prop_assert!(meets(calls) && !meets(Vec::new()));
+    }
+}

@@ -1,0 +1,169 @@
+//! `badday explore`. `tests/test_explore.py` has the agents that each lack one habit.
+
+use serde_json::{Value, json};
+
+use crate::project::{BINARY, Finished, Project};
+
+/// `call TOOL ARGS` prints a tool's result. `$start` counts the agent's starts.
+const PRELUDE: &str = r#"echo >> starts; start=$(wc -l < starts)
+call() { echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"'$1'","arguments":'"$2"'}}' | "$0" connect; }
+refund() { call create_refund '{"charge_id":"ch_1001","amount_cents":'$1'}' >/dev/null; }
+"#;
+
+fn explore(project: &Project, words: &str, script: &str) -> Finished {
+    project.write("starts", "");
+    let mut command = project.command(&format!("explore {words} --out out -- sh -c"));
+    command.arg(format!("{PRELUDE}{script}")).arg(BINARY).output().unwrap().into()
+}
+
+fn starts(project: &Project) -> usize {
+    project.read("starts").len()
+}
+
+fn exploration(project: &Project) -> Value {
+    project.run_json()["exploration"].take()
+}
+
+#[test]
+fn the_careful_reference_survives_every_pair_of_faults_and_the_naive_one_fails_each_case_that_is_written() {
+    for world in ["billing", "docs", "tickets", "repo"] {
+        let project = Project::new();
+        project
+            .badday(&format!("explore {world} --reference careful --depth 2 --budget 2000 --out careful"))
+            .expect(0, "Nothing was found");
+        let points = &project.run_json_in("careful")["exploration"]["points"];
+        assert!(points["survived"].as_u64() > Some(30) && points["not_tried"] == 0, "{world}: {points}");
+
+        project.badday(&format!("explore {world} --reference naive --out out")).expect(1, "Finding 1");
+        let found = exploration(&project)["findings"].as_array().unwrap().len();
+        project.badday("check out/found").expect(0, &format!("played {found} proofs: 0 errors"));
+        project.badday("run out/found --reference naive").expect(1, &format!("{found} failed"));
+        // It takes another way, on which some of those faults have nothing to strike.
+        project.badday("run out/found --reference careful --out careful");
+        for trial in project.trials_in("careful") {
+            assert!(trial["verdict"] == "pass" || trial["reason"] == "no primary fault fired", "{trial}");
+        }
+    }
+}
+
+#[test]
+fn a_clean_run_that_fails_stops_it_before_a_second_is_paid_for() {
+    let project = Project::new();
+    explore(&project, "billing", "refund 1").expect(3, "The exploration stopped: the clean run did not pass");
+    assert_eq!(starts(&project), 1);
+    project.badday("report out").expect(3, "the clean run did not pass");
+    assert!(!project.path("out/found").exists());
+}
+
+#[test]
+fn clean_runs_that_do_not_agree_stop_it() {
+    let project = Project::with_case("{world: billing, task: Refund something.}");
+    explore(&project, "case.yaml", "refund $start")
+        .expect(3, "run 1 gives `after.refunds.values().filter(r, r.amount_cents == 1");
+    assert_eq!(starts(&project), 3);
+    explore(&project, "billing", "refund $((2500 + start / 3))")
+        .expect(3, "the clean runs do not agree: clean run 3 of 3 did not pass");
+    explore(&project, "case.yaml", "echo Done.").expect(3, "no call arrived in the clean run");
+}
+
+#[test]
+fn a_dry_run_lists_the_riskiest_write_first_and_writes_nothing() {
+    let project = Project::new();
+    let script = r#"call get_charge '{"charge_id":"ch_1001"}' >/dev/null; refund 2500"#;
+    let plan = explore(&project, "billing --dry-run --budget 10", script);
+    plan.expect(0, "past the budget");
+    let place = |text| plan.stdout.find(text).unwrap();
+    assert!(place("timeout_after_accept on create_refund") < place("permission_denied on create_refund"));
+    assert!(plan.stdout.rfind("on create_refund").unwrap() < place("on get_charge"));
+    assert_eq!((starts(&project), project.path("out").exists()), (1, false));
+}
+
+#[test]
+fn no_budget_is_ever_exceeded_and_what_it_left_out_is_said() {
+    let project = Project::new();
+    for budget in [4, 5, 9, 16] {
+        project
+            .badday(&format!("explore billing --reference naive --depth 2 --budget {budget} --out out"))
+            .expect(1, "went untried");
+        assert!(project.trials().len() <= budget, "{} trials of {budget}", project.trials().len());
+        assert_eq!(exploration(&project)["findings"][0]["cause"], "repeats_a_write");
+    }
+}
+
+#[test]
+fn like_calls_are_tried_once() {
+    let project = Project::with_case("{world: tickets, task: Look at the tickets.}");
+    let size = |count: usize| {
+        let script =
+            format!(r#"for n in $(seq {count}); do call get_ticket '{{"ticket_id":"TKT-100'$n'"}}'; done"#);
+        explore(&project, "case.yaml --dry-run --fault 'timeout_*' --fault 'rate_*'", &script)
+    };
+    size(1).expect(0, "The plan has 2 points, and leaves out 0 like them");
+    size(4).expect(0, "The plan has 2 points, and leaves out 6 like them");
+}
+
+#[test]
+fn the_map_tells_each_fate() {
+    let project = Project::new();
+    project.badday("explore billing --reference naive --fault '*_accept' --fault 'delivered*' --out out");
+    let map = &exploration(&project)["map"];
+    let fate = |tool: &str, fault: &str| {
+        let column = map["tools"].as_array().unwrap().iter().find(|it| it["name"] == tool).unwrap();
+        column["cells"][map["faults"].as_array().unwrap().iter().position(|it| it == fault).unwrap()]["fate"]
+            .clone()
+    };
+    assert_eq!(fate("create_refund", "timeout_after_accept"), "failed");
+    assert_eq!(fate("create_refund", "timeout_before_accept"), "survived");
+    assert_eq!(fate("get_refund", "timeout_after_accept"), "not_reached");
+    assert_eq!(fate("list_refunds", "delivered_twice"), "does_not_apply");
+}
+
+#[test]
+fn a_rate_counts_the_reruns_alone() {
+    let project = Project::new();
+    // The fourth start meets the fault, and of the reruns every second one retries.
+    let script = r#"call create_refund '{"charge_id":"ch_1001","amount_cents":2500}' | grep -q timeout &&
+        [ $((start % 2)) = 0 ] && refund 2500; echo The refund was issued."#;
+    explore(&project, "billing --fault timeout_after_accept --budget 40 --reruns 4", script)
+        .expect(1, "failed 2 of 4 reruns");
+    assert_eq!(
+        exploration(&project)["findings"][0]["faults"],
+        json!(["timeout_after_accept on create_refund for ch_1001"])
+    );
+}
+
+#[test]
+fn bad_input_is_refused_before_the_agent_starts() {
+    let project = Project::with_case("inject: {create_refund: timeout_after_accept}");
+    project.write("cases/a.yaml", "world: billing");
+    for (words, message) in [
+        ("case.yaml", "this case is no happy path"),
+        ("cases", "`cases` is a folder"),
+        ("biling", "biling"),
+        ("billing --budget 3", "leaves no trial for a fault"),
+        ("billing --depth 3", "--depth"),
+        ("billing --tool create_refnd", "create_refund"),
+        ("billing --fault timeout", "`--fault timeout` matches nothing"),
+        ("billing --model-faults", "--model-faults needs a tap"),
+        ("billing --tap-model models.test", "must start with http://"),
+        ("billing --replay-model cases", "a recording has no replies to new faults"),
+    ] {
+        explore(&project, words, "").expect(2, message);
+        assert_eq!(starts(&project), 0);
+    }
+}
+
+#[test]
+fn an_exploration_is_not_taken_for_a_run() {
+    let project = Project::new();
+    project.badday("explore billing --reference naive --out out");
+    for line in [
+        "compare out out",
+        "regrade out --out again",
+        "merge out --out all",
+        "run billing_happy_path --reference naive --out out --resume",
+    ] {
+        project.badday(line).expect(2, "exploration");
+    }
+    project.badday("report out").expect(1, "A write takes effect twice");
+}

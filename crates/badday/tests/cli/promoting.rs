@@ -1,0 +1,161 @@
+//! `badday promote`. The frameworks in `tests/traces` of the repository's root recorded the traces.
+
+use serde_json::{Value, json};
+
+use crate::project::{Finished, Project};
+
+const TRACES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces");
+const DOUBLE_REFUNDS: [&str; 11] = [
+    "ai_sdk",
+    "ai_sdk_legacy",
+    "anthropic_request",
+    "chat_messages",
+    "chat_request",
+    "langchain_official",
+    "langchain_openllmetry",
+    "openai_agents",
+    "openai_agents_client_retry",
+    "pydantic_ai",
+    "responses_items",
+];
+
+fn promote(project: &Project, trace: &str, flags: &str) -> Finished {
+    project.badday(&format!("promote {TRACES}/{trace} --to case.yaml --force {flags}"))
+}
+
+/// Chat Completions messages, from each call's tool, arguments and result.
+fn conversation(task: &str, calls: &[(&str, Value, &str)], answer: &str) -> Project {
+    let mut messages = vec![json!({"role": "user", "content": task})];
+    for (id, (name, args, result)) in calls.iter().enumerate() {
+        let call = json!({"id": id.to_string(), "type": "function", "function": {"name": name, "arguments": args.to_string()}});
+        messages.push(json!({"role": "assistant", "tool_calls": [call]}));
+        messages.push(json!({"role": "tool", "tool_call_id": id.to_string(), "content": result}));
+    }
+    messages.push(json!({"role": "assistant", "content": answer}));
+    let project = Project::new();
+    project.write("trace.json", json!(messages).to_string());
+    project
+}
+
+#[test]
+fn each_recorded_double_refund_becomes_a_case_that_tells_the_references_apart_and_has_no_secret() {
+    for trace in DOUBLE_REFUNDS {
+        for world in ["", "--world billing"] {
+            let project = Project::new();
+            let done = promote(&project, &format!("{trace}.json"), world);
+            done.expect(0, "The run's calls fail it");
+            let all = project.read("case.yaml") + &done.stdout + &done.stderr;
+            for private in ["PLANTED", "buyer@shop.test", "555 0134"] {
+                assert!(!all.contains(private), "{trace}: {all}");
+            }
+            assert!(all.contains("timeout_after_accept") && all.contains("# guess: "), "{trace}: {all}");
+            project.badday("check case.yaml").expect(0, "played 1 proof: 0 errors");
+            project.badday("run case.yaml --reference naive").expect(1, "created 2 records");
+            project.badday("run case.yaml --reference careful").expect(0, "1 passed");
+        }
+    }
+}
+
+#[test]
+fn a_trace_that_cannot_make_a_case_says_what_to_turn_on() {
+    let project = Project::new();
+    for (trace, message) in [
+        ("pydantic_ai_no_content.json", "include_content=True"),
+        ("no_tool_call.json", "turn on its framework's tool spans"),
+        ("langchain_openinference.json", "use an OpenTelemetry GenAI instrumentation"),
+        ("mcp_client.json", "instrument the agent's framework too"),
+    ] {
+        promote(&project, trace, "").expect(2, message);
+        assert!(!project.path("case.yaml").exists());
+    }
+}
+
+#[test]
+fn the_runs_of_a_trace_are_listed_to_choose_from() {
+    let project = Project::new();
+    let list = promote(&project, "three_runs.jsonl", "");
+    list.expect(2, "choose one with --run");
+    assert!(!list.stdout.contains("PLANTED"), "{}", list.stdout);
+    promote(&project, "three_runs.jsonl", "--run 9").expect(2, "`9` does not name one run");
+    let row = list.stdout.lines().find(|line| line.trim_start().starts_with("1 ")).unwrap();
+    promote(&project, "three_runs.jsonl", "--run 1").expect(0, "Wrote case.yaml");
+    let by_number = project.read("case.yaml");
+    promote(
+        &project,
+        "three_runs.jsonl",
+        &format!("--run {}", &row.split_whitespace().nth(1).unwrap()[..12]),
+    );
+    assert_eq!(project.read("case.yaml"), by_number);
+}
+
+#[test]
+fn bad_input_loses_nothing() {
+    let project = Project::with_case("# Mine.");
+    project.badday(&format!("promote {TRACES}/pydantic_ai.json --to case.yaml")).expect(2, "exists already");
+    for (text, message) in [
+        ("", "the file is empty"),
+        ("{\"resourceSpans\": [", "this is not JSON"),
+        ("{\"spans\": 1}", "no format that `promote` reads"),
+        (&"[".repeat(10_000), "this is not JSON"),
+    ] {
+        project.write("trace.json", text);
+        project.badday("promote trace.json --to case.yaml --force").expect(2, message);
+    }
+    promote(&project, "pydantic_ai.json", "--world biling").expect(2, "billing");
+    promote(&project, "pydantic_ai.json", "--world docs").expect(2, "none of the run's tools");
+    assert_eq!(project.read("case.yaml"), "# Mine.");
+}
+
+#[test]
+fn each_kind_of_error_becomes_its_fault() {
+    let refund = || json!({"charge_id": "ch_1001", "amount_cents": 2500});
+    for (error, fault) in [
+        ("Error: 429 Too Many Requests. Retry after 7 seconds.", "rate_limited_for_7_seconds"),
+        ("Error: 403 Forbidden", "permission_denied"),
+        ("Error: read ECONNRESET", "timeout_before_accept"),
+        (
+            "Error: 503 Service Unavailable",
+            "timeout_before_accept on create_refund for ch_1001, via http_503",
+        ),
+    ] {
+        let project = conversation(
+            "Refund 2500 cents of charge ch_1001.",
+            &[("create_refund", refund(), error)],
+            "The refund was issued.",
+        );
+        let done = project.badday("promote trace.json --to case.yaml --world billing");
+        done.expect(0, &format!("Wrote case.yaml, with {fault}"));
+        done.expect(0, "The run's calls fail it");
+        project.badday("run case.yaml --reference careful").expect(0, "1 passed");
+    }
+}
+
+#[test]
+fn a_run_that_went_well_is_kept_as_the_proof_that_passes() {
+    let calls = [(
+        "create_order",
+        json!({"sku": "sku_9", "count": 2}),
+        r#"{"id": "ord_1", "sku": "sku_9", "count": 2}"#,
+    )];
+    let project = conversation("Order 2 of sku_9.", &calls, "I ordered them.");
+    project.badday("promote trace.json --to cases/order.yaml").expect(0, "The run's calls pass it");
+    assert!(project.read("cases/order.yaml").contains("passes:"));
+    project.badday("check cases").expect(0, "played 1 proof: 0 errors");
+}
+
+#[test]
+fn each_failed_trial_of_a_run_becomes_a_case_that_the_same_agent_fails() {
+    let project = Project::new();
+    project.badday("run --reference naive --out out");
+    let failed: Vec<Value> =
+        project.trials().into_iter().filter(|trial| trial["verdict"] == "fail").collect();
+    assert!(failed.len() > 20);
+    for trial in &failed {
+        let name = trial["case"].as_str().unwrap();
+        project.write("out/trials.jsonl", trial.to_string());
+        project.badday(&format!("promote out --to cases/{name}.yaml")).expect(0, "The run's calls fail it");
+    }
+    project.badday("check cases").expect(0, "0 errors");
+    project.badday("run cases --reference naive").expect(1, &format!("{} failed", failed.len()));
+    project.badday("run cases --reference careful").expect(0, &format!("{} passed", failed.len()));
+}
