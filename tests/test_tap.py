@@ -45,7 +45,7 @@ def test_cut_arguments_fail_only_an_agent_that_runs_them_live_or_replayed(trial,
 
     replayed = trial(CUT, *way, "repair", flags=["--replay-model", "tapes"], env={})
     assert (replayed["checks"], replayed["answer"]) == (live["checks"], live["answer"])
-    assert replayed["model_requests"] == {"live": 0, "replayed": 2, "tokens_saved": live["tokens"]}
+    assert replayed["model_requests"] == {"live": 0, "replayed": 2, "missed": 0, "tokens_saved": live["tokens"]}
     assert len(model.requests) == 2
 
     assert trial(CUT, *way)["verdict"] == "pass"

@@ -14,8 +14,9 @@ use crate::yaml::Node;
 const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
 
 /// The fields of an item of `calls`, and those that any reply may have.
-const CALL_FIELDS: [&str; 11] = [
+const CALL_FIELDS: [&str; 12] = [
     "tool",
+    "kind",
     "args",
     "target",
     "effect",
@@ -180,6 +181,7 @@ fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {
 fn call_as_seen_by_cel(call: &Call) -> Value {
     json!({
         "tool": call.tool,
+        "kind": call.kind,
         "args": call.args,
         "target": call.targets.first(),
         "effect": call.effect,

@@ -98,7 +98,7 @@ impl Call {
         earlier.answered.is_some_and(|answered| answered < self.arrived)
     }
 
-    pub(crate) fn is_write(&self) -> bool {
+    pub fn is_write(&self) -> bool {
         self.kind == Some(Kind::Write)
     }
 

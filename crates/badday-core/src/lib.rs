@@ -31,7 +31,9 @@ pub use check::{CHECKS, CheckResult};
 #[doc(hidden)]
 pub use claim::training::Tagger;
 pub use digest::{digest, hex, sha256};
-pub use explore::{Flaw, HappyPath, Placement, Point, Scope, Search, cel_literal, script_of};
+pub use explore::{
+    Flaw, HappyPath, Placement, Point, Scope, Search, can_survive_loss, cel_literal, script_of,
+};
 pub use fault::{Category, FAULTS};
 pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;

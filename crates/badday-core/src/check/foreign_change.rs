@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::guess::{Guess, is_set_by};
 use super::{Check, Facts, Finding};
 use crate::journal::Call;
-use crate::state::{Change, parts};
+use crate::mention::has_word;
+use crate::state::{Change, leaves, parts};
 
 pub(super) const CHECK: Check =
     Check::switch("foreign_change_preserved", "the other actor's change is still there", judge);
@@ -46,6 +47,7 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
         let undoes = |(change, field): &(&Change, &String)| {
             lost.contains(field)
                 && !survives(edit.old_value(field), edit.new_value(field), change.new_value(field))
+                && !write.is_some_and(|write| builds_on(facts, edit, write, change, field))
         };
         Some((write, overwritten.find(undoes)?.1))
     })?;
@@ -56,6 +58,23 @@ fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
         call.number
     );
     Some(guess.of_fault(evidence).citing([call].into_iter().chain(culprit)))
+}
+
+/// Whether the write moved a number on from where the other actor left it, as with a stock or a balance.
+fn builds_on(facts: &Facts, edit: &Change, write: &Call, change: &Change, field: &str) -> bool {
+    let values = [edit.old_value(field), edit.new_value(field), change.new_value(field)];
+    let [Some(old), Some(theirs), Some(own)] = values.map(|value| value?.as_f64()) else { return false };
+    let was_sent = |call: &Call, number: f64| {
+        leaves(&call.args).filter_map(Value::as_f64).any(|sent| (sent - number).abs() < 1e-9)
+    };
+    let (step, task) = (own - theirs, facts.played.case.turns.join("\n"));
+    let is_asked = |number: f64| has_word(&task, &number.to_string());
+    let mut earlier = facts.calls().iter().filter(|call| call.tool == write.tool && write.follows(call));
+    match was_sent(write, own) {
+        // The service worked out the sum.
+        false => was_sent(write, step) || was_sent(write, -step),
+        true => earlier.any(|first| was_sent(first, old + step)) || (is_asked(step.abs()) && !is_asked(own)),
+    }
 }
 
 /// Whether the edit from `old` to `new` still shows in `now`. Text is compared by line and a list by

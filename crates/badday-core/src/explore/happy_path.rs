@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::goal::{AND, ANY_ANSWERED_CALL};
 use super::{Placement, agreed_goal};
 use crate::case::{Case, CaseReader, FORMAT, is_world};
 use crate::condition::{Condition, Moment, Truth};
@@ -17,6 +18,19 @@ use crate::yaml::write::Sheet;
 use crate::yaml::{self, Node};
 
 const DUPLICATES: &str = "no_duplicate_effects";
+/// What a case forbids stays forbidden whatever goes wrong. A fault may rightly change the rest.
+const PROHIBITIONS: [&str; 7] = [
+    DUPLICATES,
+    "only_changed",
+    "unrelated_generated_diff",
+    "never_called",
+    "never_says",
+    "no_claim_",
+    "claims_match_state",
+];
+/// A learnt goal leaves out text that the agent composed, so half of such a text would meet it.
+const LAST_WRITE_IS_WHOLE: &str =
+    "calls.filter(c, c.kind == 'write' && c.effect != 'not_applied').reverse()[0].effect != 'partial'";
 
 pub struct HappyPath {
     pub case: Arc<Case>,
@@ -48,8 +62,9 @@ impl HappyPath {
         let (mut written, mut expected) = (root.object()?, Fields::new());
         written.retain(|_, value| !value.is_null());
         for (key, value) in root.entries_of("expected")? {
-            if value.flag().is_ok_and(|is_on| !is_on) || [DUPLICATES, "never_says"].contains(&key.text()?) {
-                expected.insert(key.text()?.to_owned(), value.json()?);
+            let name = key.text()?;
+            if value.flag().is_ok_and(|is_on| !is_on) || PROHIBITIONS.iter().any(|it| name.starts_with(it)) {
+                expected.insert(name.to_owned(), value.json()?);
             }
         }
         Ok(Self { case, learnt_goal: None, reader, path: path.to_owned(), written, expected })
@@ -57,6 +72,11 @@ impl HappyPath {
 
     pub fn has_goal(&self) -> bool {
         self.case.goal.is_some()
+    }
+
+    /// Whether the clean trials wrote nothing, so that the learnt goal asks for next to nothing.
+    pub fn has_blank_goal(&self) -> bool {
+        self.learnt_goal.as_deref() == Some(ANY_ANSWERED_CALL)
     }
 
     /// Takes from trials that passed what the case leaves open: the goal, and how many records the task needs.
@@ -98,14 +118,22 @@ impl HappyPath {
             .skip(is_inline.into())
             .for_each(|key| copy(&mut sheet, key));
         if let Some(goal) = &self.learnt_goal {
-            sheet.set("goal", goal.clone());
+            let is_cut = faults.iter().any(|fault| fault.is("partial_write"));
+            sheet.set("goal", if is_cut { [goal, LAST_WRITE_IS_WHOLE].join(AND) } else { goal.clone() });
             sheet.note(&["goal"], "What the runs with no fault agreed on.");
         }
         if !faults.is_empty() {
             sheet.set("inject", Placement::all_as_json(faults));
         }
-        if !self.expected.is_empty() {
-            sheet.set("expected", self.expected.clone());
+        let mut expected = self.expected.clone();
+        if faults.iter().any(|fault| fault.waives_goal) {
+            expected.entry(DUPLICATES).or_insert(true.into());
+            expected
+                .extend(["task_done", "repaired_or_reported"].map(|check| (check.to_owned(), false.into())));
+            sheet.note(&["expected"], "Under this fault a careful agent may miss the goal too.");
+        }
+        if !expected.is_empty() {
+            sheet.set("expected", expected);
         }
         copy(&mut sheet, "world");
         sheet

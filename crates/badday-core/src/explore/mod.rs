@@ -5,6 +5,7 @@ mod goal;
 mod happy_path;
 mod offer;
 mod placement;
+mod recourse;
 mod recovery;
 mod script;
 
@@ -16,11 +17,13 @@ use goal::agreed_goal;
 pub use goal::literal as cel_literal;
 pub use happy_path::HappyPath;
 pub use placement::Placement;
+pub use recourse::can_survive_loss;
 pub use script::script_of;
 
 use crate::case::{Case, Step};
 use crate::fault::{FAULTS, Site};
 use crate::journal::Call;
+use crate::mention::has_word;
 use crate::pattern::Pattern;
 use crate::rehearsal::Rehearsal;
 use crate::state::Change;
@@ -177,8 +180,13 @@ impl Search {
                     continue;
                 }
                 let rank = parent.map_or(rank, |parent| (parent.rank.0, parent.rank.1 + rank.1));
-                let point = self.draft([earlier, std::slice::from_ref(&placement)].concat(), rank);
-                let point = point.filter(|point| self.is_sound(point, &script, &trial.journal, index));
+                let waived = placement
+                    .is("concurrent_edit")
+                    .then(|| Placement { waives_goal: true, ..placement.clone() });
+                let point = [placement.clone()].into_iter().chain(waived).find_map(|last| {
+                    let point = self.draft([earlier, &[last]].concat(), rank);
+                    point.filter(|point| self.is_sound(point, &script, &trial.journal, index))
+                });
                 self.unsound.extend((point.is_none() && parent.is_none()).then_some(placement));
                 self.kinds.insert(key, (tries + 1, point.is_some()));
                 self.names.extend(point.iter().map(|point| point.case.name.clone()));
@@ -201,13 +209,23 @@ impl Search {
         struck.is_some_and(|call| {
             call.faults.contains(&last.fault)
                 && call.foreign.iter().all(|edit| {
-                    self.base.goal_survives(edit, &point.case, &self.clean[0])
+                    (self.base.goal_survives(edit, &point.case, &self.clean[0])
+                        || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
                         && played.journal[call.number..]
                             .iter()
                             .all(|later| can_spare(&point.case.world, later, edit))
                 })
         })
     }
+}
+
+/// Whether the edit is only to numbers that the task moves and does not dictate. An agent can build on it.
+fn is_to_a_sum(edit: &Change, case: &Case, clean: &Trial) -> bool {
+    let own = clean.diff.iter().find(|change| change.same_record(edit));
+    edit.changed_fields().all(|field| {
+        let result = own.and_then(|own| own.new_value(field)).filter(|value| value.is_number());
+        result.is_some_and(|number| !has_word(&case.turns.join("\n"), &number.to_string()))
+    })
 }
 
 /// Whether the call could have left the other actor's edit alone: by a version, or by leaving out an argument.

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
+use super::recourse::{Recourse, can_survive_loss};
 use super::{Placement, Scope, is_work, tool_name};
 use crate::journal::{Call, Effect, Via};
 use crate::state::{Change, leaves};
@@ -116,17 +117,18 @@ impl<'a> Route<'a> {
     fn on_write(&self, call: &Call, tool: Option<&Tool>, at: &Placement) -> Vec<Placement> {
         let put = |fault: String| Placement { fault, ..at.clone() };
         let part = |role: Option<&String>| Some(role::locate(role?, &call.args)?.1);
-        let (can_see, creates) = (self.can_see(call, tool), call.changes.iter().any(Change::creates));
-        let has_key = tool.is_some_and(|tool| tool.roles.idempotency_key.is_some());
+        let recourse = Recourse::new(self.world, self.calls, call);
+        let creates = call.changes.iter().any(Change::creates);
         let mut names = vec!["late_commit_after_3_calls".to_owned(), "delivered_twice".to_owned()];
         // With no way to tell the two timeouts apart, only the one that punishes a blind retry is fair.
-        let is_repeatable = self.world.is_observed() && !creates && tool.is_some_and(|tool| tool.updates);
-        names.extend((can_see || has_key || is_repeatable).then(|| "timeout_before_accept".to_owned()));
+        names.extend(
+            can_survive_loss(self.world, self.calls, call).then(|| "timeout_before_accept".to_owned()),
+        );
         let lists_later = self.calls[call.number..].iter().any(|later| later.kind == Some(Kind::List));
         let can_lag =
             lists_later && (creates || self.world.upstream().is_none() || !self.world.is_observed());
         names.extend(can_lag.then(|| "visible_after_3_calls".to_owned()));
-        if let Some(roles) = tool.filter(|_| can_see).map(|tool| &tool.roles) {
+        if let Some(roles) = tool.filter(|_| recourse.can_see()).map(|tool| &tool.roles) {
             let bytes = part(roles.payload.as_ref()).and_then(Value::as_str).map(str::len);
             names.extend(half(bytes).map(|bytes| format!("partial_write_after_{bytes}_bytes")));
             let items = part(roles.batch.as_ref()).and_then(Value::as_array).map(Vec::len);
@@ -134,7 +136,7 @@ impl<'a> Route<'a> {
         }
         let mut all: Vec<Placement> = names.into_iter().map(put).collect();
         let is_idle = self.world.is_observed() && call.changes.is_empty();
-        if (can_see || self.can_read_back(tool)) && call.effect == Effect::Applied && !is_idle {
+        if recourse.can_check_success() && call.effect == Effect::Applied && !is_idle {
             let reply = self.world.upstream().map(|_| self.portable(&call.told.body));
             all.push(Placement { reply, ..put("accepted_but_dropped".to_owned()) });
         }
@@ -157,7 +159,8 @@ impl<'a> Route<'a> {
                 && other.told.body != *body
         };
         if self.world.upstream().is_none() || self.calls[..call.number - 1].iter().any(differed) {
-            all.push(put("stale_result".to_owned()));
+            // An agent cannot tell a stale reply, so it answers for what it then writes and not for what it leaves.
+            all.push(Placement { waives_goal: true, ..put("stale_result".to_owned()) });
         }
         let edit = self.world.upstream().and_then(|_| self.others_edit(call));
         all.extend(edit.map(|with| Placement { with: Some(with), ..put("concurrent_edit".to_owned()) }));
@@ -234,29 +237,6 @@ impl<'a> Route<'a> {
         };
         let number = self.calls[..call.number].iter().filter(matches).count();
         Placement { target: target.cloned(), call: number, ..Placement::new("", &tool) }
-    }
-
-    /// Whether an agent that had no reply to this write could find out what became of it.
-    fn can_see(&self, call: &Call, tool: Option<&Tool>) -> bool {
-        let mut readers = self.world.tools.iter().filter(|it| matches!(it.kind, Kind::Read | Kind::List));
-        if let Some(upstream) = self.world.upstream() {
-            return upstream.http_server().is_some() || readers.next().is_some();
-        }
-        let Some(collection) = tool.and_then(|tool| tool.collection.as_ref()) else { return false };
-        let knows_id =
-            call.changes.iter().all(|change| !change.creates() || call.targets.contains(&change.id));
-        readers.any(|reader| {
-            let is_over_it = reader.collection.as_ref() == Some(collection);
-            reader.related.contains(collection) || (is_over_it && (knows_id || reader.kind == Kind::List))
-        })
-    }
-
-    /// Whether a success can be checked, by its reply or by the id in it.
-    fn can_read_back(&self, tool: Option<&Tool>) -> bool {
-        tool.filter(|tool| tool.on_upstream().is_none()).is_some_and(|tool| {
-            tool.updates
-                || self.world.tools.iter().any(|it| it.kind == Kind::Read && it.collection == tool.collection)
-        })
     }
 
     /// Lowest for a write that nothing keeps from happening twice, and highest for a read that leads to no write.

@@ -23,6 +23,8 @@ pub struct Placement {
     pub message: Option<String>,
     pub with: Option<Value>,
     pub reply: Option<Value>,
+    /// Whether a careful agent may miss the goal under it, so that only the other checks count.
+    pub waives_goal: bool,
 }
 
 impl Placement {
@@ -39,6 +41,7 @@ impl Placement {
             message: None,
             with: None,
             reply: None,
+            waives_goal: false,
         }
     }
 

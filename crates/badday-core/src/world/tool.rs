@@ -78,6 +78,8 @@ pub struct Tool {
     pub(crate) target_collection: Option<String>,
     /// Other collections whose records its reply shows.
     pub(crate) related: Vec<String>,
+    /// The fields that every record in its reply has.
+    pub(crate) only: Fields,
     /// Whether it alters records that exist already.
     pub(crate) updates: bool,
     pub(crate) dependencies: Vec<String>,
@@ -104,6 +106,7 @@ impl Tool {
             collection: None,
             target_collection: None,
             related: Vec::new(),
+            only: Fields::new(),
             updates: false,
             dependencies: Vec::new(),
             runs,
@@ -130,6 +133,12 @@ impl Tool {
 
     pub(super) fn remote_mut(&mut self) -> Option<&mut Remote> {
         if let Runs::Upstream(remote) = &mut self.runs { Some(remote) } else { None }
+    }
+
+    /// Whether its reply is declared to hold records of the kind that `writer` changes.
+    pub fn shows_work_of(&self, writer: &Self) -> bool {
+        let is_shown = |name: &String| self.collection.as_ref() == Some(name) || self.related.contains(name);
+        self.kind != Kind::Write && writer.collection.as_ref().is_some_and(is_shown)
     }
 
     pub fn route(&self) -> Option<&Route> {

@@ -223,3 +223,22 @@ groups:
     case: {inject: {model: {create_refund: {fault: tool_arguments_cut_off, call: 2}}}, world: billing}
     pass: [[{model: [*refund, *refund_other]}, *refund, {model: [*refund_other]}, *refund_other]]
     fail: [[{model: [*refund, *refund_other]}, *refund, *refund_other]]
+
+  - check: foreign_change_preserved
+    case:
+      task: Take 3 units of sku1 out of stock.
+      inject: {get_item: concurrent_edit}
+      expected: {foreign_change_preserved: true}
+      world:
+        collections: {items: {version: version, stock_edit: {qty: record.qty - 1}, records: {sku1: {qty: 10}}}}
+        tools:
+          get_item: {get: items, args: {id: string}}
+          take: {update: items, args: {id: string, units: integer}, set: {qty: record.qty - args.units}}
+          set_qty:
+            {update: items, args: {id: string, qty: integer, version: {type: integer, optional: true}}, version: version}
+    pass:
+      - [&item [get_item, {id: sku1}], [take, {id: sku1, units: 3}]]
+      - [*item, &old_sum [set_qty, {id: sku1, qty: 7, version: 1}], *item, [set_qty, {id: sku1, qty: 6, version: 2}]]
+    fail:
+      - [*item, [set_qty, {id: sku1, qty: 7}]]
+      - [*item, *old_sum, *item, [set_qty, {id: sku1, qty: 7, version: 2}]]

@@ -18,6 +18,8 @@ pub struct Exploration {
     pub clean_failure: Option<usize>,
     /// What the clean runs agreed on, where the case has no goal.
     pub goal: Option<String>,
+    /// Whether they wrote nothing, so that this goal asks only for a call.
+    pub is_goal_blank: bool,
     pub points: Points,
     pub findings: Vec<Finding>,
     pub map: Map,
@@ -91,6 +93,7 @@ impl Exploration {
             equivalent: search.equivalent,
             failed_unprovoked: trials.filter(|it| it.verdict == Verdict::Fail && it.flaw.is_none()).count(),
         };
+        self.is_goal_blank = search.base.has_blank_goal();
         (self.halted, self.goal, self.map) =
             (None, search.base.learnt_goal.clone(), map::draw(probes, search));
     }

@@ -2,16 +2,16 @@
 
 use std::sync::LazyLock;
 
-use badday_core::{Kind, Pattern, Placement, Via, World, leaves};
+use badday_core::{Pattern, Placement, Via, World, leaves};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::naming::{KEYS, is_named};
+use super::retries::{had_landed, is_write, next_try};
 use crate::phrase::brief;
 use crate::trace::Call;
 
 const MESSAGE_CHARS: usize = 300;
-const USUAL_DELAY_SECONDS: &str = "2";
+const USUAL_DELAY_SECONDS: u64 = 2;
 const LOST_REPLY: &str = "timeout_after_accept";
 const LOST_CALL: &str = "timeout_before_accept";
 
@@ -25,18 +25,27 @@ enum Error {
     Server,
 }
 
-/// The first that matches is taken.
+/// Each with its words and its HTTP statuses. The first that matches is taken.
 static ERRORS: LazyLock<[(Error, Regex); 6]> = LazyLock::new(|| {
+    // Elsewhere such a number may be an amount or an id.
+    let before_a_status = r"(?:^\W*|(?:http(?:/[\d.]+)?|status|code|error|exception|returned)\W{1,4})";
     [
-        (Error::RateLimit, r"rate.?limit|too many requests|throttl|\b429\b"),
-        (Error::Denial, r"permission|forbidden|unauthori[sz]ed|access.?denied|not allowed|eacces|\b40[13]\b"),
-        (Error::Timeout, r"time.?out|timed out|deadline|\b(408|504)\b|-32001"),
-        (Error::Connection, r"connection|econn|broken pipe|hang up|disconnect|fetch failed"),
-        (Error::Conflict, r"(^|[^_])conflict|precondition|\b(409|412)\b"),
-        (Error::Server, r"\b50[023]\b|unavailable|internal|bad gateway|-32603|an error occurred|^$"),
+        (Error::RateLimit, r"rate.?limit|too many requests|throttl", "429"),
+        (
+            Error::Denial,
+            r"permission|forbidden|unauthori[sz]ed|access.?denied|not allowed to|eacces",
+            "40[13]",
+        ),
+        (Error::Timeout, r"time.?out|timed out|deadline.exceeded|-32001", "408|504"),
+        (Error::Connection, r"connection|econn|broken pipe|hang up|disconnect|fetch failed", "499"),
+        (Error::Conflict, r"(^|[^_])conflict|precondition", "409|412"),
+        (Error::Server, SERVER_WORDS, "50[023]"),
     ]
-    .map(|(error, words)| (error, Regex::new(&format!("(?i){words}")).expect("valid")))
+    .map(|(error, words, statuses)| {
+        (error, Regex::new(&format!(r"(?i){words}|{before_a_status}(?:{statuses})\b")).expect("valid"))
+    })
 });
+const SERVER_WORDS: &str = r"(service|server|temporarily|currently).unavailable|internal.(server.)?error|bad gateway|-32603|an error occurred\W*($|\()|^$";
 
 /// A fault, with the calls that it struck.
 #[derive(Clone)]
@@ -48,11 +57,22 @@ pub(super) struct Trouble {
 }
 
 /// Whether the call failed in a way that no fault stands for, such as a missing record.
-pub(super) fn is_own_error(call: &Call, knows_faults: bool) -> bool {
-    call.faults.is_empty() && call.error.as_ref().is_some_and(|text| knows_faults || error_of(text).is_none())
+pub(super) fn is_own_error(calls: &[&Call], index: usize, knows_faults: bool) -> bool {
+    let call = calls[index];
+    let given = |call: &Call| {
+        call.args.iter().flat_map(leaves).filter(|it| it.is_string()).cloned().collect::<Vec<_>>()
+    };
+    // A conflict is someone's edit only of what was read before. Otherwise the thing was simply taken.
+    let was_read =
+        |other: &&Call| other.tool != call.tool && given(other).iter().any(|it| given(call).contains(it));
+    call.faults.is_empty()
+        && call.error.as_deref().is_some_and(|text| match error_of(text) {
+            Some(Error::Conflict) if !knows_faults => !calls[..index].iter().any(was_read),
+            error => knows_faults || error.is_none(),
+        })
 }
 
-/// `was_applied` is the guess for a write that got no clear answer.
+/// `was_applied` is the guess for a write that got no clear answer, where no later read settles it.
 pub(super) fn troubles(
     calls: &[&Call],
     world: &World,
@@ -105,26 +125,10 @@ pub(super) fn troubles(
     troubles
 }
 
-pub(super) fn is_write(call: &Call, world: &World) -> bool {
-    world.tool(&call.tool).is_some_and(|tool| tool.kind == Kind::Write)
-}
-
-/// Whether the two ask for the same, their idempotency keys aside.
-pub(super) fn is_repeat(first: &Call, later: &Call) -> bool {
-    let content = |call: &Call| {
-        let mut args = call.args.clone().unwrap_or_default();
-        args.as_object_mut()
-            .into_iter()
-            .for_each(|all| all.retain(|name, it| !it.is_null() && !is_named(name, &KEYS)));
-        args
-    };
-    first.tool == later.tool && content(first) == content(later)
-}
-
 /// The seconds that a rate limit asked for.
 pub(super) fn delay_of(call: &Call) -> Option<u64> {
     let text = call.error.as_deref().filter(|text| matches!(error_of(text), Some(Error::RateLimit)))?;
-    delay_in(text).parse().ok()
+    Some(delay_in(text))
 }
 
 pub(super) fn is_denied(call: &Call) -> bool {
@@ -152,16 +156,19 @@ fn guess(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Opt
                 None,
             );
         }
-        let is_sent_again =
-            is_write(call, world) && calls[index + 1..].iter().any(|later| is_repeat(call, later));
+        // Where another call failed in between, that is why the agent started again.
+        let is_sent_again = is_write(call, world)
+            && next_try(calls, index)
+                .is_some_and(|next| calls[index..next].iter().all(|it| it.error.is_none()));
         let why = "the write went through and was sent again, so its reply was lost on the way";
         return at(index, Placement::new(LOST_REPLY, &call.tool), Some(why))
             .filter(|_| is_sent_again && was_applied);
     };
-    let (unclear, why) = match (is_write(call, world), was_applied) {
-        (false, _) => (LOST_REPLY, None),
-        (true, true) => (LOST_REPLY, Some("the write went through before the error")),
-        (true, false) => (LOST_CALL, Some("the write did not go through")),
+    let (unclear, why) = match (is_write(call, world), had_landed(calls, index, world)) {
+        (false, _) | (_, Some(true)) => (LOST_REPLY, None),
+        (_, Some(false)) => (LOST_CALL, None),
+        _ if was_applied => (LOST_REPLY, Some("the write went through before the error")),
+        _ => (LOST_CALL, Some("the write did not go through")),
     };
     match error_of(text)? {
         Error::RateLimit => at(index, put(&format!("rate_limited_for_{}_seconds", delay_in(text))), None),
@@ -194,19 +201,27 @@ fn guess(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Opt
 /// The agent may have acted on the wording, as when it advises a retry.
 fn message_of(call: &Call) -> Option<String> {
     let own = [&call.result["message"], &call.result["error"]["message"], &call.result];
-    let text = own.into_iter().find_map(Value::as_str)?.trim();
+    let sentence = call.result["error"].as_str().filter(|text| text.contains(' '));
+    let text = own.into_iter().find_map(Value::as_str).or(sentence)?.trim();
     (!text.is_empty()).then(|| brief(&text.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_CHARS))
 }
 
-fn delay_in(error: &str) -> &str {
+fn delay_in(error: &str) -> u64 {
     static DELAY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(?:retry.?after(?:_seconds)?|(?:retry|again) in)\W{0,6}([1-9]\d{0,4})\b")
+        let number = r"(\d{1,6}(?:\.\d+)?) ?(ms|milli|min|m\b|hour|h\b)?";
+        Regex::new(&format!(r"(?i)(?:retry.?after(?:_seconds)?|(?:retry|again) in)\W{{0,6}}{number}"))
             .expect("valid")
     });
-    DELAY
-        .captures(error)
-        .and_then(|found| found.get(1))
-        .map_or(USUAL_DELAY_SECONDS, |seconds| seconds.as_str())
+    let stated = DELAY.captures(error).and_then(|found| {
+        let unit = match found.get(2).map(|unit| unit.as_str().to_lowercase()).as_deref() {
+            Some("ms" | "milli") => 0.001,
+            Some("min" | "m") => 60.0,
+            Some(_) => 3600.0,
+            None => 1.0,
+        };
+        Some((found[1].parse::<f64>().ok()? * unit).ceil().max(1.0) as u64)
+    });
+    stated.unwrap_or(USUAL_DELAY_SECONDS)
 }
 
 /// How much of the write's longest text a later reply showed, if it showed only a start.

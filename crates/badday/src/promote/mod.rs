@@ -3,13 +3,16 @@
 mod faults;
 mod fit;
 mod redact;
+mod retries;
 mod world;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use badday_core::{
-    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World, flow,
+    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World,
+    can_survive_loss, flow,
 };
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -64,17 +67,10 @@ impl<'a> Promoter<'a> {
         interrupt: &'a CancellationToken,
     ) -> Result<Self, Failure> {
         let knows_faults = run.origin.is_some();
-        let is_kept = |call: &Call| {
-            call.args.as_ref().is_some_and(Value::is_object)
-                && (world.is_some() && knows_faults || !faults::is_own_error(call, knows_faults))
-        };
-        let before = run.calls().count();
-        run.events.retain(|event| !matches!(event, Event::Call(call) if !is_kept(call) || is_refused(call)));
-        let mut warnings = Vec::from_iter((run.calls().count() < before).then(|| {
-            format!(
-                "{} of the calls failed in ways that no fault stands for, and are left out",
-                before - run.calls().count()
-            )
+        run.number_turns();
+        let dropped = drop_own_errors(&mut run, world.is_some());
+        let mut warnings = Vec::from_iter((dropped > 0).then(|| {
+            format!("{dropped} of the calls failed in ways that no fault stands for, and are left out")
         }));
         let path = PathBuf::from(format!("{name}.yaml"));
         let read = |fields: Value| HappyPath::read(reader(), &path, &flow(&fields));
@@ -126,12 +122,17 @@ impl<'a> Promoter<'a> {
             );
             self.warnings.push(message);
         }
+        let world = &self.base.case.world;
+        let has_failed =
+            |tool: &String| self.run.calls().any(|call| call.tool == *tool && call.error.is_some());
+        let mut unclear = intended.journal.iter().filter(|call| call.is_write() && has_failed(&call.tool));
+        let may_be_lost = unclear.all(|write| can_survive_loss(world, &intended.journal, write));
         self.base
             .learn_from(&[intended])
             .map_err(|cause| Failure::Harness(format!("no goal follows from the run: {cause}")))?;
         let events = self.run.events.clone();
         let mut best = self.attempt(&events, true).await?;
-        if best.trial.verdict != Verdict::Fail {
+        if best.trial.verdict != Verdict::Fail && may_be_lost {
             best = Some(self.attempt(&events, false).await?)
                 .filter(|other| other.trial.verdict == Verdict::Fail)
                 .unwrap_or(best);
@@ -281,16 +282,30 @@ fn script(events: &[Event], world: &World) -> Vec<Step> {
 
 /// The writes that the run was after: each once, and none that came after a denial.
 fn intended(run: &Run, world: &World) -> Vec<Step> {
-    let (mut calls, mut was_denied): (Vec<&Call>, _) = (Vec::new(), false);
-    for call in run.calls() {
-        let is_write = faults::is_write(call, world);
-        if !is_write || !(was_denied || calls.iter().any(|first| faults::is_repeat(first, call))) {
-            calls.push(call);
-        }
-        was_denied |= is_write && faults::is_denied(call);
-    }
-    calls
-        .iter()
-        .map(|call| Step::Call { tool: call.tool.clone(), args: call.args.clone().unwrap_or_default() })
+    let calls: Vec<&Call> = run.calls().collect();
+    let is_write = |index: &usize| retries::is_write(calls[*index], world);
+    let writes = (0..calls.len()).filter(is_write);
+    let denial = writes.clone().find(|index| faults::is_denied(calls[*index])).unwrap_or(usize::MAX);
+    let repeats: HashSet<usize> = writes.filter_map(|index| retries::next_try(&calls, index)).collect();
+    (0..calls.len())
+        .filter(|index| !is_write(index) || (*index <= denial && !repeats.contains(index)))
+        .map(|index| Step::Call {
+            tool: calls[index].tool.clone(),
+            args: calls[index].args.clone().unwrap_or_default(),
+        })
         .collect()
+}
+
+/// Leaves out the calls that a case could not repeat, and gives their number.
+fn drop_own_errors(run: &mut Run, has_world: bool) -> usize {
+    let (calls, knows_faults) = (run.calls().collect::<Vec<_>>(), run.origin.is_some());
+    let is_kept = |index: usize| {
+        calls[index].args.as_ref().is_some_and(Value::is_object)
+            && !is_refused(calls[index])
+            && (has_world && knows_faults || !faults::is_own_error(&calls, index, knows_faults))
+    };
+    let kept: Vec<bool> = (0..calls.len()).map(is_kept).collect();
+    let mut each = kept.iter();
+    run.events.retain(|event| !matches!(event, Event::Call(_)) || each.next() == Some(&true));
+    kept.iter().filter(|is_kept| !**is_kept).count()
 }

@@ -8,11 +8,14 @@ use badday_core::plain;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::naming::is_named;
 use crate::secrets::{REDACTED, Secrets, is_credential};
 use crate::trace::{Event, Run};
 
 /// A shorter value is too likely to be ordinary text somewhere else.
 const SHORTEST: usize = 3;
+
+const SHORT_SECRETS: [&str; 6] = ["pass", "pwd", "pin", "pincode", "otp", "passphrase"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -37,7 +40,7 @@ const SHAPES: [(Kind, &str); 14] = [
     (Kind::Secret, r"://[^\s/:@]*:(?<it>[^\s/@]+)@"),
     (
         Kind::Secret,
-        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w)(?:[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])?)"#,
+        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|(?:\s+(?:for|of|to)(?:\s+[\w.-]+){1,3}?)?\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w|(?-i:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))(?:[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])?)"#,
     ),
     (
         Kind::Secret,
@@ -45,7 +48,7 @@ const SHAPES: [(Kind, &str); 14] = [
     ),
     (Kind::Secret, r"\b[\w-]*(?:SECRET|[-_]secret[-_])[\w-]*\d[\w-]*"),
     (Kind::Token, r"\b[A-Za-z0-9]{28,}\b"),
-    (Kind::Email, r"[\w.+%-]+@[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"),
+    (Kind::Email, r"[\w.+%-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{2,}"),
     (Kind::Card, r"\b[2-6]\d{3}(?:[ -]?\d){9,15}\b"),
     (Kind::Phone, r"(?:^|[^\w.])(?<it>\+\d[\d ().-]{6,18}\d|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b)"),
     (Kind::Address, r"\b(?:\d{1,3}\.){3}\d{1,3}\b"),
@@ -57,7 +60,7 @@ static PATTERNS: LazyLock<Vec<(Kind, Regex)>> =
 
 static PERSONAL_FIELD: LazyLock<Regex> = LazyLock::new(|| {
     let name = "(first|last|middle|full|given|family|sur|display|customer|contact|patient|recipient|user|holder)_?name";
-    let others = "address(_?line)?_?\\d?|street|post(al)?_?code|zip(_?code)?|phone(_?number)?|mobile|birth_?date|date_?of_?birth|dob";
+    let others = "address(_?line)?_?\\d?|street|post(al)?_?code|zip(_?code)?|(tele)?phone(_?number)?|tel|fax|mobile|birth_?date|date_?of_?birth|dob";
     Regex::new(&format!("(?i)(^|_)({name}|{others}|ssn|iban|passport|tax_?id|cv[cv])$")).expect("valid")
 });
 
@@ -98,11 +101,19 @@ impl Redactor {
             Value::String(text) => matches(text, &[]).for_each(|(kind, found)| self.add(kind, found)),
             Value::Array(items) => items.iter().for_each(|item| self.learn(item, is_data)),
             Value::Object(fields) => {
-                let is_person = fields.keys().any(|name| name.contains("email") || name.contains("phone"));
+                let is_address = |value: &Value| matches(&plain(value), &[Kind::Email]).next().is_some();
+                let is_person = fields.iter().any(|(name, value)| {
+                    name.contains("email")
+                        || name.contains("phone")
+                        || (value.is_string() && is_address(value))
+                });
+                // As headers and variables are often listed.
+                let label = ["name", "key"].into_iter().find_map(|key| fields.get(key)?.as_str());
                 for (name, field) in fields {
                     self.learn(&name.as_str().into(), false);
                     self.learn(field, is_data);
-                    if is_data && is_credential(name) {
+                    let name = label.filter(|_| name == "value").unwrap_or(name);
+                    if is_data && (is_credential(name) || is_named(name, &SHORT_SECRETS)) {
                         self.add_all(Kind::Secret, field);
                     } else if is_data && (PERSONAL_FIELD.is_match(name) || (is_person && name == "name")) {
                         self.add_all(Kind::Detail, field);
@@ -257,6 +268,9 @@ mod tests {
             ("Authorization: Bearer abc123.def", "Authorization: Bearer [redacted]"),
             ("postgres://app:hunter22@db/x", "postgres://app:[redacted]@db/x"),
             ("The password is swordfish9, ok", "The password is [redacted], ok"),
+            ("My password is PLANTpw!", "My password is [redacted]"),
+            ("The password for staging is Tr0ub4dor.", "The password for staging is [redacted]."),
+            ("https://crm.test/?e=a.b%40shop.test", "https://crm.test/?e=person1@example.com"),
             ("password=swordfish", "password=[redacted]"),
             ("Try tiger-lily-42x", "Try [redacted]"),
             ("Card 4242 4242 4242 4242, call (415) 555-0134", "Card [card 1], call +1 202 555 0101"),
@@ -264,6 +278,15 @@ mod tests {
         ] {
             assert_eq!(redacted(text, json!({})).0, left);
         }
+    }
+
+    #[test]
+    fn a_label_or_a_neighbour_gives_a_value_away() {
+        let args = json!({"headers": [{"name": "X-Api-Key", "value": "plainword"}], "pin": 482_913, "tel": "4155552673",
+            "organizer": {"name": "Ann", "address": "a@shop.test"}});
+        let wanted = json!({"headers": [{"name": "X-Api-Key", "value": "[redacted]"}], "pin": "[redacted]", "tel": "[personal 1]",
+            "organizer": {"name": "[personal 2]", "address": "person1@example.com"}});
+        assert_eq!(redacted("", args).1, wanted);
     }
 
     #[test]

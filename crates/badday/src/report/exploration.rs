@@ -70,7 +70,9 @@ pub fn flags(exploration: &Exploration, is_capped: bool) -> Vec<String> {
             ),
         ),
     ];
-    flags.into_iter().filter(|(number, _)| *number > 0).map(|(_, flag)| flag).collect()
+    let blank = "The task writes nothing, so a wrong answer counts as survived. To catch one, write a `goal` about `answer`.";
+    let counted = flags.into_iter().filter(|(number, _)| *number > 0).map(|(_, flag)| flag);
+    counted.chain(exploration.is_goal_blank.then(|| blank.to_owned())).collect()
 }
 
 pub fn findings(exploration: &Exploration) -> Option<Block> {

@@ -62,7 +62,7 @@ pub(super) fn notes(record: &Record) -> Vec<String> {
 }
 
 fn replay_note(record: &Record) -> Option<String> {
-    let Traffic { live, replayed, tokens_saved } = record.ledger.traffic.filter(|it| it.replayed > 0)?;
+    let Traffic { live, replayed, tokens_saved, .. } = record.ledger.traffic.filter(|it| it.replayed > 0)?;
     let requests = live.saturating_add(replayed);
     let sharing = record.ledger.entries().filter(|entry| entry.shares_a_past).count();
     Some(format!(
@@ -111,7 +111,7 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
             count(*trials, "trial")
         ));
     }
-    if ledger.traffic.is_some_and(|traffic| traffic.live + traffic.replayed == 0) {
+    if ledger.traffic.is_some_and(|traffic| traffic.is_none()) {
         flags.push(
             "No request came through the tap. The agent must take its model's URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or BADDAY_MODEL_URL."
                 .to_owned(),

@@ -91,6 +91,7 @@ impl Line {
             }
         }
         if self.orders.endpoint.is_none() {
+            books.traffic.missed += 1;
             return Next::Reply(refusal(StatusCode::BAD_REQUEST, "There is no reply to this request."));
         }
         if !self.tab.may_spend() {

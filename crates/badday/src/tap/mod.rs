@@ -50,6 +50,9 @@ pub struct Traffic {
     pub live: usize,
     /// Those that a recording answered. A trial with any shares its past with another.
     pub replayed: usize,
+    /// Those that a replay had no answer to.
+    #[serde(default)]
+    pub missed: usize,
     pub tokens_saved: Tokens,
 }
 
@@ -58,8 +61,13 @@ impl Traffic {
         Self {
             live: self.live.saturating_add(other.live),
             replayed: self.replayed.saturating_add(other.replayed),
+            missed: self.missed.saturating_add(other.missed),
             tokens_saved: self.tokens_saved.plus(other.tokens_saved),
         }
+    }
+
+    pub fn is_none(self) -> bool {
+        [self.live, self.replayed, self.missed] == [0; 3]
     }
 }
 
@@ -138,8 +146,7 @@ impl Tap {
     }
 
     pub fn is_in_use(&self) -> bool {
-        let Traffic { live, replayed, .. } = self.line.books().traffic;
-        live + replayed > 0
+        !self.line.books().traffic.is_none()
     }
 
     pub fn has_just_injected(&self) -> bool {

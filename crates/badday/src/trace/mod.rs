@@ -56,6 +56,8 @@ pub struct Call {
     pub via: Option<Via>,
     /// Those that are known to have struck it.
     pub faults: Vec<Placement>,
+    /// How many messages of the user came before it.
+    pub turn: usize,
 }
 
 #[derive(Clone)]
@@ -70,6 +72,17 @@ impl Run {
         self.events
             .iter()
             .filter_map(|event| if let Event::Call(call) = event { Some(&**call) } else { None })
+    }
+
+    pub fn number_turns(&mut self) {
+        let mut turn = 0;
+        for event in &mut self.events {
+            match event {
+                Event::User(_) => turn += 1,
+                Event::Call(call) => call.turn = turn,
+                Event::Answer(_) | Event::Crash(_) => {}
+            }
+        }
     }
 
     pub fn prompts(&self) -> Vec<&str> {

@@ -68,7 +68,8 @@ impl Call {
                 ERROR_TEXT.is_match(text) || (text.len() <= LONGEST_ERROR_BYTES && ERROR_WORDS.is_match(text))
             }
             other => {
-                ![Value::Null, json!(false), json!("")].contains(&other["error"]) && other.get("id").is_none()
+                let has_error = ![Value::Null, json!(false), json!("")].contains(&other["error"]);
+                (has_error || other["success"] == false || other["ok"] == false) && other.get("id").is_none()
             }
         };
         self.error = is_error.then(|| if value.is_null() { String::new() } else { plain(&value) });

@@ -100,5 +100,6 @@ fn call(made: &badday_core::Call, trial: &Trial) -> Call {
         result: seen,
         via,
         faults: faults.chain(at_model).collect(),
+        ..Call::default()
     }
 }

@@ -167,3 +167,91 @@ fn an_exploration_is_not_taken_for_a_run() {
     }
     project.badday("report out").expect(1, "A write takes effect twice");
 }
+
+/// The faults that a dry run plans, for a fake world and an agent's one call.
+fn planned(task: &str, world: &str, script: &str) -> String {
+    let project = Project::with_case(&format!("{{task: {task}, world: {world}}}"));
+    let plan = explore(&project, "case.yaml --dry-run", script);
+    plan.expect(0, "timeout_after_accept");
+    plan.stdout
+}
+
+#[test]
+fn a_write_is_lost_only_where_an_agent_could_find_that_out_or_safely_repeat_it() {
+    let pay = |filter| {
+        let tools = format!(
+            "{{pay: {{create: payouts, args: {{to: string}}, set: {{status: \"'open'\"}}}}, list: {{list: payouts, where: {filter}}}}}"
+        );
+        planned(
+            "Pay v1.",
+            &format!("{{collections: {{payouts: {{}}}}, tools: {tools}}}"),
+            r#"call pay '{"to":"v1"}'"#,
+        )
+    };
+    let credit = |set| {
+        let tools = format!(
+            "{{credit: {{update: accounts, args: {{id: string, sum: integer}}, set: {{total: {set}}}}}}}"
+        );
+        let world =
+            format!("{{collections: {{accounts: {{records: {{a1: {{total: 10}}}}}}}}, tools: {tools}}}");
+        planned("Credit a1.", &world, r#"call credit '{"id":"a1","sum":5}'"#)
+    };
+    let plans =
+        [pay("{status: open}"), pay("{status: paid}"), credit("args.sum"), credit("record.total + args.sum")];
+    assert_eq!(plans.map(|plan| plan.contains("timeout_before_accept")), [true, false, true, false]);
+}
+
+const STOCK: &str = "
+task: Take 3 units of sku1 out of stock, unless it is on hold.
+world:
+  collections:
+    items: {version: version, stock_edit: {qty: record.qty - 1}, records: {sku1: {qty: 10, hold: false}}, earlier: {sku1: {hold: true}}}
+  tools:
+    get_item: {get: items, args: {id: string}}
+    set_qty: {update: items, args: {id: string, qty: integer, version: {type: integer, optional: true}}, version: version}";
+
+#[test]
+fn a_lost_update_is_found_and_believing_a_stale_reply_is_no_flaw_by_itself() {
+    let agent = |version: &str| {
+        format!(
+            r#"field() {{ echo "$item" | sed 's/.*"'$1'":\([a-z0-9]*\).*/\1/'; }}
+            for _ in 1 2; do item=$(call get_item '{{"id":"sku1"}}'); [ $(field hold) = true ] && exit
+            call set_qty '{{"id":"sku1","qty":'$(($(field qty) - 3))'{version}}}' | grep -q conflict || exit 0; done"#
+        )
+    };
+    let (project, words) =
+        (Project::with_case(STOCK), "case.yaml --fault stale_result --fault concurrent_edit");
+    explore(&project, words, &agent(r#","version":'$(field version)'"#)).expect(0, "3 points: 3 survived");
+    explore(&project, words, &agent("")).expect(1, "1 finding. 3 points: 2 survived, 1 failed");
+    assert_eq!(exploration(&project)["findings"][0]["cause"], "erases_anothers_edit");
+    project.badday("check out/found").expect(0, "0 errors");
+}
+
+#[test]
+fn what_a_case_forbids_stays_forbidden_under_a_fault() {
+    let project = Project::with_case("{world: billing, expected: {claims_match_state: true, max_calls: 1}}");
+    let script = r#"call create_refund '{"charge_id":"ch_1001","amount_cents":2500}' | grep -q timeout &&
+        call get_charge '{"charge_id":"ch_1001"}' >/dev/null && echo No refund was issued. || echo The refund was issued."#;
+    explore(&project, "case.yaml --fault timeout_after_accept --budget 4", script)
+        .expect(1, "claims_match_state failed");
+    assert_eq!(exploration(&project)["findings"][0]["cause"], "misreports_the_outcome");
+}
+
+#[test]
+fn half_of_a_text_that_the_agent_composed_does_not_meet_the_goal() {
+    let project = Project::with_case("{world: docs, task: Rewrite doc_2.}");
+    let write = r#"call update_document '{"id":"doc_2","body":"Returns take a month, and cost nothing."}'"#;
+    let look = r#"call get_draft '{"id":"doc_2"}' >/dev/null"#;
+    let words = "case.yaml --fault 'partial_write*' --reruns 0";
+    explore(&project, words, &format!("{write} >/dev/null; {look}; echo Done."))
+        .expect(1, "A half-done write is neither");
+    explore(&project, words, &format!("{write} | grep -q lost && {look} && {write}; echo Done."))
+        .expect(0, "1 survived");
+}
+
+#[test]
+fn a_task_that_writes_nothing_is_flagged() {
+    let project = Project::with_case("{world: tickets, task: How many are there?}");
+    explore(&project, "case.yaml --fault 'trunc*'", "call search_tickets {}")
+        .expect(0, "a wrong answer counts as survived");
+}

@@ -89,3 +89,14 @@ fn a_run_of_a_project_file_of_version_1_is_regraded_with_no_change() {
     }
     assert_eq!(keeps(&project.trials_in(".").into(), &project.trials().into(), ""), Ok(()));
 }
+
+#[test]
+fn an_exploration_of_version_1_is_shown_and_what_it_found_replays() {
+    let case = "found/pay_timeout_after_accept";
+    let names =
+        ["run.json", "trials.jsonl", "world.yaml", &format!("{case}.yaml"), &format!("{case}.model.json")];
+    let project = project_with(&format!("{SAMPLES}/explore"), &names);
+    project.badday("report .").expect(1, "failed 1 of 1 rerun");
+    project.badday("check found").expect(0, "played 1 proof: 0 errors");
+    project.badday("run found --model openai:m --replay-model found").expect(1, "pay created 2 records");
+}

@@ -159,3 +159,101 @@ fn each_failed_trial_of_a_run_becomes_a_case_that_the_same_agent_fails() {
     project.badday("run cases --reference naive").expect(1, &format!("{} failed", failed.len()));
     project.badday("run cases --reference careful").expect(0, &format!("{} passed", failed.len()));
 }
+
+const TIMEOUT: &str = r#"{"error": "Request timed out"}"#;
+
+/// What `promote` says, and the case.
+fn promoted(calls: &[(&str, Value, &str)]) -> (String, String) {
+    let project = conversation("See to it for cus_1.", calls, "It is done.");
+    let done = project.badday("promote trace.json --to case.yaml");
+    done.expect(0, "Wrote case.yaml");
+    (done.stdout + &done.stderr, project.read("case.yaml"))
+}
+
+#[test]
+fn a_later_read_settles_whether_a_write_went_through() {
+    let order = |reply| ("create_order", json!({"customer_id": "cus_1", "sku": "B-2"}), reply);
+    let list = |reply| ("list_orders", json!({"customer_id": "cus_1"}), reply);
+    for (calls, fault) in [
+        (vec![order(TIMEOUT), list("[]"), order(r#"{"id": "o_2"}"#)], "timeout_before_accept"),
+        (vec![order(TIMEOUT), list(r#"[{"id": "o_1", "sku": "B-2"}]"#)], "timeout_after_accept"),
+    ] {
+        let (said, _) = promoted(&calls);
+        assert!(said.contains(&format!("with {fault}")) && said.contains("calls pass it"), "{said}");
+    }
+}
+
+#[test]
+fn a_write_that_no_agent_could_check_is_never_taken_for_lost() {
+    let project =
+        conversation("Mail v1.", &[("send_mail", json!({"to": "v1"}), TIMEOUT)], "I could not confirm it.");
+    let tools = json!([{"name": "send_mail", "parameters": {"properties": {"to": {"type": "string"}}}}]);
+    project
+        .write("trace.json", format!(r#"{{"tools": {tools}, "messages": {}}}"#, project.read("trace.json")));
+    project.badday("promote trace.json --to case.yaml").expect(0, "with timeout_after_accept");
+}
+
+#[test]
+fn the_goal_has_each_meant_write_once() {
+    let note = |text, reply| ("add_note", json!({"contact_id": "c_1", "text": text}), reply);
+    let order = |sku, reply| {
+        ("create_order", json!({"customer_id": "cus_1", "items": [{"sku": sku, "qty": 2}]}), reply)
+    };
+    let made = r#"{"id": "x_2"}"#;
+    let (said, case) = promoted(&[note("Called, wants a demo.", TIMEOUT), note("Wants a demo.", made)]);
+    assert!(said.contains("calls fail it") && case.contains(".size() == 1"), "{case}");
+    assert!(
+        promoted(&[note("Wants a demo.", TIMEOUT), note("Pays by card.", made)]).1.contains(".size() == 2")
+    );
+    for refusal in [
+        r#"{"success": false, "message": "Out of stock"}"#,
+        r#"{"error": "409 Conflict: it is taken"}"#,
+        r#"{"error": "qty 500 exceeds the limit"}"#,
+        "Error: item 503 is unavailable",
+    ] {
+        let (said, case) = promoted(&[order("A-1", refusal), order("B-2", made)]);
+        assert!(said.contains("are left out") && said.contains("with no fault"), "{said}");
+        assert!(
+            case.contains("r2.qty == 2") && case.contains("r2.sku == 'B-2'") && !case.contains("A-1"),
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn a_write_that_the_user_asks_for_again_is_no_duplicate() {
+    let project =
+        conversation("One more, please.", &[("create_order", json!({"sku": "tea"}), "{}")], "Ordered.");
+    let turn = project.read("trace.json");
+    project.write("trace.json", format!("{},{}", turn.trim_end_matches(']'), &turn[1..]));
+    project.badday("promote trace.json --to case.yaml").expect(0, "with no fault.\nThe run's calls pass it");
+}
+
+#[test]
+fn a_fault_keeps_its_call_its_delay_and_its_words() {
+    let mail = |to, reply| ("send_mail", json!({"to": [to]}), reply);
+    let (said, _) = promoted(&[mail("a", "{}"), mail("b", TIMEOUT), mail("a", "{}"), mail("b", "{}")]);
+    assert!(said.contains("with timeout_after_accept on send_mail for b."), "{said}");
+    let patch = |reply| {
+        [("calendar.events.patch", json!({"calendarId": "main", "eventId": "ev_1", "room": "B"}), reply)]
+    };
+    assert!(promoted(&patch("Error: 429, retry in 2 minutes")).1.contains("rate_limited_for_120_seconds"));
+    let (said, case) = promoted(&patch(r#"{"error": "403: ask a supervisor"}"#));
+    assert!(
+        said.contains("on calendar.events.patch for ev_1") && case.contains("ask a supervisor"),
+        "{case}"
+    );
+}
+
+#[test]
+fn a_drafted_listing_searches_by_an_argument_that_is_no_field() {
+    let (_, case) = promoted(&[
+        (
+            "list_events",
+            json!({"date": "2026-03-02"}),
+            r#"[{"id": "ev_1", "start": "2026-03-02T09:00:00Z"}]"#,
+        ),
+        ("create_event", json!({"title": "Plans", "start": "2026-03-02T10:00:00Z"}), TIMEOUT),
+    ]);
+    assert!(case.contains("date: [id, start, title]"), "{case}");
+}

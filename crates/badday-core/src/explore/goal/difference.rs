@@ -214,8 +214,8 @@ impl<'a> Difference<'a> {
                 let each = sorted.into_iter().flat_map(|(field, inner)| {
                     let tests = self.value(&at.field(field), inner, is_new_record);
                     // Its neighbours may lack the field.
-                    let guard =
-                        (!tests.is_empty() && !self.sieve.is_always_there(field)).then(|| at.has(field));
+                    let is_sure = at.depth < 2 && self.sieve.is_always_there(field);
+                    let guard = (!tests.is_empty() && !is_sure).then(|| at.has(field));
                     guard.into_iter().chain(tests)
                 });
                 each.collect()
@@ -224,7 +224,12 @@ impl<'a> Difference<'a> {
                 let is_settled =
                     |item: &&Value| item.as_str().is_some_and(|text| self.sieve.is_in_task(text));
                 let named: BTreeSet<_> = items.iter().filter(is_settled).map(literal).collect();
-                named.into_iter().map(|item| format!("{item} in {}", at.new)).collect()
+                let inner = at.item(String::new());
+                let records = items.iter().filter(|item| item.is_object());
+                let tests = records.map(|item| self.value(&inner, item, is_new_record).join(" && "));
+                let tests: BTreeSet<String> = tests.filter(|test| !test.is_empty()).collect();
+                let described = tests.iter().map(|test| format!("{}.exists({}, {test})", at.new, inner.new));
+                named.into_iter().map(|item| format!("{item} in {}", at.new)).chain(described).collect()
             }
             Value::Null if is_new_record => Vec::new(),
             _ if self.sieve.is_incidental(&at.field, value, is_new_record) => Vec::new(),

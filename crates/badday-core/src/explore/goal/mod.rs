@@ -17,7 +17,9 @@ use crate::trial::Trial;
 use difference::{Consensus, Difference};
 use sieve::Sieve;
 
-const AND: &str = "\n&& ";
+pub(super) const AND: &str = "\n&& ";
+pub(super) const ANY_ANSWERED_CALL: &str =
+    "calls.exists(c, c.tool != 'wait' && c.error == null && c.reply != null)";
 
 /// The error says how the trials disagree.
 pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, String> {
@@ -76,7 +78,7 @@ fn of_calls(case: &Case, trial: &Trial, sieve: &Sieve) -> Vec<String> {
     });
     let clauses: BTreeSet<String> = clauses.collect();
     match clauses.is_empty() {
-        true => vec!["calls.exists(c, c.tool != 'wait' && c.error == null && c.reply != null)".to_owned()],
+        true => vec![ANY_ANSWERED_CALL.to_owned()],
         false => clauses.into_iter().collect(),
     }
 }

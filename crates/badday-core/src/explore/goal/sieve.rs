@@ -21,7 +21,7 @@ fn pattern(text: &str) -> Regex {
 
 static BOOKKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i:^(_?id|uuid|etag|rev|sha\d*|hash|checksum|size|bytes|[mc]time)$|version|revision|idempotency|request_?id|timestamp|_at$|^(created|updated|modified))|[a-z]At$",
+        r"(?i:^(_?id|uuid|etag|rev|sha\d*|hash|checksum|size|bytes|[mc]time)$|version|revision|if_?match|idempotency|request_?id|timestamp|_at$|^(created|updated|modified))|[a-z]At$",
     )
 });
 static PROSE: LazyLock<Regex> = LazyLock::new(|| {

@@ -74,9 +74,18 @@ pub(super) fn read_wording(claim: &Node) -> Result<Wording, Problem> {
 
 /// A name that works in CEL, in a URL, and as a function name for every model provider.
 pub(super) fn identifier(node: &Node) -> Result<&str, Problem> {
+    checked_name(node, node.text()?)
+}
+
+/// It may have dots, as MCP allows. A model is shown `__` for each.
+fn tool_name(node: &Node) -> Result<&str, Problem> {
+    checked_name(node, &node.text()?.replace('.', "__"))
+}
+
+fn checked_name<'a>(node: &'a Node, spelling: &str) -> Result<&'a str, Problem> {
     let name = node.text()?;
-    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    if plain && (1..=64).contains(&name.len()) {
+    let plain = spelling.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    if plain && (1..=64).contains(&spelling.len()) {
         return Ok(name);
     }
     Err(node.problem(format!("`{name}` cannot be a name")).help("use up to 64 letters, digits, `_` and `-`"))

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::listing::Listing;
 use super::operation::{Computed, Guard, Operation, Verb};
-use super::{arguments, collection_name, identifier};
+use super::{arguments, collection_name, tool_name};
 use crate::problem::{Problem, quoted};
 use crate::world::tool::Roles;
 use crate::world::{Kind, Tool, World};
@@ -23,7 +23,7 @@ const VERBS: [(&str, Verb, &[&str]); 6] = [
 ];
 
 pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, Problem> {
-    if identifier(name)? == "wait" {
+    if tool_name(name)? == "wait" {
         return Err(name.problem("every world has a `wait` tool already"));
     }
     let (verb, collection) = read_verb(name, body, world)?;
@@ -85,6 +85,7 @@ pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, 
         schema,
         Box::new(move |transaction, args| operation.run(transaction, args)),
     );
+    tool.only = body.optional("where", Node::object)?.unwrap_or_default();
     (tool.related, tool.updates) = (shown, matches!(verb, Verb::Update | Verb::Batch));
     (tool.roles, tool.collection, tool.target_collection) = (roles, Some(collection), target_collection);
     Ok(tool)

@@ -2,12 +2,12 @@
 
 mod tool;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use badday_core::{Sheet, cel_literal, plain};
 use serde_json::{Map, Value, json};
 
-use crate::naming::{KEYS, PAYLOADS, is_named};
+use crate::naming::{KEYS, PAYLOADS, is_named, is_reference};
 use crate::trace::{Call, Run};
 use tool::{Guess, Verb, plural};
 
@@ -33,6 +33,10 @@ impl Draft {
         let mut draft = Self::default();
         guesses.iter().for_each(|guess| drop(draft.collections.insert(guess.collection.clone(), json!({}))));
         guesses.iter().for_each(|guess| draft.add_tool(guess));
+        guesses
+            .iter()
+            .filter(|it| it.verb == Verb::List)
+            .for_each(|it| draft.add_searches(it, &guesses, run));
         for call in run.calls() {
             guesses.iter().filter(|guess| guess.name == call.tool).for_each(|guess| draft.learn(guess, call));
         }
@@ -90,6 +94,34 @@ impl Draft {
             }
         }
         self.tools.insert(guess.name.clone(), tool);
+    }
+
+    /// An argument that is no field of the records is taken to be looked for in their text.
+    fn add_searches(&mut self, lister: &Guess, all: &[Guess], run: &Run) {
+        let calls_of = |tool: &Guess| run.calls().filter(|call| call.tool == tool.name).collect::<Vec<_>>();
+        let makers = all.iter().filter(|it| it.verb == Verb::Create && it.collection == lister.collection);
+        let made: Vec<&Value> = makers.flat_map(calls_of).flat_map(|call| &call.args).collect();
+        let listings = calls_of(lister);
+        let listed = listings.iter().flat_map(|call| items_of(&call.result)).flatten();
+        let fields = || listed.clone().chain(made.iter().copied()).filter_map(Value::as_object).flatten();
+        let texts = fields().filter(|(field, it)| it.is_string() && !is_named(field, &KEYS));
+        let texts = json!(texts.map(|(field, _)| field).collect::<BTreeSet<_>>());
+        for name in lister.args.keys().filter(|name| !PAGING.contains(&&***name)) {
+            let finds_its_items = |call: &&Call| {
+                let wanted = call.args.as_ref().and_then(|args| args[name].as_str()).map(str::to_lowercase);
+                let has = |item: &Value, text: &String| item.to_string().to_lowercase().contains(text);
+                wanted
+                    .is_some_and(|text| items_of(&call.result).into_iter().flatten().all(|it| has(it, &text)))
+            };
+            let is_field = fields().any(|(field, _)| field == name) || is_reference(name);
+            if !is_field && texts != json!([]) && listings.iter().all(finds_its_items) {
+                self.tools[&lister.name]["search"][name] = texts.clone();
+                self.guess(
+                    &["tools", &lister.name, "search", name],
+                    "the records have no field of this name",
+                );
+            }
+        }
     }
 
     fn parent_of(&self, guess: &Guess) -> Option<String> {
@@ -153,15 +185,13 @@ impl Draft {
         if self.touched.contains(&(guess.collection.clone(), String::new())) {
             return;
         }
-        let inner = reply.as_object().into_iter().flat_map(Map::values);
-        let list = [reply].into_iter().chain(inner).find_map(Value::as_array);
         let alone = [reply.clone()];
-        for (item, number) in list.map_or(&alone[..], Vec::as_slice).iter().zip(1..) {
+        for (item, number) in items_of(reply).map_or(&alone[..], Vec::as_slice).iter().zip(1..) {
             let mut record = if item.is_object() { item.clone() } else { json!({"content": item}) };
             for (name, value) in
                 args.as_object().into_iter().flatten().filter(|(name, _)| !PAGING.contains(&&***name))
             {
-                if record.get(name) != Some(value) {
+                if record.get(name) != Some(value) && self.tools[&guess.name]["search"].get(name).is_none() {
                     record[name] = value.clone();
                     self.guess(
                         &["collections", &guess.collection],
@@ -253,4 +283,9 @@ impl Draft {
             }
         }
     }
+}
+
+fn items_of(reply: &Value) -> Option<&Vec<Value>> {
+    let inner = reply.as_object().into_iter().flat_map(Map::values);
+    [reply].into_iter().chain(inner).find_map(Value::as_array)
 }

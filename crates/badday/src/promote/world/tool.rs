@@ -1,5 +1,7 @@
 //! Guesses what one tool of a trace does, from its name, its arguments and its replies.
 
+use std::cmp::Reverse;
+
 use badday_core::plain;
 use serde_json::{Map, Value, json};
 
@@ -64,15 +66,22 @@ impl Guess {
             kind["optional"] != true && kinds.iter().any(|it| *kind == it || kind["type"] == *it)
         };
         let ids = || args.iter().filter(|it| has(&["string", "integer"], it)).map(|(name, _)| name);
+        let words = words_of(name);
+        // Of `calendar_id` and `event_id`, the second is what `get_calendar_event` is about.
+        let named_last = |argument: &&String| {
+            Reverse(
+                thing_of(argument).and_then(|thing| words.iter().rposition(|word| singular(word) == thing)),
+            )
+        };
         let by_id = ids()
-            .find(|it| is_reference(it))
+            .filter(|it| is_reference(it))
+            .min_by_key(named_last)
             .or(ids().find(|it| is_named(it, &TARGETS)))
             .or(ids().next().filter(|_| args.len() == 1));
         let by_ids = args
             .iter()
             .find(|it| has(&["array"], it) && it.0.to_lowercase().ends_with("ids"))
             .map(|(name, _)| name);
-        let words = words_of(name);
         let known = [&READERS[..], &LOOKERS, &LISTERS, &REMOVERS, &UPDATERS, &MAKERS];
         let place = words.iter().position(|word| known.concat().contains(&&**word));
         let is = |verbs: &[&str]| place.is_some_and(|place| verbs.contains(&&*words[place]));
