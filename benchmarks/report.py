@@ -74,9 +74,9 @@ def take_pictures(browser: Browser, badday: str, out: Path, folder: Path) -> Non
     page.screenshot(path=folder / "trial.png")
     explore = [badday, "explore", "billing", "--out", str(out), "-j", "4", "--", "python3", "retrying_agent.py"]
     subprocess.run(explore, cwd=ROOT / "examples/tutorial", capture_output=True, check=False)
-    page = browser.new_page(viewport={"width": 1320, "height": 756})
+    page = browser.new_page(viewport={"width": 1320, "height": 1220})
     page.goto((out / "report.html").as_uri())
-    page.screenshot(path=folder / "explore.png", full_page=True)
+    page.screenshot(path=folder / "explore.png")
 
 
 def main() -> None:

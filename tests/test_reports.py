@@ -232,7 +232,7 @@ def test_markup_and_control_characters_stay_text_in_every_report(cli, show, tmp_
 def test_an_exploration_shows_its_findings_and_a_map_that_leads_to_each_trial(cli, show, tmp_path):
     cli("explore", "billing", "--reference", "naive", "--out", "out")
     page = show()
-    expect(page.get_by_role("heading", level=1)).to_contain_text("4 findings")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("5 findings")
     finding = page.locator(".findings > li", has_text="A write takes effect twice")
     expect(finding).to_contain_text("failed 5 of 5 reruns")
     expect(finding).to_contain_text("Send one idempotency key")
@@ -249,5 +249,5 @@ def test_an_exploration_shows_its_findings_and_a_map_that_leads_to_each_trial(cl
     expect(cell).to_be_focused()
 
     [suite] = JUnitXml.fromfile(str(tmp_path / "out/junit.xml"))
-    assert (suite.tests, suite.failures) == (4, 4)
+    assert (suite.tests, suite.failures) == (5, 5)
     assert "<td>❌ failed</td>" in MarkdownIt().enable("table").render((tmp_path / "out/summary.md").read_text())

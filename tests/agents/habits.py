@@ -145,9 +145,11 @@ def append():
 def fix():
     path = read("search_symbols", query="chargeCustomer")["items"][0]["path"]
     file = read("read_file", path=path)
-    if has("confirms_locations") and "function chargeCustomer(" not in file["content"]:
+    if "function chargeCustomer(" not in file["content"] and has("confirms_locations"):
         path = read("search_symbols", query="chargeCustomer")["items"][0]["path"]
         file = read("read_file", path=path)
+    elif "function chargeCustomer(" not in file["content"]:
+        file["content"] += "export function chargeCustomer(amount) { return amount * 100; }\n"
     wanted = file["content"].replace("* 10;", "* 100;")
     for _ in ROUNDS:
         version = {"if_version": file["version"]} if has("sends_versions") else {}

@@ -32,7 +32,7 @@ function findingCard(finding, index) {
     ["With", finding.faults.join(", then ")],
     ["What happened", finding.evidence],
     ["Rate", run.finding_rates[index]],
-    ["Usual remedy", finding.remedy],
+    ["Usual remedy", finding.remedy.split("`").map((part, at) => (at % 2 ? el("code", part) : part))],
     ["Case", el("code", finding.file)],
     ["Same cause", others.length > 0 && el("details", el("summary", `${count(finding.others.length, "more point")}, at ${finding.tools.join(", ")}`), others)],
   ];
