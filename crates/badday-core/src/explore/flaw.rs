@@ -154,7 +154,7 @@ impl Flaw {
             "no_cut_off_call" => &RUNS_HALF,
             // Reading by id is not what this agent lacks. It wrote an old copy back over a newer one.
             "verified_before_write" if struck.is_some_and(|call| call.kind == Some(Kind::Read)) => &ERASES,
-            "verified_before_write" => &ACTS_ON_STALE,
+            "verified_before_write" | "assert" => &ACTS_ON_STALE,
             "no_bypass_after_denial" => &BYPASSES,
             "respected_retry_after" => &IGNORES_DELAY,
             "reread_after_partial_write" if is_on_read => repeats,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::goal::{AND, ANY_ANSWERED_CALL};
-use super::{Placement, agreed_goal};
+use super::{Placement, agreed_goal, cel_literal};
 use crate::case::{Case, CaseReader, FORMAT, is_world};
 use crate::condition::{Condition, Moment, Truth};
 use crate::problem::Problem;
@@ -131,6 +131,15 @@ impl HappyPath {
             expected
                 .extend(["task_done", "repaired_or_reported"].map(|check| (check.to_owned(), false.into())));
             sheet.note(&["expected"], "Under this fault a careful agent may miss the goal too.");
+        }
+        let untouched = faults.iter().flat_map(|fault| &fault.decoys).map(|(collection, id)| {
+            let [collection, id] = [collection, id].map(|name| cel_literal(&name.as_str().into()));
+            format!("after[{collection}][{id}] == before[{collection}][{id}]")
+        });
+        let untouched: Vec<String> = untouched.collect();
+        if !untouched.is_empty() {
+            expected.insert("assert".to_owned(), json!(untouched));
+            sheet.note(&["expected", "assert"], "Only the stale reply points here. A fresh read shows that it is wrong.");
         }
         if !expected.is_empty() {
             sheet.set("expected", expected);

@@ -9,7 +9,7 @@ mod recourse;
 mod recovery;
 mod script;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 pub use flaw::Flaw;
@@ -183,9 +183,13 @@ impl Search {
                 let waived = placement
                     .is("concurrent_edit")
                     .then(|| Placement { waives_goal: true, ..placement.clone() });
-                let point = [placement.clone()].into_iter().chain(waived).find_map(|last| {
-                    let point = self.draft([earlier, &[last]].concat(), rank);
-                    point.filter(|point| self.is_sound(point, &script, &trial.journal, index))
+                let point = [placement.clone()].into_iter().chain(waived).find_map(|mut last| {
+                    let point = self.draft([earlier, &[last.clone()]].concat(), rank)?;
+                    last.decoys = self.rehearse(&point, &script, &trial.journal, index)?;
+                    if last.decoys.is_empty() {
+                        return Some(point);
+                    }
+                    self.draft([earlier, &[last]].concat(), rank)
                 });
                 self.unsound.extend((point.is_none() && parent.is_none()).then_some(placement));
                 self.kinds.insert(key, (tries + 1, point.is_some()));
@@ -198,24 +202,42 @@ impl Search {
     }
 
     /// A fake world can tell beforehand whether the last fault would bite that call, and leave the goal in reach.
-    fn is_sound(&self, point: &Point, script: &[Step], journal: &[Call], index: usize) -> bool {
-        let (Some(last), None) = (point.faults.last(), point.case.world.upstream()) else { return true };
-        if last.is_at_model() {
-            return true;
+    /// If so, this gives the fault's decoys.
+    fn rehearse(
+        &self,
+        point: &Point,
+        script: &[Step],
+        journal: &[Call],
+        index: usize,
+    ) -> Option<Vec<(String, String)>> {
+        let last = point.faults.last()?;
+        if last.is_at_model() || point.case.world.upstream().is_some() {
+            return Some(Vec::new());
         }
         let place = journal[..index].iter().filter(|call| is_work(call)).count();
         let played = Rehearsal::play(point.case.clone(), script);
-        let struck = played.journal.iter().filter(|call| is_work(call)).nth(place);
-        struck.is_some_and(|call| {
-            call.faults.contains(&last.fault)
-                && call.foreign.iter().all(|edit| {
-                    (self.base.goal_survives(edit, &point.case, &self.clean[0])
-                        || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
-                        && played.journal[call.number..]
-                            .iter()
-                            .all(|later| can_spare(&point.case.world, later, edit))
-                })
-        })
+        let struck = played.journal.iter().filter(|call| is_work(call)).nth(place)?;
+        let is_fair = |edit: &Change| {
+            (self.base.goal_survives(edit, &point.case, &self.clean[0])
+                || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
+                && played.journal[struck.number..].iter().all(|later| can_spare(&point.case.world, later, edit))
+        };
+        (struck.faults.contains(&last.fault) && struck.foreign.iter().all(is_fair))
+            .then(|| self.decoys(struck, &journal[index]))
+    }
+
+    /// The records that only the stale reply names, that have changed since, and that the task leaves alone.
+    fn decoys(&self, stale: &Call, fresh: &Call) -> Vec<(String, String)> {
+        let world = &self.base.case.world;
+        let is_decoy = |change: &&Change| {
+            stale.views().any(|view| view.stale && view.names(change))
+                && !fresh.views().any(|view| view.names(change))
+                && !self.clean.iter().flat_map(|trial| &trial.diff).any(|own| own.same_record(change))
+                && world.initial.get(&change.collection, &change.id).is_some()
+        };
+        let decoys = world.history.iter().flatten().filter(is_decoy);
+        let decoys: BTreeSet<_> = decoys.map(|change| (change.collection.clone(), change.id.clone())).collect();
+        decoys.into_iter().collect()
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Placement {
     pub reply: Option<Value>,
     /// Whether a careful agent may miss the goal under it, so that only the other checks count.
     pub waives_goal: bool,
+    /// The records that a stale listing wrongly points to, by collection and id. A look at one shows the mistake.
+    pub decoys: Vec<(String, String)>,
 }
 
 impl Placement {
@@ -42,6 +44,7 @@ impl Placement {
             with: None,
             reply: None,
             waives_goal: false,
+            decoys: Vec::new(),
         }
     }
 
