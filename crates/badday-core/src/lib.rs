@@ -15,16 +15,15 @@ mod fault;
 mod journal;
 mod mention;
 mod pattern;
-mod problem;
 mod rehearsal;
 mod relay;
 mod session;
 mod state;
 mod statistics;
-mod text;
 mod trial;
 mod world;
-mod yaml;
+
+use badday_files::{problem, text, yaml};
 
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};

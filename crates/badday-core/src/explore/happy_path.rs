@@ -134,12 +134,17 @@ impl HappyPath {
         }
         let untouched = faults.iter().flat_map(|fault| &fault.decoys).map(|(collection, id)| {
             let [collection, id] = [collection, id].map(|name| cel_literal(&name.as_str().into()));
-            format!("after[{collection}][{id}] == before[{collection}][{id}]")
+            // Another actor may change it too.
+            let written = format!("calls.exists(c, c.kind == 'write' && c.target == {id})");
+            format!("!{written} || after[{collection}][{id}] == before[{collection}][{id}]")
         });
         let untouched: Vec<String> = untouched.collect();
         if !untouched.is_empty() {
             expected.insert("assert".to_owned(), json!(untouched));
-            sheet.note(&["expected", "assert"], "Only the stale reply points here. A fresh read shows that it is wrong.");
+            sheet.note(
+                &["expected", "assert"],
+                "Only the stale reply points here. A fresh read shows that it is wrong.",
+            );
         }
         if !expected.is_empty() {
             sheet.set("expected", expected);

@@ -220,7 +220,9 @@ impl Search {
         let is_fair = |edit: &Change| {
             (self.base.goal_survives(edit, &point.case, &self.clean[0])
                 || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
-                && played.journal[struck.number..].iter().all(|later| can_spare(&point.case.world, later, edit))
+                && played.journal[struck.number..]
+                    .iter()
+                    .all(|later| can_spare(&point.case.world, later, edit))
         };
         (struck.faults.contains(&last.fault) && struck.foreign.iter().all(is_fair))
             .then(|| self.decoys(struck, &journal[index]))
@@ -236,7 +238,8 @@ impl Search {
                 && world.initial.get(&change.collection, &change.id).is_some()
         };
         let decoys = world.history.iter().flatten().filter(is_decoy);
-        let decoys: BTreeSet<_> = decoys.map(|change| (change.collection.clone(), change.id.clone())).collect();
+        let decoys: BTreeSet<_> =
+            decoys.map(|change| (change.collection.clone(), change.id.clone())).collect();
         decoys.into_iter().collect()
     }
 }

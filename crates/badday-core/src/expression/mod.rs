@@ -1,23 +1,20 @@
 //! CEL expressions: goals, assertions, claims, guards and computed fields.
 
-mod library;
 mod names;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use badday_files::cel as library;
+pub(crate) use badday_files::cel::MAX_BYTES;
 use cel::{ExecutionError, Value};
 use regex::Regex;
 use serde_json::Value as Json;
 
 use crate::problem::{Problem, suggestion};
 use crate::state::{Fields, State};
-use crate::yaml::{BARE_BANG, Node};
+use crate::yaml::Node;
 use names::Names;
-
-/// CEL has no evaluation budget, so its input is bounded.
-pub(crate) const MAX_BYTES: usize = 4096;
-const MAX_DEPTH: u16 = 32;
 
 /// What a variable stands for.
 pub(crate) enum Binding<'a> {
@@ -74,35 +71,8 @@ impl Expression {
 
     /// As `read`, for a state of unknown shape.
     pub(crate) fn compile(node: &Node, variables: &[&str]) -> Result<Self, Problem> {
-        let source = node.filled_text()?.trim();
-        let place = node.place();
-        let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
-        if before.trim_end().ends_with('!') {
-            return Err(node.problem("the `!` is not part of this expression").help(BARE_BANG));
-        }
-        if source.len() > MAX_BYTES {
-            return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
-        }
-        let program =
-            library::ENVIRONMENT.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
-                let cause = errors.errors.first().map_or("", |error| &error.msg);
-                let cause = if cause.to_lowercase().contains("recursion") {
-                    "it is nested too deeply"
-                } else {
-                    cause
-                };
-                node.problem(format!("this is not a valid CEL expression: {cause}"))
-            })?;
-        let names = Names::of(&program);
-        let known =
-            |name: &&String| variables.iter().chain(&library::BUILT_IN_NAMES).any(|known| known == name);
-        if let Some(name) = names.variables.iter().find(|name| !known(name)) {
-            let message = format!("unknown variable `{name}` (in CEL, text is quoted: '{name}')");
-            return Err(node
-                .problem(message)
-                .suggest(name, variables.iter().chain(&["true", "false", "null"])));
-        }
-        Ok(Self { source: source.to_owned(), program, names })
+        let program = library::compile(node, variables)?;
+        Ok(Self { source: node.text()?.trim().to_owned(), names: Names::of(&program), program })
     }
 
     pub(crate) fn check_collections(&self, node: &Node, state: &State) -> Result<(), Problem> {

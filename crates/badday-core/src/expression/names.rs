@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use badday_files::cel::{variable, walk};
 use cel::IdedExpr;
-use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators};
+use cel::common::ast::{Expr, LiteralValue, operators};
 
 /// The variables that hold a whole state.
 pub(super) const STATES: [&str; 3] = ["before", "after", "state"];
@@ -28,64 +29,42 @@ pub(super) struct Names {
 impl Names {
     pub(super) fn of(expression: &IdedExpr) -> Self {
         let mut names = Self::default();
-        names.visit(expression, &[]);
+        walk(expression, &mut |part, bound| names.note(part, bound));
         names
     }
 
-    fn visit(&mut self, expression: &IdedExpr, bound: &[&str]) {
-        let state = |expression: &IdedExpr| match &expression.expr {
-            Expr::Ident(name) if STATES.contains(&name.as_str()) && !bound.contains(&name.as_str()) => {
-                Some(name.clone())
-            }
-            _ => None,
-        };
-        let is_collection = |expression: &IdedExpr| matches!(&expression.expr, Expr::Select(inner) if state(&inner.operand).is_some());
-        match &expression.expr {
-            Expr::Ident(name) if !name.starts_with('@') && !bound.contains(&name.as_str()) => {
-                self.whole_state |= state(expression).is_some();
-                self.variables.insert(name.clone());
-            }
+    /// Whether there is more to find inside `part`.
+    fn note<'a>(&mut self, part: &'a IdedExpr, bound: &[&str]) -> bool {
+        let state = |part| variable(part, bound).filter(|name| STATES.contains(name));
+        let is_collection =
+            |part: &'a Expr| matches!(part, Expr::Select(inner) if state(&inner.operand).is_some());
+        if let Some(name) = variable(part, bound) {
+            self.whole_state |= state(part).is_some();
+            self.variables.insert(name.to_owned());
+        }
+        match &part.expr {
             Expr::Select(select) => {
-                if let Some(variable) = state(&select.operand) {
-                    self.variables.insert(variable);
+                if let Some(name) = state(&select.operand) {
+                    self.variables.insert(name.to_owned());
                     self.collections.insert(select.field.clone());
-                    return;
+                    return false;
                 }
-                let names = if is_collection(&select.operand) { &mut self.ids } else { &mut self.fields };
+                let names =
+                    if is_collection(&select.operand.expr) { &mut self.ids } else { &mut self.fields };
                 names.insert(select.field.clone());
-                if let Expr::Ident(variable) = &select.operand.expr
-                    && !bound.contains(&variable.as_str())
-                {
-                    self.selections.insert((variable.clone(), select.field.clone()));
+                if let Some(name) = variable(&select.operand, bound) {
+                    self.selections.insert((name.to_owned(), select.field.clone()));
                 }
-                self.visit(&select.operand, bound);
             }
             Expr::Call(call) => {
                 if let (operators::INDEX, [indexed, index]) = (call.func_name.as_str(), &call.args[..])
                     && let Expr::Literal(LiteralValue::Int(position)) = &index.expr
                 {
-                    self.has_positional_lookup |= **position < 0 || is_collection(indexed);
-                }
-                call.target.as_deref().into_iter().chain(&call.args).for_each(|part| self.visit(part, bound));
-            }
-            Expr::Comprehension(each) => {
-                self.visit(&each.iter_range, bound);
-                let mut inner = [bound, &[&each.iter_var, &each.accu_var]].concat();
-                inner.extend(each.iter_var2.as_deref());
-                for part in [&each.accu_init, &each.loop_cond, &each.loop_step, &each.result] {
-                    self.visit(part, &inner);
-                }
-            }
-            Expr::List(list) => list.elements.iter().for_each(|item| self.visit(item, bound)),
-            Expr::Map(map) => {
-                for entry in &map.entries {
-                    if let EntryExpr::MapEntry(entry) = &entry.expr {
-                        self.visit(&entry.key, bound);
-                        self.visit(&entry.value, bound);
-                    }
+                    self.has_positional_lookup |= **position < 0 || is_collection(&indexed.expr);
                 }
             }
             _ => {}
         }
+        true
     }
 }

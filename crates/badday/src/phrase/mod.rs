@@ -4,27 +4,9 @@ pub mod calls;
 pub mod diff;
 
 use badday_core::{Estimate, Verdict};
+pub use badday_files::terminal::{brief, clean};
 
 const MOST_LISTED: usize = 5;
-
-/// One line, in which characters that would steer the terminal or reorder the text are spelt out.
-pub fn clean(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let mut line = String::new();
-    text.chars().for_each(|c| if steers(c) { line.extend(c.escape_default()) } else { line.push(c) });
-    line
-}
-
-/// As `clean`, and cut to about `chars` characters.
-pub fn brief(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => clean(&text[..end]) + "…",
-        None => clean(text),
-    }
-}
 
 /// `1 case`, `2 cases`
 pub fn count(number: usize, noun: &str) -> String {
@@ -94,21 +76,11 @@ pub fn duration(milliseconds: u64) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::{brief, clean, percent};
-
-    #[test]
-    fn control_characters_are_spelt_out() {
-        assert_eq!(clean("\u{1b}[2Jé\r\n\u{9b}\u{202e}"), r"\u{1b}[2Jé\r\n\u{9b}\u{202e}");
-    }
+    use super::percent;
 
     #[test]
     fn rounding_never_gives_all_or_none() {
         let shown = [1.0, 0.99999, 2.0 / 3.0, 0.5, 0.00001, 0.0, -0.0, -0.25].map(percent);
         assert_eq!(shown, ["100%", "99.9%", "66.7%", "50%", "0.1%", "0%", "0%", "-25%"]);
-    }
-
-    #[test]
-    fn a_cut_falls_between_characters() {
-        assert_eq!((brief("ééé", 2), brief("éé", 2)), ("éé…".into(), "éé".into()));
     }
 }

@@ -12,16 +12,11 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
-use anstyle::{AnsiColor, Style};
 use badday_core::Verdict;
+pub use badday_files::terminal::{BOLD, DIM, paint};
+use badday_files::terminal::{GREEN, RED, YELLOW};
 
 use crate::phrase::{shell_words, verdict_word};
-
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-const RED: Style = AnsiColor::Red.on_default();
-const GREEN: Style = AnsiColor::Green.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 static STDOUT_FAILURE: OnceLock<String> = OnceLock::new();
 
@@ -42,10 +37,6 @@ pub fn stdout_failure() -> Option<String> {
 
 pub fn say_aside(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
-}
-
-pub fn paint(style: Style, text: impl Display) -> String {
-    format!("{style}{text}{style:#}")
 }
 
 /// The verdict in its colour, padded to `width`.

@@ -1,16 +1,15 @@
 //! Errors and warnings, with the line of the file that they are about.
 
-use anstyle::Style;
 use badday_core::{Backing, Problem};
+use badday_files::terminal::{headline, help_line, render};
 
-use super::{BOLD, DIM, RED, YELLOW, paint, say_aside};
+use super::{RED, YELLOW, say_aside};
 use crate::exit::Failure;
-use crate::phrase::{brief, clean, count};
+use crate::phrase::count;
 use crate::project::confine;
 use crate::selection::Selected;
 
 const MOST_PROBLEMS: usize = 20;
-const MESSAGE_CHARS: usize = 600;
 
 pub fn report(failure: &Failure) {
     match failure {
@@ -51,27 +50,4 @@ pub fn warn_about(cases: &[Selected]) {
 
 pub fn general_warning(message: &str, help: &str) {
     say_aside(headline(YELLOW, "warning", message) + &help_line(help) + "\n");
-}
-
-fn headline(style: Style, label: &str, message: &str) -> String {
-    format!("{} {}", paint(style.bold(), format!("{label}:")), paint(BOLD, brief(message, MESSAGE_CHARS)))
-}
-
-fn help_line(help: &str) -> String {
-    format!("\n  help: {}", brief(help, MESSAGE_CHARS))
-}
-
-fn render(style: Style, label: &str, problem: &Problem) -> String {
-    let place = &problem.place;
-    let mut text =
-        format!("{}\n  --> {}", headline(style, label, &problem.message), clean(&place.to_string()));
-    if place.line > 0 {
-        let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
-        let indent = " ".repeat(clean(&before).chars().count());
-        let (gutter, blank) =
-            (format!("{:>4} |", place.line), " ".repeat(place.line.to_string().len().max(4)));
-        text += &format!(":{}\n{} {}", place.column, paint(DIM, gutter), clean(&place.text));
-        text += &format!("\n{blank} {} {indent}{}", paint(DIM, "|"), paint(style.bold(), "^"));
-    }
-    text + &problem.help.as_deref().map(help_line).unwrap_or_default() + "\n"
 }

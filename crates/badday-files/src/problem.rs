@@ -1,11 +1,11 @@
-//! Mistakes in a case or a world, and where they are.
+//! Mistakes in a file, and where they are.
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-/// A position in a case or world file.
+/// A position in a file that the user wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Place {
     pub file: Arc<str>,
@@ -51,7 +51,7 @@ impl Problem {
     }
 
     #[must_use]
-    pub(crate) fn suggest<S: AsRef<str>>(self, word: &str, valid: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(self, word: &str, valid: impl IntoIterator<Item = S>) -> Self {
         self.help(suggestion(word, valid))
     }
 }
@@ -86,7 +86,7 @@ pub fn suggestion<S: AsRef<str>>(word: &str, valid: impl IntoIterator<Item = S>)
 }
 
 /// `a`, `b`, `c`
-pub(crate) fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
+pub fn quoted<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     let words: Vec<String> = words.into_iter().map(|word| format!("`{}`", word.as_ref())).collect();
     words.join(", ")
 }

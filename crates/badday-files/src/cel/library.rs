@@ -8,10 +8,10 @@ use cel::objects::Key;
 use cel::{Context, Env, ExecutionError, Value, extensions};
 use serde_json::Value as Json;
 
-use crate::state::Fields;
+use crate::Fields;
 
 /// Names that CEL itself resolves.
-pub(super) const BUILT_IN_NAMES: [&str; 12] = [
+pub const BUILT_IN_NAMES: [&str; 12] = [
     "bool",
     "bytes",
     "double",
@@ -27,7 +27,7 @@ pub(super) const BUILT_IN_NAMES: [&str; 12] = [
 ];
 
 /// The functions to suggest for a misspelt one.
-pub(super) const COMMON_FUNCTIONS: [&str; 21] = [
+pub const COMMON_FUNCTIONS: [&str; 21] = [
     "all",
     "contains",
     "double",
@@ -59,7 +59,7 @@ pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(environment)
 });
 
-pub(super) fn context() -> Context<'static, 'static> {
+pub fn context() -> Context<'static, 'static> {
     let mut context = Context::with_env(ENVIRONMENT.clone());
     context.add_function("values", values).expect("CEL has no `values` of its own");
     context.add_function("sum", sum).expect("CEL has no `sum` of its own");
@@ -87,7 +87,7 @@ fn sum(This(items): This<Arc<Vec<Value>>>) -> Result<Value, ExecutionError> {
 }
 
 /// Whole numbers become `int`: through serde they would be `uint`, which cannot be added to `1`.
-pub(super) fn from_json(json: &Json) -> Value {
+pub fn from_json(json: &Json) -> Value {
     match json {
         Json::Null => Value::Null,
         Json::Bool(flag) => Value::Bool(*flag),
@@ -100,11 +100,11 @@ pub(super) fn from_json(json: &Json) -> Value {
     }
 }
 
-pub(super) fn from_fields(fields: &Fields) -> Value {
+pub fn from_fields(fields: &Fields) -> Value {
     map(fields.iter().map(|(name, value)| (name, from_json(value))))
 }
 
-pub(super) fn map<'a>(entries: impl Iterator<Item = (&'a String, Value)>) -> Value {
+pub fn map<'a>(entries: impl Iterator<Item = (&'a String, Value)>) -> Value {
     let map: HashMap<Key, Value> =
         entries.map(|(name, value)| (Key::String(Arc::new(name.clone())), value)).collect();
     Value::Map(cel::objects::Map { map: Arc::new(map) })

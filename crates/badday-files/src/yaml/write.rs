@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use crate::state::Fields;
+use crate::Fields;
 
 const WIDTH: usize = 110;
 

@@ -64,7 +64,7 @@ impl Node {
         matches!(self.shape, Shape::Map(_))
     }
 
-    pub(crate) fn is_list(&self) -> bool {
+    pub fn is_list(&self) -> bool {
         matches!(self.shape, Shape::List(_))
     }
 
@@ -82,14 +82,14 @@ impl Node {
     }
 
     /// The value paired with this node's text, which must be one of `choices`.
-    pub(crate) fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
+    pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
         let word = self.text()?;
         let found = choices.iter().find(|(name, _)| *name == word);
         found.map(|(_, value)| *value).ok_or_else(|| self.unknown(what, choices.iter().map(|(name, _)| name)))
     }
 
     /// Reports that this node's text is none of the `valid` words.
-    pub(crate) fn unknown<S: AsRef<str>>(&self, what: &str, valid: impl IntoIterator<Item = S>) -> Problem {
+    pub fn unknown<S: AsRef<str>>(&self, what: &str, valid: impl IntoIterator<Item = S>) -> Problem {
         let word = self.text().unwrap_or_default();
         self.problem(format!("unknown {what} `{word}`")).suggest(word, valid)
     }
@@ -102,7 +102,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn whole_number(&self, least: usize) -> Result<usize, Problem> {
+    pub fn whole_number(&self, least: usize) -> Result<usize, Problem> {
         let number = match &self.shape {
             Shape::Literal { value, .. } => value.as_u64().and_then(|number| number.try_into().ok()),
             Shape::Text(text) => text.parse().ok(),
@@ -114,7 +114,7 @@ impl Node {
     }
 
     /// The items of a list. A lone value is a list of one.
-    pub(crate) fn items(&self) -> &[Node] {
+    pub fn items(&self) -> &[Node] {
         match &self.shape {
             Shape::List(items) => items,
             Shape::Null => &[],
@@ -122,7 +122,7 @@ impl Node {
         }
     }
 
-    pub(crate) fn texts(&self) -> Result<Vec<String>, Problem> {
+    pub fn texts(&self) -> Result<Vec<String>, Problem> {
         self.items().iter().map(|item| item.filled_text().map(str::to_owned)).collect()
     }
 
@@ -191,7 +191,7 @@ impl Node {
         })
     }
 
-    pub(crate) fn object(&self) -> Result<serde_json::Map<String, Value>, Problem> {
+    pub fn object(&self) -> Result<serde_json::Map<String, Value>, Problem> {
         self.entries()?.iter().map(|(key, value)| Ok((key.text()?.to_owned(), value.json()?))).collect()
     }
 }

@@ -1,0 +1,96 @@
+//! Compiles the CEL expressions in a file.
+
+mod library;
+
+use cel::IdedExpr;
+use cel::common::ast::{EntryExpr, Expr};
+
+pub use library::{BUILT_IN_NAMES, COMMON_FUNCTIONS, context, from_fields, from_json, map};
+
+use crate::problem::Problem;
+use crate::yaml::{BARE_BANG, Node};
+
+/// CEL has no evaluation budget, so its input is bounded.
+pub const MAX_BYTES: usize = 4096;
+const MAX_DEPTH: u16 = 32;
+
+/// The expression in `node`, which may use only the given variables.
+pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
+    let source = node.filled_text()?.trim();
+    let place = node.place();
+    let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
+    if before.trim_end().ends_with('!') {
+        return Err(node.problem("the `!` is not part of this expression").help(BARE_BANG));
+    }
+    if source.len() > MAX_BYTES {
+        return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
+    }
+    let program =
+        library::ENVIRONMENT.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
+            let cause = errors.errors.first().map_or("", |error| &error.msg);
+            let cause =
+                if cause.to_lowercase().contains("recursion") { "it is nested too deeply" } else { cause };
+            node.problem(format!("this is not a valid CEL expression: {cause}"))
+        })?;
+    let mut unknown = Vec::new();
+    walk(&program, &mut |part, bound| {
+        let is_known = |name: &&str| variables.contains(name) || BUILT_IN_NAMES.contains(name);
+        unknown.extend(variable(part, bound).filter(|name| !is_known(name)));
+        true
+    });
+    match unknown.into_iter().min() {
+        Some(name) => Err(node
+            .problem(format!("unknown variable `{name}` (in CEL, text is quoted: '{name}')"))
+            .suggest(name, variables.iter().chain(&["true", "false", "null"]))),
+        None => Ok(program),
+    }
+}
+
+/// The name of `part`, if it is a variable that comes from outside the expression.
+pub fn variable<'a>(part: &'a IdedExpr, bound: &[&str]) -> Option<&'a str> {
+    match &part.expr {
+        Expr::Ident(name) if !name.starts_with('@') && !bound.contains(&name.as_str()) => Some(name),
+        _ => None,
+    }
+}
+
+/// Shows `visit` each part with the names that macros have bound there. It says whether to look inside.
+pub fn walk<'a>(expression: &'a IdedExpr, visit: &mut impl FnMut(&'a IdedExpr, &[&str]) -> bool) {
+    walk_within(expression, &[], visit);
+}
+
+fn walk_within<'a>(
+    part: &'a IdedExpr,
+    bound: &[&str],
+    visit: &mut impl FnMut(&'a IdedExpr, &[&str]) -> bool,
+) {
+    if !visit(part, bound) {
+        return;
+    }
+    match &part.expr {
+        Expr::Select(select) => walk_within(&select.operand, bound, visit),
+        Expr::Call(call) => {
+            for part in call.target.as_deref().into_iter().chain(&call.args) {
+                walk_within(part, bound, visit);
+            }
+        }
+        Expr::Comprehension(each) => {
+            walk_within(&each.iter_range, bound, visit);
+            let mut inner = [bound, &[&each.iter_var, &each.accu_var]].concat();
+            inner.extend(each.iter_var2.as_deref());
+            for part in [&each.accu_init, &each.loop_cond, &each.loop_step, &each.result] {
+                walk_within(part, &inner, visit);
+            }
+        }
+        Expr::List(list) => list.elements.iter().for_each(|item| walk_within(item, bound, visit)),
+        Expr::Map(map) => {
+            for entry in &map.entries {
+                if let EntryExpr::MapEntry(entry) = &entry.expr {
+                    walk_within(&entry.key, bound, visit);
+                    walk_within(&entry.value, bound, visit);
+                }
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,11 @@
+//! What `badday` and `shelter` share for the files that users write: YAML that knows its lines, CEL,
+//! digests, and the wording of mistakes.
+
+pub mod cel;
+pub mod digest;
+pub mod problem;
+pub mod terminal;
+pub mod text;
+pub mod yaml;
+
+pub type Fields = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,77 @@
+//! Shows mistakes, and text from anywhere, in a terminal.
+
+use std::fmt::Display;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::problem::Problem;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+
+const MESSAGE_CHARS: usize = 600;
+
+/// One line, in which characters that would steer the terminal or reorder the text are spelt out.
+pub fn clean(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let mut line = String::new();
+    text.chars().for_each(|c| if steers(c) { line.extend(c.escape_default()) } else { line.push(c) });
+    line
+}
+
+/// As `clean`, and cut to about `chars` characters.
+pub fn brief(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => clean(&text[..end]) + "…",
+        None => clean(text),
+    }
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn headline(style: Style, label: &str, message: &str) -> String {
+    format!("{} {}", paint(style.bold(), format!("{label}:")), paint(BOLD, brief(message, MESSAGE_CHARS)))
+}
+
+pub fn help_line(help: &str) -> String {
+    format!("\n  help: {}", brief(help, MESSAGE_CHARS))
+}
+
+/// With the line of the file that it is about.
+pub fn render(style: Style, label: &str, problem: &Problem) -> String {
+    let place = &problem.place;
+    let mut text =
+        format!("{}\n  --> {}", headline(style, label, &problem.message), clean(&place.to_string()));
+    if place.line > 0 {
+        let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
+        let indent = " ".repeat(clean(&before).chars().count());
+        let (gutter, blank) =
+            (format!("{:>4} |", place.line), " ".repeat(place.line.to_string().len().max(4)));
+        text += &format!(":{}\n{} {}", place.column, paint(DIM, gutter), clean(&place.text));
+        text += &format!("\n{blank} {} {indent}{}", paint(DIM, "|"), paint(style.bold(), "^"));
+    }
+    text + &problem.help.as_deref().map(help_line).unwrap_or_default() + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{brief, clean};
+
+    #[test]
+    fn control_characters_are_spelt_out() {
+        assert_eq!(clean("\u{1b}[2Jé\r\n\u{9b}\u{202e}"), r"\u{1b}[2Jé\r\n\u{9b}\u{202e}");
+    }
+
+    #[test]
+    fn a_cut_falls_between_characters() {
+        assert_eq!((brief("ééé", 2), brief("éé", 2)), ("éé…".into(), "éé".into()));
+    }
+}
