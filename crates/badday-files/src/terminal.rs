@@ -14,12 +14,13 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 const MESSAGE_CHARS: usize = 600;
 
-/// One line, in which characters that would steer the terminal or reorder the text are spelt out.
+/// Whether it would steer a terminal, or reorder the text around it.
+pub fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// One line, in which such characters are spelt out.
 pub fn clean(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
     let mut line = String::new();
     text.chars().for_each(|c| if steers(c) { line.extend(c.escape_default()) } else { line.push(c) });
     line

@@ -43,12 +43,27 @@ pub struct Conversation<'a> {
     tools: Vec<ToolSpec>,
     max_steps: usize,
     messages: Vec<Value>,
+    listener: Option<Listener<'a>>,
 }
+
+/// Is given the model's text, piece by piece.
+pub type Listener<'a> = &'a (dyn Fn(&str) + Sync);
 
 impl<'a> Conversation<'a> {
     /// `max_steps` is the most replies that the model may take to answer one message.
     pub fn new(model: &'a Model, system: Option<&'a str>, tools: Vec<ToolSpec>, max_steps: usize) -> Self {
-        Self { model, system, tools, max_steps, messages: Vec::new() }
+        Self { model, system, tools, max_steps, messages: Vec::new(), listener: None }
+    }
+
+    /// Adds an earlier message of the user's and its answer.
+    pub fn recall(&mut self, said: &str, answer: &str) {
+        self.messages.push(json!({"role": "user", "content": said}));
+        self.messages.push(json!({"role": "assistant", "content": answer}));
+    }
+
+    /// Text then reaches `listener` as it arrives, where the provider is asked to stream, and else as each reply ends.
+    pub fn stream_to(&mut self, listener: Listener<'a>) {
+        self.listener = Some(listener);
     }
 
     /// Gives the model a user's message, runs the tools that it asks for, and returns its answer.
@@ -64,8 +79,9 @@ impl<'a> Conversation<'a> {
                 system: self.system,
                 messages: &self.messages,
                 tools: &self.tools,
+                is_streamed: self.listener.is_some(),
             };
-            let reply = self.model.ask(&(wire.request)(prompt), self.messages.len()).await?;
+            let reply = self.model.ask(&(wire.request)(prompt), self.messages.len(), self.listener).await?;
             toolbox.spent(reply.tokens);
             self.messages.push(reply.message);
             if reply.calls.is_empty() {

@@ -1,14 +1,17 @@
 //! One request to a model endpoint, with its retries.
 
+use std::future::ready;
+use std::io;
 use std::time::Duration;
 
-use futures_util::{TryStreamExt, stream};
+use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, Response, StatusCode, Url};
 use serde_json::Value;
 use sse_stream::SseStream;
 
+use crate::conversation::Listener;
 use crate::openai_stream;
 
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -42,21 +45,40 @@ impl From<reqwest::Error> for Failure {
     }
 }
 
+/// Who hears a reply's text as it arrives.
+#[derive(Default)]
+pub(crate) struct Audience<'a> {
+    pub(crate) listener: Option<Listener<'a>>,
+    /// In bytes.
+    pub(crate) heard: usize,
+}
+
+impl Audience<'_> {
+    pub(crate) fn tell(&mut self, text: &str) {
+        if let Some(listener) = self.listener.filter(|_| !text.is_empty()) {
+            listener(text);
+            self.heard += text.len();
+        }
+    }
+}
+
 pub(crate) async fn post(
     client: &Client,
     url: &Url,
     request: &Value,
     mut budget: Duration,
+    audience: &mut Audience<'_>,
 ) -> Result<Value, String> {
     let mut attempts = 0;
     loop {
-        let failure = match attempt(client, url, request).await {
+        let failure = match attempt(client, url, request, audience).await {
             Ok(body) => return Ok(body),
             Err(failure) => failure,
         };
         let wait = failure.asked_wait.unwrap_or(FIRST_BACKOFF * 2u32.pow(attempts));
         attempts += 1;
-        if attempts >= failure.attempts {
+        // What was heard cannot be taken back.
+        if attempts >= failure.attempts || audience.heard > 0 {
             return Err(failure.cause);
         }
         let Some(left) = budget.checked_sub(wait) else {
@@ -70,9 +92,19 @@ pub(crate) async fn post(
     }
 }
 
-pub(crate) async fn attempt(client: &Client, url: &Url, request: &Value) -> Result<Value, Failure> {
+pub(crate) async fn attempt(
+    client: &Client,
+    url: &Url,
+    request: &Value,
+    audience: &mut Audience<'_>,
+) -> Result<Value, Failure> {
     let response = client.post(url.clone()).json(request).send().await?;
     let (status, headers) = (response.status(), response.headers().clone());
+    let is_stream =
+        headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
+    if status.is_success() && is_stream {
+        return openai_stream::assemble(&read_events(response, audience).await?).map_err(Failure::passing);
+    }
     let body = read_body(response, MAX_REPLY_BYTES).await?;
     if !status.is_success() {
         let attempts = match status {
@@ -84,15 +116,40 @@ pub(crate) async fn attempt(client: &Client, url: &Url, request: &Value) -> Resu
         let asked_wait = asked_wait(&headers, Timestamp::now());
         return Err(Failure { cause, status: Some(status), is_unreached: false, attempts, asked_wait });
     }
-    if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
-        let whole = stream::iter([Ok::<_, std::convert::Infallible>(&body[..])]);
-        let data = SseStream::from_bytes_stream(whole).try_filter_map(async |event| Ok(event.data));
-        let events: Vec<String> =
-            data.try_collect().await.map_err(|error| Failure::passing(error.to_string()))?;
-        return openai_stream::assemble(&events).map_err(Failure::passing);
-    }
     serde_json::from_slice(&body)
         .map_err(|_| Failure::lasting(format!("the reply is not JSON: {}", String::from_utf8_lossy(&body))))
+}
+
+async fn read_events(response: Response, audience: &mut Audience<'_>) -> Result<Vec<String>, Failure> {
+    let mut size = 0;
+    let bytes =
+        response.bytes_stream().map_err(|error| io::Error::other(error.without_url())).and_then(|chunk| {
+            size += chunk.len();
+            ready(if size > MAX_REPLY_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(chunk) })
+        });
+    let mut stream = Box::pin(SseStream::from_bytes_stream(bytes));
+    let mut events = Vec::new();
+    let broken = loop {
+        match stream.try_next().await {
+            Ok(Some(event)) => {
+                let Some(data) = event.data else { continue };
+                if audience.listener.is_some() {
+                    let chunk: Value = serde_json::from_str(&data).unwrap_or_default();
+                    audience.tell(chunk["choices"][0]["delta"]["content"].as_str().unwrap_or_default());
+                }
+                events.push(data);
+            }
+            Ok(None) => return Ok(events),
+            Err(error) => break causes(&error),
+        }
+    };
+    drop(stream);
+    Err(if size > MAX_REPLY_BYTES { too_large(MAX_REPLY_BYTES) } else { Failure::passing(broken) })
+}
+
+fn too_large(most: usize) -> Failure {
+    let (size, unit) = if most < 1 << 20 { (most >> 10, "KiB") } else { (most >> 20, "MiB") };
+    Failure::lasting(format!("the reply is over {size} {unit}"))
 }
 
 pub(crate) async fn read_body(mut response: Response, most: usize) -> Result<Vec<u8>, Failure> {
@@ -100,8 +157,7 @@ pub(crate) async fn read_body(mut response: Response, most: usize) -> Result<Vec
     while let Some(chunk) = response.chunk().await? {
         body.extend_from_slice(&chunk);
         if body.len() > most {
-            let (size, unit) = if most < 1 << 20 { (most >> 10, "KiB") } else { (most >> 20, "MiB") };
-            return Err(Failure::lasting(format!("the reply is over {size} {unit}")));
+            return Err(too_large(most));
         }
     }
     Ok(body)

@@ -6,6 +6,8 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
+use crate::conversation::Listener;
+use crate::http::Audience;
 use crate::wire::{Reply, Wire};
 use crate::{Error, anthropic, http, openai};
 
@@ -66,14 +68,23 @@ impl Model {
         Self::new(self.provider, &self.name, Some(&url), self.key.clone(), self.retry_budget)
     }
 
-    pub(crate) async fn ask(&self, request: &Value, step: usize) -> Result<Reply, Error> {
+    pub(crate) async fn ask(
+        &self,
+        request: &Value,
+        step: usize,
+        listener: Option<Listener<'_>>,
+    ) -> Result<Reply, Error> {
         let wire = self.provider.wire();
-        let body = http::post(&self.client, &self.url, request, self.retry_budget).await;
-        body.and_then(|body| (wire.read_reply)(body, step)).map_err(|cause| {
-            // Some servers quote the key that they refuse.
-            let redacted = self.key.as_ref().map(|key| cause.replace(key, "[key]"));
-            Error::Endpoint(redacted.unwrap_or(cause).chars().take(600).collect())
-        })
+        let mut audience = Audience { listener, heard: 0 };
+        let body = http::post(&self.client, &self.url, request, self.retry_budget, &mut audience).await;
+        let reply = body.and_then(|body| (wire.read_reply)(body, step));
+        reply.inspect(|reply| audience.tell(reply.text.get(audience.heard..).unwrap_or_default())).map_err(
+            |cause| {
+                // Some servers quote the key that they refuse.
+                let redacted = self.key.as_ref().map(|key| cause.replace(key, "[key]"));
+                Error::Endpoint(redacted.unwrap_or(cause).chars().take(600).collect())
+            },
+        )
     }
 }
 

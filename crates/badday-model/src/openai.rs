@@ -21,7 +21,16 @@ fn request(prompt: Prompt) -> Value {
         let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
         json!({"type": "function", "function": function})
     });
-    json!({"model": prompt.model, "messages": messages, "tools": tools.collect::<Vec<_>>()})
+    let mut request = json!({"model": prompt.model, "messages": messages});
+    // The API refuses an empty list.
+    if !prompt.tools.is_empty() {
+        request["tools"] = tools.collect();
+    }
+    if prompt.is_streamed {
+        request["stream"] = true.into();
+        request["stream_options"] = json!({"include_usage": true});
+    }
+    request
 }
 
 fn read_reply(body: Value, step: usize) -> Result<Reply, String> {

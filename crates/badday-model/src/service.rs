@@ -42,15 +42,18 @@ impl Service {
     pub async fn answer(&self, messages: &[Value]) -> Result<(String, Option<Tokens>), ServiceError> {
         let request = json!({"model": "agent", "messages": messages});
         let brief = |cause: String| cause.chars().take(600).collect();
-        let body = http::attempt(&self.client, &self.url, &request).await.map_err(|failure| {
-            let is_turned_away = failure.status.is_some_and(|status: StatusCode| !status.is_server_error());
-            let kind = if failure.is_unreached || is_turned_away {
-                ServiceError::NotStarted
-            } else {
-                ServiceError::Broke
-            };
-            kind(brief(failure.cause))
-        })?;
+        let body = http::attempt(&self.client, &self.url, &request, &mut http::Audience::default())
+            .await
+            .map_err(|failure| {
+                let is_turned_away =
+                    failure.status.is_some_and(|status: StatusCode| !status.is_server_error());
+                let kind = if failure.is_unreached || is_turned_away {
+                    ServiceError::NotStarted
+                } else {
+                    ServiceError::Broke
+                };
+                kind(brief(failure.cause))
+            })?;
         let reply = (openai::WIRE.read_reply)(body, messages.len())
             .map_err(|cause| ServiceError::NotStarted(brief(cause)))?;
         if !reply.calls.is_empty() {

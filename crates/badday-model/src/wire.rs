@@ -24,6 +24,7 @@ pub(crate) struct Prompt<'a> {
     pub(crate) system: Option<&'a str>,
     pub(crate) messages: &'a [Value],
     pub(crate) tools: &'a [ToolSpec],
+    pub(crate) is_streamed: bool,
 }
 
 pub(crate) struct Reply {

@@ -1,1 +1,77 @@
-fn main() {}
+//! `shelter`: runs an agent in production so that a confused model can do no harm.
+
+mod agent;
+mod cli;
+mod clock;
+mod command;
+mod db;
+mod failure;
+mod file;
+mod gateway;
+mod keys;
+mod protocol;
+mod sensitive;
+mod settings;
+mod store;
+mod telemetry;
+mod token;
+mod tools;
+mod user;
+mod web;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use cli::{Cli, Command, OutboxCommand};
+use failure::Failure;
+use file::Config;
+use settings::{Process, Settings};
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            failure.exit_code().into()
+        }
+    }
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    let process = match command {
+        Command::Gateway(_) => Process::Gateway,
+        Command::Agent(_) => Process::Agent,
+        Command::Tools(_) => Process::Tools,
+        Command::Outbox(OutboxCommand::Deliver { .. }) => Process::Outbox,
+        _ => Process::Command,
+    };
+    let settings = Settings::load(process)?;
+    // The exporter blocks, so it is made and dropped outside the runtime.
+    let _telemetry =
+        (process != Process::Command).then(|| telemetry::start(process, &settings)).transpose()?;
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::broken("cannot start"))?;
+    let outcome = runtime.block_on(dispatch(command, &settings));
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn dispatch(command: Command, settings: &Settings) -> Result<(), Failure> {
+    let read = |file: &cli::FileFlag| Config::read(&file.path());
+    match command {
+        Command::Init { folder, schema_only } => command::init::run(&folder, schema_only),
+        Command::Check { file, database } => command::check::run(&read(&file)?, database.url(settings)).await,
+        Command::Dev(flags) => command::dev::run(&read(&flags.file)?, &flags, settings).await,
+        Command::Migrate { file, database, demo_data } => {
+            command::migrate::run(&read(&file)?, database.require(settings)?, demo_data).await
+        }
+        Command::Keys { folder } => command::keys::run(&folder),
+        Command::Gateway(flags) => gateway::run(read(&flags.file)?, &flags, settings).await,
+        Command::Agent(flags) => agent::run(read(&flags.file)?, &flags, settings).await,
+        Command::Tools(flags) => tools::run(read(&flags.file)?, &flags, settings).await,
+        Command::Outbox(command) => command::outbox::run(command, settings).await,
+        Command::Audit(command) => command::audit::run(command, settings).await,
+        Command::Token(flags) => command::access::token(flags, settings),
+        Command::Revoke(flags) => command::access::revoke(&flags, settings).await,
+    }
+}

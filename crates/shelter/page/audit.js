@@ -1,0 +1,44 @@
+// The rows of the audit trail that a person may see.
+
+import { get } from "./api.js";
+import { rows, section, stateFacts } from "./card.js";
+import { el, exact, facts, pagedList, time } from "./dom.js";
+
+/**
+ * @import {Fields} from "./api.js"
+ * @typedef {{seq: number, at: string, event: string, reason: string | null, nonce: string, requester: string,
+ *   approver: string | null, action: string, resource: string, state_before: Fields | null, state_after: Fields | null,
+ *   policy_context: {policy_version: string, rules: string[]} | null, rationale: string | null,
+ *   payload: Fields | null, hash: string}} Row
+ */
+
+export function audit() {
+  const about = "What was proposed, and what became of it, for your own requests and those that you may approve. Rows are only ever added.";
+  const list = pagedList((query) => get(`/api/audit?${query}`), draw, "Nothing has been proposed yet.");
+  return el("div", "sheet trail", el("h2", "", "Audit trail"), el("p", "quiet", about), list);
+}
+
+/** @param {Row} row */
+function draw(row) {
+  const actor = row.approver ?? (row.event === "proposed" ? row.requester : null);
+  const summary = el(
+    "summary",
+    "",
+    el("span", "quiet seq", `#${row.seq}`),
+    el("span", `badge ${row.event}`, row.event.replace("_", " ")),
+    el("span", "what", el("code", "", row.action), ` ${exact(row.resource)}`),
+    el("span", "quiet when", actor && `${exact(actor)}, `, time(row.at)),
+  );
+  const recorded = facts([
+    ["reason", row.reason?.replaceAll("_", " ")],
+    ["requester", exact(row.requester)],
+    ["approver", row.approver && exact(row.approver)],
+    ["proposal", el("a", { href: `#/inbox/${encodeURIComponent(row.nonce)}` }, row.nonce)],
+    ["rules that held", row.policy_context?.rules.join("\n")],
+    ["policy version", el("code", "", row.policy_context?.policy_version)],
+    ["hash", el("code", "", row.hash)],
+  ]);
+  const change = [section("State", stateFacts(row.state_before ?? {}, row.state_after)), section("Arguments", facts(rows(row.payload ?? {})))];
+  const words = row.rationale && section("The model's own words, not verified", el("blockquote", "", exact(row.rationale)));
+  return el("details", "row", summary, el("div", "stack", el("div", "columns", ...change), words, section("Record", recorded)));
+}

@@ -1,0 +1,147 @@
+// The chat: a list of conversations, the turns of one, and the box to write in.
+
+import { ask, get } from "./api.js";
+import { attempt, el, errorLine, fill, poll } from "./dom.js";
+import { TurnView } from "./turn.js";
+
+/** @import {ChatSettings, Turn} from "./api.js" */
+
+/** The gateway waits a little longer than the agent's time limit, and then saves. */
+const SAVE_MARGIN_MS = 30_000;
+const NEAR_END_PIXELS = 120;
+
+/** @param {ChatSettings} settings @param {string | null} id */
+export function chat(settings, id) {
+  return new Chat(settings, id).element;
+}
+
+class Chat {
+  /** By position. @type {Map<number, TurnView>} */
+  #turns = new Map();
+  #log = el("div", { className: "log", role: "log", ariaLabel: "Conversation" });
+  #scroller = el("div", "transcript", this.#log);
+  #list = el("ul", "");
+  #line = errorLine();
+  #box = el("textarea", { rows: 1, ariaLabel: "Message", placeholder: "Ask, or request a change", autofocus: true });
+  #send = el("button", "primary", "Send");
+  #isStale = false;
+  #settings;
+  #id;
+
+  /** @param {ChatSettings} settings @param {string | null} id */
+  constructor(settings, id) {
+    [this.#settings, this.#id] = [settings, id];
+    const form = el("form", "composer", this.#line, el("div", "", this.#box, this.#send));
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      this.#submit(this.#box.value);
+    };
+    this.#box.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      form.requestSubmit();
+    };
+    const earlier = el("details", { open: matchMedia("(min-width: 761px)").matches }, el("summary", "", "Conversations"), this.#list);
+    const side = el("aside", "", el("a", { className: "button", href: "#/chat" }, "New chat"), earlier);
+    this.element = el("div", "chat", side, el("div", "talk", el("h2", "unseen", "Chat"), this.#scroller, form));
+    this.#listConversations();
+    if (id) attempt(this.#line, () => this.#load());
+    else this.#log.append(this.#welcome());
+    poll(this.element, 2000, async () => {
+      const isWaiting = this.#isStale || [...this.#turns.values()].some((turn) => turn.isWaiting);
+      if (isWaiting && !this.#send.disabled) await this.#load();
+    });
+  }
+
+  #welcome() {
+    const offers = this.#settings.suggestions.map((text) => el("button", { onclick: () => this.#submit(text) }, text));
+    const promise = "The assistant can read what you may read. It can only propose a change, which a person then approves.";
+    return el("div", "welcome", el("h3", "", "How can I help?"), el("p", "quiet", promise), el("div", "offers", ...offers));
+  }
+
+  async #listConversations() {
+    /** @type {{id: string, title: string}[]} */
+    const all = await get("/api/conversations").catch(() => []);
+    const links = all.map(({ id, title }) => el("a", { href: `#/chat/${id}`, ariaCurrent: id === this.#id ? "page" : null }, title));
+    fill(this.#list, ...links.map((link) => el("li", "", link)), !all.length && el("li", "quiet", "None yet"));
+  }
+
+  async #load() {
+    this.#isStale = true;
+    /** @type {{turns: Turn[]}} */
+    const { turns } = await get(`/api/conversations/${this.#id}`).finally(() => (this.#isStale &&= this.#turns.size > 0));
+    this.#isStale = false;
+    this.#keepingEndInSight(() => {
+      for (const turn of turns) {
+        const view = this.#turns.get(turn.position) ?? this.#addTurn(turn.position, turn.question);
+        if (turn.answer) view.finish(turn.answer);
+        else if (Date.now() > turn.asked_at + this.#settings.time_limit_ms + SAVE_MARGIN_MS) {
+          view.finish({ notice: { code: "lost", message: "This answer was interrupted. Ask again." } });
+        }
+        view.showRecord(turn.proposals);
+      }
+    });
+  }
+
+  /** @param {number} position @param {string} question */
+  #addTurn(position, question) {
+    if (!this.#turns.size) fill(this.#log);
+    const view = new TurnView(question);
+    this.#turns.set(position, view);
+    this.#log.append(view.element);
+    return view;
+  }
+
+  /** @param {string} text */
+  async #submit(text) {
+    if (!text.trim() || this.#send.disabled) return;
+    const [length, most] = [[...text].length, this.#settings.max_chars];
+    this.#line.textContent = length > most ? `This message has ${length} characters, and may have ${most}. It was not sent.` : "";
+    if (length > most) return;
+    this.#send.disabled = true;
+    await attempt(this.#line, () => this.#stream(text));
+    this.#send.disabled = false;
+    if (this.#id) await this.#load().catch(() => {});
+    dispatchEvent(new Event("answered"));
+  }
+
+  /** The box keeps its text until the message is stored. @param {string} text */
+  async #stream(text) {
+    /** @type {TurnView | undefined} */
+    let view;
+    try {
+      for await (const { turn, part, end } of ask({ text, conversation: this.#id })) {
+        if (turn) view = this.#begin(turn, text);
+        this.#keepingEndInSight(() => {
+          if (part) view?.add(part);
+          if (end) view?.finish({ notice: end.notice });
+        });
+        if (end && !end.is_saved) throw new Error("This answer could not be saved, and will be gone after a reload.");
+      }
+    } catch (error) {
+      // If only the stream broke, the answer is still read from the record.
+      if (!view || view.isAnswered) throw error;
+    }
+  }
+
+  /** @param {{conversation: string, position: number}} turn @param {string} text */
+  #begin(turn, text) {
+    this.#id = turn.conversation;
+    if (this.element.isConnected) history.replaceState(null, "", `#/chat/${this.#id}`);
+    if (this.#box.value === text) this.#box.value = "";
+    this.#box.focus();
+    this.#listConversations();
+    const view = this.#addTurn(turn.position, text);
+    this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    return view;
+  }
+
+  /** Unless the reader has scrolled up. @param {() => void} change */
+  #keepingEndInSight(change) {
+    const scroller = this.#scroller;
+    const height = scroller.scrollHeight;
+    const wasAtEnd = height - scroller.scrollTop - scroller.clientHeight < NEAR_END_PIXELS;
+    change();
+    if (wasAtEnd && scroller.scrollHeight !== height) scroller.scrollTop = scroller.scrollHeight;
+  }
+}

@@ -1,0 +1,62 @@
+// The proposals that a person made or may approve.
+
+import { get } from "./api.js";
+import { CardView } from "./card.js";
+import { attempt, el, errorLine, pagedList, poll } from "./dom.js";
+
+/** @import {Card, Page} from "./api.js" */
+
+const REFRESH_MS = 3000;
+const MOST_PAGES = 10;
+
+export function inbox() {
+  /** @type {Map<string, CardView>} */
+  const views = new Map();
+  const [waiting, line] = [el("div", "stack"), errorLine()];
+  const none = el("p", { className: "empty", hidden: true }, "Nothing is waiting for an answer.");
+  const refresh = async () => {
+    const cards = await pending();
+    // New cards go last and answered ones stay, so that no other Approve button slides under the pointer.
+    for (const card of cards.toReversed().filter((card) => !views.has(card.nonce))) {
+      const view = new CardView(card);
+      views.set(card.nonce, view);
+      waiting.append(view.element);
+    }
+    none.hidden = views.size > 0;
+    const isGone = (/** @type {CardView} */ { card }) => card.status === "pending" && !cards.some((it) => it.nonce === card.nonce);
+    await Promise.all([...views.values()].filter(isGone).map((view) => view.refresh()));
+  };
+  attempt(line, refresh);
+  poll(waiting, REFRESH_MS, () => attempt(line, refresh));
+  const answered = pagedList(
+    (query) => get(`/api/proposals?${query}`),
+    (/** @type {Card} */ card) => card.status !== "pending" && new CardView(card).element,
+    "None yet.",
+  );
+  return el("div", "sheet", el("h2", "", "Inbox"), line, none, waiting, el("h2", "", "Answered"), answered);
+}
+
+/** Newest first. */
+export async function pending() {
+  const cards = [];
+  for (let pages = 0, query = ""; pages < MOST_PAGES; pages++) {
+    /** @type {Page<Card>} */
+    const page = await get(`/api/proposals?pending=true${query}`);
+    cards.push(...page.items);
+    if (page.next === null) break;
+    query = `&before=${encodeURIComponent(page.next)}`;
+  }
+  return cards;
+}
+
+/** The page that a webhook's link opens. @param {string} id */
+export function proposal(id) {
+  const line = errorLine();
+  const sheet = el("div", "sheet", el("a", { href: "#/inbox" }, "← Inbox"), el("h2", "", "Proposal"), line);
+  attempt(line, async () => {
+    const view = new CardView(await get(`/api/proposals/${encodeURIComponent(id)}`));
+    sheet.append(view.element);
+    poll(sheet, REFRESH_MS, async () => view.card.status === "pending" && view.refresh());
+  });
+  return sheet;
+}

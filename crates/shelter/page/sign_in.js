@@ -1,0 +1,37 @@
+// What someone sees before they sign in.
+
+import { post } from "./api.js";
+import { attempt, el, errorLine } from "./dom.js";
+
+/** @type {Record<string, string>} */
+const TROUBLES = {
+  unavailable: "The sign-in service cannot be reached. Try again shortly.",
+  stale: "That sign-in took too long, or was started somewhere else. Try again.",
+  denied: "The sign-in was cancelled or refused.",
+  failed: "The sign-in could not be completed. Whoever runs this service can find the cause in its log.",
+  "too-many-groups": "You are in too many groups to fit in a session. Ask whoever runs this service to filter them.",
+};
+const DESTINATION = "destination";
+
+/** @param {import("./api.js").Session} session @param {() => void} onSignedIn */
+export function signIn(session, onSignedIn) {
+  const line = errorLine();
+  const [, page, trouble] = location.hash.split("/");
+  if (page === "sign-in") line.textContent = Object.hasOwn(TROUBLES, trouble ?? "") ? TROUBLES[trouble ?? ""] ?? "" : "";
+  else sessionStorage.setItem(DESTINATION, location.hash);
+  const choices = session.demo_users?.map((user) => {
+    const onclick = () => attempt(line, () => post("/api/demo-sign-in", { id: user.id }).then(onSignedIn));
+    return el("button", { onclick }, el("strong", "", user.name ?? user.id), el("span", "quiet", user.groups.join(", ")));
+  });
+  const ways = choices
+    ? [el("p", "quiet", "This is the demo sign-in. Choose whom to be."), el("div", "choices", ...choices)]
+    : [el("p", "quiet", "Use your organisation's account."), el("a", { className: "button primary", href: "/sign-in" }, "Sign in")];
+  return el("main", "door", el("img", { src: "/assets/icon.svg", alt: "" }), el("h1", "", session.title), ...ways, line);
+}
+
+/** A link that was followed while signed out still leads where it should. */
+export function resumeDestination() {
+  const destination = sessionStorage.getItem(DESTINATION);
+  sessionStorage.removeItem(DESTINATION);
+  if (destination && !location.hash) history.replaceState(null, "", destination);
+}

@@ -1,0 +1,113 @@
+//! `shelter agent`: the tool loop and its rails, behind Chat Completions. It keeps no state and can sign nothing.
+
+mod completions;
+mod link;
+mod rails;
+mod toolbox;
+mod turn;
+mod version;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use axum::routing::{get, post};
+use badday_model::Model;
+
+use crate::cli::AgentFlags;
+use crate::failure::Failure;
+use crate::file::Config;
+use crate::file::agent::{AgentSpec, ModelName};
+use crate::keys::Keyring;
+use crate::settings::{self, Settings};
+use crate::web::credential::Credentials;
+use crate::web::serve::{Listener, serve};
+use crate::web::{ApiError, Callers, observed};
+use link::{Passed, ToolServer};
+
+const MAX_REQUEST_BYTES: usize = 8 << 20;
+/// A person is waiting.
+const RETRY_BUDGET: Duration = Duration::from_secs(4);
+
+pub const HOW_TO_CONNECT: &str = "Start it with SHELTER_MODEL=openai:NAME and either SHELTER_MODEL_KEY, or \
+    SHELTER_MODEL_URL for a local server such as Ollama. Use anthropic:NAME for Anthropic.";
+
+struct Agent {
+    spec: AgentSpec,
+    /// None only under `--dev`.
+    model: Option<(ModelName, Model)>,
+    is_dev: bool,
+    tool_server: ToolServer,
+    gateway_keys: Keyring,
+    version: serde_json::Value,
+}
+
+pub async fn run(mut config: Config, flags: &AgentFlags, settings: &Settings) -> Result<(), Failure> {
+    let model = model(config.require_agent()?, settings)?;
+    if model.is_none() && !flags.server.dev {
+        return Err(Failure::usage("the agent has no model", HOW_TO_CONNECT));
+    }
+    let agent = Arc::new(Agent {
+        version: version::describe(&config, config.require_agent()?, model.as_ref().map(|(name, _)| name)),
+        spec: config.agent.take().expect("required above"),
+        model,
+        is_dev: flags.server.dev,
+        tool_server: ToolServer::new(settings)?,
+        gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_AGENT)?,
+    });
+    let router = Router::new()
+        .route("/v1/chat/completions", post(completions::complete))
+        .route_layer(from_fn_with_state(agent.clone(), admit_user))
+        .merge(
+            Router::new()
+                .route("/version", get(version::version))
+                .route_layer(from_fn_with_state(agent.clone(), admit)),
+        )
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .with_state(agent);
+    let listener =
+        Listener { name: "agent", address: flags.listen, router: observed(router, Callers::Services) };
+    serve(vec![listener], flags.server, None).await
+}
+
+/// None unless a name is given, and an address or a key: nothing goes to a provider by default.
+pub fn model(spec: &AgentSpec, settings: &Settings) -> Result<Option<(ModelName, Model)>, Failure> {
+    let name = settings.parsed(settings::MODEL, ModelName::parse)?.or_else(|| spec.model.clone());
+    let (url, key) = (settings.optional_url(settings::MODEL_URL)?, settings.get(settings::MODEL_KEY));
+    let Some(name) = name.filter(|_| url.is_some() || key.is_some()) else { return Ok(None) };
+    let model = Model::new(
+        name.provider,
+        &name.name,
+        url.as_ref().map(url::Url::as_str),
+        key.map(str::to_owned),
+        RETRY_BUDGET,
+    );
+    let model = model.map_err(|error| {
+        Failure::usage(error.to_string(), "check SHELTER_MODEL_URL and SHELTER_MODEL_KEY")
+    })?;
+    Ok(Some((name, model)))
+}
+
+async fn admit(
+    State(agent): State<Arc<Agent>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    Credentials::take(request.headers_mut())?.require_key(&agent.gateway_keys)?;
+    Ok(next.run(request).await)
+}
+
+/// The agent has no key to check an identity with. `tools` does that, before the model is asked anything.
+async fn admit_user(
+    State(agent): State<Arc<Agent>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let credentials = Credentials::take(request.headers_mut())?;
+    credentials.require_key(&agent.gateway_keys)?;
+    request.extensions_mut().insert(Passed::new(credentials.identity()?));
+    Ok(next.run(request).await)
+}

@@ -1,0 +1,210 @@
+//! The command line.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::clock;
+use crate::store::audit::Head;
+use crate::web::serve::Conduct;
+
+/// Runs an agent behind sign-in, narrow tools, signed human approvals and an audit trail.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Addresses and secrets are SHELTER_* variables, or files in SHELTER_SECRETS_DIR."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a small project to start from
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Write only the editor schema, shelter.schema.json
+        #[arg(long)]
+        schema_only: bool,
+    },
+    /// Check the file, and prepare each of its statements
+    Check {
+        #[command(flatten)]
+        file: FileFlag,
+        #[command(flatten)]
+        database: DatabaseFlag,
+    },
+    /// Run all three processes on loopback, with a demo sign-in
+    Dev(DevFlags),
+    /// Bring a database up to date, as its owner
+    Migrate {
+        #[command(flatten)]
+        file: FileFlag,
+        #[command(flatten)]
+        database: DatabaseFlag,
+        /// Also load the file's demo_data
+        #[arg(long)]
+        demo_data: bool,
+    },
+    /// Make a set of keys, with one folder for each process
+    Keys { folder: PathBuf },
+    /// Serve sign-in and the page, and sign approvals
+    Gateway(GatewayFlags),
+    /// Serve the model's tool loop, as Chat Completions
+    Agent(AgentFlags),
+    /// Serve the tools over MCP, and apply approvals
+    Tools(ToolsFlags),
+    /// Deliver or list the effects that lie outside the database
+    #[command(subcommand)]
+    Outbox(OutboxCommand),
+    /// Verify or export the audit trail
+    #[command(subcommand)]
+    Audit(AuditCommand),
+    /// Make a token for an MCP client or an evaluation, with SHELTER_KEY_CLIENT_TOKEN
+    Token(TokenFlags),
+    /// Revoke a token, or all that a user has now
+    Revoke(RevokeFlags),
+}
+
+#[derive(Args)]
+pub struct FileFlag {
+    /// The file, or its folder
+    #[arg(value_name = "FILE", default_value = "shelter.yaml")]
+    file: PathBuf,
+}
+
+impl FileFlag {
+    pub fn path(&self) -> PathBuf {
+        if self.file.is_dir() { self.file.join("shelter.yaml") } else { self.file.clone() }
+    }
+}
+
+#[derive(Args)]
+pub struct DatabaseFlag {
+    /// postgres://… or sqlite:PATH, in place of SHELTER_DATABASE_URL
+    #[arg(long, value_name = "URL")]
+    pub database_url: Option<String>,
+}
+
+#[derive(Args)]
+pub struct GatewayFlags {
+    /// The page's address
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub file: FileFlag,
+    #[command(flatten)]
+    pub server: Conduct,
+}
+
+#[derive(Args)]
+pub struct AgentFlags {
+    /// The address for the gateway
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8081")]
+    pub listen: SocketAddr,
+    #[command(flatten)]
+    pub file: FileFlag,
+    #[command(flatten)]
+    pub server: Conduct,
+}
+
+#[derive(Args)]
+pub struct ToolsFlags {
+    /// The address for MCP clients, which use /mcp
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8082")]
+    pub listen: SocketAddr,
+    /// The address for the gateway
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8083")]
+    pub approvals_listen: SocketAddr,
+    #[command(flatten)]
+    pub file: FileFlag,
+    #[command(flatten)]
+    pub server: Conduct,
+}
+
+#[derive(Args)]
+pub struct DevFlags {
+    #[command(flatten)]
+    pub file: FileFlag,
+    /// The page's address
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub listen: SocketAddr,
+    /// A database to migrate and use, in place of a fresh SQLite one
+    #[arg(long, value_name = "URL")]
+    pub database_url: Option<String>,
+    /// Load the file's demo_data into that database too
+    #[arg(long, requires = "database_url")]
+    pub demo_data: bool,
+}
+
+#[derive(Subcommand)]
+pub enum OutboxCommand {
+    /// Send each message to SHELTER_OUTBOX_URL until it is accepted
+    Deliver {
+        /// Try what is due and stop, with exit code 3 if a try failed
+        #[arg(long)]
+        once: bool,
+        /// Serve /healthz, /readyz and /metrics here
+        #[arg(long, value_name = "ADDR", conflicts_with = "once")]
+        ops_listen: Option<SocketAddr>,
+    },
+    /// Print the messages that are not delivered yet, as JSON lines
+    List(DatabaseFlag),
+}
+
+#[derive(Subcommand)]
+pub enum AuditCommand {
+    /// Check the hash chain, and print its head
+    Verify {
+        /// A head that was printed earlier and kept elsewhere
+        #[arg(long, value_name = "ROW:HASH")]
+        head: Option<Head>,
+        #[command(flatten)]
+        database: DatabaseFlag,
+    },
+    /// Print the rows as JSON lines, oldest first
+    Export {
+        /// Start after this row
+        #[arg(long, value_name = "ROW", default_value_t = 0)]
+        after: i64,
+        #[command(flatten)]
+        database: DatabaseFlag,
+    },
+}
+
+#[derive(Args)]
+pub struct TokenFlags {
+    /// The id of the user whom it acts for
+    #[arg(long, value_name = "ID")]
+    pub user: String,
+    /// One of their groups; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub group: Vec<String>,
+    /// Their name, email or one of the file's user_claims; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = claim)]
+    pub claim: Vec<(String, String)>,
+    /// How long it lasts, 90d at most
+    #[arg(long, value_name = "TIME", default_value = "8h", value_parser = clock::duration)]
+    pub life: Duration,
+}
+
+#[derive(Args)]
+#[command(group(clap::ArgGroup::new("what").required(true)))]
+pub struct RevokeFlags {
+    /// A token's id, which starts with tok_
+    #[arg(long, value_name = "ID", group = "what")]
+    pub token: Option<String>,
+    /// A user's id. Their sessions, tokens and pending proposals end; they can still sign in again
+    #[arg(long, value_name = "ID", group = "what")]
+    pub user: Option<String>,
+    #[command(flatten)]
+    pub database: DatabaseFlag,
+}
+
+fn claim(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
+}

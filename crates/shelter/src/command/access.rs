@@ -1,0 +1,53 @@
+//! `shelter token` and `shelter revoke`
+
+use badday_files::terminal::clean;
+
+use crate::cli::{RevokeFlags, TokenFlags};
+use crate::clock;
+use crate::failure::{Failure, say, say_aside};
+use crate::keys::{is_id, new_id};
+use crate::settings::{self, Settings};
+use crate::store::credentials::{self, Revoked};
+use crate::token::{CLIENT, Identity};
+use crate::user::User;
+
+pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
+    let keys = settings.keys(settings::KEY_CLIENT_TOKEN)?;
+    let mut user = User {
+        id: flags.user,
+        groups: flags.group,
+        claims: flags.claim.into_iter().collect(),
+        ..User::default()
+    };
+    (user.name, user.email) = (user.claims.remove("name"), user.claims.remove("email"));
+    if !user.is_sound() || user.claims.keys().any(|name| User::FIELDS.contains(&name.as_str())) {
+        return Err(Failure::usage(
+            "this is not a valid user",
+            "give the id with --user, and groups with --group",
+        ));
+    }
+    if flags.life > CLIENT.longest_life {
+        return Err(Failure::usage("a token lasts 90 days at most", "give a shorter --life"));
+    }
+    let identity = Identity { user, session: new_id("tok"), signed_in_at: clock::now(), turn: None };
+    say_aside(format!("To revoke it: shelter revoke --token {}", identity.session));
+    say(CLIENT.sign(&keys, &identity, flags.life))
+}
+
+pub async fn revoke(flags: &RevokeFlags, settings: &Settings) -> Result<(), Failure> {
+    let (revoked, said) = match (&flags.token, &flags.user) {
+        (Some(id), _) if is_id(id) => (Revoked::Session(id), format!("{id} is revoked.")),
+        (None, Some(id)) => (
+            Revoked::User(id),
+            format!("Every session, token and pending proposal of {} is revoked.", clean(id)),
+        ),
+        _ => {
+            return Err(Failure::usage(
+                "this is not a token's id",
+                "an id is `tok_` and 24 digits; the page lists them",
+            ));
+        }
+    };
+    credentials::revoke(&super::open(flags.database.require(settings)?).await?, revoked).await?;
+    say(said)
+}

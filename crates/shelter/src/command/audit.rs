@@ -1,0 +1,76 @@
+//! `shelter audit verify` and `export`
+
+use std::io::{BufWriter, ErrorKind, Write};
+
+use serde_json::Value;
+
+use crate::cli::AuditCommand;
+use crate::db::{Database, FieldsExt};
+use crate::failure::{Failure, say, say_aside};
+use crate::settings::Settings;
+use crate::store::audit::{self, Head};
+
+pub async fn run(command: AuditCommand, settings: &Settings) -> Result<(), Failure> {
+    match command {
+        AuditCommand::Verify { head, database } => {
+            verify(&super::open(database.require(settings)?).await?, head).await
+        }
+        AuditCommand::Export { after, database } => {
+            export(&super::open(database.require(settings)?).await?, after).await
+        }
+    }
+}
+
+async fn verify(database: &Database, kept: Option<Head>) -> Result<(), Failure> {
+    let broken = |cause: String| Failure::Finding(format!("the audit trail is broken: {cause}"));
+    let contradicts = |head: &Head| kept.as_ref().is_some_and(|kept| kept.seq == head.seq && kept != head);
+    let (mut head, mut after) = (Head::empty(), i64::MIN);
+    loop {
+        let rows = audit::after(database, after).await?;
+        if rows.is_empty() {
+            break;
+        }
+        for row in &rows {
+            head = head.follow(row).map_err(broken)?;
+            if contradicts(&head) {
+                return Err(broken(format!(
+                    "row {} is not the kept head, so it or an earlier row was rewritten",
+                    head.seq
+                )));
+            }
+        }
+        after = head.seq;
+    }
+    if let Some(kept) = kept.as_ref().filter(|kept| kept.seq > head.seq) {
+        return Err(broken(format!("it ends at row {}, and the kept head is row {}", head.seq, kept.seq)));
+    }
+    if let Some(id) = audit::unmatched_proposal(database).await? {
+        return Err(broken(format!("it and the proposals disagree on whether {id} was applied")));
+    }
+    say_aside(match kept {
+        Some(kept) => {
+            format!("The chain is whole up to row {}, and row {} is the kept head.", head.seq, kept.seq)
+        }
+        None => format!(
+            "The chain is whole up to row {}. Keep this head elsewhere: only --head reveals a full rewrite.",
+            head.seq
+        ),
+    });
+    say(head)
+}
+
+async fn export(database: &Database, mut after: i64) -> Result<(), Failure> {
+    loop {
+        let rows = audit::after(database, after).await?;
+        let Some(last) = rows.last() else { return Ok(()) };
+        after = last.integer("seq").unwrap_or(i64::MAX);
+        let mut out = BufWriter::new(std::io::stdout().lock());
+        let written =
+            rows.into_iter().try_for_each(|row| writeln!(out, "{}", super::json_line(&Value::Object(row))));
+        match written.and_then(|()| out.flush()) {
+            // A reader such as `head` has seen all that it wants.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
+            written => written.map_err(Failure::broken("could not write to stdout"))?,
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! `shelter check`
+
+use crate::db::rehearse::rehearse;
+use crate::db::{Database, Engine, migrate};
+use crate::failure::{Failure, say};
+use crate::file::Config;
+
+/// With no URL, the statements are prepared on a scratch SQLite database. A named database is never changed.
+pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
+    let engine = match url {
+        Some(url) => {
+            let database = Database::open(url, Some(config))?;
+            migrate::require_current(&database).await?;
+            rehearse(&database, config).await?;
+            database.engine()
+        }
+        None => {
+            let (_folder, url) = super::scratch_database()?;
+            prepare_scratch(config, &url).await?;
+            Engine::Sqlite
+        }
+    };
+    let count = |number: usize, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    let (tools, actions) = (count(config.tools.len(), "read tool"), count(config.actions.len(), "action"));
+    say(format!("The file is sound: {tools} and {actions}. Every statement prepares on {engine}."))?;
+    if engine == Engine::Sqlite {
+        say(
+            "For PostgreSQL and its grants, run `shelter migrate` there, and check again with --database-url.",
+        )?;
+    }
+    Ok(())
+}
+
+/// A fresh SQLite database with the file's schema and demo data, on which its statements prepare.
+pub(super) async fn prepare_scratch(config: &Config, url: &str) -> Result<(), Failure> {
+    if !config.schema.iter().any(|script| script.get(Engine::Sqlite).is_some()) {
+        return Err(Failure::usage(
+            "the file has no `database.schema` for SQLite, so its statements need a database to be prepared on",
+            "name one with --database-url",
+        ));
+    }
+    prepare(config, url, true).await
+}
+
+pub(super) async fn prepare(config: &Config, url: &str, with_demo_data: bool) -> Result<(), Failure> {
+    let database = Database::create(url, config)?;
+    let prepared = async {
+        migrate::migrate(&database, config, with_demo_data).await?;
+        rehearse(&database, config).await
+    };
+    let prepared = prepared.await;
+    database.close().await;
+    prepared
+}

@@ -1,0 +1,49 @@
+//! The commands that are not servers.
+
+pub mod access;
+pub mod audit;
+pub mod check;
+pub mod dev;
+pub mod init;
+pub mod keys;
+pub mod migrate;
+pub mod outbox;
+
+use badday_files::terminal::steers;
+
+use crate::cli::DatabaseFlag;
+use crate::db::{self, Database};
+use crate::failure::Failure;
+use crate::settings::{self, Settings};
+
+impl DatabaseFlag {
+    pub fn url<'a>(&'a self, settings: &'a Settings) -> Option<&'a str> {
+        self.database_url.as_deref().or(settings.get(settings::DATABASE_URL))
+    }
+
+    pub fn require<'a>(&'a self, settings: &'a Settings) -> Result<&'a str, Failure> {
+        let help = "set SHELTER_DATABASE_URL, or give --database-url, as `postgres://…` or `sqlite:PATH`";
+        self.url(settings).ok_or_else(|| Failure::usage("no database is named", help))
+    }
+}
+
+/// A database that has been migrated, used as the user who connects.
+async fn open(url: &str) -> Result<Database, Failure> {
+    let database = Database::open(url, None)?;
+    db::migrate::require_current(&database).await?;
+    Ok(database)
+}
+
+/// A folder that is removed when it is dropped, and the URL of a SQLite database in it.
+fn scratch_database() -> Result<(tempfile::TempDir, String), Failure> {
+    let folder = tempfile::Builder::new().prefix("shelter").tempdir();
+    let folder = folder.map_err(Failure::broken("no temporary folder could be made"))?;
+    let path = folder.path().join("dev.db").display().to_string();
+    Ok((folder, format!("sqlite:{}", path.replace('%', "%25").replace('?', "%3F"))))
+}
+
+/// JSON in which nothing can steer a terminal or reorder its text.
+fn json_line(value: &serde_json::Value) -> String {
+    let spelt = |c: char| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    value.to_string().chars().map(spelt).collect()
+}

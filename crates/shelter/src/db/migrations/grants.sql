@@ -1,0 +1,29 @@
+-- Run at every migration, with `APP` replaced by the file's `name`.
+
+DO $$
+DECLARE
+    wanted text;
+BEGIN
+    FOREACH wanted IN ARRAY ARRAY['APP_tools', 'APP_reader', 'APP_outbox'] LOOP
+        IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = wanted) THEN
+            EXECUTE format('CREATE ROLE %I NOLOGIN', wanted);
+            -- So that `shelter check` can try each statement under its role.
+            EXECUTE format('GRANT %I TO CURRENT_USER', wanted);
+        END IF;
+    END LOOP;
+    IF NOT pg_has_role('APP_tools', 'APP_reader', 'MEMBER') THEN
+        GRANT APP_reader TO APP_tools;
+    END IF;
+END
+$$;
+
+REVOKE ALL ON SCHEMA shelter FROM PUBLIC, APP_reader;
+REVOKE ALL ON ALL TABLES IN SCHEMA shelter FROM PUBLIC, APP_reader, APP_tools, APP_outbox;
+GRANT USAGE ON SCHEMA shelter TO APP_tools, APP_outbox;
+GRANT SELECT ON shelter.migrations TO APP_tools, APP_outbox;
+GRANT SELECT, INSERT ON shelter.audit, shelter.outbox, shelter.proposals, shelter.conversations, shelter.turns,
+    shelter.turn_proposals, shelter.client_tokens, shelter.revocations TO APP_tools;
+GRANT UPDATE (status, decided_at, decided_by, state_after, detail, announce_at) ON shelter.proposals TO APP_tools;
+GRANT UPDATE (turns, updated_at) ON shelter.conversations TO APP_tools;
+GRANT UPDATE (answer) ON shelter.turns TO APP_tools;
+GRANT SELECT, UPDATE (attempts, next_attempt_at, last_error, delivered_at) ON shelter.outbox TO APP_outbox;

@@ -1,0 +1,145 @@
+//! Prepares and plans every declared statement under the role that will run it. None is run.
+
+use badday_files::Fields;
+use badday_files::problem::Problem;
+
+use super::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction, Window};
+use crate::failure::Failure;
+use crate::file::Config;
+use crate::file::parameter::Parameters;
+use crate::file::statement::{Bindings, Sql, Statement};
+use crate::user::User;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    ReadTool,
+    Lock,
+    Step,
+}
+
+pub async fn rehearse(database: &Database, config: &Config) -> Result<(), Failure> {
+    let stage = Stage { database, app: &config.name };
+    let mut problems = Vec::new();
+    for tool in &config.tools {
+        problems.extend(stage.rehearse(&tool.statement, &tool.parameters, Part::ReadTool).await?.err());
+    }
+    for action in &config.actions {
+        match stage.rehearse(&action.lock, &action.parameters, Part::Lock).await? {
+            Err(problem) => problems.push(problem),
+            Ok(columns) => {
+                let strangers =
+                    action.state_columns().into_iter().filter(|(name, _)| !columns.contains(name));
+                problems.extend(strangers.map(|(name, place)| {
+                    place.problem(format!("`lock` gives no column `{name}`")).suggest(&name, &columns)
+                }));
+            }
+        }
+        for step in &action.steps {
+            problems.extend(stage.rehearse(&step.statement, &action.parameters, Part::Step).await?.err());
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(Failure::File(problems)) }
+}
+
+struct Stage<'a> {
+    database: &'a Database,
+    app: &'a str,
+}
+
+impl Stage<'_> {
+    /// Its columns, or what is wrong with it.
+    async fn rehearse(
+        &self,
+        statement: &Statement,
+        parameters: &Parameters,
+        part: Part,
+    ) -> Result<Result<Vec<String>, Problem>, DbError> {
+        let engine = self.database.engine();
+        let sql = match statement.require(engine) {
+            Ok(sql) => sql,
+            Err(problem) => return Ok(Err(problem)),
+        };
+        let nobody = User::default();
+        let bindings =
+            Bindings { parameters, arguments: &Fields::new(), user: &nobody, approval: Some((&nobody, "")) };
+        // An empty id could fail a cast that a real one would pass.
+        let values: Vec<Bound> = sql
+            .bind(bindings)
+            .into_iter()
+            .map(|it| if let Bound::Text(_) = it { Bound::Text(None) } else { it })
+            .collect();
+        let access = if part == Part::ReadTool { Access::ReadTool } else { Access::Write };
+        let mut transaction = self.database.begin(access).await?;
+        let outcome = inspect(&mut transaction, sql, &values, part).await;
+        transaction.undo().await;
+        match outcome {
+            Ok(columns) => Ok(Ok(columns)),
+            Err(DbError::Unusable(message)) => Ok(Err(sql.place.problem(message))),
+            Err(DbError::Refused { code, message, .. }) => {
+                let problem =
+                    sql.place.problem(format!("this statement does not prepare on {engine}: {message}"));
+                Ok(Err(Problem { help: self.help(&code, &message, part), ..problem }))
+            }
+            Err(other) => Err(other),
+        }
+    }
+
+    fn help(&self, code: &str, message: &str, part: Part) -> Option<String> {
+        let role = if part == Part::ReadTool { "reader" } else { "tools" };
+        match code {
+            "42501" if message.contains("shelter") => Some("a tool may not read shelter's own tables".to_owned()),
+            "42501" => Some(format!("in a schema file, GRANT what it needs to {}_{role}", self.app)),
+            "42883" | "42804" => Some("a parameter is text, bigint, float8 or boolean; cast it, as in `CAST(:id AS uuid)`".to_owned()),
+            "0A000" if part == Part::Lock => {
+                Some("select from the one table to lock, with sums in subqueries; or end with `FOR UPDATE OF table`".to_owned())
+            }
+            _ => None,
+        }
+    }
+}
+
+async fn inspect(
+    transaction: &mut Transaction,
+    sql: &Sql,
+    values: &[Bound],
+    part: Part,
+) -> Result<Vec<String>, DbError> {
+    let columns = transaction.columns(&sql.text, values).await?;
+    let twice = columns.iter().enumerate().find(|(at, name)| columns[..*at].contains(name));
+    if let Some((_, name)) = twice.filter(|_| part != Part::Step) {
+        return Err(DbError::Unusable(format!("two columns are named `{name}`; rename one with AS")));
+    }
+    if transaction.engine() == Engine::Sqlite {
+        inspect_program(transaction, sql, values, part).await?;
+        return Ok(columns);
+    }
+    let (text, values) = match part {
+        Part::Step => (sql.text.clone(), values.to_vec()),
+        _ => Window { skip: 0, take: 1, locks: part == Part::Lock && !sql.locks_rows() }
+            .wrap(&sql.text, values),
+    };
+    // Preparing checks no privilege, and planning does.
+    transaction.rows_as_written(&format!("EXPLAIN {text}"), &values).await?;
+    Ok(columns)
+}
+
+/// SQLite has no roles, so its compiled program is read for the tables that it opens, through any view.
+async fn inspect_program(
+    transaction: &mut Transaction,
+    sql: &Sql,
+    values: &[Bound],
+    part: Part,
+) -> Result<(), DbError> {
+    let ours = "SELECT rootpage FROM sqlite_schema WHERE tbl_name GLOB 'shelter_*' AND rootpage > 0";
+    let ours: Vec<_> = transaction.rows(ours, &[]).await?.iter().map(|row| row.integer("rootpage")).collect();
+    for step in transaction.rows_as_written(&format!("EXPLAIN {}", sql.text), values).await? {
+        let (opcode, page) = (step.text("opcode"), step.integer("p2"));
+        if matches!(opcode.as_str(), "OpenRead" | "OpenWrite" | "ReopenIdx") && ours.contains(&page) {
+            return Err(DbError::Unusable("this statement reaches shelter's own tables".to_owned()));
+        }
+        if opcode == "Transaction" && page != Some(0) && part != Part::Step {
+            return Err(DbError::Unusable("this statement writes, and may only read".to_owned()));
+        }
+    }
+    Ok(())
+}

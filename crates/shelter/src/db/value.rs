@@ -1,0 +1,143 @@
+//! Values on their way into a statement, and rows on their way out.
+
+use badday_files::Fields;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use sqlx::postgres::{PgArguments, PgRow, PgTypeInfo};
+use sqlx::query::Query;
+use sqlx::sqlite::{SqliteArguments, SqliteRow};
+use sqlx::{AssertSqlSafe, Column, Postgres, Row, Sqlite, Type, TypeInfo, ValueRef};
+
+use super::DbError;
+
+/// A null keeps its type, which PostgreSQL needs.
+#[derive(Debug, Clone)]
+pub enum Bound {
+    Text(Option<String>),
+    Integer(Option<i64>),
+    Number(Option<f64>),
+    Flag(Option<bool>),
+    Texts(Vec<String>),
+}
+
+impl From<Option<&str>> for Bound {
+    fn from(text: Option<&str>) -> Self {
+        Self::Text(text.map(str::to_owned))
+    }
+}
+
+impl From<&str> for Bound {
+    fn from(text: &str) -> Self {
+        Some(text).into()
+    }
+}
+
+impl From<&String> for Bound {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+impl From<i64> for Bound {
+    fn from(number: i64) -> Self {
+        Self::Integer(Some(number))
+    }
+}
+
+impl Bound {
+    pub fn json(value: &impl serde::Serialize) -> Self {
+        Self::Text(Some(serde_json::to_string(value).expect("maps have text keys")))
+    }
+
+    pub(super) fn postgres_type(&self) -> PgTypeInfo {
+        match self {
+            Self::Text(_) => <String as Type<Postgres>>::type_info(),
+            Self::Integer(_) => <i64 as Type<Postgres>>::type_info(),
+            Self::Number(_) => <f64 as Type<Postgres>>::type_info(),
+            Self::Flag(_) => <bool as Type<Postgres>>::type_info(),
+            Self::Texts(_) => <Vec<String> as Type<Postgres>>::type_info(),
+        }
+    }
+}
+
+macro_rules! bind_all {
+    ($sql:expr, $values:expr, $list:expr) => {
+        // The text is shelter's own or the file's. No argument is ever part of it.
+        $values.iter().cloned().fold(sqlx::query(AssertSqlSafe($sql)), |query, value| match value {
+            Bound::Text(text) => query.bind(text),
+            Bound::Integer(number) => query.bind(number),
+            Bound::Number(number) => query.bind(number),
+            Bound::Flag(flag) => query.bind(flag),
+            Bound::Texts(texts) => query.bind($list(texts)),
+        })
+    };
+}
+
+pub(super) fn for_postgres(sql: &str, values: &[Bound]) -> Query<'static, Postgres, PgArguments> {
+    bind_all!(sql, values, |texts: Vec<String>| texts)
+}
+
+pub(super) fn for_sqlite(sql: &str, values: &[Bound]) -> Query<'static, Sqlite, SqliteArguments> {
+    bind_all!(sql, values, |texts: Vec<String>| Value::from(texts).to_string())
+}
+
+/// For shelter's own statements, whose columns are text, `bigint` or `boolean`.
+pub(super) fn from_postgres(row: &PgRow) -> Result<Fields, DbError> {
+    let field = |column: &sqlx::postgres::PgColumn| {
+        let at = column.ordinal();
+        let value: Value = match column.type_info().name() {
+            "INT8" => row.try_get::<Option<i64>, _>(at)?.into(),
+            "BOOL" => row.try_get::<Option<bool>, _>(at)?.into(),
+            _ => row.try_get::<Option<String>, _>(at)?.into(),
+        };
+        Ok((column.name().to_owned(), value))
+    };
+    row.columns().iter().map(field).collect()
+}
+
+pub(super) fn from_sqlite(row: &SqliteRow) -> Result<Fields, DbError> {
+    let field = |column: &sqlx::sqlite::SqliteColumn| {
+        let at = column.ordinal();
+        let raw = row.try_get_raw(at)?;
+        let value: Value = match raw.type_info().name() {
+            _ if raw.is_null() => Value::Null,
+            "INTEGER" if column.type_info().name() == "BOOLEAN" => {
+                row.try_get_unchecked::<bool, _>(at)?.into()
+            }
+            "INTEGER" => row.try_get_unchecked::<i64, _>(at)?.into(),
+            "REAL" => row.try_get_unchecked::<f64, _>(at)?.into(),
+            // As PostgreSQL writes `bytea`.
+            "BLOB" => {
+                format!("\\x{}", badday_files::digest::hex(&row.try_get_unchecked::<Vec<u8>, _>(at)?)).into()
+            }
+            _ => row.try_get_unchecked::<String, _>(at)?.into(),
+        };
+        Ok((column.name().to_owned(), value))
+    };
+    row.columns().iter().map(field).collect()
+}
+
+/// Reads a row of shelter's own tables.
+pub trait FieldsExt {
+    fn optional_text(&self, column: &str) -> Option<String>;
+    fn integer(&self, column: &str) -> Option<i64>;
+
+    fn text(&self, column: &str) -> String {
+        self.optional_text(column).unwrap_or_default()
+    }
+
+    fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T, DbError> {
+        serde_json::from_str(&self.optional_text(column).unwrap_or("null".to_owned()))
+            .map_err(|_| DbError::Unusable(format!("a stored `{column}` cannot be read")))
+    }
+}
+
+impl FieldsExt for Fields {
+    fn optional_text(&self, column: &str) -> Option<String> {
+        self.get(column)?.as_str().map(str::to_owned)
+    }
+
+    fn integer(&self, column: &str) -> Option<i64> {
+        self.get(column)?.as_i64()
+    }
+}

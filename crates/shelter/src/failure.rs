@@ -1,0 +1,66 @@
+//! The failures that end a command, and how the command speaks.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use badday_files::problem::Problem;
+use badday_files::terminal::{RED, headline, help_line, render};
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Mistakes in the file.
+    File(Vec<Problem>),
+    /// A mistake in a flag or a setting.
+    Usage { message: String, help: String },
+    /// The audit trail is not whole.
+    Finding(String),
+    /// The machine or the database refused something.
+    Broken(String),
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::File(vec![problem])
+    }
+}
+
+impl Failure {
+    pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self::Usage { message: message.into(), help: help.into() }
+    }
+
+    /// For `map_err`.
+    pub fn broken<E: Display>(what: impl Display) -> impl FnOnce(E) -> Self {
+        move |cause| Self::Broken(format!("{what}: {cause}"))
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Finding(_) => 1,
+            Self::File(_) | Self::Usage { .. } => 2,
+            Self::Broken(_) => 3,
+        }
+    }
+
+    pub fn report(&self) {
+        match self {
+            Self::File(problems) => problems.iter().for_each(|each| say_aside(render(RED, "error", each))),
+            Self::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
+            Self::Finding(message) | Self::Broken(message) => say_aside(headline(RED, "error", message)),
+        }
+    }
+}
+
+pub fn say(text: impl Display) -> Result<(), Failure> {
+    writeln!(anstream::stdout(), "{text}").map_err(Failure::broken("could not write to stdout"))
+}
+
+pub fn say_aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// An error with its sources, which say what really went wrong.
+pub fn causes(error: &dyn std::error::Error) -> String {
+    let chain = std::iter::successors(Some(error), |error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}

@@ -1,0 +1,131 @@
+//! An action: a change that the model can only propose.
+
+use std::time::Duration;
+
+use badday_files::digest::digest;
+use badday_files::problem::{Place, Problem};
+use badday_files::yaml::Node;
+
+use super::parameter::Parameters;
+use super::policy::{Expression, Policy, Vocabulary};
+use super::statement::{Statement, Verb, person_names};
+use super::template::Template;
+use super::tool::refuse_unscoped;
+use super::{duration, identifier};
+
+const DEFAULT_LIFE: Duration = Duration::from_mins(15);
+const KEYS: [&str; 12] = [
+    "description",
+    "parameters",
+    "resource",
+    "summary",
+    "lock",
+    "public",
+    "policy",
+    "approvers",
+    "requester_may_approve",
+    "apply",
+    "outbox",
+    "expires_after",
+];
+
+pub struct Action {
+    pub name: String,
+    pub description: String,
+    pub parameters: Parameters,
+    pub resource: Template,
+    pub summary: Template,
+    pub lock: Statement,
+    pub policy: Policy,
+    pub steps: Vec<Step>,
+    pub outbox: Option<Outbox>,
+    pub life: Duration,
+    /// A digest of everything but its description.
+    pub policy_version: String,
+}
+
+pub struct Step {
+    pub statement: Statement,
+    /// How many rows it must change.
+    pub rows: u64,
+}
+
+pub struct Outbox {
+    pub topic: String,
+    pub payload: Vec<(String, Expression)>,
+}
+
+impl Action {
+    pub(super) fn read(name: String, key: &Node, node: &Node, claims: &[String]) -> Result<Self, Problem> {
+        node.only_keys(&KEYS)?;
+        let parameters = Parameters::read(node)?;
+        let names = parameters.names();
+        let vocabulary = Vocabulary { parameters: &names, claims };
+        let for_lock = [names.clone(), person_names("user", claims)].concat();
+        let for_steps =
+            [for_lock.clone(), person_names("approver", claims), vec!["nonce".to_owned()]].concat();
+        let steps = node.items_of("apply").iter().map(|step| Step::read(step, &for_steps));
+        let mut versioned = node.object()?;
+        versioned.shift_remove("description");
+        let action = Self {
+            description: node.require("description")?.filled_text()?.trim().to_owned(),
+            resource: Template::read(node.require("resource")?, &names)?,
+            summary: Template::read(node.require("summary")?, &names)?,
+            lock: Statement::parse(node.require("lock")?, Verb::Read, &for_lock)?,
+            policy: Policy::read(key, node, &vocabulary)?,
+            steps: steps.collect::<Result<_, _>>()?,
+            outbox: node.optional("outbox", |outbox| Outbox::read(outbox, &vocabulary))?,
+            life: node.optional("expires_after", |life| duration(life, "30d"))?.unwrap_or(DEFAULT_LIFE),
+            policy_version: digest(versioned.into()),
+            name,
+            parameters,
+        };
+        refuse_unscoped(node, node.require("lock")?, &action.lock)?;
+        if action.steps.is_empty() && action.outbox.is_none() {
+            return Err(key.problem("this action does nothing").help("add `apply` or `outbox`"));
+        }
+        action.parameters.refuse_unused(|name| action.uses(name))?;
+        Ok(action)
+    }
+
+    fn uses(&self, parameter: &str) -> bool {
+        let mut statements = self.steps.iter().map(|step| &step.statement).chain([&self.lock]);
+        statements.any(|statement| statement.uses(parameter))
+            || self.expressions().any(|each| each.fields_of("args").iter().any(|name| name == parameter))
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let payload = self.outbox.iter().flat_map(|outbox| &outbox.payload).map(|(_, value)| value);
+        self.policy.rules.iter().map(|rule| &rule.condition).chain([&self.policy.approvers]).chain(payload)
+    }
+
+    /// The columns that it expects of its `lock`, and where it names them.
+    pub fn state_columns(&self) -> Vec<(String, &Place)> {
+        let in_rules = self.expressions().map(|each| (each.fields_of("state"), &each.place));
+        let in_texts = [&self.resource, &self.summary].map(|each| (each.fields_of("state"), &each.place));
+        let named = in_rules.chain(in_texts);
+        named.flat_map(|(columns, place)| columns.into_iter().map(move |column| (column, place))).collect()
+    }
+}
+
+impl Step {
+    fn read(node: &Node, known: &[String]) -> Result<Self, Problem> {
+        node.only_keys(&["sql", "rows"])?;
+        let statement = Statement::parse(node.require("sql")?, Verb::Write, known)?;
+        let rows =
+            node.require("rows").map_err(|problem| problem.help("say how many rows the step must change"))?;
+        Ok(Self { statement, rows: rows.whole_number(1)? as u64 })
+    }
+}
+
+impl Outbox {
+    fn read(node: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+        node.only_keys(&["topic", "payload"])?;
+        let field =
+            |(key, value): &(Node, Node)| Ok((key.text()?.to_owned(), Expression::read(value, vocabulary)?));
+        Ok(Self {
+            topic: identifier(node.require("topic")?)?,
+            payload: node.require("payload")?.entries()?.iter().map(field).collect::<Result<_, Problem>>()?,
+        })
+    }
+}

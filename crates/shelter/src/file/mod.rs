@@ -1,0 +1,210 @@
+//! Reads `shelter.yaml`, and refuses what would let a model do harm.
+
+pub mod action;
+pub mod agent;
+pub mod parameter;
+pub mod policy;
+mod sql;
+pub mod statement;
+mod template;
+#[cfg(test)]
+mod tests;
+pub mod tool;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use badday_files::digest::digest;
+use badday_files::problem::{Place, Problem};
+use badday_files::yaml::{self, Node};
+use regex::Regex;
+
+use crate::clock;
+use crate::failure::Failure;
+use crate::user::User;
+use action::Action;
+use agent::AgentSpec;
+use statement::PerEngine;
+use tool::ReadTool;
+
+const FORMAT: usize = 1;
+const KEYS: [&str; 9] =
+    ["format", "name", "title", "database", "user_claims", "demo_users", "tools", "actions", "agent"];
+const DEFAULT_STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The tool that comes with any action.
+pub const GET_PROPOSAL: &str = "get_proposal";
+pub const EDITOR_SCHEMA: &str = include_str!("schema.json");
+
+pub struct Config {
+    /// The start of the names of its database roles.
+    pub name: String,
+    pub title: String,
+    /// Ignores layout and comments.
+    pub digest: String,
+    pub schema: Vec<PerEngine<Script>>,
+    pub demo_data: Vec<PerEngine<Script>>,
+    pub statement_timeout: Duration,
+    pub user_claims: Vec<String>,
+    pub demo_users: Vec<User>,
+    pub tools: Vec<ReadTool>,
+    pub actions: Vec<Action>,
+    pub agent: Option<AgentSpec>,
+    pub place: Place,
+}
+
+/// A file of SQL that `migrate` runs once.
+#[derive(Clone)]
+pub struct Script {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let root = yaml::read_file(path)?;
+        Self::from_node(&root, path.parent().unwrap_or(Path::new(""))).map_err(Failure::File)
+    }
+
+    /// Gives the first mistake of each tool and action.
+    fn from_node(root: &Node, folder: &Path) -> Result<Self, Vec<Problem>> {
+        let mut config = Self::head(root, folder).map_err(|problem| vec![problem])?;
+        let mut problems = Vec::new();
+        let mut names = vec![GET_PROPOSAL.to_owned()];
+        for section in ["tools", "actions"] {
+            for (key, node) in root.entries_of(section).map_err(|problem| vec![problem])? {
+                problems.extend(config.declare(section, key, node, &mut names).err());
+            }
+        }
+        if names.len() == 1 && problems.is_empty() {
+            problems.push(root.problem("the file declares nothing").help("add `tools` or `actions`"));
+        }
+        if root.entries_of("actions").is_ok_and(<[_]>::is_empty) {
+            names.remove(0);
+        }
+        match root.optional("agent", |node| AgentSpec::read(node, folder, &names)) {
+            Ok(agent) => config.agent = agent,
+            Err(problem) => problems.push(problem),
+        }
+        if problems.is_empty() { Ok(config) } else { Err(problems) }
+    }
+
+    fn head(root: &Node, folder: &Path) -> Result<Self, Problem> {
+        root.known_format(FORMAT).map_err(|problem| problem.help("upgrade shelter"))?;
+        root.only_keys(&KEYS)?;
+        let name = identifier(root.require("name")?)?;
+        let database = root.get("database");
+        database.map(|node| node.only_keys(&["schema", "demo_data", "statement_timeout"])).transpose()?;
+        let scripts = |key| {
+            let script = |node: &Node| {
+                let name = node.filled_text()?;
+                Ok(Script { name: name.trim_start_matches("./").to_owned(), path: folder.join(name) })
+            };
+            let listed = database.map_or(&[][..], |node| node.items_of(key));
+            listed.iter().map(|node| PerEngine::read(node, |node, _| script(node))).collect::<Result<_, _>>()
+        };
+        let timeout = database.and_then(|node| node.get("statement_timeout"));
+        let user_claims: Vec<String> =
+            root.items_of("user_claims").iter().map(claim).collect::<Result<_, _>>()?;
+        let demo_users = root.items_of("demo_users").iter().map(|node| demo_user(node, &user_claims));
+        Ok(Self {
+            title: root.optional("title", Node::filled_text)?.unwrap_or(&name).to_owned(),
+            name,
+            digest: digest(root.json()?),
+            schema: scripts("schema")?,
+            demo_data: scripts("demo_data")?,
+            statement_timeout: timeout.map_or(Ok(DEFAULT_STATEMENT_TIMEOUT), |node| duration(node, "1m"))?,
+            demo_users: demo_users.collect::<Result<_, _>>()?,
+            user_claims,
+            tools: Vec::new(),
+            actions: Vec::new(),
+            agent: None,
+            place: Place::whole_file(&root.place().file),
+        })
+    }
+
+    fn declare(
+        &mut self,
+        section: &str,
+        key: &Node,
+        node: &Node,
+        names: &mut Vec<String>,
+    ) -> Result<(), Problem> {
+        let name = identifier(key)?;
+        if names.contains(&name) {
+            return Err(key.problem(format!("there is already a tool `{name}`")));
+        }
+        names.push(name.clone());
+        let claims = &self.user_claims;
+        match section {
+            "tools" => self.tools.push(ReadTool::read(name, key, node, claims)?),
+            _ => self.actions.push(Action::read(name, key, node, claims)?),
+        }
+        Ok(())
+    }
+
+    pub fn action(&self, name: &str) -> Option<&Action> {
+        self.actions.iter().find(|action| action.name == name)
+    }
+
+    pub fn require_agent(&self) -> Result<&AgentSpec, Problem> {
+        self.agent.as_ref().ok_or_else(|| self.place.problem("the file has no `agent`"))
+    }
+}
+
+/// A name that is safe as it stands in SQL, in CEL, in a header and in a metric.
+fn identifier(node: &Node) -> Result<String, Problem> {
+    static SHAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new("^[a-z][a-z0-9_]{0,47}$").expect("valid"));
+    let name = node.text()?;
+    if !SHAPE.is_match(name) {
+        let help = "use up to 48 of `a` to `z`, digits and `_`, with a letter first";
+        return Err(node.problem(format!("`{name}` cannot be a name")).help(help));
+    }
+    Ok(name.to_owned())
+}
+
+fn duration(node: &Node, longest: &str) -> Result<Duration, Problem> {
+    let duration = clock::duration(node.text()?).map_err(|cause| node.problem(cause))?;
+    if clock::duration(longest).is_ok_and(|longest| duration > longest) {
+        return Err(node.problem(format!("this is over the limit of {longest}")));
+    }
+    Ok(duration.max(Duration::from_millis(1)))
+}
+
+fn count(node: &Node, most: usize) -> Result<usize, Problem> {
+    match node.whole_number(1)? {
+        number if number > most => Err(node.problem(format!("this is over the limit of {most}"))),
+        number => Ok(number),
+    }
+}
+
+fn claim(node: &Node) -> Result<String, Problem> {
+    let name = identifier(node)?;
+    if User::FIELDS.contains(&name.as_str()) {
+        return Err(node.problem(format!("every user has `{name}` already")));
+    }
+    Ok(name)
+}
+
+fn demo_user(node: &Node, claims: &[String]) -> Result<User, Problem> {
+    let keys: Vec<&str> = User::FIELDS.into_iter().chain(claims.iter().map(String::as_str)).collect();
+    node.only_keys(&keys)?;
+    let text = |key| Ok::<_, Problem>(node.optional(key, Node::filled_text)?.map(str::to_owned));
+    let mut user = User {
+        id: node.require("id")?.filled_text()?.to_owned(),
+        name: text("name")?,
+        email: text("email")?,
+        groups: node.optional("groups", Node::texts)?.unwrap_or_default(),
+        ..User::default()
+    };
+    for claim in claims {
+        user.claims.extend(text(claim)?.map(|value| (claim.clone(), value)));
+    }
+    Ok(user)
+}
+
+/// `id`, `name` and the like, with the file's own claims.
+fn user_fields(claims: &[String]) -> Vec<String> {
+    User::FIELDS.into_iter().map(str::to_owned).chain(claims.iter().cloned()).collect()
+}

@@ -1,0 +1,142 @@
+//! Who may approve an action, and when it is allowed: pure functions of four facts.
+
+use badday_files::Fields;
+use badday_files::cel::{compile, context, from_fields, variable, walk};
+use badday_files::problem::{Place, Problem};
+use badday_files::yaml::Node;
+use cel::IdedExpr;
+use cel::common::ast::Expr;
+use serde_json::Value;
+
+use super::user_fields;
+use crate::user::User;
+
+const VARIABLES: [&str; 4] = ["requester", "approver", "state", "args"];
+
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    pub requester: &'a User,
+    /// None while a proposal is being made.
+    pub approver: Option<&'a User>,
+    pub state: &'a Fields,
+    pub arguments: &'a Fields,
+}
+
+/// The names that an action's expressions may use.
+pub(super) struct Vocabulary<'a> {
+    pub(super) parameters: &'a [String],
+    pub(super) claims: &'a [String],
+}
+
+pub struct Expression {
+    program: IdedExpr,
+    pub(super) place: Place,
+    /// The `args` and `amount` of `args.amount`.
+    selections: Vec<(String, String)>,
+    needs_approver: bool,
+}
+
+pub struct Rule {
+    pub(super) condition: Expression,
+    pub source: String,
+    pub message: String,
+}
+
+pub struct Policy {
+    pub(super) approvers: Expression,
+    requester_may_approve: bool,
+    pub rules: Vec<Rule>,
+}
+
+impl Expression {
+    pub(super) fn read(node: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+        let program = compile(node, &VARIABLES)?;
+        let (mut selections, mut needs_approver) = (Vec::new(), false);
+        walk(&program, &mut |part, bound| {
+            needs_approver |= variable(part, bound) == Some("approver");
+            if let Expr::Select(select) = &part.expr {
+                selections
+                    .extend(variable(&select.operand, bound).map(|of| (of.to_owned(), select.field.clone())));
+            }
+            true
+        });
+        let of_users = user_fields(vocabulary.claims);
+        for (variable, field) in &selections {
+            let known = match variable.as_str() {
+                "args" => vocabulary.parameters,
+                "requester" | "approver" => &of_users,
+                _ => continue,
+            };
+            if !known.contains(field) {
+                return Err(node.problem(format!("`{variable}` has no `{field}`")).suggest(field, known));
+            }
+        }
+        Ok(Self { program, place: node.place(), selections, needs_approver })
+    }
+
+    pub(super) fn fields_of(&self, variable: &str) -> Vec<String> {
+        self.selections.iter().filter(|(of, _)| of == variable).map(|(_, field)| field.clone()).collect()
+    }
+
+    /// None if it breaks. The cause is not kept, as it can quote the data.
+    pub fn value(&self, facts: Facts) -> Option<Value> {
+        let mut context = context();
+        context.add_variable_from_value("requester", from_fields(&facts.requester.fields()));
+        context.add_variable_from_value("state", from_fields(facts.state));
+        context.add_variable_from_value("args", from_fields(facts.arguments));
+        if let Some(approver) = facts.approver {
+            context.add_variable_from_value("approver", from_fields(&approver.fields()));
+        }
+        context.resolve(&self.program).ok()?.json().ok()
+    }
+
+    fn verdict(&self, facts: Facts) -> Option<bool> {
+        self.value(facts)?.as_bool()
+    }
+}
+
+impl Policy {
+    pub(super) fn read(key: &Node, action: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+        let rule = |node: &Node| {
+            node.only_keys(&["rule", "message"])?;
+            let source = node.require("rule")?;
+            Ok(Rule {
+                condition: Expression::read(source, vocabulary)?,
+                source: source.text()?.trim().to_owned(),
+                message: node.require("message")?.filled_text()?.trim().to_owned(),
+            })
+        };
+        let rules: Vec<Rule> = action.items_of("policy").iter().map(rule).collect::<Result<_, Problem>>()?;
+        if rules.is_empty() {
+            let help = "add `policy`, a list of `{rule, message}` with rules in CEL";
+            return Err(key.problem("this action has no policy").help(help));
+        }
+        let no_approver = |at: &Node| {
+            at.problem("this action names no approver")
+                .help("write a rule such as `approvers: \"'leads' in approver.groups\"`")
+        };
+        let node = action.get("approvers").ok_or_else(|| no_approver(key))?;
+        let approvers = Expression::read(node, vocabulary)?;
+        if !approvers.needs_approver {
+            return Err(no_approver(node));
+        }
+        let requester_may_approve = action.optional("requester_may_approve", Node::flag)?.unwrap_or(false);
+        Ok(Self { approvers, requester_may_approve, rules })
+    }
+
+    pub fn may_approve(&self, facts: Facts) -> bool {
+        let is_eligible = |approver: &User| self.requester_may_approve || approver.id != facts.requester.id;
+        facts.approver.is_some_and(is_eligible) && self.approvers.verdict(facts) == Some(true)
+    }
+
+    /// The message of the first rule that does not hold. With no approver, rules about one are left for later.
+    pub fn objection(&self, facts: Facts) -> Option<String> {
+        let mut due =
+            self.rules.iter().filter(|rule| facts.approver.is_some() || !rule.condition.needs_approver);
+        due.find_map(|rule| match rule.condition.verdict(facts) {
+            Some(true) => None,
+            Some(false) => Some(rule.message.clone()),
+            None => Some(format!("This rule could not be checked, which counts as no: {}", rule.message)),
+        })
+    }
+}

@@ -1,0 +1,171 @@
+use std::path::Path;
+
+use badday_files::{Fields, yaml};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use super::policy::Facts;
+use super::{Config, EDITOR_SCHEMA};
+use crate::user::User;
+
+const STARTER: &str = include_str!("../../templates/shelter.yaml");
+
+fn read(text: &str) -> Result<Config, String> {
+    let root = yaml::parse("shelter.yaml", text.as_bytes()).map_err(|problem| problem.to_string())?;
+    Config::from_node(&root, Path::new("")).map_err(|problems| problems[0].to_string())
+}
+
+fn edited(old: &str, new: &str) -> Result<Config, String> {
+    assert!(STARTER.contains(old), "{old}");
+    read(&STARTER.replacen(old, new, 1))
+}
+
+fn fields(value: Value) -> Fields {
+    serde_json::from_value(value).unwrap()
+}
+
+fn user(id: &str, groups: &[&str]) -> User {
+    User { id: id.into(), groups: groups.iter().map(|group| (*group).into()).collect(), ..User::default() }
+}
+
+#[test]
+fn each_unsafe_declaration_is_refused_with_its_reason() {
+    let status = "status: {type: string, enum: [open, done], default: open}";
+    let approvers = "approvers: \"'leads' in approver.groups && state.team in approver.groups\"";
+    for (old, new, reason) in [
+        (status, "sql: {type: string, max_length: 99}", "no tool takes SQL"),
+        (status, "method: {type: string, max_length: 9}", "no tool takes SQL, a method or a path"),
+        (status, "path: {type: string, max_length: 99}", "no tool takes SQL, a method or a path"),
+        ("sql: SELECT id, title, status FROM", "sql: :status FROM", "run an argument as SQL"),
+        ("SELECT id,", "SELECT query_to_xml(:status, true, true, ''),", "runs text as SQL"),
+        ("SELECT id,", "SELECT \"set_config\"('role', 'none', true),", "changes the role"),
+        ("ORDER BY id", "; DELETE FROM tasks", "more than one statement"),
+        ("sql: SELECT id, title, status FROM", "sql: DELETE FROM", "must start with one of SELECT"),
+        (status, "limit: {type: integer}", "clamped `limit`"),
+        ("rows: {default: 20, max: 100}", "", "the number of rows has no bound"),
+        ("rows: {default: 20, max: 100}", "rows: {default: 20}", "the number of rows has no bound"),
+        ("max: 100", "max: 5000", "over the limit of 1000"),
+        (status, "status: {type: string}", "this parameter has no bound"),
+        (", maximum: 1000000000", "", "this parameter has no bound"),
+        (status, "user: {type: string, max_length: 9}", "bound by the server"),
+        ("team IN (:user.groups) AND status", "status", "every user the same rows"),
+        (" AND team IN (:user.groups)", "", "every user the same rows"),
+        ("status = :status", "status = ':status'", "outside quotes"),
+        ("status = :status", "status = :statos", "did you mean `status`?"),
+        (
+            "      - rule: state.status == 'open'\n        message: The task is done already.\n",
+            "",
+            "has no policy",
+        ),
+        (approvers, "", "names no approver"),
+        (approvers, "approvers: true", "names no approver"),
+        ("approver.groups", "approver.group", "did you mean `groups`?"),
+        (
+            approvers,
+            &format!("{approvers}\n    requester_may_aprove: true"),
+            "did you mean `requester_may_approve`?",
+        ),
+        ("        rows: 1\n", "", "how many rows"),
+        ("include: [list_tasks", "include: [list_task", "did you mean `list_tasks`?"),
+        ("format: 1", "format: 2", "upgrade shelter"),
+    ] {
+        let problem = edited(old, new).err().unwrap_or_else(|| panic!("`{new}` was accepted"));
+        assert!(problem.contains(reason), "{new}: {problem}");
+    }
+}
+
+#[test]
+fn the_policy_version_follows_what_decides_and_not_layout_or_description() {
+    let version = |config: Result<Config, String>| config.unwrap().actions[0].policy_version.clone();
+    let first = version(read(STARTER));
+    assert_eq!(version(read(&STARTER.replace('\n', "\r\n"))), first);
+    assert_eq!(version(edited("Marks a task as done.", "Ends a task. # Or so.")), first);
+    for (old, new) in
+        [("== 'open'", "!= 'done'"), ("'leads'", "'staff'"), ("SET status = 'done'", "SET status = 'x'")]
+    {
+        assert_ne!(version(edited(old, new)), first, "{new}");
+    }
+}
+
+#[test]
+fn a_requester_approves_only_where_the_action_says_so() {
+    let (lead, state) = (user("lead", &["design", "leads"]), fields(json!({"team": "design"})));
+    let own = Facts { requester: &lead, approver: Some(&lead), state: &state, arguments: &state };
+    let config = read(STARTER).unwrap();
+    assert!(!config.actions[0].policy.may_approve(own));
+    assert!(config.actions[0].policy.may_approve(Facts { requester: &user("member", &[]), ..own }));
+    let lenient = edited("    apply:", "    requester_may_approve: true\n    apply:").unwrap();
+    assert!(lenient.actions[0].policy.may_approve(own));
+}
+
+#[test]
+fn a_rule_that_breaks_or_compares_two_missing_fields_says_no() {
+    let (one, other, state) = (user("a", &[]), user("b", &[]), fields(json!({"status": null})));
+    let facts = Facts { requester: &one, approver: Some(&other), state: &state, arguments: &state };
+    for rule in ["state.status > 1", "state.status", "approver.email == requester.email"] {
+        let objection = edited("state.status == 'open'", rule).unwrap().actions[0].policy.objection(facts);
+        assert!(objection.unwrap().contains("counts as no"), "{rule}");
+    }
+}
+
+#[test]
+fn the_editor_schema_takes_the_starter_and_no_misspelling() {
+    let schema = jsonschema::validator_for(&serde_json::from_str(EDITOR_SCHEMA).unwrap()).unwrap();
+    let is_valid = |text: &str| schema.is_valid(&yaml::parse("a", text.as_bytes()).unwrap().json().unwrap());
+    assert!(is_valid(STARTER));
+    assert!(!is_valid(&STARTER.replace("approvers:", "approver:")));
+}
+
+#[test]
+fn the_editor_schema_and_the_reader_know_the_same_keys() {
+    let schema: Value = serde_json::from_str(EDITOR_SCHEMA).unwrap();
+    let agent = &schema["$defs"]["agent"];
+    for (described, old, new) in [
+        (&schema, "format: 1", "zzz: 1"),
+        (&schema["properties"]["database"], "demo_data: demo.sql", "zzz: 1"),
+        (&schema["$defs"]["tool"], "rows: {default: 20, max: 100}", "zzz: 1"),
+        (&schema["$defs"]["action"], "resource: task {args.task_id}", "zzz: 1"),
+        (agent, "include:", "zzz:"),
+        (
+            &agent["properties"]["rails"]["properties"]["input"],
+            "include:",
+            "rails: {input: {zzz: 1}}\n  include:",
+        ),
+        (
+            &agent["properties"]["rails"]["properties"]["output"],
+            "include:",
+            "rails: {output: {zzz: 1}}\n  include:",
+        ),
+    ] {
+        let keys = badday_files::problem::quoted(described["properties"].as_object().unwrap().keys());
+        let problem = edited(old, new).err().unwrap();
+        assert!(problem.ends_with(&format!("choose from {keys}")), "{problem}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn arguments_are_accepted_exactly_where_the_advertised_schema_allows(
+        name in prop::sample::select(&["task_id", "note", "share", "flag", "other"][..]),
+        value in prop_oneof![
+            (-2i64..4).prop_map(Value::from),
+            (-4i32..8).prop_map(|halves| Value::from(f64::from(halves) / 2.0)),
+            "[aé1]{0,4}".prop_map(Value::from),
+            any::<bool>().prop_map(Value::from),
+            Just(json!([1])),
+        ],
+    ) {
+        let declared = "parameters:
+          task_id: {type: integer, minimum: 1, maximum: 2, default: 1}
+          note: {type: string, max_length: 3, pattern: '[aé]+', optional: true}
+          share: {type: number, minimum: 0, maximum: 1.5, optional: true}
+          flag: {type: boolean, default: no}";
+        let parameters = super::parameter::Parameters::read(&yaml::parse("a", declared.as_bytes()).unwrap()).unwrap();
+        let given = json!({name: value});
+        let is_valid = jsonschema::is_valid(&parameters.schema(Fields::new()).into(), &given);
+        prop_assert_eq!(parameters.accept(&fields(given)).is_ok(), is_valid);
+    }
+}

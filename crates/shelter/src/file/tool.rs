@@ -1,0 +1,62 @@
+//! A read tool.
+
+use badday_files::problem::Problem;
+use badday_files::yaml::Node;
+
+use super::count;
+use super::parameter::Parameters;
+use super::statement::{Statement, Verb, person_names};
+
+const MAX_ROWS: usize = 1000;
+
+pub struct ReadTool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Parameters,
+    pub rows: Rows,
+    pub statement: Statement,
+}
+
+#[derive(Clone, Copy)]
+pub enum Rows {
+    One,
+    Page { default: usize, max: usize },
+}
+
+impl ReadTool {
+    pub(super) fn read(name: String, key: &Node, node: &Node, claims: &[String]) -> Result<Self, Problem> {
+        node.only_keys(&["description", "parameters", "rows", "sql", "public"])?;
+        let parameters = Parameters::read(node)?;
+        let known = [parameters.names(), person_names("user", claims)].concat();
+        let sql = node.require("sql")?;
+        let statement = Statement::parse(sql, Verb::Read, &known)?;
+        parameters.refuse_unused(|name| statement.uses(name))?;
+        refuse_unscoped(node, sql, &statement)?;
+        let description = node.require("description")?.filled_text()?.trim().to_owned();
+        Ok(Self { name, description, parameters, rows: Rows::read(key, node.get("rows"))?, statement })
+    }
+}
+
+pub(super) fn refuse_unscoped(owner: &Node, sql: &Node, statement: &Statement) -> Result<(), Problem> {
+    if statement.is_scoped_to_user() || owner.optional("public", Node::flag)? == Some(true) {
+        return Ok(());
+    }
+    let help = "scope it with `:user.id` or `IN (:user.groups)`, or say `public: true` beside it";
+    Err(sql.problem("this statement gives every user the same rows").help(help))
+}
+
+impl Rows {
+    fn read(tool: &Node, node: Option<&Node>) -> Result<Self, Problem> {
+        let unbounded = |at: &Node| {
+            at.problem("the number of rows has no bound")
+                .help("write `rows: one`, or `rows: {default: 20, max: 100}`")
+        };
+        let node = node.ok_or_else(|| unbounded(tool))?;
+        if !node.is_map() {
+            return if node.text()? == "one" { Ok(Self::One) } else { Err(unbounded(node)) };
+        }
+        node.only_keys(&["default", "max"])?;
+        let max = count(node.get("max").ok_or_else(|| unbounded(node))?, MAX_ROWS)?;
+        Ok(Self::Page { default: node.optional("default", |node| count(node, max))?.unwrap_or(max), max })
+    }
+}

@@ -1,0 +1,84 @@
+//! The gateway's routes, and those that only read from `tools`.
+
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, Query, State};
+use axum::middleware::from_fn_with_state;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::session::Visitor;
+use super::{Gateway, approvals, chat, guard, page, sign_in, tokens};
+use crate::web::{ApiError, Id};
+
+/// Room for JSON's longest spelling of each character of a message.
+const BYTES_PER_CHAR: usize = 12;
+const SMALL_BODY_BYTES: usize = 8 << 10;
+
+pub(super) type Shared = State<Arc<Gateway>>;
+pub(super) type Reply<T = Value> = Result<Json<T>, ApiError>;
+
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    pending: Option<bool>,
+    before: Option<String>,
+}
+
+pub(super) fn router(gateway: &Arc<Gateway>) -> Router {
+    let mut router = Router::new()
+        .route("/", get(page::index))
+        .route("/assets/{name}", get(page::asset))
+        .route("/api/session", get(sign_in::describe))
+        .route("/api/sign-out", post(sign_in::sign_out))
+        .route("/api/conversations", get(conversations))
+        .route("/api/conversations/{id}", get(conversation))
+        .route("/api/proposals", get(proposals))
+        .route("/api/proposals/{id}", get(proposal))
+        .route("/api/proposals/{id}/reject", post(approvals::reject))
+        .route("/api/audit", get(audit));
+    router = match gateway.provider {
+        Some(_) => {
+            router.route("/sign-in", get(sign_in::start)).route("/sign-in/callback", get(sign_in::callback))
+        }
+        None => router.route("/api/demo-sign-in", post(sign_in::demo)),
+    };
+    if let Some(agent) = &gateway.agent {
+        let limit = DefaultBodyLimit::max(SMALL_BODY_BYTES + BYTES_PER_CHAR * agent.max_chars);
+        router = router.route("/api/messages", post(chat::send).layer(limit));
+    }
+    if gateway.approval_keys.is_some() {
+        router = router.route("/api/proposals/{id}/approve", post(approvals::approve));
+    }
+    if gateway.client_keys.is_some() {
+        router = router
+            .route("/api/tokens", get(tokens::list).post(tokens::create))
+            .route("/api/tokens/{id}/revoke", post(tokens::revoke));
+    }
+    router
+        .fallback(async || ApiError::not_found())
+        .layer(DefaultBodyLimit::max(SMALL_BODY_BYTES))
+        .layer(from_fn_with_state(gateway.clone(), guard::guard))
+        .with_state(gateway.clone())
+}
+
+async fn conversations(State(gateway): Shared, visitor: Visitor) -> Reply {
+    gateway.records.get(&visitor, "/conversations").await.map(Json)
+}
+
+async fn conversation(State(gateway): Shared, visitor: Visitor, Id(id): Id) -> Reply {
+    gateway.records.get(&visitor, &format!("/conversations/{id}")).await.map(Json)
+}
+
+async fn proposals(State(gateway): Shared, visitor: Visitor, Query(listing): Query<Listing>) -> Reply {
+    gateway.records.list(&visitor, "/proposals", &listing).await.map(Json)
+}
+
+async fn proposal(State(gateway): Shared, visitor: Visitor, Id(id): Id) -> Reply {
+    gateway.records.get(&visitor, &format!("/proposals/{id}")).await.map(Json)
+}
+
+async fn audit(State(gateway): Shared, visitor: Visitor, Query(listing): Query<Listing>) -> Reply {
+    gateway.records.list(&visitor, "/audit", &listing).await.map(Json)
+}

@@ -1,0 +1,190 @@
+//! Carries a message to the agent, and its answer to the browser and into the record.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+use sse_stream::SseStream;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+
+use super::Gateway;
+use super::api::Shared;
+use super::records::ErrorBody;
+use super::session::Visitor;
+use crate::failure::{Failure, causes};
+use crate::file::agent::AgentSpec;
+use crate::keys::{Keyring, is_id};
+use crate::protocol::{Answer, Conversation, MAX_TURNS, Notice, Part, Question, Turn};
+use crate::settings::{self, Settings};
+use crate::web::serve::WORK;
+use crate::web::{ApiError, Body, client};
+
+const REMEMBERED_TURNS: usize = 20;
+/// Beyond the agent's own time limit, so that its clearer message comes first.
+const MARGIN: Duration = Duration::from_secs(20);
+/// Another replica of `tools` may take it.
+const SAVE_TRIES: usize = 3;
+
+pub(super) struct AgentClient {
+    client: reqwest::Client,
+    url: String,
+    keys: Keyring,
+    time_limit: Duration,
+    pub(super) max_chars: usize,
+}
+
+impl AgentClient {
+    pub(super) fn new(spec: &AgentSpec, settings: &Settings) -> Result<Self, Failure> {
+        let mut url = settings.url(settings::AGENT_URL)?;
+        url.set_path(&url.path().trim_end_matches('/').trim_end_matches("/v1").to_owned());
+        Ok(Self {
+            client: client::internal(&url)?,
+            url: client::join(&url, "/v1/chat/completions"),
+            keys: settings.keys(settings::KEY_GATEWAY_TO_AGENT)?,
+            time_limit: spec.time_limit + MARGIN,
+            max_chars: spec.input.max_chars,
+        })
+    }
+}
+
+/// The browser gives only the new text. History and identity come from the record and the session.
+pub(super) async fn send(
+    State(gateway): Shared,
+    mut visitor: Visitor,
+    Body(question): Body<Question>,
+) -> Result<Response, ApiError> {
+    let max_chars = gateway.agent.as_ref().ok_or_else(ApiError::not_found)?.max_chars;
+    if question.text.chars().count() > max_chars {
+        return Err(ApiError::too_long(max_chars));
+    }
+    if question.text.trim().is_empty() {
+        return Err(ApiError::bad_request("The message is empty."));
+    }
+    gateway.limits.allow_message(&visitor.identity.user.id)?;
+    let earlier = match &question.conversation {
+        None => Vec::new(),
+        Some(id) if is_id(id) => {
+            gateway.records.get::<Conversation>(&visitor, &format!("/conversations/{id}")).await?.turns
+        }
+        Some(_) => return Err(ApiError::not_found()),
+    };
+    if earlier.len() >= MAX_TURNS {
+        return Err(ApiError::new(
+            StatusCode::CONFLICT,
+            "conversation_full",
+            "This conversation is full. Start a new one.",
+        ));
+    }
+    visitor.identity.turn = Some(gateway.records.post(&visitor, "/questions", &question).await?);
+    let (browser, mut events) = unbounded_channel();
+    let _ = browser.send(json!({"turn": visitor.identity.turn}));
+    // In a task, so that the answer is kept even if the page is closed.
+    WORK.spawn(relay(gateway, visitor, messages(&earlier, &question.text), browser));
+    let events = stream::poll_fn(move |context| events.poll_recv(context));
+    let events = events.map(|event| Ok::<_, Infallible>(Event::default().data(event.to_string())));
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+}
+
+fn messages(earlier: &[Turn], text: &str) -> Vec<Value> {
+    let answered = earlier
+        .iter()
+        .filter_map(|turn| Some((turn, turn.answer.as_ref().filter(|it| it.notice.is_none())?)));
+    let answered: Vec<_> = answered.collect();
+    let remembered =
+        answered[answered.len().saturating_sub(REMEMBERED_TURNS)..].iter().flat_map(|(turn, answer)| {
+            let said = answer.parts.iter().filter_map(|part| match part {
+                Part::Text { text } => Some(text.clone()),
+                Part::Call(_) => None,
+            });
+            let outcomes = turn.proposals.iter().map(|card| {
+                format!(
+                    "(The record now says that proposal {} is {}.)",
+                    card.proposal.terms.nonce,
+                    card.proposal.status.word()
+                )
+            });
+            let content = said.chain(outcomes).collect::<Vec<_>>().join("\n\n");
+            [
+                json!({"role": "user", "content": turn.question}),
+                json!({"role": "assistant", "content": content}),
+            ]
+        });
+    remembered.chain([json!({"role": "user", "content": text})]).collect()
+}
+
+async fn relay(
+    gateway: Arc<Gateway>,
+    visitor: Visitor,
+    messages: Vec<Value>,
+    browser: UnboundedSender<Value>,
+) {
+    let mut parts: Vec<Part> = Vec::new();
+    let listened = listen(&gateway, &visitor, messages, |part| {
+        let _ = browser.send(json!({"part": part}));
+        match (parts.last_mut(), part) {
+            (Some(Part::Text { text }), Part::Text { text: more }) => *text += &more,
+            (_, part) => parts.push(part),
+        }
+    });
+    let notice = listened.await.unwrap_or_else(|cause| {
+        tracing::error!(cause, "the agent gave no whole answer");
+        Some(Notice::new(
+            "agent_unavailable",
+            "The assistant cannot be reached, or broke off. Try again shortly.",
+        ))
+    });
+    let answer = Answer { parts, notice };
+    let mut is_saved = false;
+    for wait in (0..SAVE_TRIES as u64).map(Duration::from_secs) {
+        tokio::time::sleep(wait).await;
+        is_saved = gateway.records.post::<Value>(&visitor, "/answers", &answer).await.is_ok();
+        if is_saved {
+            break;
+        }
+    }
+    let _ = browser.send(json!({"end": {"notice": answer.notice, "is_saved": is_saved}}));
+}
+
+/// Gives the notice that ended the answer, if one did. An error is for the log only.
+async fn listen(
+    gateway: &Gateway,
+    visitor: &Visitor,
+    messages: Vec<Value>,
+    mut hear: impl FnMut(Part),
+) -> Result<Option<Notice>, String> {
+    let agent = gateway.agent.as_ref().ok_or("there is no agent")?;
+    let request =
+        agent.client.post(&agent.url).bearer_auth(&agent.keys.current().secret).timeout(agent.time_limit);
+    let request = request.json(&json!({"model": "agent", "stream": true, "messages": messages}));
+    let response = gateway.records.on_behalf(visitor, request, agent.time_limit).send().await;
+    let response = response.map_err(|error| causes(&error))?;
+    let status = response.status();
+    if !status.is_success() {
+        let notice = response.json::<ErrorBody>().await.map_err(|_| format!("HTTP {status}"))?.error;
+        return if status == StatusCode::UNAUTHORIZED { Err(notice.message) } else { Ok(Some(notice)) };
+    }
+    let mut events = Box::pin(SseStream::from_bytes_stream(response.bytes_stream()));
+    while let Some(event) = events.try_next().await.map_err(|error| causes(&error))? {
+        let chunk: Value = event.data.and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
+        let (choice, ours) = (&chunk["choices"][0], &chunk["shelter"]);
+        if let Some(notice) = [&chunk["error"], &ours["notice"]].into_iter().find(|it| it.is_object()) {
+            return serde_json::from_value(notice.clone()).map_err(|_| "an unreadable notice".to_owned());
+        }
+        if let Ok(call) = serde_json::from_value(ours["call"].clone()) {
+            hear(Part::Call(call));
+        }
+        if let Some(text) = choice["delta"]["content"].as_str().filter(|text| !text.is_empty()) {
+            hear(Part::Text { text: text.to_owned() });
+        }
+        if choice["finish_reason"].is_string() {
+            return Ok(None);
+        }
+    }
+    Err("the stream broke off".to_owned())
+}

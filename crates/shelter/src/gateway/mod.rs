@@ -1,0 +1,110 @@
+//! `shelter gateway`: sign-in, the page, and the only keys that sign an identity or an approval.
+
+mod api;
+mod approvals;
+mod chat;
+mod cookies;
+mod guard;
+mod oidc;
+mod page;
+mod records;
+mod session;
+mod sign_in;
+mod tokens;
+mod webhook;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use crate::cli::GatewayFlags;
+use crate::clock;
+use crate::failure::Failure;
+use crate::file::Config;
+use crate::keys::Keyring;
+use crate::settings::{self, Setting, Settings};
+use crate::web::client::{Receiver, is_loopback};
+use crate::web::serve::{Listener, WORK, serve};
+use crate::web::{Callers, observed};
+use chat::AgentClient;
+use cookies::Cookies;
+use guard::Limits;
+use oidc::Provider;
+use records::Records;
+
+const DEFAULT_SESSION_LIFE: Duration = Duration::from_hours(8);
+
+struct Gateway {
+    config: Config,
+    /// None under `--dev`, which has the demo sign-in in its place.
+    provider: Option<Provider>,
+    /// None under `--dev`, where any name for loopback will do.
+    public_url: Option<Url>,
+    public_mcp_url: Option<Url>,
+    session_life: Duration,
+    cookies: Cookies,
+    limits: Limits,
+    records: Records,
+    /// None if the file has no agent. The page is then an inbox for other MCP clients.
+    agent: Option<AgentClient>,
+    approval_keys: Option<Keyring>,
+    client_keys: Option<Keyring>,
+}
+
+pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> Result<(), Failure> {
+    let public_url = if flags.server.dev { None } else { Some(public_url(settings)?) };
+    if flags.server.dev && settings.get(settings::OIDC_ISSUER).is_some() {
+        let message = "--dev turns on the demo sign-in, and SHELTER_OIDC_ISSUER is set";
+        return Err(Failure::usage(
+            message,
+            "remove --dev: a gateway with a real provider never has the demo",
+        ));
+    }
+    let gateway = Arc::new(Gateway {
+        provider: public_url
+            .as_ref()
+            .map(|url| Provider::new(settings, url, &config.user_claims))
+            .transpose()?,
+        public_mcp_url: settings.optional_url(settings::PUBLIC_MCP_URL)?,
+        session_life: settings
+            .parsed(settings::SESSION_LIFE, clock::duration)?
+            .unwrap_or(DEFAULT_SESSION_LIFE),
+        cookies: Cookies::new(
+            &settings.keys(settings::KEY_SESSION)?,
+            public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
+        ),
+        limits: Limits::new(settings)?,
+        records: Records::new(settings)?,
+        agent: config.agent.as_ref().map(|spec| AgentClient::new(spec, settings)).transpose()?,
+        approval_keys: settings.optional_keys(settings::KEY_APPROVAL)?.filter(|_| !config.actions.is_empty()),
+        client_keys: settings.optional_keys(settings::KEY_CLIENT_TOKEN)?,
+        public_url,
+        config,
+    });
+    if let Some(url) = settings.optional_url(settings::WEBHOOK_URL)? {
+        let receiver = Receiver::new("webhook", url, settings.keys(settings::KEY_WEBHOOK)?)?;
+        WORK.spawn(webhook::announce_forever(gateway.clone(), receiver));
+    }
+    let router = observed(api::router(&gateway), Callers::Browsers);
+    serve(vec![Listener { name: "page", address: flags.listen, router }], flags.server, None).await
+}
+
+fn public_url(settings: &Settings) -> Result<Url, Failure> {
+    let url = secure_url(settings, settings::PUBLIC_URL)?;
+    if url.path() != "/" || url.query().is_some() {
+        return Err(Failure::usage("SHELTER_PUBLIC_URL has a path", "give the page a host name of its own"));
+    }
+    Ok(url)
+}
+
+fn secure_url(settings: &Settings, setting: Setting) -> Result<Url, Failure> {
+    let url = settings.url(setting)?;
+    if url.scheme() != "https" && !is_loopback(&url) {
+        return Err(Failure::usage(
+            format!("{} is not https", setting.name),
+            "plain http is for loopback only",
+        ));
+    }
+    Ok(url)
+}

@@ -1,0 +1,271 @@
+//! OpenID Connect: the authorization code flow with PKCE.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use badday_files::Fields;
+use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreProviderMetadata};
+use openidconnect::{
+    AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
+    EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge,
+    PkceCodeVerifier, RedirectUrl, Scope, TokenResponse, UserInfoClaims,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use subtle::ConstantTimeEq;
+use url::Url;
+
+use crate::failure::{Failure, causes};
+use crate::settings::{self, Settings};
+use crate::user::User;
+use crate::web::client;
+
+pub(super) const SIGN_IN_COOKIE: &str = "sign-in";
+pub(super) const ATTEMPT_LIFE: Duration = Duration::from_mins(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// Short, so that a rotated signing key is soon known. Anyone can start a sign-in, so it is not fetched each time.
+const METADATA_LIFE: Duration = Duration::from_secs(10);
+
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
+
+pub(super) struct Provider {
+    http: reqwest::Client,
+    issuer: IssuerUrl,
+    client_id: ClientId,
+    client_secret: Option<ClientSecret>,
+    redirect: RedirectUrl,
+    scopes: Vec<Scope>,
+    groups_claim: String,
+    user_claims: Vec<String>,
+    metadata: Mutex<Option<(Instant, CoreProviderMetadata)>>,
+}
+
+/// What the browser carries, sealed, while it is at the provider.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Attempt {
+    state: String,
+    nonce: String,
+    verifier: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Callback {
+    code: Option<String>,
+    state: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Trouble {
+    Unavailable,
+    Stale,
+    Denied,
+    Failed,
+    TooManyGroups,
+}
+
+impl Trouble {
+    pub(super) fn word(self) -> &'static str {
+        match self {
+            Self::Unavailable => "unavailable",
+            Self::Stale => "stale",
+            Self::Denied => "denied",
+            Self::Failed => "failed",
+            Self::TooManyGroups => "too-many-groups",
+        }
+    }
+
+    /// For `map_err`.
+    fn logged<E: std::error::Error>(self) -> impl FnOnce(E) -> Self {
+        move |error| {
+            tracing::warn!(cause = causes(&error), "a sign-in failed");
+            self
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct AnyClaims(Fields);
+
+impl AdditionalClaims for AnyClaims {}
+
+impl Provider {
+    pub(super) fn new(
+        settings: &Settings,
+        public_url: &Url,
+        user_claims: &[String],
+    ) -> Result<Self, Failure> {
+        let http = client::external(&super::secure_url(settings, settings::OIDC_ISSUER)?)?;
+        // As it is written: the provider's own must equal it, final slash and all.
+        let issuer = settings
+            .parsed(settings::OIDC_ISSUER, |text| IssuerUrl::new(text.into()).map_err(|it| it.to_string()))?;
+        let scopes = settings.get(settings::OIDC_SCOPES).unwrap_or("profile email").split([' ', ',']);
+        Ok(Self {
+            http,
+            issuer: issuer.expect("required above"),
+            client_id: ClientId::new(settings.require(settings::OIDC_CLIENT_ID)?.to_owned()),
+            client_secret: settings
+                .get(settings::OIDC_CLIENT_SECRET)
+                .map(|text| ClientSecret::new(text.to_owned())),
+            redirect: RedirectUrl::from_url(public_url.join("/sign-in/callback").expect("a path")),
+            scopes: scopes
+                .filter(|word| !matches!(*word, "" | "openid"))
+                .map(|word| Scope::new(word.into()))
+                .collect(),
+            groups_claim: settings.get(settings::OIDC_GROUPS_CLAIM).unwrap_or("groups").to_owned(),
+            user_claims: user_claims.to_vec(),
+            metadata: Mutex::new(None),
+        })
+    }
+
+    /// Where to send the browser.
+    pub(super) async fn start(&self) -> Result<(Url, Attempt), Trouble> {
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let (url, state, nonce) = self
+            .client()
+            .await?
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                CsrfToken::new_random,
+                Nonce::new_random,
+            )
+            .add_scopes(self.scopes.clone())
+            .set_pkce_challenge(challenge)
+            .url();
+        Ok((
+            url,
+            Attempt {
+                state: state.into_secret(),
+                nonce: nonce.secret().clone(),
+                verifier: verifier.into_secret(),
+            },
+        ))
+    }
+
+    pub(super) async fn finish(&self, attempt: Attempt, callback: Callback) -> Result<User, Trouble> {
+        if !callback.state.is_some_and(|state| state.as_bytes().ct_eq(attempt.state.as_bytes()).into()) {
+            return Err(Trouble::Stale);
+        }
+        let code = AuthorizationCode::new(callback.code.ok_or(Trouble::Denied)?);
+        let (client, http) = (self.client().await?, self.http());
+        let exchange = client.exchange_code(code).map_err(Trouble::Failed.logged())?;
+        let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier));
+        let tokens = exchange.request_async(&http).await.map_err(Trouble::Failed.logged())?;
+        let id_token = tokens.id_token().ok_or(Trouble::Failed)?;
+        let verified = id_token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce));
+        let subject = verified.map_err(Trouble::Failed.logged())?.subject().clone();
+        // The library keeps only the standard claims of the token that it has just verified.
+        let mut claims: Fields = jsonwebtoken::dangerous::insecure_decode_claims(id_token.to_string())
+            .map_err(Trouble::Failed.logged())?;
+        let is_whole =
+            self.user_claims.iter().chain([&self.groups_claim]).all(|name| claim(&claims, name).is_some());
+        if !is_whole && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject)) {
+            let info: UserInfoClaims<AnyClaims, CoreGenderClaim> =
+                request.request_async(&http).await.map_err(Trouble::Failed.logged())?;
+            let mut more = info.additional_claims().0.clone();
+            more.insert(
+                "name".into(),
+                info.name().and_then(|name| name.get(None)).map(|name| name.as_str()).into(),
+            );
+            more.insert("email".into(), info.email().map(|email| email.as_str()).into());
+            more.insert("email_verified".into(), info.email_verified().into());
+            // An address and whether it is verified must come from one place.
+            if claims.contains_key("email") {
+                more.retain(|name, _| !name.starts_with("email"));
+            } else {
+                claims.shift_remove("email_verified");
+            }
+            more.extend(claims);
+            claims = more;
+        }
+        user(&claims, &self.groups_claim, &self.user_claims).ok_or(Trouble::Failed)
+    }
+
+    async fn client(&self) -> Result<Client, Trouble> {
+        let cached = || self.metadata.lock().unwrap_or_else(PoisonError::into_inner);
+        let fresh = cached().clone().filter(|(fetched, _)| fetched.elapsed() < METADATA_LIFE);
+        let metadata = match fresh {
+            Some((_, metadata)) => metadata,
+            None => {
+                let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http()).await;
+                let found = found.map_err(Trouble::Unavailable.logged())?;
+                *cached() = Some((Instant::now(), found.clone()));
+                found
+            }
+        };
+        let client =
+            CoreClient::from_provider_metadata(metadata, self.client_id.clone(), self.client_secret.clone());
+        Ok(client.set_redirect_uri(self.redirect.clone()))
+    }
+
+    fn http(&self) -> Http {
+        Http(self.http.clone())
+    }
+}
+
+/// The library's own client would bring a second `reqwest`.
+struct Http(reqwest::Client);
+
+impl<'a> openidconnect::AsyncHttpClient<'a> for Http {
+    type Error = reqwest::Error;
+    type Future = futures_util::future::BoxFuture<'a, Result<HttpResponse, reqwest::Error>>;
+
+    fn call(&'a self, request: HttpRequest) -> Self::Future {
+        Box::pin(async move {
+            let mut request = reqwest::Request::try_from(request)?;
+            *request.timeout_mut() = Some(TIMEOUT);
+            let response = self.0.execute(request).await?;
+            let (status, headers) = (response.status(), response.headers().clone());
+            let mut converted = HttpResponse::new(response.bytes().await?.into());
+            (*converted.status_mut(), *converted.headers_mut()) = (status, headers);
+            Ok(converted)
+        })
+    }
+}
+
+/// By its whole name, or by a path with dots such as `realm_access.roles`.
+fn claim<'a>(claims: &'a Fields, name: &str) -> Option<&'a Value> {
+    let nested =
+        || name.split_once('.').and_then(|(first, rest)| claim(claims.get(first)?.as_object()?, rest));
+    claims.get(name).or_else(nested)
+}
+
+fn user(claims: &Fields, groups_claim: &str, user_claims: &[String]) -> Option<User> {
+    let plain = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    };
+    let text = |name: &str| claims.get(name).and_then(plain);
+    let groups = match claim(claims, groups_claim) {
+        Some(Value::Array(groups)) => groups.iter().filter_map(plain).collect(),
+        lone => lone.and_then(plain).into_iter().collect(),
+    };
+    let user = User {
+        id: text("sub")?,
+        name: text("name").or_else(|| text("preferred_username")),
+        // Anyone can type another's address into their profile.
+        email: text("email").filter(|_| text("email_verified").as_deref() == Some("true")),
+        groups,
+        claims: user_claims.iter().filter_map(|name| Some((name.clone(), text(name)?))).collect(),
+    };
+    Some(user).filter(User::is_sound)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn groups_may_be_nested_and_an_unverified_address_is_dropped() {
+        let claims = json!({"sub": "u", "email": "a@example.com", "realm": {"roles": ["x", 7]}, "tenant": 3, "other": "o"});
+        let user = super::user(claims.as_object().unwrap(), "realm.roles", &["tenant".into()]).unwrap();
+        assert_eq!(json!(user), json!({"id": "u", "groups": ["x", "7"], "claims": {"tenant": "3"}}));
+    }
+}

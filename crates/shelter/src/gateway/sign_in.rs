@@ -1,0 +1,118 @@
+//! Starts and ends sessions.
+
+use axum::extract::{Query, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use axum::{Extension, Json};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Gateway;
+use super::api::{Reply, Shared};
+use super::oidc::{ATTEMPT_LIFE, Attempt, Callback, SIGN_IN_COOKIE, Trouble};
+use super::session::{SESSION_COOKIE, Session, Visitor};
+use crate::telemetry::Trace;
+use crate::user::User;
+use crate::web::{ApiError, Body};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct DemoChoice {
+    id: String,
+}
+
+/// What the page needs to start. Someone who is signed out learns the title and how to sign in.
+pub(super) async fn describe(
+    State(gateway): Shared,
+    session: Option<Extension<Session>>,
+    Extension(trace): Extension<Trace>,
+) -> Reply {
+    let demo_users = gateway.provider.is_none().then(|| demo_users(&gateway));
+    // A revoked session's cookie still needs its token, to be replaced.
+    let csrf = session.as_ref().map(|session| &session.csrf);
+    let mut described =
+        json!({"title": gateway.config.title, "demo_users": demo_users, "csrf": csrf, "user": null});
+    let Some(Extension(session)) = &session else { return Ok(Json(described)) };
+    match gateway
+        .records
+        .get::<Value>(&Visitor { identity: session.identity.clone(), trace }, "/session")
+        .await
+    {
+        Err(error) if error.status == StatusCode::UNAUTHORIZED => return Ok(Json(described)),
+        checked => checked?,
+    };
+    described["user"] = json!(session.identity.user);
+    described["chat"] = json!(gateway.config.agent.as_ref().map(|agent| json!({
+        "max_chars": agent.input.max_chars,
+        "time_limit_ms": agent.time_limit.as_millis() as u64,
+        "suggestions": agent.suggestions,
+    })));
+    described["tokens"] = json!(
+        gateway
+            .client_keys
+            .as_ref()
+            .map(|_| json!({"mcp_url": gateway.public_mcp_url.as_ref().map(url::Url::as_str)}))
+    );
+    Ok(Json(described))
+}
+
+pub(super) async fn start(State(gateway): Shared) -> Response {
+    let started = async {
+        let (url, attempt) = gateway.provider.as_ref().ok_or(Trouble::Unavailable)?.start().await?;
+        let cookie =
+            gateway.cookies.seal(SIGN_IN_COOKIE, &attempt, ATTEMPT_LIFE).ok_or(Trouble::Unavailable)?;
+        Ok(([(header::SET_COOKIE, cookie)], Redirect::to(url.as_str())).into_response())
+    };
+    started.await.unwrap_or_else(back_to_page)
+}
+
+pub(super) async fn callback(
+    State(gateway): Shared,
+    Extension(attempt): Extension<Option<Attempt>>,
+    Query(callback): Query<Callback>,
+) -> Response {
+    let finished = async {
+        let provider = gateway.provider.as_ref().ok_or(Trouble::Unavailable)?;
+        let user = provider.finish(attempt.ok_or(Trouble::Stale)?, callback).await?;
+        let cookies = [new_session(&gateway, user)?, gateway.cookies.removal(SIGN_IN_COOKIE)];
+        Ok((AppendHeaders(cookies.map(|cookie| (header::SET_COOKIE, cookie))), Redirect::to("/"))
+            .into_response())
+    };
+    finished.await.unwrap_or_else(back_to_page)
+}
+
+fn new_session(gateway: &Gateway, user: User) -> Result<HeaderValue, Trouble> {
+    gateway
+        .cookies
+        .seal(SESSION_COOKIE, &Session::new(user), gateway.session_life)
+        .ok_or(Trouble::TooManyGroups)
+}
+
+/// The page has the sentence for each word.
+fn back_to_page(trouble: Trouble) -> Response {
+    Redirect::to(&format!("/#/sign-in/{}", trouble.word())).into_response()
+}
+
+fn demo_users(gateway: &Gateway) -> Vec<User> {
+    match &gateway.config.demo_users[..] {
+        [] => vec![User { id: "demo".to_owned(), ..User::default() }],
+        listed => listed.to_vec(),
+    }
+}
+
+pub(super) async fn demo(
+    State(gateway): Shared,
+    Body(choice): Body<DemoChoice>,
+) -> Result<Response, ApiError> {
+    let user =
+        demo_users(&gateway).into_iter().find(|user| user.id == choice.id).ok_or_else(ApiError::not_found)?;
+    let cookie =
+        new_session(&gateway, user).map_err(|_| ApiError::bad_request("This user has too many groups."))?;
+    Ok(([(header::SET_COOKIE, cookie)], Json(json!({}))).into_response())
+}
+
+/// The session is revoked, so that a copy of the cookie is worthless too.
+pub(super) async fn sign_out(State(gateway): Shared, visitor: Visitor) -> Response {
+    let revoked = gateway.records.post::<Value>(&visitor, "/session/revoke", &()).await;
+    ([(header::SET_COOKIE, gateway.cookies.removal(SESSION_COOKIE))], revoked.map(Json)).into_response()
+}

@@ -1,0 +1,38 @@
+//! Tells a webhook of each new proposal, at least once, whichever client made it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::Gateway;
+use crate::protocol::Announcement;
+use crate::web::client::Receiver;
+use crate::web::serve::pause;
+
+const INTERVAL: Duration = Duration::from_secs(2);
+
+/// One that fails is offered again when its lease ends.
+pub(super) async fn announce_forever(gateway: Arc<Gateway>, receiver: Receiver) {
+    while pause(INTERVAL).await {
+        let due: Vec<Announcement> =
+            gateway.records.post_as_gateway("/announcements").await.unwrap_or_default();
+        join_all(due.iter().map(|each| announce(&gateway, &receiver, each))).await;
+    }
+}
+
+async fn announce(gateway: &Gateway, receiver: &Receiver, proposal: &Announcement) {
+    let url = gateway.public_url.as_ref().map(|page| format!("{page}#/inbox/{}", proposal.id));
+    // Chat tools show `text` and read markup in it, so it holds nothing that a model chose.
+    let text = format!(
+        "A proposal for {} waits for approval. {}",
+        proposal.action,
+        url.as_deref().unwrap_or_default()
+    );
+    let message =
+        json!({"type": "proposal.created", "text": text.trim_end(), "url": url, "proposal": proposal});
+    if receiver.deliver(&proposal.id, &message).await.is_ok() {
+        let _ = gateway.records.post_as_gateway::<Value>(&format!("/announcements/{}", proposal.id)).await;
+    }
+}

@@ -1,0 +1,234 @@
+//! What differs between deployments: addresses and secrets, from variables or from a folder of files.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use badday_files::problem::suggestion;
+use badday_files::text::read_text;
+use regex::Regex;
+use url::Url;
+
+use crate::failure::Failure;
+use crate::keys::Keyring;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Process {
+    Gateway,
+    Agent,
+    Tools,
+    Outbox,
+    /// An operator's command, which may see any setting.
+    Command,
+}
+
+impl Process {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gateway => "gateway",
+            Self::Agent => "agent",
+            Self::Tools => "tools",
+            Self::Outbox => "outbox",
+            Self::Command => "command",
+        }
+    }
+}
+
+use Process::{Agent, Gateway, Outbox, Tools};
+
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub name: &'static str,
+    /// For a secret, the only processes that may hold it.
+    pub holders: &'static [Process],
+}
+
+macro_rules! settings {
+    ($($name:ident $(: $($holder:ident),+)?;)*) => {
+        $(pub const $name: Setting =
+            Setting { name: concat!("SHELTER_", stringify!($name)), holders: &[$($($holder),+)?] };)*
+        pub const ALL: &[Setting] = &[$($name),*];
+    };
+}
+
+settings! {
+    KEY_GATEWAY_TO_AGENT: Gateway, Agent;
+    KEY_AGENT_TO_TOOLS: Agent, Tools;
+    KEY_GATEWAY_TO_TOOLS: Gateway, Tools;
+    KEY_IDENTITY: Gateway, Tools;
+    KEY_APPROVAL: Gateway, Tools;
+    KEY_CLIENT_TOKEN: Gateway, Tools;
+    KEY_SESSION: Gateway;
+    KEY_WEBHOOK: Gateway;
+    KEY_OUTBOX: Outbox;
+    DATABASE_URL: Tools, Outbox;
+    MODEL_KEY: Agent;
+    OIDC_CLIENT_SECRET: Gateway;
+    WEBHOOK_URL: Gateway;
+    OUTBOX_URL: Outbox;
+    MODEL;
+    MODEL_URL;
+    TOOLS_URL;
+    AGENT_URL;
+    APPROVALS_URL;
+    PUBLIC_URL;
+    PUBLIC_MCP_URL;
+    OIDC_ISSUER;
+    OIDC_CLIENT_ID;
+    OIDC_SCOPES;
+    OIDC_GROUPS_CLAIM;
+    SESSION_LIFE;
+    MESSAGES_PER_MINUTE;
+    CAPTURE;
+    LOG;
+    SECRETS_DIR;
+}
+
+impl Setting {
+    pub fn is_key(&self) -> bool {
+        self.name.starts_with("SHELTER_KEY_")
+    }
+}
+
+/// Kubernetes sets these for every service whose name starts with `shelter`.
+static SERVICE_LINK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_(TCP|UDP)(_\w+)?)?)$").expect("valid")
+});
+
+pub struct Settings(BTreeMap<String, String>);
+
+impl Settings {
+    pub fn load(process: Process) -> Result<Self, Failure> {
+        let variables = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
+        let mut given: BTreeMap<String, String> = variables
+            .filter(|(name, value)| is_ours(name) && !value.trim().is_empty())
+            .map(|(name, value)| (name, value.trim().to_owned()))
+            .collect();
+        if let Some(folder) = given.get(SECRETS_DIR.name).cloned() {
+            for (name, value) in read_folder(Path::new(&folder))? {
+                if given.insert(name.clone(), value).is_some() {
+                    let message = format!("{name} is both a variable and a file in {folder}");
+                    return Err(Failure::usage(message, "keep one of them"));
+                }
+            }
+        }
+        let settings = Self(given);
+        settings.refuse_strangers(process)?;
+        settings.refuse_weak_and_shared_keys()?;
+        Ok(settings)
+    }
+
+    fn refuse_strangers(&self, process: Process) -> Result<(), Failure> {
+        for name in self.0.keys() {
+            let Some(setting) = ALL.iter().find(|setting| setting.name == name) else {
+                let help = suggestion(name, ALL.iter().map(|setting| setting.name));
+                return Err(Failure::usage(format!("unknown setting {name}"), help));
+            };
+            if process != Process::Command
+                && !setting.holders.is_empty()
+                && !setting.holders.contains(&process)
+            {
+                let holders: Vec<&str> = setting.holders.iter().map(|holder| holder.name()).collect();
+                return Err(Failure::usage(
+                    format!("`shelter {}` must not hold {name}", process.name()),
+                    format!("give it only to: {}", holders.join(", ")),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse_weak_and_shared_keys(&self) -> Result<(), Failure> {
+        let mut owners = HashMap::new();
+        for setting in ALL.iter().filter(|setting| setting.is_key()) {
+            for key in self.optional_keys(*setting)?.iter().flat_map(Keyring::all) {
+                if let Some(other) =
+                    owners.insert(key.id.clone(), setting.name).filter(|it| *it != setting.name)
+                {
+                    let message = format!("{other} and {} hold the same key", setting.name);
+                    return Err(Failure::usage(
+                        message,
+                        "each purpose needs its own; `shelter keys` makes a set",
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn get(&self, setting: Setting) -> Option<&str> {
+        self.0.get(setting.name).map(String::as_str)
+    }
+
+    pub fn require(&self, setting: Setting) -> Result<&str, Failure> {
+        self.get(setting).ok_or_else(|| missing(setting))
+    }
+
+    pub fn parsed<T>(
+        &self,
+        setting: Setting,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Option<T>, Failure> {
+        let refuse = |cause| Failure::usage(format!("{} is not valid", setting.name), cause);
+        self.get(setting).map(parse).transpose().map_err(refuse)
+    }
+
+    pub fn optional_url(&self, setting: Setting) -> Result<Option<Url>, Failure> {
+        self.parsed(setting, |text| {
+            let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+            url.ok_or_else(|| "it is a URL that starts with http:// or https://".to_owned())
+        })
+    }
+
+    pub fn url(&self, setting: Setting) -> Result<Url, Failure> {
+        self.optional_url(setting)?.ok_or_else(|| missing(setting))
+    }
+
+    pub fn optional_keys(&self, setting: Setting) -> Result<Option<Keyring>, Failure> {
+        self.get(setting).map(Keyring::parse).transpose().map_err(|cause| {
+            let help = "make one with `openssl rand -hex 32`, or a whole set with `shelter keys FOLDER`";
+            Failure::usage(format!("{} {cause}", setting.name), help)
+        })
+    }
+
+    pub fn keys(&self, setting: Setting) -> Result<Keyring, Failure> {
+        self.optional_keys(setting)?.ok_or_else(|| missing(setting))
+    }
+
+    /// Every text that would give a secret away.
+    pub fn secrets(&self) -> Vec<String> {
+        let held = ALL.iter().filter(|setting| !setting.holders.is_empty());
+        let values = held.filter_map(|setting| self.get(*setting)).flat_map(|text| text.split([',', '\n']));
+        let password = |text: &str| Some(Url::parse(text).ok()?.password()?.to_owned());
+        values.map(str::trim).flat_map(|text| [text.to_owned()].into_iter().chain(password(text))).collect()
+    }
+}
+
+fn is_ours(name: &str) -> bool {
+    name.to_uppercase().starts_with("SHELTER_") && !SERVICE_LINK.is_match(name)
+}
+
+fn missing(setting: Setting) -> Failure {
+    let help = "set it as a variable, or as a file of that name in the folder SHELTER_SECRETS_DIR";
+    Failure::usage(format!("{} is not set", setting.name), help)
+}
+
+fn read_folder(folder: &Path) -> Result<Vec<(String, String)>, Failure> {
+    let unreadable = |error: std::io::Error| {
+        Failure::usage(
+            format!("{} could not be read: {error}", folder.display()),
+            "check SHELTER_SECRETS_DIR",
+        )
+    };
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let name = entry.file_name().to_string_lossy().to_uppercase();
+        if is_ours(&name) {
+            found.push((name, read_text(&entry.path())?.trim().to_owned()));
+        }
+    }
+    found.retain(|(_, value)| !value.is_empty());
+    Ok(found)
+}

@@ -1,0 +1,76 @@
+//! Client tokens, and revocations of sessions, tokens and users. No token itself is stored.
+
+use badday_files::Fields;
+
+use crate::clock;
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
+use crate::protocol::ClientToken;
+use crate::token::Identity;
+
+#[derive(Clone, Copy)]
+pub enum Revoked<'a> {
+    /// Or a client token.
+    Session(&'a str),
+    /// Every session, token and pending proposal that they have now.
+    User(&'a str),
+}
+
+pub async fn revoke(database: &Database, revoked: Revoked<'_>) -> Result<(), DbError> {
+    let (kind, id) = match revoked {
+        Revoked::Session(id) => ("session", id),
+        Revoked::User(id) => ("user", id),
+    };
+    let sql = "INSERT INTO shelter.revocations VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+    database.rows(Access::Write, sql, &[kind.into(), id.into(), clock::now().into()]).await.map(drop)
+}
+
+pub async fn is_revoked(database: &Database, identity: &Identity) -> Result<bool, DbError> {
+    let sql = "SELECT kind FROM shelter.revocations \
+        WHERE (kind = 'session' AND id = $1) OR (kind = 'user' AND id = $2 AND revoked_at >= $3) LIMIT 1";
+    let values = [(&identity.session).into(), (&identity.user.id).into(), identity.signed_in_at.into()];
+    Ok(!database.rows(Access::Read, sql, &values).await?.is_empty())
+}
+
+pub async fn was_user_revoked(
+    transaction: &mut Transaction,
+    user: &str,
+    since: i64,
+) -> Result<bool, DbError> {
+    let sql =
+        "SELECT kind FROM shelter.revocations WHERE kind = 'user' AND id = $1 AND revoked_at >= $2 LIMIT 1";
+    Ok(!transaction.rows(sql, &[user.into(), since.into()]).await?.is_empty())
+}
+
+pub async fn register(database: &Database, owner: &str, token: &ClientToken) -> Result<(), DbError> {
+    let values = [
+        (&token.id).into(),
+        owner.into(),
+        (&token.label).into(),
+        token.created_at.into(),
+        token.expires_at.into(),
+    ];
+    database
+        .rows(Access::Write, "INSERT INTO shelter.client_tokens VALUES ($1, $2, $3, $4, $5)", &values)
+        .await
+        .map(drop)
+}
+
+/// Those that still work.
+pub async fn tokens_of(database: &Database, owner: &str) -> Result<Vec<ClientToken>, DbError> {
+    let sql = "SELECT * FROM shelter.client_tokens t WHERE owner = $1 AND expires_at > $2 AND NOT EXISTS (\
+            SELECT 1 FROM shelter.revocations r WHERE (r.kind = 'session' AND r.id = t.id) \
+                OR (r.kind = 'user' AND r.id = t.owner AND r.revoked_at >= t.created_at)) \
+        ORDER BY created_at DESC";
+    let token = |row: &Fields| ClientToken {
+        id: row.text("id"),
+        label: row.text("label"),
+        created_at: row.integer("created_at").unwrap_or_default(),
+        expires_at: row.integer("expires_at").unwrap_or_default(),
+    };
+    Ok(database
+        .rows(Access::Read, sql, &[owner.into(), clock::now().into()])
+        .await?
+        .iter()
+        .map(token)
+        .collect())
+}

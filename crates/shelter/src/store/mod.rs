@@ -1,0 +1,7 @@
+//! shelter's own tables.
+
+pub mod audit;
+pub mod conversations;
+pub mod credentials;
+pub mod outbox;
+pub mod proposals;

@@ -1,0 +1,165 @@
+//! Proposals. One leaves `pending` once, by an update that only one transaction can win.
+
+use badday_files::Fields;
+use badday_files::digest::digest;
+use serde_json::json;
+
+use crate::clock;
+use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
+use crate::protocol::{Announcement, Proposal, Status};
+use crate::token::Terms;
+
+/// How long a gateway has to deliver an announcement before it is offered again.
+const ANNOUNCEMENT_LEASE_MS: i64 = 30_000;
+
+/// The same for the same call by the same user.
+pub fn fingerprint(terms: &Terms) -> String {
+    digest(json!([terms.requester.id, terms.action, terms.arguments]))
+}
+
+/// A pending one whose time has passed reads as expired, even before that is stored.
+pub(super) fn read(row: &Fields) -> Result<Proposal, DbError> {
+    let stored = serde_json::from_value(row["status"].clone());
+    let stored = stored.map_err(|_| DbError::Unusable("a stored `status` cannot be read".to_owned()))?;
+    let expires_at = row.integer("expires_at").unwrap_or_default();
+    Ok(Proposal {
+        terms: Terms {
+            nonce: row.text("id"),
+            action: row.text("action"),
+            resource: row.text("resource"),
+            arguments: row.json("arguments")?,
+            state: row.json("state")?,
+            policy_version: row.text("policy_version"),
+            requester: row.json("requester")?,
+        },
+        summary: row.text("summary"),
+        rationale: row.optional_text("rationale"),
+        status: if stored == Status::Pending && expires_at <= clock::now() {
+            Status::Expired
+        } else {
+            stored
+        },
+        created_at: row.integer("created_at").unwrap_or_default(),
+        expires_at,
+        decided_at: row.integer("decided_at"),
+        decided_by: row.optional_text("decided_by"),
+        state_after: row.json("state_after")?,
+        detail: row.optional_text("detail"),
+    })
+}
+
+fn first(rows: &[Fields]) -> Result<Option<Proposal>, DbError> {
+    rows.first().map(read).transpose()
+}
+
+pub async fn find(database: &Database, id: &str) -> Result<Option<Proposal>, DbError> {
+    first(&database.rows(Access::Read, "SELECT * FROM shelter.proposals WHERE id = $1", &[id.into()]).await?)
+}
+
+/// The one that is stored as pending for the same call.
+pub async fn twin(transaction: &mut Transaction, terms: &Terms) -> Result<Option<Proposal>, DbError> {
+    let sql = "SELECT * FROM shelter.proposals WHERE fingerprint = $1 AND status = 'pending'";
+    first(&transaction.rows(sql, &[(&fingerprint(terms)).into()]).await?)
+}
+
+pub async fn count_pending(transaction: &mut Transaction, requester: &str) -> Result<i64, DbError> {
+    let sql = "SELECT count(*) AS pending FROM shelter.proposals \
+        WHERE requester_id = $1 AND status = 'pending' AND expires_at > $2";
+    let rows = transaction.rows(sql, &[requester.into(), clock::now().into()]).await?;
+    Ok(rows.first().and_then(|row| row.integer("pending")).unwrap_or_default())
+}
+
+/// False if its twin was stored meanwhile.
+pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Result<bool, DbError> {
+    let sql = "INSERT INTO shelter.proposals (id, fingerprint, action, resource, summary, arguments, state, \
+            policy_version, requester_id, requester, rationale, status, created_at, expires_at, announce_at) \
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12, $13, $12) \
+        ON CONFLICT (fingerprint) WHERE status = 'pending' DO NOTHING RETURNING id";
+    let terms = &proposal.terms;
+    let values = [
+        (&terms.nonce).into(),
+        (&fingerprint(terms)).into(),
+        (&terms.action).into(),
+        (&terms.resource).into(),
+        (&proposal.summary).into(),
+        Bound::json(&terms.arguments),
+        Bound::json(&terms.state),
+        (&terms.policy_version).into(),
+        (&terms.requester.id).into(),
+        Bound::json(&terms.requester),
+        proposal.rationale.as_deref().into(),
+        proposal.created_at.into(),
+        proposal.expires_at.into(),
+    ];
+    Ok(!transaction.rows(sql, &values).await?.is_empty())
+}
+
+/// None if it was decided already.
+pub async fn decide(
+    transaction: &mut Transaction,
+    id: &str,
+    status: Status,
+    by: Option<&str>,
+    detail: Option<&str>,
+) -> Result<Option<Proposal>, DbError> {
+    let sql = "UPDATE shelter.proposals SET status = $2, decided_at = $3, decided_by = $4, detail = $5 \
+        WHERE id = $1 AND status = 'pending' RETURNING *";
+    first(
+        &transaction
+            .rows(sql, &[id.into(), status.word().into(), clock::now().into(), by.into(), detail.into()])
+            .await?,
+    )
+}
+
+pub async fn set_state_after(transaction: &mut Transaction, id: &str, state: &Fields) -> Result<(), DbError> {
+    let sql = "UPDATE shelter.proposals SET state_after = $2 WHERE id = $1";
+    transaction.rows(sql, &[id.into(), Bound::json(state)]).await.map(drop)
+}
+
+pub async fn overdue(database: &Database) -> Result<Vec<String>, DbError> {
+    let sql = "SELECT id FROM shelter.proposals WHERE status = 'pending' AND expires_at <= $1 LIMIT 500";
+    Ok(database
+        .rows(Access::Read, sql, &[clock::now().into()])
+        .await?
+        .iter()
+        .map(|row| row.text("id"))
+        .collect())
+}
+
+/// Everyone's, newest first, from before the given time and id.
+pub async fn newest(
+    database: &Database,
+    only_pending: bool,
+    before: (i64, &str),
+    count: usize,
+) -> Result<Vec<Proposal>, DbError> {
+    let sql = format!(
+        "SELECT * FROM shelter.proposals WHERE {} (created_at, id) < ($1, $2) ORDER BY created_at DESC, id DESC LIMIT $3",
+        if only_pending { "status = 'pending' AND" } else { "" }
+    );
+    let values = [before.0.into(), before.1.into(), (count as i64).into()];
+    database.rows(Access::Read, &sql, &values).await?.iter().map(read).collect()
+}
+
+/// Pending ones that no webhook has taken. Each is offered to one caller at a time.
+pub async fn lease_announcements(database: &Database) -> Result<Vec<Announcement>, DbError> {
+    let sql = "UPDATE shelter.proposals SET announce_at = $2 WHERE announce_at <= $1 AND id IN (\
+            SELECT id FROM shelter.proposals WHERE status = 'pending' AND expires_at > $1 AND announce_at <= $1 \
+            ORDER BY created_at LIMIT 20) \
+        RETURNING id, action, resource, requester_id, expires_at";
+    let now = clock::now();
+    let rows = database.rows(Access::Write, sql, &[now.into(), (now + ANNOUNCEMENT_LEASE_MS).into()]).await?;
+    let announcement = |row: &Fields| Announcement {
+        id: row.text("id"),
+        action: row.text("action"),
+        resource: row.text("resource"),
+        requester: row.text("requester_id"),
+        expires_at: clock::text(row.integer("expires_at").unwrap_or_default()),
+    };
+    Ok(rows.iter().map(announcement).collect())
+}
+
+pub async fn mark_announced(database: &Database, id: &str) -> Result<(), DbError> {
+    let sql = "UPDATE shelter.proposals SET announce_at = NULL WHERE id = $1";
+    database.rows(Access::Write, sql, &[id.into()]).await.map(drop)
+}

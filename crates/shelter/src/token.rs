@@ -1,0 +1,168 @@
+//! The statements that the gateway signs: JSON Web Tokens with HMAC-SHA256, and one audience for each purpose.
+
+use std::time::Duration;
+
+use badday_files::Fields;
+use jsonwebtoken::errors::ErrorKind;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::clock;
+use crate::keys::Keyring;
+use crate::user::User;
+
+/// How far the signer's clock may be ahead.
+const SKEW: Duration = Duration::from_secs(60);
+
+pub struct Purpose {
+    audience: &'static str,
+    pub longest_life: Duration,
+}
+
+pub const IDENTITY: Purpose = Purpose { audience: "shelter-identity", longest_life: Duration::from_mins(10) };
+pub const CLIENT: Purpose =
+    Purpose { audience: "shelter-client", longest_life: Duration::from_hours(90 * 24) };
+pub const APPROVAL: Purpose = Purpose { audience: "shelter-approval", longest_life: Duration::from_mins(2) };
+
+/// Whom a request is for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub user: User,
+    /// The session or the client token, by which it can be revoked.
+    pub session: String,
+    /// In milliseconds. Revoking a user ends all that began before.
+    pub signed_in_at: i64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<TurnId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TurnId {
+    pub conversation: String,
+    pub position: i64,
+}
+
+/// What an approver is shown, and an approval is bound to.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    /// The proposal's id.
+    pub nonce: String,
+    pub action: String,
+    pub resource: String,
+    pub arguments: Fields,
+    pub state: Fields,
+    pub policy_version: String,
+    pub requester: User,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    #[serde(flatten)]
+    pub terms: Terms,
+    pub approver: User,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Invalid {
+    Expired,
+    Forged,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Claims<T> {
+    aud: String,
+    exp: i64,
+    #[serde(flatten)]
+    statement: T,
+}
+
+impl Purpose {
+    pub fn sign(&self, keys: &Keyring, statement: &impl Serialize, life: Duration) -> String {
+        self.sign_until(keys, statement, clock::after(life.min(self.longest_life)))
+    }
+
+    fn sign_until(&self, keys: &Keyring, statement: &impl Serialize, end: i64) -> String {
+        let key = keys.current();
+        let header = Header { kid: Some(key.id.clone()), ..Header::new(Algorithm::HS256) };
+        let claims = Claims { aud: self.audience.to_owned(), exp: end / 1000, statement };
+        EncodingKey::from_secret(key.secret.as_bytes())
+            .and_then(|key| jsonwebtoken::encode(&header, &claims, &key))
+            .expect("a statement is JSON, and a key is long enough")
+    }
+
+    pub fn verify<T: DeserializeOwned>(&self, keys: &Keyring, token: &str) -> Result<T, Invalid> {
+        let id = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
+        let key = id.and_then(|id| keys.by_id(&id)).ok_or(Invalid::Forged)?;
+        let mut validation = Validation::new(Algorithm::HS256);
+        validation.leeway = 0;
+        validation.set_audience(&[self.audience]);
+        validation.set_required_spec_claims(&["aud", "exp"]);
+        let decoded = DecodingKey::from_secret(key.secret.as_bytes())
+            .and_then(|key| jsonwebtoken::decode::<Claims<T>>(token, &key, &validation));
+        match decoded {
+            Ok(data) if data.claims.exp <= clock::after(self.longest_life + SKEW) / 1000 => {
+                Ok(data.claims.statement)
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::ExpiredSignature) => Err(Invalid::Expired),
+            _ => Err(Invalid::Forged),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::keys::new_secret;
+
+    const MINUTE: Duration = Duration::from_mins(1);
+
+    fn identity(id: &str) -> Identity {
+        let user = User { id: id.into(), ..User::default() };
+        Identity { user, session: "s".into(), signed_in_at: 1, turn: None }
+    }
+
+    fn ring(secrets: &str) -> Keyring {
+        Keyring::parse(secrets).unwrap()
+    }
+
+    #[test]
+    fn a_token_serves_one_purpose_for_a_bounded_time() {
+        let keys = ring(&new_secret());
+        let verify = |token: String| IDENTITY.verify::<Identity>(&keys, &token);
+        assert_eq!(verify(CLIENT.sign(&keys, &identity("a"), MINUTE)), Err(Invalid::Forged));
+        assert_eq!(
+            verify(IDENTITY.sign_until(&keys, &identity("a"), clock::now() - 2000)),
+            Err(Invalid::Expired)
+        );
+        assert_eq!(
+            verify(IDENTITY.sign_until(&keys, &identity("a"), clock::after(MINUTE * 60))),
+            Err(Invalid::Forged)
+        );
+    }
+
+    #[test]
+    fn a_rotated_key_is_accepted_until_it_is_dropped() {
+        let (old, new) = (new_secret(), new_secret());
+        let token = IDENTITY.sign(&ring(&old), &identity("a"), MINUTE);
+        assert_eq!(IDENTITY.verify(&ring(&format!("{new},{old}")), &token), Ok(identity("a")));
+        assert_eq!(IDENTITY.verify::<Identity>(&ring(&new), &token), Err(Invalid::Forged));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_changed_character_goes_unnoticed(id in "\\PC{1,20}", at: prop::sample::Index, new in "[A-Za-z0-9._-]") {
+            let keys = ring(&new_secret());
+            let token = IDENTITY.sign(&keys, &identity(&id), MINUTE);
+            prop_assert_eq!(IDENTITY.verify(&keys, &token), Ok(identity(&id)));
+            let (mut changed, at) = (token.clone(), at.index(token.len()));
+            changed.replace_range(at..=at, &new);
+            prop_assert!(changed == token || IDENTITY.verify::<Identity>(&keys, &changed).is_err());
+        }
+    }
+}

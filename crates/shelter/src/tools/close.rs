@@ -1,0 +1,81 @@
+//! The ways in which a proposal ends with nothing applied.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Tools;
+use super::refusal::Refusal;
+use crate::db::{Access, Database, DbError, Transaction};
+use crate::protocol::{Proposal, Status};
+use crate::store::audit::{self, Entry};
+use crate::store::proposals;
+use crate::telemetry::metrics::Count;
+use crate::user::User;
+use crate::web::serve::pause;
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
+
+/// False if it was answered already.
+pub async fn reject(database: &Database, id: &str, by: &User) -> Result<bool, DbError> {
+    let mut transaction = database.begin(Access::Write).await?;
+    let rejected = proposals::decide(&mut transaction, id, Status::Rejected, Some(&by.id), None).await?;
+    if let Some(proposal) = &rejected {
+        audit::append(&mut transaction, Entry { approver: Some(by), ..Entry::new("rejected", proposal) })
+            .await?;
+        Count::Proposals.add(&proposal.terms.action, "rejected");
+    }
+    transaction.finish(Ok(rejected.is_some())).await
+}
+
+/// Audits an attempt that was refused, and closes the proposal if it has no future.
+pub async fn record_refusal(
+    database: &Database,
+    proposal: &Proposal,
+    by: &User,
+    refusal: &Refusal,
+) -> Result<(), DbError> {
+    let mut transaction = database.begin(Access::Write).await?;
+    close_for(&mut transaction, &proposal.terms.nonce, refusal).await?;
+    let entry = Entry {
+        reason: Some(refusal.words().0),
+        approver: Some(by),
+        ..Entry::new("approval_refused", proposal)
+    };
+    let appended = audit::append(&mut transaction, entry).await;
+    transaction.finish(appended).await
+}
+
+/// It takes the audit trail's lock, so no other lock may follow it.
+pub async fn close_for(transaction: &mut Transaction, id: &str, refusal: &Refusal) -> Result<(), DbError> {
+    let Some(status) = refusal.ends_as() else { return Ok(()) };
+    let (code, sentence) = refusal.words();
+    let is_explained = status != Status::Expired;
+    if let Some(proposal) =
+        proposals::decide(transaction, id, status, None, is_explained.then_some(&sentence)).await?
+    {
+        let entry = Entry { reason: is_explained.then_some(code), ..Entry::new(status.word(), &proposal) };
+        audit::append(transaction, entry).await?;
+        Count::Proposals.add(&proposal.terms.action, status.word());
+    }
+    Ok(())
+}
+
+pub async fn expire_forever(tools: Arc<Tools>) {
+    let mut was_failing = false;
+    while pause(SWEEP_INTERVAL).await {
+        let outcome = expire_overdue(&tools.database).await;
+        if let (Err(error), false) = (&outcome, was_failing) {
+            tracing::warn!(cause = error.for_log(), "overdue proposals could not be closed");
+        }
+        was_failing = outcome.is_err();
+    }
+}
+
+async fn expire_overdue(database: &Database) -> Result<(), DbError> {
+    for id in proposals::overdue(database).await? {
+        let mut transaction = database.begin(Access::Write).await?;
+        let closed = close_for(&mut transaction, &id, &Refusal::ProposalExpired).await;
+        transaction.finish(closed).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Decides who is calling, before any handler runs.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::Tools;
+use crate::store::credentials::is_revoked;
+use crate::telemetry::{Capture, Trace};
+use crate::token::{self, Identity, Invalid};
+use crate::web::ApiError;
+use crate::web::credential::{Credentials, wrong_key};
+
+/// The agent's key with an identity, or a client token.
+pub async fn mcp_caller(
+    State(tools): State<Arc<Tools>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let credentials = credentials(&mut request)?;
+    let as_client = |text| {
+        tools.client_keys.as_ref().map_or(Err(Invalid::Forged), |keys| token::CLIENT.verify(keys, text))
+    };
+    let identity = if credentials.has_identity() || tools.agent_keys.accepts(&credentials.bearer) {
+        credentials.require_key(&tools.agent_keys)?;
+        let text = credentials.identity()?;
+        match token::IDENTITY.verify(&tools.identity_keys, text) {
+            Err(Invalid::Forged) => as_client(text),
+            verified => verified,
+        }
+        .map_err(bad_identity)?
+    } else {
+        as_client(&credentials.bearer).map_err(|invalid| match invalid {
+            Invalid::Expired => ApiError::unauthorized("The token has expired."),
+            Invalid::Forged => wrong_key(),
+        })?
+    };
+    admit(&tools, identity, request, next).await
+}
+
+/// The gateway's key with an identity.
+pub async fn gateway_user(
+    State(tools): State<Arc<Tools>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    let credentials = credentials(&mut request)?;
+    credentials.require_key(&tools.gateway_keys)?;
+    let identity =
+        token::IDENTITY.verify(&tools.identity_keys, credentials.identity()?).map_err(bad_identity)?;
+    admit(&tools, identity, request, next).await
+}
+
+/// The gateway's key, for work that is done for no user.
+pub async fn gateway(
+    State(tools): State<Arc<Tools>>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    credentials(&mut request)?.require_key(&tools.gateway_keys)?;
+    Ok(next.run(request).await)
+}
+
+fn credentials(request: &mut Request) -> Result<Credentials, ApiError> {
+    let credentials = Credentials::take(request.headers_mut())?;
+    if request.headers().contains_key(header::ORIGIN) {
+        return Err(ApiError::new(StatusCode::FORBIDDEN, "forbidden", "Web pages may not call this server."));
+    }
+    Ok(credentials)
+}
+
+fn bad_identity(invalid: Invalid) -> ApiError {
+    ApiError::unauthorized(match invalid {
+        Invalid::Expired => "The identity has expired.",
+        Invalid::Forged => "The identity is not valid.",
+    })
+}
+
+async fn admit(
+    tools: &Tools,
+    identity: Identity,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, ApiError> {
+    if !identity.user.is_sound() {
+        return Err(bad_identity(Invalid::Forged));
+    }
+    if is_revoked(&tools.database, &identity).await? {
+        return Err(ApiError::new(StatusCode::UNAUTHORIZED, "revoked", "This session or token was revoked."));
+    }
+    if let Some(trace) = request.extensions().get::<Trace>() {
+        trace.capture(Capture::Users, "user.id", || identity.user.id.clone());
+    }
+    request.extensions_mut().insert(identity);
+    Ok(next.run(request).await)
+}

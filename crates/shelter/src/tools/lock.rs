@@ -1,0 +1,40 @@
+//! Locks the row that an action is about, and reads its state.
+
+use badday_files::Fields;
+
+use crate::db::{DbError, Engine, Transaction, Window};
+use crate::file::action::Action;
+use crate::file::statement::Bindings;
+
+/// The state goes into a token, a card and the audit trail.
+const MAX_STATE_BYTES: usize = 32 << 10;
+
+/// None if there is no such row for this user.
+pub async fn lock(
+    transaction: &mut Transaction,
+    action: &Action,
+    bindings: Bindings<'_>,
+) -> Result<Option<Fields>, DbError> {
+    if transaction.engine() == Engine::Postgres {
+        // A statement that waited for the lock still sees other tables as they were before it waited.
+        read_state(transaction, action, bindings).await?;
+    }
+    read_state(transaction, action, bindings).await
+}
+
+/// For a row that is locked already.
+pub async fn read_state(
+    transaction: &mut Transaction,
+    action: &Action,
+    bindings: Bindings<'_>,
+) -> Result<Option<Fields>, DbError> {
+    let sql = action.lock.on(transaction.engine());
+    let window = Window { skip: 0, take: 2, locks: !sql.locks_rows() };
+    let mut rows = transaction.select(&sql.text, &sql.bind(bindings), window).await?;
+    let mistake = match &rows[..] {
+        [_, _, ..] => "several rows",
+        [row] if serde_json::to_string(row).is_ok_and(|text| text.len() > MAX_STATE_BYTES) => "over 32 KiB",
+        _ => return Ok(rows.pop()),
+    };
+    Err(DbError::Unusable(format!("the `lock` of `{}` gave {mistake}", action.name)))
+}

@@ -1,0 +1,99 @@
+//! `shelter tools`: the only process that reaches the database.
+
+mod apply;
+mod catalog;
+mod close;
+mod guard;
+mod lock;
+mod mcp;
+mod propose;
+mod read;
+mod refusal;
+mod routes;
+mod sight;
+
+use std::sync::Arc;
+
+pub use catalog::catalog;
+
+use crate::cli::ToolsFlags;
+use crate::db::{Database, migrate, privileges, rehearse};
+use crate::failure::Failure;
+use crate::file::Config;
+use crate::keys::Keyring;
+use crate::protocol::Notice;
+use crate::settings::{self, Settings};
+use crate::web::serve::{Listener, WORK, serve};
+use crate::web::{ApiError, Callers, observed};
+
+pub struct Tools {
+    config: Config,
+    database: Arc<Database>,
+    agent_keys: Keyring,
+    gateway_keys: Keyring,
+    identity_keys: Keyring,
+    client_keys: Option<Keyring>,
+    approval_keys: Option<Keyring>,
+}
+
+/// What a model is told when its call fails.
+struct ToolError(Notice);
+
+impl ToolError {
+    fn new(code: &str, message: impl Into<String>) -> Self {
+        Self(Notice::new(code, message))
+    }
+
+    fn invalid(message: impl Into<String>) -> Self {
+        Self::new("invalid_arguments", message)
+    }
+
+    /// The same whether the row is missing or someone else's.
+    fn not_found() -> Self {
+        Self::new("not_found", "Nothing matches, or it is not this user's to see.")
+    }
+}
+
+impl From<crate::db::DbError> for ToolError {
+    fn from(error: crate::db::DbError) -> Self {
+        Self(ApiError::from(error).notice)
+    }
+}
+
+pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) -> Result<(), Failure> {
+    let approval_keys = settings.optional_keys(settings::KEY_APPROVAL)?;
+    if approval_keys.is_none() && !config.actions.is_empty() {
+        tracing::warn!("SHELTER_KEY_APPROVAL is not set, so no action is offered and nothing can be applied");
+        config.actions.clear();
+    }
+    let tools = Arc::new(Tools {
+        agent_keys: settings.keys(settings::KEY_AGENT_TO_TOOLS)?,
+        gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
+        identity_keys: settings.keys(settings::KEY_IDENTITY)?,
+        client_keys: settings.optional_keys(settings::KEY_CLIENT_TOKEN)?,
+        approval_keys,
+        database: Arc::new(Database::open(settings.require(settings::DATABASE_URL)?, Some(&config))?),
+        config,
+    });
+    migrate::require_current(&tools.database).await?;
+    if !flags.server.dev {
+        privileges::require_least(&tools.database, &tools.config).await?;
+    }
+    rehearse::rehearse(&tools.database, &tools.config).await?;
+    WORK.spawn(close::expire_forever(tools.clone()));
+    let listeners = vec![
+        Listener {
+            name: "mcp",
+            address: flags.listen,
+            router: observed(mcp::router(&tools), Callers::Services),
+        },
+        Listener {
+            name: "approvals",
+            address: flags.approvals_listen,
+            router: observed(routes::router(&tools), Callers::Services),
+        },
+    ];
+    let served = serve(listeners, flags.server, Some(tools.database.clone())).await;
+    tools.database.close().await;
+    served
+}

@@ -1,0 +1,169 @@
+//! What a model can do about an action: propose it, and ask what became of it.
+
+use badday_files::Fields;
+use serde_json::{Value, json};
+
+use super::lock::read_state;
+use super::refusal::Refusal;
+use super::{ToolError, Tools, sight};
+use crate::clock;
+use crate::db::{Access, Database, Transaction};
+use crate::file::action::Action;
+use crate::file::policy::Facts;
+use crate::file::statement::Bindings;
+use crate::keys::{is_id, new_id};
+use crate::protocol::{Proposal, Status};
+use crate::store::audit::{self, Entry};
+use crate::store::{conversations, proposals};
+use crate::telemetry::metrics::Count;
+use crate::token::{Identity, Terms};
+use crate::user::User;
+
+pub const MAX_RATIONALE_CHARS: usize = 1000;
+/// So that a model in a loop cannot bury the approvers.
+const MAX_PENDING: i64 = 50;
+/// Each loss of a race means that another call has just made progress.
+const TRIES: usize = 4;
+
+pub async fn propose(
+    database: &Database,
+    action: &Action,
+    identity: &Identity,
+    given: Fields,
+) -> Result<Value, ToolError> {
+    let draft = draft(database, action, &identity.user, given).await?;
+    for _ in 0..TRIES {
+        let mut transaction = database.begin(Access::Write).await?;
+        let stored = store(&mut transaction, &draft, identity).await;
+        if let Some(proposal) = transaction.finish(stored).await? {
+            if proposal.terms.nonce == draft.terms.nonce {
+                Count::Proposals.add(&action.name, "proposed");
+            }
+            return Ok(for_model(&proposal));
+        }
+    }
+    Err(ToolError::new("busy", "The same proposal is being made or answered just now. Try again."))
+}
+
+async fn draft(
+    database: &Database,
+    action: &Action,
+    user: &User,
+    mut given: Fields,
+) -> Result<Proposal, ToolError> {
+    let rationale = match given.shift_remove("rationale") {
+        None | Some(Value::Null) => None,
+        Some(Value::String(text)) if text.chars().count() <= MAX_RATIONALE_CHARS && !text.contains('\0') => {
+            Some(text)
+        }
+        Some(_) => {
+            return Err(ToolError::invalid(format!(
+                "`rationale` must be text of at most {MAX_RATIONALE_CHARS} characters."
+            )));
+        }
+    };
+    let arguments = action.parameters.accept(&given).map_err(ToolError::invalid)?;
+    // On its own, since an approval takes its locks in the other order.
+    let mut transaction = database.begin(Access::Write).await?;
+    let bindings = Bindings { parameters: &action.parameters, arguments: &arguments, user, approval: None };
+    let state = read_state(&mut transaction, action, bindings).await;
+    transaction.undo().await;
+    let state = state?.ok_or_else(ToolError::not_found)?;
+    let facts = Facts { requester: user, approver: None, state: &state, arguments: &arguments };
+    if let Some(objection) = action.policy.objection(facts) {
+        return Err(ToolError::new("against_policy", format!("{objection} Nothing was proposed.")));
+    }
+    Ok(Proposal {
+        summary: action.summary.fill(&arguments, &state),
+        terms: Terms {
+            nonce: new_id("prop"),
+            action: action.name.clone(),
+            resource: action.resource.fill(&arguments, &state),
+            policy_version: action.policy_version.clone(),
+            requester: user.clone(),
+            arguments,
+            state,
+        },
+        rationale: rationale.filter(|text| !text.trim().is_empty()),
+        status: Status::Pending,
+        created_at: clock::now(),
+        expires_at: clock::after(action.life),
+        decided_at: None,
+        decided_by: None,
+        state_after: None,
+        detail: None,
+    })
+}
+
+/// The draft, or its pending twin. None if a race was lost.
+async fn store(
+    transaction: &mut Transaction,
+    draft: &Proposal,
+    identity: &Identity,
+) -> Result<Option<Proposal>, ToolError> {
+    let (proposal, is_new) = match proposals::twin(transaction, &draft.terms).await? {
+        Some(twin) => match outdated(&twin, &draft.terms) {
+            None => (twin, false),
+            Some(refusal) => {
+                super::close::close_for(transaction, &twin.terms.nonce, &refusal).await?;
+                return Ok(None);
+            }
+        },
+        None if proposals::count_pending(transaction, &identity.user.id).await? >= MAX_PENDING => {
+            let message = format!(
+                "This user has {MAX_PENDING} proposals that wait for an answer. Nothing was proposed."
+            );
+            return Err(ToolError::new("too_many_pending", message));
+        }
+        None if proposals::insert(transaction, draft).await? => (draft.clone(), true),
+        None => return Ok(None),
+    };
+    if let Some(turn) = &identity.turn {
+        conversations::link(transaction, turn, &proposal.terms.nonce).await?;
+    }
+    if is_new {
+        audit::append(transaction, Entry::new("proposed", &proposal)).await?;
+    }
+    Ok(Some(proposal))
+}
+
+/// Why an approval of `twin` would be refused now.
+fn outdated(twin: &Proposal, now: &Terms) -> Option<Refusal> {
+    if twin.status == Status::Expired {
+        Some(Refusal::ProposalExpired)
+    } else if twin.terms.policy_version != now.policy_version {
+        Some(Refusal::PolicyMoved)
+    } else {
+        (twin.terms.state != now.state).then_some(Refusal::StateMoved)
+    }
+}
+
+pub async fn look_up(tools: &Tools, user: &User, given: &Fields) -> Result<Value, ToolError> {
+    let id = given.get("proposal_id").and_then(Value::as_str).filter(|_| given.len() == 1);
+    let id = id.ok_or_else(|| ToolError::invalid("The only argument is `proposal_id`, which is text."))?;
+    let found = if is_id(id) { proposals::find(&tools.database, id).await? } else { None };
+    let card = found.and_then(|proposal| sight::card(&tools.config, proposal, user));
+    card.map(|card| for_model(&card.proposal)).ok_or_else(ToolError::not_found)
+}
+
+fn for_model(proposal: &Proposal) -> Value {
+    let meaning = match proposal.status {
+        Status::Pending => {
+            "Nothing has changed yet. A person must approve this on their own page; you cannot."
+        }
+        Status::Applied => "A person approved it, and the change was made.",
+        Status::Rejected => "A person rejected it. Nothing was changed.",
+        Status::Expired => "No one answered in time. Nothing was changed.",
+        Status::Superseded | Status::Refused => proposal.detail.as_deref().unwrap_or("Nothing was changed."),
+    };
+    let mut told = json!({
+        "proposal_id": proposal.terms.nonce,
+        "status": proposal.status,
+        "change": proposal.summary,
+        "message": meaning,
+    });
+    if let Some(state) = &proposal.state_after {
+        told["state_after"] = state.clone().into();
+    }
+    told
+}

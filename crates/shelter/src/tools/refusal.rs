@@ -1,0 +1,56 @@
+//! Why an approval is not applied.
+
+use crate::protocol::Status;
+
+#[derive(Debug)]
+pub enum Refusal {
+    ForgedToken,
+    ExpiredToken,
+    /// The token is for another proposal, action, resource, arguments, state, policy or requester.
+    OtherTerms,
+    OtherApprover,
+    NotAnApprover,
+    AlreadyDecided,
+    ProposalExpired,
+    PolicyMoved,
+    StateMoved,
+    RequesterRevoked,
+    /// With the rule's message.
+    AgainstPolicy(String),
+    RowCount,
+    Constraint,
+}
+
+impl Refusal {
+    /// A code for the audit trail, and a sentence for the approver.
+    pub fn words(&self) -> (&'static str, String) {
+        let (code, cause) = match self {
+            Self::ForgedToken => ("forged_token", "The approval is not validly signed."),
+            Self::ExpiredToken => ("expired_token", "The approval took too long to arrive."),
+            Self::OtherTerms => ("other_terms", "The approval is for something other than this proposal."),
+            Self::OtherApprover => ("other_approver", "The approval was signed for someone else."),
+            Self::NotAnApprover => ("not_an_approver", "You may not approve this proposal."),
+            Self::AlreadyDecided => {
+                return ("already_decided", "This proposal was already answered.".to_owned());
+            }
+            Self::ProposalExpired => ("proposal_expired", "The proposal has expired."),
+            Self::PolicyMoved => ("policy_moved", "The rules for this action changed after it was proposed."),
+            Self::StateMoved => ("state_moved", "The record changed after this was proposed."),
+            Self::RequesterRevoked => ("requester_revoked", "The requester's access was revoked."),
+            Self::AgainstPolicy(message) => ("against_policy", message.as_str()),
+            Self::RowCount => ("row_count", "The change would not touch the declared number of rows."),
+            Self::Constraint => ("constraint", "The change would break a constraint of the database."),
+        };
+        (code, format!("{cause} Nothing was changed."))
+    }
+
+    /// What the proposal becomes, if no approval of it can succeed any more.
+    pub fn ends_as(&self) -> Option<Status> {
+        match self {
+            Self::ProposalExpired => Some(Status::Expired),
+            Self::PolicyMoved | Self::StateMoved => Some(Status::Superseded),
+            Self::RequesterRevoked | Self::RowCount | Self::Constraint => Some(Status::Refused),
+            _ => None,
+        }
+    }
+}

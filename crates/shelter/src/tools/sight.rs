@@ -1,0 +1,106 @@
+//! Who may see a proposal and its audit rows: the requester, whoever answered it, and those whom its action names.
+
+use badday_files::Fields;
+
+use crate::clock;
+use crate::db::{Database, DbError, FieldsExt};
+use crate::file::Config;
+use crate::file::policy::Facts;
+use crate::protocol::{Card, Page, Proposal, Status};
+use crate::store::audit::{self, PolicyContext};
+use crate::store::proposals;
+use crate::user::User;
+
+const PAGE: usize = 50;
+/// The policy is not SQL, so rows are sifted here. One request looks at `BATCH * BATCHES` at most.
+const BATCH: usize = 250;
+const BATCHES: usize = 20;
+
+pub fn card(config: &Config, proposal: Proposal, user: &User) -> Option<Card> {
+    let terms = &proposal.terms;
+    let policy = config.action(&terms.action).map(|action| &action.policy);
+    let facts = Facts {
+        requester: &terms.requester,
+        approver: Some(user),
+        state: &terms.state,
+        arguments: &terms.arguments,
+    };
+    let is_own = terms.requester.id == user.id;
+    let is_approver = policy.is_some_and(|policy| policy.may_approve(facts));
+    let is_open = proposal.status == Status::Pending;
+    (is_own || is_approver || proposal.decided_by.as_ref() == Some(&user.id)).then(|| Card {
+        digest: proposal.digest(),
+        may_approve: is_approver,
+        may_reject: is_open && (is_own || is_approver),
+        proposal,
+    })
+}
+
+pub async fn cards(
+    database: &Database,
+    config: &Config,
+    user: &User,
+    only_pending: bool,
+    before: Option<&str>,
+) -> Result<Page<Card>, DbError> {
+    let start = before.and_then(|text| text.split_once('.')).filter(|(_, id)| crate::keys::is_id(id));
+    let start = start.and_then(|(time, id)| Some((time.parse().ok()?, id.to_owned())));
+    let mut before = start.unwrap_or((i64::MAX, String::new()));
+    let mut items = Vec::new();
+    'batches: for _ in 0..BATCHES {
+        let batch = proposals::newest(database, only_pending, (before.0, &before.1), BATCH).await?;
+        let is_last = batch.len() < BATCH;
+        for proposal in batch {
+            if items.len() == PAGE {
+                break 'batches;
+            }
+            before = (proposal.created_at, proposal.terms.nonce.clone());
+            if !only_pending || proposal.expires_at > clock::now() {
+                items.extend(card(config, proposal, user));
+            }
+        }
+        if is_last {
+            return Ok(Page { items, next: None });
+        }
+    }
+    Ok(Page { items, next: Some(format!("{}.{}", before.0, before.1)) })
+}
+
+pub async fn audit_rows(
+    database: &Database,
+    config: &Config,
+    user: &User,
+    before: Option<&str>,
+) -> Result<Page<Fields>, DbError> {
+    let mut before = before.and_then(|text| text.parse().ok()).unwrap_or(i64::MAX);
+    let mut items = Vec::new();
+    'batches: for _ in 0..BATCHES {
+        let batch = audit::before(database, before, BATCH).await?;
+        let is_last = batch.len() < BATCH;
+        for row in batch {
+            if items.len() == PAGE {
+                break 'batches;
+            }
+            before = row.integer("seq").unwrap_or_default();
+            if sees_row(config, &row, user).unwrap_or(false) {
+                items.push(row);
+            }
+        }
+        if is_last {
+            return Ok(Page { items, next: None });
+        }
+    }
+    Ok(Page { items, next: Some(before.to_string()) })
+}
+
+fn sees_row(config: &Config, row: &Fields, user: &User) -> Option<bool> {
+    // Merely to have tried to approve shows nothing.
+    let has_answered = row["approver"] == *user.id && row["event"] != "approval_refused";
+    if row["requester"] == *user.id || has_answered {
+        return Some(true);
+    }
+    let context: PolicyContext = serde_json::from_value(row["policy_context"].clone()).ok()?;
+    let (state, arguments) = (row["state_before"].as_object()?, row["payload"].as_object()?);
+    let facts = Facts { requester: &context.requester, approver: Some(user), state, arguments };
+    Some(config.action(row["action"].as_str()?)?.policy.may_approve(facts))
+}

@@ -1,0 +1,128 @@
+//! Listens, answers health checks, and stops gracefully.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::db::{Access, Database};
+use crate::failure::{Failure, say};
+use crate::telemetry::metrics;
+
+/// Under the 30 seconds that Kubernetes allows.
+const GRACE: Duration = Duration::from_secs(25);
+
+/// Work that outlives its request. A shutdown waits for it.
+pub static WORK: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+pub static STOPPING: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Conduct {
+    /// Serve /healthz, /readyz and /metrics here
+    #[arg(long, value_name = "ADDR")]
+    pub ops_listen: Option<SocketAddr>,
+    /// Listen on loopback only, and allow SQLite, an owner's credential, no model and the demo sign-in
+    #[arg(long)]
+    pub dev: bool,
+    /// For `shelter dev`, which holds the other end
+    #[arg(long, hide = true)]
+    pub end_with_stdin: bool,
+}
+
+pub struct Listener {
+    pub name: &'static str,
+    pub address: SocketAddr,
+    pub router: Router,
+}
+
+/// Returns after a signal, once the requests in flight have ended. With `database`, readiness depends on it.
+pub async fn serve(
+    listeners: Vec<Listener>,
+    flags: Conduct,
+    database: Option<Arc<Database>>,
+) -> Result<(), Failure> {
+    let stop = stop_signal(flags.end_with_stdin)?;
+    let mut lines = Vec::new();
+    for Listener { name, address, router } in listeners {
+        if flags.dev && !address.ip().is_loopback() {
+            return Err(Failure::usage(
+                format!("--dev listens on loopback only, and {address} is not"),
+                "remove --dev",
+            ));
+        }
+        let socket = bind(name, address, &mut lines).await?.tap_io(|stream| drop(stream.set_nodelay(true)));
+        WORK.spawn(axum::serve(socket, router).with_graceful_shutdown(STOPPING.cancelled()).into_future());
+    }
+    if let Some(address) = flags.ops_listen {
+        // It answers to the end, so that a probe sees the process drain.
+        tokio::spawn(
+            axum::serve(bind("ops", address, &mut lines).await?, operations(database)).into_future(),
+        );
+    }
+    lines.push("ready".to_owned());
+    say(lines.join("\n"))?;
+    stop.await;
+    STOPPING.cancel();
+    WORK.close();
+    if tokio::time::timeout(GRACE, WORK.wait()).await.is_err() {
+        tracing::warn!("some requests were cut off by the shutdown");
+    }
+    Ok(())
+}
+
+async fn bind(name: &str, address: SocketAddr, lines: &mut Vec<String>) -> Result<TcpListener, Failure> {
+    let failed = || Failure::broken(format!("cannot listen on {address}"));
+    let socket = TcpListener::bind(address).await.map_err(failed())?;
+    lines.push(format!("{name} http://{}", socket.local_addr().map_err(failed())?));
+    Ok(socket)
+}
+
+fn operations(database: Option<Arc<Database>>) -> Router {
+    let ready = async |State(database): State<Option<Arc<Database>>>| match database {
+        _ if STOPPING.is_cancelled() => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        Some(database) if database.rows(Access::Read, "SELECT 'ready'", &[]).await.is_err() => {
+            (StatusCode::SERVICE_UNAVAILABLE, "the database cannot be reached\n")
+        }
+        _ => (StatusCode::OK, "ready\n"),
+    };
+    let kind = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    Router::new()
+        .route("/healthz", get("alive\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(move || std::future::ready((kind.clone(), metrics::text()))))
+        .with_state(database)
+}
+
+/// With `or_end_of_stdin`, a child stops even if its parent was killed.
+pub fn stop_signal(or_end_of_stdin: bool) -> Result<impl Future<Output = ()>, Failure> {
+    let listen = |kind| signal(kind).map_err(Failure::broken("cannot listen for signals"));
+    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    let orphaned = CancellationToken::new();
+    if or_end_of_stdin {
+        let guard = orphaned.clone().drop_guard();
+        std::thread::spawn(move || {
+            (std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).is_ok(), drop(guard))
+        });
+    }
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            () = orphaned.cancelled() => {}
+        }
+    })
+}
+
+/// Waits, and says whether the process goes on.
+pub async fn pause(time: Duration) -> bool {
+    STOPPING.run_until_cancelled(tokio::time::sleep(time)).await.is_some()
+}

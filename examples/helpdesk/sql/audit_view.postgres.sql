@@ -1,0 +1,12 @@
+CREATE VIEW ticket_audit AS
+SELECT
+    seq,
+    at::timestamptz AS changed_at,
+    resource AS ticket_id,
+    approver AS actor_id,
+    requester AS requester_id,
+    state_before::jsonb ->> 'priority' AS previous_priority,
+    state_after::jsonb ->> 'priority' AS new_priority,
+    nonce
+FROM shelter.audit
+WHERE event = 'applied' AND action = 'set_ticket_priority';
