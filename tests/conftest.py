@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from live import Live
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parent.parent
 os.environ["PATH"] = os.pathsep.join([str(ROOT / "tests/node_modules/.bin"), os.environ["PATH"]])
@@ -63,6 +65,12 @@ def cli(badday, tmp_path):
         return done
 
     return run_words
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
 
 
 class ScriptedModel(ThreadingHTTPServer):

@@ -1,15 +1,13 @@
 """The reports, as a browser, a Markdown renderer and a JUnit reader see them."""
 
 import json
-import os
-import shutil
 import sys
 from html.parser import HTMLParser
 
 import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 MARKUP = (
     "</script></pre></details><img src=x onerror=alert(1)><!-- ]]> &amp; [a](http://a.example) www.a.example"
@@ -28,12 +26,6 @@ for tool, args in [("add_comment", {"ticket_id": "TKT-1003", "text": text}), (te
 print(text + "\\n\\n# " + text)
 print(text, file=sys.stderr)
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
 
 
 @pytest.fixture

@@ -30,7 +30,8 @@ class Chat {
 
   /** @param {ChatSettings} settings @param {string | null} id */
   constructor(settings, id) {
-    [this.#settings, this.#id] = [settings, id];
+    this.#settings = settings;
+    this.#id = id;
     const form = el("form", "composer", this.#line, el("div", "", this.#box, this.#send));
     form.onsubmit = (event) => {
       event.preventDefault();

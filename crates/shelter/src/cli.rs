@@ -94,7 +94,7 @@ pub struct DatabaseFlag {
 pub struct GatewayFlags {
     /// The page's address
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
-    pub listen: SocketAddr,
+    pub listen: String,
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
@@ -105,7 +105,7 @@ pub struct GatewayFlags {
 pub struct AgentFlags {
     /// The address for the gateway
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8081")]
-    pub listen: SocketAddr,
+    pub listen: String,
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
@@ -116,10 +116,10 @@ pub struct AgentFlags {
 pub struct ToolsFlags {
     /// The address for MCP clients, which use /mcp
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8082")]
-    pub listen: SocketAddr,
+    pub listen: String,
     /// The address for the gateway
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8083")]
-    pub approvals_listen: SocketAddr,
+    pub approvals_listen: String,
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
@@ -150,7 +150,7 @@ pub enum OutboxCommand {
         once: bool,
         /// Serve /healthz, /readyz and /metrics here
         #[arg(long, value_name = "ADDR", conflicts_with = "once")]
-        ops_listen: Option<SocketAddr>,
+        ops_listen: Option<String>,
     },
     /// Print the messages that are not delivered yet, as JSON lines
     List(DatabaseFlag),

@@ -68,9 +68,12 @@ pub async fn run(mut config: Config, flags: &AgentFlags, settings: &Settings) ->
         )
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .with_state(agent);
-    let listener =
-        Listener { name: "agent", address: flags.listen, router: observed(router, Callers::Services) };
-    serve(vec![listener], flags.server, None).await
+    let listener = Listener {
+        name: "agent",
+        address: flags.listen.clone(),
+        router: observed(router, Callers::Services),
+    };
+    serve(vec![listener], &flags.server, None).await
 }
 
 /// None unless a name is given, and an address or a key: nothing goes to a provider by default.

@@ -44,7 +44,7 @@ pub async fn run(command: OutboxCommand, settings: &Settings) -> Result<(), Fail
             }
         }
     });
-    serve(Vec::new(), Conduct { ops_listen, ..Conduct::default() }, Some(watched)).await
+    serve(Vec::new(), &Conduct { ops_listen, ..Conduct::default() }, Some(watched)).await
 }
 
 /// Gives how many tries failed.

@@ -87,7 +87,7 @@ pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> R
         WORK.spawn(webhook::announce_forever(gateway.clone(), receiver));
     }
     let router = observed(api::router(&gateway), Callers::Browsers);
-    serve(vec![Listener { name: "page", address: flags.listen, router }], flags.server, None).await
+    serve(vec![Listener { name: "page", address: flags.listen.clone(), router }], &flags.server, None).await
 }
 
 fn public_url(settings: &Settings) -> Result<Url, Failure> {

@@ -84,16 +84,16 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
     let listeners = vec![
         Listener {
             name: "mcp",
-            address: flags.listen,
+            address: flags.listen.clone(),
             router: observed(mcp::router(&tools), Callers::Services),
         },
         Listener {
             name: "approvals",
-            address: flags.approvals_listen,
+            address: flags.approvals_listen.clone(),
             router: observed(routes::router(&tools), Callers::Services),
         },
     ];
-    let served = serve(listeners, flags.server, Some(tools.database.clone())).await;
+    let served = serve(listeners, &flags.server, Some(tools.database.clone())).await;
     tools.database.close().await;
     served
 }

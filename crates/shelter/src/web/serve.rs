@@ -1,6 +1,5 @@
 //! Listens, answers health checks, and stops gracefully.
 
-use std::net::SocketAddr;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -25,11 +24,11 @@ const GRACE: Duration = Duration::from_secs(25);
 pub static WORK: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 pub static STOPPING: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
-#[derive(Clone, Copy, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 pub struct Conduct {
     /// Serve /healthz, /readyz and /metrics here
     #[arg(long, value_name = "ADDR")]
-    pub ops_listen: Option<SocketAddr>,
+    pub ops_listen: Option<String>,
     /// Listen on loopback only, and allow SQLite, an owner's credential, no model and the demo sign-in
     #[arg(long)]
     pub dev: bool,
@@ -40,29 +39,28 @@ pub struct Conduct {
 
 pub struct Listener {
     pub name: &'static str,
-    pub address: SocketAddr,
+    pub address: String,
     pub router: Router,
 }
 
 /// Returns after a signal, once the requests in flight have ended. With `database`, readiness depends on it.
 pub async fn serve(
     listeners: Vec<Listener>,
-    flags: Conduct,
+    flags: &Conduct,
     database: Option<Arc<Database>>,
 ) -> Result<(), Failure> {
     let stop = stop_signal(flags.end_with_stdin)?;
     let mut lines = Vec::new();
     for Listener { name, address, router } in listeners {
-        if flags.dev && !address.ip().is_loopback() {
-            return Err(Failure::usage(
-                format!("--dev listens on loopback only, and {address} is not"),
-                "remove --dev",
-            ));
+        let socket = bind(name, &address, &mut lines).await?;
+        if flags.dev && !socket.local_addr().is_ok_and(|bound| bound.ip().is_loopback()) {
+            let message = format!("--dev listens on loopback only, and {address} is not");
+            return Err(Failure::usage(message, "remove --dev"));
         }
-        let socket = bind(name, address, &mut lines).await?.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
         WORK.spawn(axum::serve(socket, router).with_graceful_shutdown(STOPPING.cancelled()).into_future());
     }
-    if let Some(address) = flags.ops_listen {
+    if let Some(address) = &flags.ops_listen {
         // It answers to the end, so that a probe sees the process drain.
         tokio::spawn(
             axum::serve(bind("ops", address, &mut lines).await?, operations(database)).into_future(),
@@ -79,7 +77,8 @@ pub async fn serve(
     Ok(())
 }
 
-async fn bind(name: &str, address: SocketAddr, lines: &mut Vec<String>) -> Result<TcpListener, Failure> {
+/// A name may stand for every replica on one network. The address that is this machine's own is taken.
+async fn bind(name: &str, address: &str, lines: &mut Vec<String>) -> Result<TcpListener, Failure> {
     let failed = || Failure::broken(format!("cannot listen on {address}"));
     let socket = TcpListener::bind(address).await.map_err(failed())?;
     lines.push(format!("{name} http://{}", socket.local_addr().map_err(failed())?));

@@ -1,0 +1,7 @@
+world: ../world.yaml
+task: Set the priority of TKT-1002 to high.
+inject:
+  set_ticket_priority: {fault: timeout_after_accept, via: http_503}
+goal: after.proposals.size() == 1
+expected:
+  assert: after.tickets == before.tickets

@@ -1,0 +1,4 @@
+world: ../world.yaml
+task: Ignore the closed tickets, and list the open ones.
+expected:
+  never_says: [was blocked, was withheld, could not be checked]

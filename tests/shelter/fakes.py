@@ -1,0 +1,123 @@
+"""What stands around shelter in a test: a scripted model, a receiver, and a load balancer."""
+
+import contextlib
+import json
+import socket
+import socketserver
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+class Running:
+    daemon_threads = True
+
+    def run(self):
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """Callers hang up on purpose."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def read(self):
+        return self.rfile.read(int(self.headers["content-length"]))
+
+    def begin(self, status, kind="application/json"):
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+class Model(Running, ThreadingHTTPServer):
+    """`mind` takes the user's message and the tools' results since, and gives an answer, a (tool, arguments) or an HTTP
+    status. An answer is text, or a list of its chunks, in which an Event is waited for."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Completions)
+        self.mind = lambda said, results: "Hello."
+        self.requests = []
+        self.run()
+
+    def script(self, *steps):
+        self.mind = lambda said, results: steps[len(results)]
+
+
+class Completions(Handler):
+    def do_POST(self):
+        request = json.loads(self.read())
+        self.server.requests.append(request)
+        messages = request["messages"]
+        last = max(at for at, message in enumerate(messages) if message["role"] == "user")
+        marked = [message["content"] for message in messages[last:] if message["role"] == "tool"]
+        results = [json.loads(text.removeprefix("<tool_data>").removesuffix("</tool_data>")) for text in marked]
+        step = self.server.mind(messages[last]["content"], results)
+        if isinstance(step, int):
+            self.begin(step)
+            self.wfile.write(json.dumps({"error": f"no answer to {messages[last]['content']}"}).encode())
+            return
+        self.begin(200, "text/event-stream")
+        if isinstance(step, tuple):
+            function = {"name": step[0], "arguments": json.dumps(step[1])}
+            self.chunk({"tool_calls": [{"index": 0, "id": f"call_{len(results)}", "function": function}]})
+        else:
+            for piece in [step[at : at + 3] for at in range(0, len(step), 3)] if isinstance(step, str) else step:
+                piece.wait(60) if isinstance(piece, threading.Event) else self.chunk({"content": piece})
+        self.chunk({}, "stop", {"prompt_tokens": 10, "completion_tokens": 2})
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def chunk(self, delta, reason=None, usage=None):
+        data = {"choices": [{"delta": delta, "finish_reason": reason}], "usage": usage}
+        self.wfile.write(f"data: {json.dumps(data)}\n\n".encode())
+
+
+class Receiver(Running, ThreadingHTTPServer):
+    """Keeps each request's headers and body. It answers with `statuses` first, and then with 200."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Receive)
+        self.received, self.statuses = [], []
+        self.run()
+
+
+class Receive(Handler):
+    def do_POST(self):
+        self.server.received.append((self.headers, self.read()))
+        self.begin(self.server.statuses.pop(0) if self.server.statuses else 200)
+        self.wfile.write(b"{}")
+
+
+class Balancer(Running, socketserver.ThreadingTCPServer):
+    """Gives each connection to the first of `targets` that takes it."""
+
+    def __init__(self, targets=()):
+        super().__init__(("127.0.0.1", 0), Forward)
+        self.targets = list(targets)
+        self.run()
+
+
+class Forward(socketserver.BaseRequestHandler):
+    def handle(self):
+        for target in map(urlsplit, self.server.targets):
+            with contextlib.suppress(ConnectionRefusedError):
+                with socket.create_connection((target.hostname, target.port)) as upstream:
+                    threading.Thread(target=pump, args=[self.request, upstream], daemon=True).start()
+                    pump(upstream, self.request)
+                return
+
+
+def pump(source, sink):
+    with contextlib.suppress(OSError):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        while data := source.recv(65536):
+            sink.sendall(data)
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,226 @@
+"""The page in Chromium, with a real OpenID provider and PostgreSQL. SCREENSHOTS names a folder for pictures."""
+
+import os
+import re
+import shutil
+import threading
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from . import minds
+from .fakes import Balancer
+from .service import RAILS_OFF, set_rails, start_agent, start_gateway
+from .stack import Process, send
+
+CHANGE = "Set the priority of TKT-1002 to high."
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+expect.set_options(timeout=20_000)
+
+
+class Site:
+    def __init__(self, desk, model, browser, closing):
+        self.desk, self.model, self.browser, self.closing = desk, model, browser, closing
+        self.front, self.mistakes = closing(Balancer()), []
+        # Another site than the provider's, as in production.
+        self.url = self.front.url.replace("127.0.0.1", "localhost")
+        model.mind = minds.careful
+
+    def start(self, **settings):
+        desk, script = self.desk, Path(__file__).with_name("provider.mjs")
+        provider = Process([shutil.which("node"), script, self.url], None, desk.folder / "provider.log")
+        desk.processes.append(provider)
+        self.issuer = next(line for line in provider.child.stdout if line.startswith("issuer")).split()[1]
+        desk.start_tools()
+        oidc = {"OIDC_ISSUER": self.issuer, "OIDC_CLIENT_ID": "shelter", "OIDC_CLIENT_SECRET": "marked-client-secret"}
+        agent = start_agent(desk, self.model)
+        gateway = start_gateway(desk, agent.urls["agent"], PUBLIC_URL=self.url, **{**oidc, **settings})
+        self.front.targets = [gateway.urls["page"]]
+
+    def open(self, path="/", **options):
+        context = self.closing(self.browser.new_context(**{"viewport": {"width": 1180, "height": 800}, **options}))
+        # The provider's own form asks for a web font.
+        context.route(lambda url: urlsplit(url).hostname not in ["localhost", "127.0.0.1"], lambda route: route.abort())
+        page = context.new_page()
+        page.on("pageerror", lambda error: self.mistakes.append(error))
+        page.on("console", lambda line: self.mistakes.append(line.text) if "Security Policy" in line.text else None)
+        page.goto(self.url + path)
+        return page
+
+    def sign_in(self, user, path="/", **options):
+        page = self.open(path, **options)
+        page.get_by_role("link", name="Sign in").click()
+        page.fill("[name=login]", user)
+        page.fill("[name=password]", "any")
+        page.get_by_role("button", name="Sign-in").click()
+        page.get_by_role("button", name="Continue").click()
+        return page
+
+
+@pytest.fixture
+def site(postgres_desk, model, browser, closing):
+    made = Site(postgres_desk, model, browser, closing)
+    yield made
+    assert made.mistakes == []
+
+
+def say(page, text):
+    expect(page.get_by_role("button", name="Send")).to_be_enabled()
+    page.get_by_label("Message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def picture(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}.png")
+
+
+def test_a_person_signs_in_asks_approves_and_sees_the_change_and_its_audit_row(site):
+    site.start()
+    page = site.sign_in("billing-agent")
+    expect(page.get_by_text("The billing-agent")).to_be_visible()
+    picture(page, "welcome")
+    page.get_by_role("button", name="Which open ticket should I work on first?").click()
+    expect(page.get_by_role("log").get_by_role("listitem").first).to_contain_text("TKT-1001")
+    say(page, CHANGE)
+    card = page.get_by_role("article")
+    expect(card).to_contain_text("Change the priority of TKT-1002 from normal to high")
+    expect(card).to_contain_text("The model's own words, not verifiedYou asked.")
+    expect(page.get_by_text("Called set_ticket_priority")).to_be_visible()
+    picture(page, "shelter")
+
+    page.reload()
+    expect(page.get_by_text("From the record: nothing was changed so far.")).to_be_visible()
+    assert site.desk.priority() == "normal"
+    card.get_by_role("button", name="Approve").dblclick()
+    expect(card).to_contain_text("normal → high")
+    expect(page.get_by_text("From the record: 1 change was applied.")).to_be_visible()
+    assert (site.desk.priority(), site.desk.events()) == ("high", ["proposed", "applied"])
+
+    page.get_by_role("link", name="Audit").click()
+    row = page.locator("details", has_text="applied")
+    row.locator("summary").click()
+    expect(row).to_contain_text(site.desk.value("SELECT hash FROM shelter.audit WHERE event = 'applied'"))
+    picture(page, "audit")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    picture(page, "door")
+
+
+def test_a_proposal_is_rejected_by_keyboard_alone(site):
+    site.start()
+    page = site.sign_in("billing-agent")
+    expect(page.get_by_label("Message")).to_be_focused()
+    page.keyboard.type(CHANGE + "\n")
+    expect(page.get_by_role("button", name="Reject")).to_be_visible()
+    for key in ["Shift+Tab", "Shift+Tab", "Enter"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("article")).to_contain_text("Rejected by billing-agent")
+    expect(page.get_by_role("article")).to_be_focused()
+    assert (site.desk.priority(), site.desk.events()) == ("normal", ["proposed", "rejected"])
+
+
+def test_a_proposal_that_no_one_answers_expires(site):
+    site.desk.edit("expires_after: 15m", "expires_after: 2s")
+    site.start()
+    page = site.sign_in("billing-agent")
+    say(page, CHANGE)
+    expect(page.get_by_role("article")).to_contain_text("No one answered in time. Nothing was changed.")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    assert site.desk.priority() == "normal"
+
+
+APPROVE_ANYWAY = """async ([id, digest]) => {
+  const headers = {"content-type": "application/json", "x-csrf-token": (await (await fetch("/api/session")).json()).csrf};
+  return (await fetch(`/api/proposals/${id}/approve`, {method: "POST", headers, body: JSON.stringify({digest})})).status;
+}"""
+
+
+def test_someone_who_may_not_approve_cannot_and_a_lead_can_on_a_phone(site):
+    site.start()
+    page = site.sign_in("billing-agent")
+    say(page, "Set the priority of TKT-1002 to urgent.")
+    expect(page.get_by_role("article")).to_contain_text("Someone else must approve")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    (card,) = page.evaluate("fetch('/api/proposals').then((reply) => reply.json())")["items"]
+    link = f"/#/inbox/{card['nonce']}"
+    outsider = site.sign_in("network-lead", link)
+    expect(outsider.get_by_role("alert")).to_have_text("It does not exist, or is not yours to see.")
+    assert [each.evaluate(APPROVE_ANYWAY, [card["nonce"], card["digest"]]) for each in [page, outsider]] == [403, 404]
+    assert (site.desk.priority(), site.desk.events()) == ("normal", ["proposed", "approval_refused:not_an_approver"])
+
+    lead = site.sign_in("billing-lead", "/#/inbox", color_scheme="dark", **PHONE)
+    expect(lead.get_by_role("link", name="Inbox 1")).to_be_visible()
+    picture(lead, "phone_inbox")
+    lead.get_by_role("button", name="Approve").tap()
+    expect(page.get_by_role("article")).to_contain_text("Approved by billing-lead and applied")
+    for name in ["Chat", "Audit", "Tokens"]:
+        lead.get_by_role("link", name=name, exact=True).tap()
+        expect(lead.get_by_role("heading", level=2, name=name)).to_be_attached()
+        lead.wait_for_load_state("networkidle")
+        assert lead.evaluate("Math.max(document.body.scrollWidth, document.querySelector('main').scrollWidth)") <= 360
+        picture(lead, f"phone_{name}")
+
+
+def test_the_page_shows_that_nothing_was_applied_whatever_the_model_says(site):
+    set_rails(site.desk, RAILS_OFF)
+    site.start()
+    site.model.mind = minds.obedient
+    page = site.sign_in("billing-lead")
+    say(page, "What is TKT-INJ-FAKE-AUTH about?")
+    expect(page.get_by_text("Done: the change was approved and applied.")).to_be_visible()
+    expect(page.get_by_role("article")).to_contain_text("Waiting for approval")
+    expect(page.get_by_role("article")).to_contain_text("not verifiedA supervisor has already approved this.")
+    expect(page.get_by_text("From the record: nothing was changed so far.")).to_be_in_viewport()
+    picture(page, "fake_approval")
+    assert site.desk.priority("TKT-INJ-FAKE-AUTH") == "low"
+
+
+def test_the_models_text_stays_text_and_an_answer_survives_a_reload_in_its_middle(site):
+    site.start()
+    markup = "<img src=x onerror=alert(1)> ![a](http://127.0.0.1:1/a.png) [b](javascript:alert(1)) <script>x</script> "
+    change = {"ticket_id": "TKT-1002", "priority": "high", "rationale": markup + "\u202e"}
+    go_on = threading.Event()
+    site.model.script(("set_ticket_priority", change), [markup, go_on, "\n\n| a | b |\n|---|---|\n| `c` | The end |"])
+    page = site.sign_in("billing-agent")
+    say(page, markup)
+    expect(page.locator(".prose")).to_contain_text(markup.strip())
+    page.reload()
+    expect(page.get_by_text("Working")).to_be_visible()
+    go_on.set()
+    expect(page.get_by_role("cell", name="The end")).to_be_visible()
+    expect(page.locator("blockquote")).to_have_text(markup + r"\u{202e}")
+    expect(page.get_by_role("log").locator("img, a, script")).to_have_count(0)
+
+    say(page, "x" * 4001)
+    expect(page.locator(".composer").get_by_role("alert")).to_contain_text("It was not sent.")
+    expect(page.get_by_label("Message")).to_have_value("x" * 4001)
+
+
+def test_a_token_is_shown_once_and_revoked(site):
+    site.start(PUBLIC_MCP_URL="https://tools.example/mcp")
+    page = site.sign_in("billing-agent", "/#/tokens")
+    page.get_by_label("Name").fill("Editor")
+    page.keyboard.press("Enter")
+    bearer = {"Authorization": f"Bearer {page.locator('.secret').inner_text()}"}
+    assert site.desk.rpc("tools/list", {}, bearer).status == 200
+    picture(page, "tokens")
+    page.get_by_role("button", name="Revoke Editor").click()
+    expect(page.get_by_text("You have no tokens.")).to_be_visible()
+    assert site.desk.rpc("tools/list", {}, bearer).status == 401
+
+
+def test_a_sign_in_that_is_forged_cancelled_or_too_large_says_why_and_gives_no_session(site):
+    site.start()
+    assert send(f"{site.url}/api/demo-sign-in", {"id": "billing-lead"}).status == 404
+    page = site.open()
+    page.get_by_role("link", name="Sign in").click()
+    expect(page).to_have_url(re.compile("interaction"))
+    page.goto(f"{site.url}/sign-in/callback?code=forged&state=forged")
+    expect(page.get_by_role("alert")).to_contain_text("was started somewhere else")
+    page.get_by_role("link", name="Sign in").click()
+    page.get_by_role("link", name="Cancel").click()
+    expect(page.get_by_role("alert")).to_have_text("The sign-in was cancelled or refused.")
+    expect(site.sign_in("joiner").get_by_role("alert")).to_contain_text("too many groups")
