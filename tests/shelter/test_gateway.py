@@ -8,6 +8,7 @@ import re
 import secrets
 import signal
 import subprocess
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -166,9 +167,10 @@ def test_dev_starts_everything_with_no_model_and_each_process_has_only_its_own_s
             assert "SHELTER_MODEL=openai:NAME" in visitor.say("Hello")["notice"]["message"]
             assert visitor.ask("/audit").json["items"] == []
             assert urlsplit(visitor.ask("/session").json["tokens"]["mcp_url"]).path == "/mcp"
-            children = open(f"/proc/{dev.pid}/task/{dev.pid}/children").read().split()
+            children = Path(f"/proc/{dev.pid}/task/{dev.pid}/children").read_text().split()
             held = {
-                open(f"/proc/{id}/cmdline").read().split("\0")[1]: open(f"/proc/{id}/environ").read() for id in children
+                Path(f"/proc/{id}/cmdline").read_text().split("\0")[1]: Path(f"/proc/{id}/environ").read_text()
+                for id in children
             }
         finally:
             dev.send_signal(signal.SIGINT)

@@ -17,7 +17,9 @@ from .stack import AGENT, LEAD, OUTSIDER, ROOT, Stack, eventually, send
 
 
 def add_tool(desk, sql, rows="one"):
-    desk.edit("tools:\n", f"tools:\n  extra: {json.dumps(dict(description='x', public=True, rows=rows, sql=sql))}\n")
+    desk.edit(
+        "tools:\n", f"tools:\n  extra: {json.dumps({'description': 'x', 'public': True, 'rows': rows, 'sql': sql})}\n"
+    )
 
 
 def ids(page):
@@ -238,10 +240,10 @@ def test_the_official_python_client_can_use_it(postgres_desk, mode):
     headers = {"Authorization": f"Bearer {client_token(postgres_desk)[0]}"}
 
     async def use():
-        async with httpx2.AsyncClient(headers=headers, trust_env=False) as web:
-            async with Client(streamable_http_client(url, http_client=web), mode=mode) as client:
-                change = {"ticket_id": "TKT-1002", "priority": "high"}
-                return await client.list_tools(), await client.call_tool("set_ticket_priority", change)
+        web = httpx2.AsyncClient(headers=headers, trust_env=False)
+        async with web, Client(streamable_http_client(url, http_client=web), mode=mode) as client:
+            change = {"ticket_id": "TKT-1002", "priority": "high"}
+            return await client.list_tools(), await client.call_tool("set_ticket_priority", change)
 
     listed, proposed = asyncio.run(use())
     assert [tool.name for tool in listed.tools] == [

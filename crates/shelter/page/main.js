@@ -39,7 +39,7 @@ function frame(session, user, signal) {
   const { chat: chatSettings, tokens: tokenSettings } = session;
   if (chatSettings) pages.unshift(["chat", "Chat", (id) => chat(chatSettings, id)]);
   if (tokenSettings) pages.push(["tokens", "Tokens", () => tokens(tokenSettings.mcp_url)]);
-  const links = pages.map(([name, title]) => el("a", { href: `#/${name}` }, title, name === "inbox" && count));
+  const links = pages.map(([name, title]) => el("a", { href: `#/${name}` }, title, name === "inbox" && " ", name === "inbox" && count));
   const route = () => {
     const [, name, id] = location.hash.split("/");
     const at = Math.max(pages.findIndex((page) => page[0] === name), 0);
