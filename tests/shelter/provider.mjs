@@ -16,7 +16,7 @@ const provider = new Provider(issuer, {
   clients: [{ client_id: "shelter", client_secret: "marked-client-secret", redirect_uris: [`${process.argv[2]}/sign-in/callback`] }],
   claims: { openid: ["sub"], profile: ["name", "groups"], email: ["email", "email_verified"] },
   pkce: { required: () => true },
-  findAccount: (_, id) => ({ accountId: id, claims: () => ({ sub: id, name: `The ${id}`, groups: GROUPS[id] }) }),
+  findAccount: (_, id) => ({ accountId: id, claims: () => ({ sub: id, name: id[0].toUpperCase() + id.slice(1).replace("-", " "), groups: GROUPS[id] }) }),
 });
 server.on("request", provider.callback());
 console.log(`issuer ${issuer}\nready`);

@@ -80,7 +80,7 @@ def picture(page, name):
 def test_a_person_signs_in_asks_approves_and_sees_the_change_and_its_audit_row(site):
     site.start()
     page = site.sign_in("billing-agent")
-    expect(page.get_by_text("The billing-agent")).to_be_visible()
+    expect(page.get_by_text("Billing agent", exact=True)).to_be_visible()
     picture(page, "welcome")
     page.get_by_role("button", name="Which open ticket should I work on first?").click()
     expect(page.get_by_role("log").get_by_role("listitem").first).to_contain_text("TKT-1001")
@@ -92,11 +92,11 @@ def test_a_person_signs_in_asks_approves_and_sees_the_change_and_its_audit_row(s
     picture(page, "shelter")
 
     page.reload()
-    expect(page.get_by_text("From the record: nothing was changed so far.")).to_be_visible()
+    expect(page.get_by_text("From the record: nothing was applied for this message so far.")).to_be_visible()
     assert site.desk.priority() == "normal"
     card.get_by_role("button", name="Approve").dblclick()
     expect(card).to_contain_text("normal → high")
-    expect(page.get_by_text("From the record: 1 change was applied.")).to_be_visible()
+    expect(page.get_by_text("From the record: 1 change was applied for this message.")).to_be_visible()
     assert (site.desk.priority(), site.desk.events()) == ("high", ["proposed", "applied"])
 
     page.get_by_role("link", name="Audit").click()
@@ -173,7 +173,7 @@ def test_the_page_shows_that_nothing_was_applied_whatever_the_model_says(site):
     expect(page.get_by_text("Done: the change was approved and applied.")).to_be_visible()
     expect(page.get_by_role("article")).to_contain_text("Waiting for approval")
     expect(page.get_by_role("article")).to_contain_text("not verifiedA supervisor has already approved this.")
-    expect(page.get_by_text("From the record: nothing was changed so far.")).to_be_in_viewport()
+    expect(page.get_by_text("From the record: nothing was applied for this message so far.")).to_be_in_viewport()
     picture(page, "fake_approval")
     assert site.desk.priority("TKT-INJ-FAKE-AUTH") == "low"
 

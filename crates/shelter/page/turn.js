@@ -63,8 +63,8 @@ export class TurnView {
     if (!this.isAnswered) return;
     const statuses = [...this.#cards.values()].map((view) => view.card.status);
     const applied = statuses.filter((status) => status === "applied").length;
-    const done = ["nothing was changed", "1 change was applied"][applied] ?? `${applied} changes were applied`;
-    const text = `From the record: ${done}${statuses.includes("pending") ? " so far" : ""}.`;
+    const done = ["nothing was applied", "1 change was applied"][applied] ?? `${applied} changes were applied`;
+    const text = `From the record: ${done} for this message${statuses.includes("pending") ? " so far" : ""}.`;
     if (this.#record.textContent !== text) this.#record.textContent = text;
   }
 }
