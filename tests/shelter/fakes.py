@@ -38,8 +38,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Model(Running, ThreadingHTTPServer):
-    """`mind` takes the user's message and the tools' results since, and gives an answer, a (tool, arguments) or an HTTP
-    status. An answer is text, or a list of its chunks, in which an Event is waited for."""
+    """`mind` takes the user's message and the tools' results since, and gives an answer, an HTTP status, or
+    (tool, arguments) with any text to say first. An answer is text, or a list of its chunks, in which an Event is waited for."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Completions)
@@ -62,10 +62,11 @@ class Completions(Handler):
         step = self.server.mind(messages[last]["content"], results)
         if isinstance(step, int):
             self.begin(step)
-            self.wfile.write(json.dumps({"error": f"no answer to {messages[last]['content']}"}).encode())
+            self.wfile.write(f"no answer to {messages[last]['content']}".encode())
             return
         self.begin(200, "text/event-stream")
         if isinstance(step, tuple):
+            self.chunk({"content": "".join(step[2:])})
             function = {"name": step[0], "arguments": json.dumps(step[1])}
             self.chunk({"tool_calls": [{"index": 0, "id": f"call_{len(results)}", "function": function}]})
         else:

@@ -145,6 +145,11 @@ def test_personal_data_is_masked_and_a_secret_blocked_however_they_are_split(mod
     assert streamed("The key is sk-demo-4f9a1c7e2b8d6035a1c9e7f2 and more.") == withheld
 
 
+def test_the_halves_of_a_secret_in_two_replies_never_meet(model, start):
+    model.script(("unknown", {}, "key sk-0123456789"), "abcdefghijklmn")
+    assert content(start()()) == "key sk-0123456789\n\nabcdefghijklmn"
+
+
 def test_a_rationale_passes_the_output_rails_too(desk, model, start):
     change = {"ticket_id": "TKT-1002", "priority": "high", "rationale": "ops@customer.example asked."}
     model.script(("set_ticket_priority", change), "Proposed.")

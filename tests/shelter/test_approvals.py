@@ -137,7 +137,10 @@ def test_a_rejected_expired_or_revoked_proposal_cannot_be_applied(desk):
     rejected, revoked = desk.propose(), desk.propose(priority="low")
     assert desk.ask(LEAD, f"/proposals/{rejected['nonce']}/reject", {}).json["status"] == "rejected"
     desk.run("revoke", "--user", AGENT["id"])
-    assert [desk.spend(card).code for card in [rejected, revoked]] == ["already_decided", "requester_revoked"]
+    assert [desk.spend(card).status for card in [rejected, revoked]] == [409, 409]
+    desk.propose(priority="low")
+    desk.run("revoke", "--user", AGENT["id"])
+    eventually(lambda: desk.events().count("refused:requester_revoked") == 2)
 
     desk.edit("expires_after: 15m", "expires_after: 1s")
     desk.start_tools()
@@ -174,8 +177,9 @@ def test_one_user_cannot_bury_the_approvers_and_long_lists_are_paged(shop):
     shop.start_tools()
     clerk, other = ({"id": name, "claims": {"shop": "north"}} for name in ["clerk", "other"])
     finance = {"id": "finance", "groups": ["finance"], "claims": {"shop": "north"}}
-    told = [shop.call(clerk, "create_refund", charge_id="ch_1001", amount_cents=cents) for cents in range(1, 52)]
-    assert [each.get("error") for each in told] == [None] * 50 + ["too_many_pending"]
+    with ThreadPoolExecutor(16) as pool:
+        told = pool.map(lambda n: shop.call(clerk, "create_refund", charge_id="ch_1001", amount_cents=n), range(1, 71))
+    assert sorted(each.get("error", "") for each in told) == [""] * 50 + ["too_many_pending"] * 20
     shop.propose(other, "create_refund", charge_id="ch_1001", amount_cents=1)
     for path in ["/proposals", "/audit"]:
         first = shop.ask(finance, path).json

@@ -158,6 +158,16 @@ def test_check_refuses_what_postgresql_would(postgres_desk, sql, reason):
     assert done.returncode == 2 and reason in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("value", "error"), [("CAST(:user.id AS uuid)", "invalid_arguments"), ("to_tsquery(:user.id)", "failed")]
+)
+def test_a_value_that_the_database_quotes_reaches_neither_the_model_nor_the_log(postgres_desk, value, error):
+    add_tool(postgres_desk, f"SELECT {value} AS value")
+    postgres_desk.start_tools()
+    told = postgres_desk.call({"id": "marked two words"}, "extra")
+    assert told["error"] == error and "marked" not in told["message"] + (postgres_desk.folder / "log").read_text()
+
+
 def test_a_slow_or_oversized_read_is_stopped(desk):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     add_tool(desk, endless)

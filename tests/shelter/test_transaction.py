@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from .stack import Stack, eventually
+from .stack import AGENT, Stack, eventually
 
 CLERK = {"id": "clerk", "groups": [], "claims": {"shop": "north"}}
 FINANCE = {"id": "finance", "groups": ["finance"], "claims": {"shop": "north"}}
@@ -58,6 +58,34 @@ def test_refunds_that_race_never_exceed_the_charge(shop):
     assert len(applied(shop)) == 1
 
 
+@pytest.mark.parametrize("ending", ["", "FOR UPDATE"])
+def test_a_lock_that_postgresql_would_silently_drop_is_refused(postgres_desk, ending):
+    postgres_desk.edit("SELECT subject, team, status, priority, revision", "WITH found AS (SELECT *")
+    postgres_desk.edit("(:user.groups)\n    policy", f"(:user.groups)) SELECT * FROM found {ending}\n    policy")
+    with pytest.raises(AssertionError, match="locks no row"):
+        postgres_desk.start_tools()
+
+
+def test_check_finds_a_missing_right_to_a_sequence(postgres_desk):
+    desk = postgres_desk
+    desk.sql("CREATE TABLE notes (id serial, other int GENERATED ALWAYS AS IDENTITY, text text)")
+    desk.sql("GRANT INSERT ON notes TO helpdesk_tools")
+    desk.edit(
+        "    expires_after", "      - {sql: INSERT INTO notes (text) VALUES (:priority), rows: 1}\n    expires_after"
+    )
+    assert "permission denied for sequence notes_id_seq" in desk.run("check").stderr
+    desk.sql("GRANT USAGE ON SEQUENCE notes_id_seq TO helpdesk_tools")
+    desk.start_tools()
+    assert desk.spend(desk.propose()).status == 200
+
+
+def test_a_state_that_is_nested_too_deeply_to_be_shown_is_not_proposed(postgres_desk):
+    postgres_desk.edit("priority, revision", f"priority, '{'[' * 40}{']' * 40}'::jsonb AS deep")
+    postgres_desk.start_tools()
+    told = postgres_desk.call(AGENT, "set_ticket_priority", ticket_id="TKT-1002", priority="high")
+    assert (told["error"], postgres_desk.events()) == ("failed", [])
+
+
 def test_a_failure_at_each_step_undoes_everything(shop):
     shop.edit("database:\n", "database:\n  statement_timeout: 2s\n")
     shop.start_tools()
@@ -71,7 +99,7 @@ def test_a_failure_at_each_step_undoes_everything(shop):
     ]
     if shop.cluster:
         for name, body in [
-            ("fail", "RAISE 'marked-detail'"),
+            ("fail", "RAISE io_error USING MESSAGE = 'marked-detail'"),
             ("die", "PERFORM pg_terminate_backend(pg_backend_pid())"),
         ]:
             shop.sql(
@@ -83,7 +111,7 @@ def test_a_failure_at_each_step_undoes_everything(shop):
         ]
         traps = [f"CREATE {way} EXECUTE FUNCTION {name}()" for way in ways for name in ["fail", "die"]]
     else:
-        traps = ["CREATE TRIGGER trap AFTER {} ON {} BEGIN SELECT RAISE(FAIL, 'marked-detail'); END"]
+        traps = ["CREATE TRIGGER trap AFTER {} ON {} BEGIN SELECT json_extract('0', 'marked-detail'); END"]
 
     def breaks_down():
         reply = shop.spend(card, FINANCE)

@@ -6,18 +6,22 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::{Anchored, Input, MatchKind, meta};
 use serde_json::Value;
 
-/// The boundaries are ASCII, which a DFA can follow through any text.
+/// What `\b` stands for in the built-in patterns. A DFA can follow an ASCII boundary through any text, and `_` is Markdown.
+const EDGE: &str = r"(?:(?-u:\b)|_)";
+/// Text that is held back is looked at again only when it has grown by this part of itself, so the work stays linear.
+const REGROWTH: usize = 32;
+
 const SECRETS: [&str; 11] = [
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,8}-----(?:[A-Za-z0-9+/=\s]|\\n)*",
-    r"(?-u:\b)(?:sk|rk)[-_][A-Za-z0-9_-]{20,}",
-    r"(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}",
-    r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-)[A-Za-z0-9_-]{20,}",
-    r"(?-u:\b)xox[abeprs]-[A-Za-z0-9-]{10,}",
-    r"(?-u:\b)AIza[A-Za-z0-9_-]{30,}",
-    r"(?-u:\b)whsec_[A-Za-z0-9+/=]{20,}",
-    r"(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",
-    r"(?i-u:\bbearer) [A-Za-z0-9._~+/=-]{20,}",
-    r"://[^\s:/@]{1,64}:[^\s/@]{1,128}@",
+    r"\b(?:sk|rk)[-_][A-Za-z0-9_-]{20,}",
+    r"\b(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"\b(?:gh[pousr]_|github_pat_|glpat-)[A-Za-z0-9_-]{20,}",
+    r"\bxox[abeprs]-[A-Za-z0-9-]{10,}",
+    r"\bAIza[A-Za-z0-9_-]{30,}",
+    r"\bwhsec_[A-Za-z0-9+/=]{20,}",
+    r"\beyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",
+    r"\b(?i-u:bearer) [A-Za-z0-9._~+/=-]{20,}",
+    r"://[^\s:/@]{0,64}:[^\s/@]{1,128}@",
     // A value with a digit, so that "password: expired" is no secret.
     r#"(?i-u:password|passwd|secret|api[_ -]?key|access[_ -]?token)[\\"'*`]{0,3} ?[:=][ \\"'*`]{0,4}(?:[^\s"'\\]{5,}[0-9]|[^\s"'\\]{0,4}[0-9][^\s"'\\]{5})[^\s"'\\]*"#,
 ];
@@ -27,14 +31,14 @@ const PERSONAL_DATA: [(&str, &str); 8] = [
     ("[email]", r"[A-Za-zÀ-ž0-9._%+-]{1,64}@(?:[A-Za-zÀ-ž0-9-]+\.)+[A-Za-z]{2,}"),
     (
         "[bank account]",
-        r"(?-u:\b)[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4})(?: ?[0-9]{4}){2,6}(?: ?[0-9]{1,3})?(?-u:\b)",
+        r"\b[A-Z]{2}[0-9]{2} ?[A-Z0-9]{4} ?[0-9]{4}(?:(?: ?[A-Z0-9]{4}){1,5}(?: ?[A-Z0-9]{1,3})?| ?[0-9]{3})\b",
     ),
-    (CARD, r"(?-u:\b)[2-6][0-9]{3}(?:[ -]?[0-9]{4}){3}(?-u:\b)"),
-    (CARD, r"(?-u:\b)3[0-9]{3}[ -]?[0-9]{6}[ -]?[0-9]{4,5}(?-u:\b)"),
-    ("[national id]", r"(?-u:\b)[0-9]{3}-[0-9]{2}-[0-9]{4}(?-u:\b)"),
-    ("[phone]", r"\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}(?-u:\b)"),
-    ("[phone]", r"\([0-9]{3}\) ?[0-9]{3}[ .-][0-9]{4}(?-u:\b)"),
-    ("[phone]", r"(?-u:\b)[0-9]{3}[.-][0-9]{3}[.-][0-9]{4}(?-u:\b)"),
+    (CARD, r"\b[2-6][0-9]{3}(?:[\p{Zs}-]?[0-9]{4}){3}\b"),
+    (CARD, r"\b3[0-9]{3}[\p{Zs}-]?[0-9]{6}[\p{Zs}-]?[0-9]{4,5}\b"),
+    ("[national id]", r"\b[0-9]{3}-[0-9]{2}-[0-9]{4}\b"),
+    ("[phone]", r"\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}\b"),
+    ("[phone]", r"\([0-9]{3}\) ?[0-9]{3}[ .-][0-9]{4}\b"),
+    ("[phone]", r"\b[0-9]{3}[ .-][0-9]{3}[ .-][0-9]{4}\b"),
 ];
 
 /// Patterns, each with the label that stands for its matches.
@@ -51,6 +55,7 @@ pub struct Sifting<'a> {
     cache: Cache,
     text: String,
     released: usize,
+    scanned: usize,
     first_replacement: Option<usize>,
 }
 
@@ -70,7 +75,7 @@ impl Sieve {
     ) -> Result<Self, String> {
         let own = own.iter().map(|pattern| (own_label, format!("(?i){pattern}")));
         let (labels, patterns): (Vec<_>, Vec<String>) =
-            built_in.map(|(label, pattern)| (label, pattern.to_owned())).chain(own).unzip();
+            built_in.map(|(label, pattern)| (label, pattern.replace(r"\b", EDGE))).chain(own).unzip();
         let config = DFA::config()
             .match_kind(MatchKind::All)
             .unicode_word_boundary(true)
@@ -87,7 +92,7 @@ impl Sieve {
 
     pub fn start(&self) -> Sifting<'_> {
         let cache = self.prefixes.create_cache();
-        Sifting { sieve: self, cache, text: String::new(), released: 0, first_replacement: None }
+        Sifting { sieve: self, cache, text: String::new(), released: 0, scanned: 0, first_replacement: None }
     }
 
     /// The first match that starts in `starts`, with its label.
@@ -96,6 +101,9 @@ impl Sieve {
         text: &str,
         starts: std::ops::Range<usize>,
     ) -> Option<(std::ops::Range<usize>, &'static str)> {
+        if starts.is_empty() {
+            return None;
+        }
         let found = self.finder.find_iter(Input::new(text).range(starts.start..));
         let labelled = found.map(|found| (found.range(), self.labels[found.pattern()]));
         let mut due = labelled.take_while(|(range, _)| range.start < starts.end);
@@ -108,12 +116,14 @@ impl Sieve {
         while let Some((range, label)) = self.find(text, from..limit) {
             out.push_str(&text[from..range.start]);
             if label == CARD && !passes_luhn(&text[range.clone()]) {
-                out.push_str(&text[range.clone()]);
+                // A true one may start inside it. Its first character is ASCII.
+                out.push_str(&text[range.start..=range.start]);
+                from = range.start + 1;
             } else {
                 first.get_or_insert(out.len());
                 out.push_str(label);
+                from = range.end;
             }
-            from = range.end;
         }
         out.push_str(&text[from..limit.max(from)]);
         (limit.max(from), first)
@@ -130,6 +140,10 @@ impl Sifting<'_> {
     /// Takes more text, and gives what no later text can change, with its matches replaced.
     pub fn push(&mut self, more: &str) -> String {
         self.text.push_str(more);
+        if (self.text.len() - self.scanned) * REGROWTH < self.text.len() - self.released {
+            return self.release(self.released);
+        }
+        self.scanned = self.text.len();
         let starts = self.text[self.released..].char_indices().map(|(at, _)| self.released + at);
         let (dfa, text, cache) = (&self.sieve.prefixes, &self.text, &mut self.cache);
         let open = starts.into_iter().find(|start| is_open(dfa, cache, text, *start).unwrap_or(true));
@@ -212,6 +226,10 @@ mod tests {
             ("card 4242 4242 4242 4242, ok", "card [card number], ok"),
             ("call +1 (202) 555-0142 or 202-555-0143", "call [phone] or [phone]"),
             ("IBAN DE89 3704 0044 0532 0130 00", "IBAN [bank account]"),
+            ("TKT-2002 4242 4242 4242 4242", "TKT-2002 [card number]"),
+            ("_4242424242424242_ 4242\u{a0}4242\u{a0}4242\u{a0}4242", "[card number] [card number]"),
+            ("NO93 8601 1117 947, FR14 2004 1010 0505 0001 3M02 606", "[bank account], [bank account]"),
+            ("redis://:pw@cache", "redis[secret]cache"),
             ("key sk-test-0123456789abcdefghij!", "key [secret]!"),
             ("postgres://app:pw@db/x", "postgres[secret]db/x"),
             (r#"{"password": "hunter22"}"#, r#"{"[secret]"}"#),

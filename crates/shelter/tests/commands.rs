@@ -9,13 +9,17 @@ use tempfile::TempDir;
 /// The exit code, and all that it printed.
 fn shelter(folder: &Path, words: &[&str], variables: &[(&str, &str)]) -> (i32, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_shelter"));
-    let output = command.args(words).current_dir(folder).env_clear().envs(variables.iter().copied()).output().unwrap();
+    let output =
+        command.args(words).current_dir(folder).env_clear().envs(variables.iter().copied()).output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
 #[track_caller]
 fn expect((code, text): (i32, String), wanted_code: i32, wanted: &str) {
-    assert!(code == wanted_code && text.contains(wanted), "wanted {wanted_code} and {wanted:?}, got {code}:\n{text}");
+    assert!(
+        code == wanted_code && text.contains(wanted),
+        "wanted {wanted_code} and {wanted:?}, got {code}:\n{text}"
+    );
 }
 
 fn starter() -> TempDir {
@@ -44,8 +48,11 @@ fn check_points_at_a_statement_that_does_not_prepare_or_reaches_too_far() {
         ("SELECT id, title", "SELECT id, titel", "does not prepare on SQLite: no such column: titel"),
         ("SELECT id, title", "SELECT id, id", "two columns are named `id`"),
         ("SELECT id,", "SELECT (SELECT max(summary) FROM shelter_proposals) AS s,", "shelter's own tables"),
-        ("sql: SELECT id, title, status FROM tasks WHERE team IN (:user.groups) AND status = :status ORDER BY id",
-         "sql: WITH t AS (SELECT 1) DELETE FROM tasks WHERE team IN (:user.groups) AND status = :status", "may only read"),
+        (
+            "sql: SELECT id, title, status FROM tasks WHERE team IN (:user.groups) AND status = :status ORDER BY id",
+            "sql: WITH t AS (SELECT 1) DELETE FROM tasks WHERE team IN (:user.groups) AND status = :status",
+            "may only read",
+        ),
         ("state.status ==", "state.statos ==", "`lock` gives no column `statos`"),
         ("UPDATE tasks SET", "UPDATE task SET", "no such table: task"),
     ] {
@@ -85,7 +92,11 @@ fn a_weak_key_a_misspelt_setting_or_anothers_secret_stops_the_start() {
         ("tools", vec![("SHELTER_SECRETS_DIR", "keys/tools")], "SHELTER_DATABASE_URL is not set"),
         ("agent", vec![("SHELTER_DATABASE_URL", "sqlite:a.db")], "must not hold SHELTER_DATABASE_URL"),
         ("agent", vec![("SHELTER_SECRETS_DIR", "keys/gateway")], "must not hold SHELTER_KEY_APPROVAL"),
-        ("agent", vec![("SHELTER_SECRETS_DIR", "keys/agent"), ("SHELTER_TOOLS_PORT", "tcp://h:1")], "has no model"),
+        (
+            "agent",
+            vec![("SHELTER_SECRETS_DIR", "keys/agent"), ("SHELTER_TOOLS_PORT", "tcp://h:1")],
+            "has no model",
+        ),
         ("gateway", vec![("SHELTER_DATABASE_URL", "sqlite:a.db")], "must not hold SHELTER_DATABASE_URL"),
         ("gateway", vec![("SHELTER_PUBLIC_URL", "http://desk.example")], "is not https"),
         ("gateway", vec![("SHELTER_PUBLIC_URL", "https://desk.example")], "SHELTER_OIDC_ISSUER is not set"),
@@ -99,6 +110,10 @@ fn a_weak_key_a_misspelt_setting_or_anothers_secret_stops_the_start() {
 #[test]
 fn the_demo_sign_in_cannot_be_turned_on_in_production() {
     let folder = starter();
-    expect(shelter(folder.path(), &["gateway", "--dev"], &[("SHELTER_OIDC_ISSUER", "https://id.example")]), 2, "never has the demo");
+    expect(
+        shelter(folder.path(), &["gateway", "--dev"], &[("SHELTER_OIDC_ISSUER", "https://id.example")]),
+        2,
+        "never has the demo",
+    );
     expect(shelter(folder.path(), &["dev", "--listen", "0.0.0.0:0"], &[]), 2, "loopback only");
 }

@@ -120,7 +120,7 @@ impl Toolbox for Guarded<'_, '_> {
     }
 
     fn may_spend(&mut self) -> bool {
-        self.outlet.flush();
+        self.outlet.part();
         self.outlet.is_open() && self.meter.may_spend()
     }
 

@@ -114,10 +114,14 @@ async fn converse(
 
 /// An endpoint's error can quote the conversation, so its body is logged only if messages are captured.
 pub(super) fn for_log(error: &Error) -> String {
-    let text = error.to_string();
-    match text.find(['{', '<', '\n']).or_else(|| text.match_indices(": ").nth(3).map(|(at, _)| at)) {
-        Some(body) if !Capture::Messages.is_on() => text[..body].trim_end_matches([':', ' ']).to_owned(),
-        _ => text,
+    match error {
+        // What is quoted follows the first colon. A request that was never answered quotes nothing.
+        Error::Endpoint(cause)
+            if !Capture::Messages.is_on() && !cause.starts_with("error sending request") =>
+        {
+            cause.split(": ").next().unwrap_or_default().to_owned()
+        }
+        other => other.to_string(),
     }
 }
 

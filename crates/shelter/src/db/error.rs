@@ -1,12 +1,12 @@
 //! How a database fails.
 
-use sqlx::error::ErrorKind;
-
 use crate::failure::Failure;
 
 const SQLITE_BUSY: u32 = 5;
 const SQLITE_INTERRUPT: u32 = 9;
 const SQLITE_CONSTRAINT: u32 = 19;
+/// PostgreSQL's codes for a write while read-only, a deadlock, a missing right or object, and a lack of room.
+const NEVER_QUOTE_DATA: [&str; 8] = ["25006", "40P01", "42501", "42703", "42883", "42P01", "53100", "53300"];
 
 /// Its text is for an operator's terminal. A model or a browser gets none of it, and a log gets `for_log`.
 #[derive(Debug, thiserror::Error)]
@@ -16,7 +16,7 @@ pub enum DbError {
     #[error("the statement ran past its time limit")]
     TimedOut,
     #[error("{message}")]
-    Refused { code: String, message: String, broke_constraint: bool },
+    Refused { code: String, message: String, is_about_data: bool },
     /// A result of a shape that cannot be used.
     #[error("{0}")]
     Unusable(String),
@@ -25,11 +25,7 @@ pub enum DbError {
 impl DbError {
     pub fn for_log(&self) -> String {
         match self {
-            // PostgreSQL quotes the offending value in errors about data, and a trigger may quote anything.
-            Self::Refused { code, broke_constraint, .. }
-                if *broke_constraint
-                    || (code.len() == 5 && !matches!(&code[..2], "25" | "40" | "42" | "53" | "55")) =>
-            {
+            Self::Refused { code, .. } if !NEVER_QUOTE_DATA.contains(&code.as_str()) => {
                 format!("the database refused with code {code}")
             }
             other => other.to_string(),
@@ -52,15 +48,13 @@ impl From<sqlx::Error> for DbError {
         match (sqlite_code, code.as_str()) {
             (Some(SQLITE_INTERRUPT | SQLITE_BUSY), _) | (None, "57014") => Self::TimedOut,
             (None, code) if code.starts_with("08") || code.starts_with("57P") => Self::Away(message),
-            _ => {
-                let broke_constraint = !matches!(refusal.kind(), ErrorKind::Other);
-                // A trigger's own words, in SQLite.
-                let is_raised = sqlite_code == Some(SQLITE_CONSTRAINT) && !broke_constraint;
-                Self::Refused {
-                    code: if is_raised { "P0001".to_owned() } else { code },
-                    message,
-                    broke_constraint,
-                }
+            (Some(sqlite_code), _) => {
+                Self::Refused { is_about_data: sqlite_code == SQLITE_CONSTRAINT, code, message }
+            }
+            // Data exceptions, constraints, and a trigger's RAISE.
+            (None, _) => {
+                let is_about_data = ["22", "23", "P0001"].iter().any(|class| code.starts_with(class));
+                Self::Refused { code, message, is_about_data }
             }
         }
     }

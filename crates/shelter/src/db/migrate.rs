@@ -42,10 +42,9 @@ async fn apply_all(
     with_demo_data: bool,
 ) -> Result<Vec<String>, Failure> {
     let engine = transaction.engine();
+    transaction.hold("shelter migrate").await?;
     if engine == Engine::Postgres {
-        let opening =
-            "SELECT pg_advisory_xact_lock(hashtext('shelter migrate')); CREATE SCHEMA IF NOT EXISTS shelter";
-        transaction.script(opening).await?;
+        transaction.script("CREATE SCHEMA IF NOT EXISTS shelter").await?;
     }
     transaction.rows(LEDGER, &[]).await?;
     let mut applied = Vec::new();

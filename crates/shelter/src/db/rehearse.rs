@@ -119,8 +119,45 @@ async fn inspect(
             .wrap(&sql.text, values),
     };
     // Preparing checks no privilege, and planning does.
-    transaction.rows_as_written(&format!("EXPLAIN {text}"), &values).await?;
+    let plan = transaction.rows_as_written(&format!("EXPLAIN VERBOSE {text}"), &values).await?;
+    match part {
+        Part::ReadTool => {}
+        Part::Lock => require_row_lock(transaction).await?,
+        Part::Step => require_sequences(transaction, &plan).await?,
+    }
     Ok(columns)
+}
+
+/// PostgreSQL silently drops a `FOR UPDATE` that reaches no table. One that does has left a lock on that table.
+async fn require_row_lock(transaction: &mut Transaction) -> Result<(), DbError> {
+    let held = "SELECT mode FROM pg_locks JOIN pg_class ON pg_class.oid = relation \
+        WHERE pid = pg_backend_pid() AND mode = 'RowShareLock' AND relkind IN ('r', 'p')";
+    if transaction.rows(held, &[]).await?.is_empty() {
+        let message =
+            "this `lock` locks no row: name the table in its outermost FROM, and not in WITH or a function";
+        return Err(DbError::Unusable(message.to_owned()));
+    }
+    Ok(())
+}
+
+/// The right to a `serial` column's sequence is checked only when a row is inserted.
+async fn require_sequences(transaction: &mut Transaction, plan: &[Fields]) -> Result<(), DbError> {
+    let lines: String = plan.iter().map(|row| row.text("QUERY PLAN")).collect();
+    for (name, _) in lines
+        .split("nextval('")
+        .skip(1)
+        .filter_map(|rest| rest.split_once('\''))
+        .filter(|(_, after)| after.starts_with("::regclass"))
+    {
+        let rows = transaction
+            .rows("SELECT has_sequence_privilege($1, 'USAGE, UPDATE') AS may", &[name.into()])
+            .await?;
+        if rows.iter().any(|row| row["may"] == false) {
+            let message = format!("permission denied for sequence {name}");
+            return Err(DbError::Refused { code: "42501".to_owned(), message, is_about_data: false });
+        }
+    }
+    Ok(())
 }
 
 /// SQLite has no roles, so its compiled program is read for the tables that it opens, through any view.

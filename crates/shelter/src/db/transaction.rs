@@ -105,6 +105,14 @@ impl Transaction {
         self.is_open = answered(Duration::from_millis(500), self.script("ROLLBACK")).await.is_err();
     }
 
+    /// Waits until no other transaction holds `name`, and holds it to the end. SQLite has one writer anyway.
+    pub async fn hold(&mut self, name: &str) -> Result<(), DbError> {
+        if self.engine() == Engine::Postgres {
+            self.change("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", &[name.into()]).await?;
+        }
+        Ok(())
+    }
+
     /// Any number of statements, with no parameters.
     pub async fn script(&mut self, sql: &str) -> Result<(), DbError> {
         let limit = self.arm().await?;

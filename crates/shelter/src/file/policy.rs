@@ -4,8 +4,9 @@ use badday_files::Fields;
 use badday_files::cel::{compile, context, from_fields, variable, walk};
 use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
-use cel::IdedExpr;
+use cel::Value::{Float, Int};
 use cel::common::ast::Expr;
+use cel::{ExecutionError, IdedExpr};
 use serde_json::Value;
 
 use super::user_fields;
@@ -78,8 +79,8 @@ impl Expression {
         self.selections.iter().filter(|(of, _)| of == variable).map(|(_, field)| field.clone()).collect()
     }
 
-    /// None if it breaks. The cause is not kept, as it can quote the data.
-    pub fn value(&self, facts: Facts) -> Option<Value> {
+    /// The error is in fixed words, since the library's own can quote the data.
+    pub fn value(&self, facts: Facts) -> Result<Value, &'static str> {
         let mut context = context();
         context.add_variable_from_value("requester", from_fields(&facts.requester.fields()));
         context.add_variable_from_value("state", from_fields(facts.state));
@@ -87,11 +88,19 @@ impl Expression {
         if let Some(approver) = facts.approver {
             context.add_variable_from_value("approver", from_fields(&approver.fields()));
         }
-        context.resolve(&self.program).ok()?.json().ok()
+        let value = context.resolve(&self.program).map_err(|error| match error {
+            ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
+            | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
+                "it mixes whole numbers and fractions, which needs `double()`"
+            }
+            ExecutionError::NoSuchKey(_) => "a field that it needs is missing",
+            _ => "a value is null or of another type",
+        })?;
+        value.json().map_err(|_| "its value is not JSON")
     }
 
-    fn verdict(&self, facts: Facts) -> Option<bool> {
-        self.value(facts)?.as_bool()
+    fn verdict(&self, facts: Facts) -> Result<bool, &'static str> {
+        self.value(facts)?.as_bool().ok_or("it gives neither true nor false")
     }
 }
 
@@ -126,7 +135,7 @@ impl Policy {
 
     pub fn may_approve(&self, facts: Facts) -> bool {
         let is_eligible = |approver: &User| self.requester_may_approve || approver.id != facts.requester.id;
-        facts.approver.is_some_and(is_eligible) && self.approvers.verdict(facts) == Some(true)
+        facts.approver.is_some_and(is_eligible) && self.approvers.verdict(facts) == Ok(true)
     }
 
     /// The message of the first rule that does not hold. With no approver, rules about one are left for later.
@@ -134,9 +143,9 @@ impl Policy {
         let mut due =
             self.rules.iter().filter(|rule| facts.approver.is_some() || !rule.condition.needs_approver);
         due.find_map(|rule| match rule.condition.verdict(facts) {
-            Some(true) => None,
-            Some(false) => Some(rule.message.clone()),
-            None => Some(format!("This rule could not be checked, which counts as no: {}", rule.message)),
+            Ok(true) => None,
+            Ok(false) => Some(rule.message.clone()),
+            Err(cause) => Some(format!("The rule `{}` counts as no, because {cause}.", rule.source)),
         })
     }
 }

@@ -103,7 +103,7 @@ fn a_requester_approves_only_where_the_action_says_so() {
 fn a_rule_that_breaks_or_compares_two_missing_fields_says_no() {
     let (one, other, state) = (user("a", &[]), user("b", &[]), fields(json!({"status": null})));
     let facts = Facts { requester: &one, approver: Some(&other), state: &state, arguments: &state };
-    for rule in ["state.status > 1", "state.status", "approver.email == requester.email"] {
+    for rule in ["1 + 0.5 > 1", "state.status > 1", "state.status", "approver.email == requester.email"] {
         let objection = edited("state.status == 'open'", rule).unwrap().actions[0].policy.objection(facts);
         assert!(objection.unwrap().contains("counts as no"), "{rule}");
     }

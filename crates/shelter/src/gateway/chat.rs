@@ -42,7 +42,8 @@ pub(super) struct AgentClient {
 impl AgentClient {
     pub(super) fn new(spec: &AgentSpec, settings: &Settings) -> Result<Self, Failure> {
         let mut url = settings.url(settings::AGENT_URL)?;
-        url.set_path(&url.path().trim_end_matches('/').trim_end_matches("/v1").to_owned());
+        let base = url.path().trim_end_matches('/').trim_end_matches("/v1").to_owned();
+        url.set_path(&base);
         Ok(Self {
             client: client::internal(&url)?,
             url: client::join(&url, "/v1/chat/completions"),

@@ -8,7 +8,7 @@ use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreGenderClaim, C
 use openidconnect::{
     AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
     EndpointSet, HttpRequest, HttpResponse, IssuerUrl, Nonce, OAuth2TokenResponse, PkceCodeChallenge,
-    PkceCodeVerifier, RedirectUrl, Scope, TokenResponse, UserInfoClaims,
+    PkceCodeVerifier, RedirectUrl, Scope, TokenResponse,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -163,26 +163,20 @@ impl Provider {
         // The library keeps only the standard claims of the token that it has just verified.
         let mut claims: Fields = jsonwebtoken::dangerous::insecure_decode_claims(id_token.to_string())
             .map_err(Trouble::Failed.logged())?;
-        let is_whole =
-            self.user_claims.iter().chain([&self.groups_claim]).all(|name| claim(&claims, name).is_some());
-        if !is_whole && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject)) {
-            let info: UserInfoClaims<AnyClaims, CoreGenderClaim> =
-                request.request_async(&http).await.map_err(Trouble::Failed.logged())?;
-            let mut more = info.additional_claims().0.clone();
-            more.insert(
-                "name".into(),
-                info.name().and_then(|name| name.get(None)).map(|name| name.as_str()).into(),
-            );
-            more.insert("email".into(), info.email().map(|email| email.as_str()).into());
-            more.insert("email_verified".into(), info.email_verified().into());
-            // An address and whether it is verified must come from one place.
-            if claims.contains_key("email") {
-                more.retain(|name, _| !name.starts_with("email"));
-            } else {
-                claims.shift_remove("email_verified");
+        let lacks = |name: &str| claim(&claims, name).is_none();
+        let is_needed = self.user_claims.iter().chain([&self.groups_claim]).any(|name| lacks(name));
+        if (is_needed || lacks("name") || lacks("email"))
+            && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject))
+        {
+            match request
+                .request_async::<AnyClaims, _, CoreGenderClaim>(&http)
+                .await
+                .map_err(Trouble::Failed.logged())
+            {
+                Ok(info) => add_missing(&mut claims, serde_json::json!(info)),
+                Err(trouble) if is_needed => return Err(trouble),
+                Err(_) => {}
             }
-            more.extend(claims);
-            claims = more;
         }
         user(&claims, &self.groups_claim, &self.user_claims).ok_or(Trouble::Failed)
     }
@@ -227,6 +221,14 @@ impl<'a> openidconnect::AsyncHttpClient<'a> for Http {
             Ok(converted)
         })
     }
+}
+
+fn add_missing(claims: &mut Fields, more: Value) {
+    let Value::Object(mut more) = more else { return };
+    // An address and whether it is verified must come from one place.
+    (if claims.contains_key("email") { &mut more } else { &mut *claims }).shift_remove("email_verified");
+    more.append(claims);
+    *claims = more;
 }
 
 /// By its whole name, or by a path with dots such as `realm_access.roles`.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction};
+use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
 use crate::protocol::Proposal;
 use crate::user::User;
 
@@ -118,9 +118,7 @@ fn hash(row: &Fields) -> String {
 
 /// It takes the chain's lock until the transaction ends, so it comes after every other lock.
 pub async fn append(transaction: &mut Transaction, entry: Entry<'_>) -> Result<(), DbError> {
-    if transaction.engine() == Engine::Postgres {
-        transaction.script("SELECT pg_advisory_xact_lock(hashtext('shelter audit'))").await?;
-    }
+    transaction.hold("shelter audit").await?;
     let last = transaction.rows("SELECT seq, hash FROM shelter.audit ORDER BY seq DESC LIMIT 1", &[]).await?;
     let row = row(&entry, &last.first().map_or_else(Head::empty, Head::of));
     let bound = |value: &Value| value.as_i64().map_or_else(|| value.as_str().into(), Bound::from);

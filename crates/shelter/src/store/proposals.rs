@@ -69,12 +69,10 @@ pub async fn count_pending(transaction: &mut Transaction, requester: &str) -> Re
     Ok(rows.first().and_then(|row| row.integer("pending")).unwrap_or_default())
 }
 
-/// False if its twin was stored meanwhile.
-pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Result<bool, DbError> {
+pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Result<(), DbError> {
     let sql = "INSERT INTO shelter.proposals (id, fingerprint, action, resource, summary, arguments, state, \
             policy_version, requester_id, requester, rationale, status, created_at, expires_at, announce_at) \
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12, $13, $12) \
-        ON CONFLICT (fingerprint) WHERE status = 'pending' DO NOTHING RETURNING id";
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12, $13, $12)";
     let terms = &proposal.terms;
     let values = [
         (&terms.nonce).into(),
@@ -91,7 +89,7 @@ pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Resul
         proposal.created_at.into(),
         proposal.expires_at.into(),
     ];
-    Ok(!transaction.rows(sql, &values).await?.is_empty())
+    transaction.rows(sql, &values).await.map(drop)
 }
 
 /// None if it was decided already.
@@ -116,14 +114,12 @@ pub async fn set_state_after(transaction: &mut Transaction, id: &str, state: &Fi
     transaction.rows(sql, &[id.into(), Bound::json(state)]).await.map(drop)
 }
 
-pub async fn overdue(database: &Database) -> Result<Vec<String>, DbError> {
-    let sql = "SELECT id FROM shelter.proposals WHERE status = 'pending' AND expires_at <= $1 LIMIT 500";
-    Ok(database
-        .rows(Access::Read, sql, &[clock::now().into()])
-        .await?
-        .iter()
-        .map(|row| row.text("id"))
-        .collect())
+/// Those that are stored as pending, though their time has passed or their requester was revoked.
+pub async fn lapsed(database: &Database) -> Result<Vec<Proposal>, DbError> {
+    let sql = "SELECT * FROM shelter.proposals p WHERE status = 'pending' AND (expires_at <= $1 OR EXISTS (\
+            SELECT 1 FROM shelter.revocations r \
+            WHERE r.kind = 'user' AND r.id = p.requester_id AND r.revoked_at >= p.created_at)) LIMIT 200";
+    database.rows(Access::Read, sql, &[clock::now().into()]).await?.iter().map(read).collect()
 }
 
 /// Everyone's, newest first, from before the given time and id.

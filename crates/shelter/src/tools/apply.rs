@@ -69,7 +69,8 @@ async fn verify_and_spend(
     let mut transaction = tools.database.begin(Access::Write).await?;
     let spent = spend(&mut transaction, &tools.config, &approval).await;
     match transaction.finish(spent).await {
-        Err(Stop::Breakdown(DbError::Refused { broke_constraint: true, .. })) => {
+        Err(Stop::Breakdown(error @ DbError::Refused { is_about_data: true, .. })) => {
+            tracing::warn!(cause = error.for_log(), "an approved change was refused");
             Err(Refusal::Constraint.into())
         }
         outcome => outcome,
@@ -135,9 +136,10 @@ async fn enqueue(
     let Some(declared) = &action.outbox else { return Ok(()) };
     let mut payload = Fields::new();
     for (name, expression) in &declared.payload {
-        let broken =
-            || DbError::Unusable(format!("`{name}` in the outbox of `{}` has no value", action.name));
-        payload.insert(name.clone(), expression.value(facts).ok_or_else(broken)?);
+        let broken = |cause| {
+            DbError::Unusable(format!("`{name}` in the outbox of `{}` has no value: {cause}", action.name))
+        };
+        payload.insert(name.clone(), expression.value(facts).map_err(broken)?);
     }
     outbox::insert(transaction, nonce, &declared.topic, &payload).await
 }

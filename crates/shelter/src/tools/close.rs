@@ -60,21 +60,23 @@ pub async fn close_for(transaction: &mut Transaction, id: &str, refusal: &Refusa
     Ok(())
 }
 
-pub async fn expire_forever(tools: Arc<Tools>) {
+pub async fn sweep_forever(tools: Arc<Tools>) {
     let mut was_failing = false;
     while pause(SWEEP_INTERVAL).await {
-        let outcome = expire_overdue(&tools.database).await;
+        let outcome = close_lapsed(&tools.database).await;
         if let (Err(error), false) = (&outcome, was_failing) {
-            tracing::warn!(cause = error.for_log(), "overdue proposals could not be closed");
+            tracing::warn!(cause = error.for_log(), "lapsed proposals could not be closed");
         }
         was_failing = outcome.is_err();
     }
 }
 
-async fn expire_overdue(database: &Database) -> Result<(), DbError> {
-    for id in proposals::overdue(database).await? {
+async fn close_lapsed(database: &Database) -> Result<(), DbError> {
+    for proposal in proposals::lapsed(database).await? {
+        let is_expired = proposal.status == Status::Expired;
+        let refusal = if is_expired { Refusal::ProposalExpired } else { Refusal::RequesterRevoked };
         let mut transaction = database.begin(Access::Write).await?;
-        let closed = close_for(&mut transaction, &id, &Refusal::ProposalExpired).await;
+        let closed = close_for(&mut transaction, &proposal.terms.nonce, &refusal).await;
         transaction.finish(closed).await?;
     }
     Ok(())

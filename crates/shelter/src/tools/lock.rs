@@ -1,6 +1,7 @@
 //! Locks the row that an action is about, and reads its state.
 
 use badday_files::Fields;
+use serde_json::Value;
 
 use crate::db::{DbError, Engine, Transaction, Window};
 use crate::file::action::Action;
@@ -8,6 +9,7 @@ use crate::file::statement::Bindings;
 
 /// The state goes into a token, a card and the audit trail.
 const MAX_STATE_BYTES: usize = 32 << 10;
+const MAX_STATE_DEPTH: usize = 32;
 
 /// None if there is no such row for this user.
 pub async fn lock(
@@ -34,7 +36,16 @@ pub async fn read_state(
     let mistake = match &rows[..] {
         [_, _, ..] => "several rows",
         [row] if serde_json::to_string(row).is_ok_and(|text| text.len() > MAX_STATE_BYTES) => "over 32 KiB",
+        [row] if row.values().any(|value| is_deeper(value, MAX_STATE_DEPTH)) => {
+            "JSON that is nested over 32 deep"
+        }
         _ => return Ok(rows.pop()),
     };
     Err(DbError::Unusable(format!("the `lock` of `{}` gave {mistake}", action.name)))
+}
+
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    let mut inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Fields::values));
+    inner.any(|each| levels == 0 || is_deeper(each, levels - 1))
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 pub use catalog::catalog;
 
 use crate::cli::ToolsFlags;
-use crate::db::{Database, migrate, privileges, rehearse};
+use crate::db::{Database, DbError, migrate, privileges, rehearse};
 use crate::failure::Failure;
 use crate::file::Config;
 use crate::keys::Keyring;
@@ -54,8 +54,14 @@ impl ToolError {
     }
 }
 
-impl From<crate::db::DbError> for ToolError {
-    fn from(error: crate::db::DbError) -> Self {
+impl From<DbError> for ToolError {
+    fn from(error: DbError) -> Self {
+        if let DbError::Refused { is_about_data: true, .. } = error {
+            tracing::warn!(cause = error.for_log(), "a call's values were refused");
+            return Self::invalid(
+                "The database does not take these values. Check the form of each argument.",
+            );
+        }
         Self(ApiError::from(error).notice)
     }
 }
@@ -80,7 +86,7 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         privileges::require_least(&tools.database, &tools.config).await?;
     }
     rehearse::rehearse(&tools.database, &tools.config).await?;
-    WORK.spawn(close::expire_forever(tools.clone()));
+    WORK.spawn(close::sweep_forever(tools.clone()));
     let listeners = vec![
         Listener {
             name: "mcp",

@@ -7,14 +7,14 @@ use super::lock::read_state;
 use super::refusal::Refusal;
 use super::{ToolError, Tools, sight};
 use crate::clock;
-use crate::db::{Access, Database, Transaction};
+use crate::db::{Access, Database, DbError, Transaction};
 use crate::file::action::Action;
 use crate::file::policy::Facts;
 use crate::file::statement::Bindings;
 use crate::keys::{is_id, new_id};
 use crate::protocol::{Proposal, Status};
 use crate::store::audit::{self, Entry};
-use crate::store::{conversations, proposals};
+use crate::store::{conversations, credentials, proposals};
 use crate::telemetry::metrics::Count;
 use crate::token::{Identity, Terms};
 use crate::user::User;
@@ -22,7 +22,7 @@ use crate::user::User;
 pub const MAX_RATIONALE_CHARS: usize = 1000;
 /// So that a model in a loop cannot bury the approvers.
 const MAX_PENDING: i64 = 50;
-/// Each loss of a race means that another call has just made progress.
+/// Replicas with different files could each close what the other proposes.
 const TRIES: usize = 4;
 
 pub async fn propose(
@@ -95,14 +95,16 @@ async fn draft(
     })
 }
 
-/// The draft, or its pending twin. None if a race was lost.
+/// The draft, or its pending twin. None if an outdated twin had to be closed first.
 async fn store(
     transaction: &mut Transaction,
     draft: &Proposal,
     identity: &Identity,
 ) -> Result<Option<Proposal>, ToolError> {
+    // One user's calls take turns, so that the count of their proposals is exact.
+    transaction.hold(&format!("shelter proposals of {}", identity.user.id)).await?;
     let (proposal, is_new) = match proposals::twin(transaction, &draft.terms).await? {
-        Some(twin) => match outdated(&twin, &draft.terms) {
+        Some(twin) => match outdated(transaction, &twin, &draft.terms).await? {
             None => (twin, false),
             Some(refusal) => {
                 super::close::close_for(transaction, &twin.terms.nonce, &refusal).await?;
@@ -115,8 +117,10 @@ async fn store(
             );
             return Err(ToolError::new("too_many_pending", message));
         }
-        None if proposals::insert(transaction, draft).await? => (draft.clone(), true),
-        None => return Ok(None),
+        None => {
+            proposals::insert(transaction, draft).await?;
+            (draft.clone(), true)
+        }
     };
     if let Some(turn) = &identity.turn {
         conversations::link(transaction, turn, &proposal.terms.nonce).await?;
@@ -128,14 +132,22 @@ async fn store(
 }
 
 /// Why an approval of `twin` would be refused now.
-fn outdated(twin: &Proposal, now: &Terms) -> Option<Refusal> {
-    if twin.status == Status::Expired {
+async fn outdated(
+    transaction: &mut Transaction,
+    twin: &Proposal,
+    now: &Terms,
+) -> Result<Option<Refusal>, DbError> {
+    Ok(if twin.status == Status::Expired {
         Some(Refusal::ProposalExpired)
     } else if twin.terms.policy_version != now.policy_version {
         Some(Refusal::PolicyMoved)
+    } else if twin.terms.state != now.state {
+        Some(Refusal::StateMoved)
     } else {
-        (twin.terms.state != now.state).then_some(Refusal::StateMoved)
-    }
+        credentials::was_user_revoked(transaction, &now.requester.id, twin.created_at)
+            .await?
+            .then_some(Refusal::RequesterRevoked)
+    })
 }
 
 pub async fn look_up(tools: &Tools, user: &User, given: &Fields) -> Result<Value, ToolError> {

@@ -39,7 +39,7 @@ impl Refusal {
             Self::RequesterRevoked => ("requester_revoked", "The requester's access was revoked."),
             Self::AgainstPolicy(message) => ("against_policy", message.as_str()),
             Self::RowCount => ("row_count", "The change would not touch the declared number of rows."),
-            Self::Constraint => ("constraint", "The change would break a constraint of the database."),
+            Self::Constraint => ("constraint", "The database does not take these values."),
         };
         (code, format!("{cause} Nothing was changed."))
     }

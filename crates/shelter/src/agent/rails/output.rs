@@ -28,13 +28,15 @@ struct Flow<'a> {
     /// All that the model wrote, unmasked.
     written: String,
     has_masked: bool,
+    ends_in_text: bool,
     stop: Option<Notice>,
 }
 
 impl<'a> Outlet<'a> {
     pub fn new(rails: &'a OutputRails, events: &'a UnboundedSender<Event>) -> Self {
         let (block, mask) = (rails.block.start(), rails.mask.start());
-        let flow = Flow { block, mask, written: String::new(), has_masked: false, stop: None };
+        let flow =
+            Flow { block, mask, written: String::new(), has_masked: false, ends_in_text: false, stop: None };
         Self { rails, events, flow: Mutex::new(flow), shut: CancellationToken::new() }
     }
 
@@ -79,6 +81,7 @@ impl<'a> Outlet<'a> {
             flow.has_masked |= flow.mask.first_replacement().is_some();
         }
         if !text.is_empty() {
+            flow.ends_in_text = true;
             let _ = self.events.send(Event::Part(Part::Text { text }));
         }
     }
@@ -88,7 +91,16 @@ impl<'a> Outlet<'a> {
         self.shut.cancel();
     }
 
+    /// Before another reply, so that the halves of a match cannot meet after each has passed.
+    pub fn part(&self) {
+        self.flush();
+        if std::mem::take(&mut self.flow().ends_in_text) {
+            let _ = self.events.send(Event::Part(Part::Text { text: "\n\n".to_owned() }));
+        }
+    }
+
     pub fn show_call(&self, call: ToolUse) {
+        self.flow().ends_in_text = false;
         let _ = self.events.send(Event::Part(Part::Call(call)));
     }
 
