@@ -162,6 +162,7 @@ def test_a_step_that_goes_wrong_undoes_the_steps_before_it(desk, step, reason):
     desk.start_tools()
     assert desk.spend(desk.propose()).code == reason
     assert desk.value("SELECT max(revision) FROM tickets") == 1
+    assert ("priority" in (desk.folder / "log").read_text()) == (reason == "constraint")
     assert desk.events() == ["proposed", f"refused:{reason}", f"approval_refused:{reason}"]
 
 

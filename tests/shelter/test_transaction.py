@@ -50,6 +50,13 @@ def test_rules_see_the_approver_and_a_claim_scopes_the_rows(shop):
     assert applied(shop) == [large["nonce"]]
 
 
+def test_an_outbox_that_has_no_value_is_found_before_anyone_approves(shop):
+    shop.edit("charge_id: args.charge_id", "charge_id: args.charge_id + 1")
+    shop.start_tools()
+    told = shop.call(CLERK, "create_refund", charge_id="ch_1001", amount_cents=1)
+    assert "`charge_id` in the outbox" in told["message"] and shop.events() == []
+
+
 def test_refunds_that_race_never_exceed_the_charge(shop):
     replicas = [shop.start_tools(), shop.start_tools()]
     cards = [refund(shop, 3000 + extra) for extra in range(16)]

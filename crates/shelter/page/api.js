@@ -11,7 +11,7 @@
  * @typedef {{nonce: string, action: string, resource: string, summary: string, arguments: Fields, state: Fields,
  *   state_after: Fields | null, requester: User, rationale: string | null, status: Status, detail: string | null,
  *   created_at: number, expires_at: number, decided_at: number | null, decided_by: string | null,
- *   digest: string, may_approve: boolean, may_reject: boolean}} Card
+ *   digest: string, may_approve: boolean, may_reject: boolean, outbox: string | null}} Card
  * @typedef {{kind: "text", text: string} | {kind: "call", tool: string, arguments: Fields, failed: boolean}} Part
  * @typedef {{parts: Part[], notice: Notice | null}} Answer
  * @typedef {{position: number, asked_at: number, question: string, answer: Answer | null, proposals: Card[]}} Turn

@@ -21,16 +21,17 @@ export function audit() {
 /** @param {Row} row */
 function draw(row) {
   const actor = row.approver ?? (row.event === "proposed" ? row.requester : null);
+  const reason = row.reason?.replaceAll("_", " ");
   const summary = el(
     "summary",
     "",
     el("span", "quiet seq", `#${row.seq}`),
-    el("span", `badge ${row.event}`, row.event.replace("_", " ")),
-    el("span", "what", el("code", "", row.action), ` ${exact(row.resource)}`),
+    el("span", `badge ${row.event}`, row.event === "approval_refused" ? "not applied" : row.event),
+    el("span", "what", el("code", "", row.action), ` ${exact(row.resource)}`, reason && el("span", "quiet", ` (${reason})`)),
     el("span", "quiet when", actor && `${exact(actor)}, `, time(row.at)),
   );
   const recorded = facts([
-    ["reason", row.reason?.replaceAll("_", " ")],
+    ["reason", reason],
     ["requester", exact(row.requester)],
     ["approver", row.approver && exact(row.approver)],
     ["proposal", el("a", { href: `#/inbox/${encodeURIComponent(row.nonce)}` }, row.nonce)],
@@ -38,7 +39,7 @@ function draw(row) {
     ["policy version", el("code", "", row.policy_context?.policy_version)],
     ["hash", el("code", "", row.hash)],
   ]);
-  const change = [section("State", stateFacts(row.state_before ?? {}, row.state_after)), section("Arguments", facts(rows(row.payload ?? {})))];
+  const change = [section("State", stateFacts(row.state_before ?? {}, row.state_after, row.event === "applied")), section("Arguments", facts(rows(row.payload ?? {})))];
   const words = row.rationale && section("The model's own words, not verified", el("blockquote", "", exact(row.rationale)));
   return el("details", "row", summary, el("div", "stack", el("div", "columns", ...change), words, section("Record", recorded)));
 }

@@ -50,8 +50,8 @@ export class CardView {
       el(
         "div",
         "columns",
-        section(isPending ? "Current state" : "State", stateFacts(card.state, card.state_after)),
-        section("Exact change", facts([["action", el("code", "", card.action)], ...rows(card.arguments)])),
+        section(isPending ? "Current state" : "State", stateFacts(card.state, card.state_after, card.status === "applied")),
+        section("Exact change", facts([["action", el("code", "", card.action)], ...rows(card.arguments), ["also sends", card.outbox && `a “${card.outbox}” message`]])),
       ),
       card.rationale && section("The model's own words, not verified", el("blockquote", "", exact(card.rationale))),
       el("p", "quiet", `Asked for by ${exact(card.requester.name ?? card.requester.id)} (${exact(card.requester.id)}), `, time(card.created_at)),
@@ -110,8 +110,12 @@ export function rows(fields) {
   return Object.entries(fields).map(([name, value]) => [name, el("bdi", "", exact(value))]);
 }
 
-/** @param {Fields} before @param {Fields | null} after */
-export function stateFacts(before, after) {
+/** @param {Fields} before @param {Fields | null} after @param {boolean} isApplied */
+export function stateFacts(before, after, isApplied) {
+  if (isApplied && !after) {
+    const gone = el("p", "", "This row is gone, or is no longer the requester's to see.");
+    return el("div", "", facts(rows(before).map(([name, was]) => [name, el("del", "", was)])), gone);
+  }
   return facts(
     rows(before).map(([name, was]) => {
       const hasChanged = after && JSON.stringify(after[name]) !== JSON.stringify(before[name]);

@@ -10,26 +10,22 @@ import { TurnView } from "./turn.js";
 const SAVE_MARGIN_MS = 30_000;
 const NEAR_END_PIXELS = 120;
 
-/** @param {ChatSettings} settings @param {string | null} id */
-export function chat(settings, id) {
-  return new Chat(settings, id).element;
-}
-
-class Chat {
+export class Chat {
   /** By position. @type {Map<number, TurnView>} */
   #turns = new Map();
   #log = el("div", { className: "log", role: "log", ariaLabel: "Conversation" });
   #scroller = el("div", "transcript", this.#log);
   #list = el("ul", "");
   #line = errorLine();
-  #box = el("textarea", { rows: 1, ariaLabel: "Message", placeholder: "Ask, or request a change", autofocus: true });
   #send = el("button", "primary", "Send");
   #isStale = false;
+  #box;
   #settings;
   #id;
 
-  /** @param {ChatSettings} settings @param {string | null} id */
-  constructor(settings, id) {
+  /** @param {ChatSettings} settings @param {string | null} id @param {HTMLTextAreaElement} box outlives it, with its draft */
+  constructor(settings, id, box) {
+    this.#box = box;
     this.#settings = settings;
     this.#id = id;
     const form = el("form", "composer", this.#line, el("div", "", this.#box, this.#send));
@@ -130,7 +126,7 @@ class Chat {
     this.#id = turn.conversation;
     if (this.element.isConnected) history.replaceState(null, "", `#/chat/${this.#id}`);
     if (this.#box.value === text) this.#box.value = "";
-    this.#box.focus();
+    if (this.element.isConnected) this.#box.focus();
     this.#listConversations();
     const view = this.#addTurn(turn.position, text);
     this.#scroller.scrollTop = this.#scroller.scrollHeight;

@@ -31,9 +31,9 @@ export function inbox() {
   const answered = pagedList(
     (query) => get(`/api/proposals?${query}`),
     (/** @type {Card} */ card) => card.status !== "pending" && new CardView(card).element,
-    "None yet.",
+    "There are no earlier proposals.",
   );
-  return el("div", "sheet", el("h2", "", "Inbox"), line, none, waiting, el("h2", "", "Answered"), answered);
+  return el("div", "sheet", el("h2", "", "Inbox"), line, none, waiting, el("h2", "", "Earlier"), answered);
 }
 
 /** Newest first. */

@@ -2,7 +2,7 @@
 
 import { loadSession, post } from "./api.js";
 import { audit } from "./audit.js";
-import { chat } from "./chat.js";
+import { Chat } from "./chat.js";
 import { el, fill, poll } from "./dom.js";
 import { inbox, pending, proposal } from "./inbox.js";
 import { resumeDestination, signIn } from "./sign_in.js";
@@ -37,13 +37,15 @@ function frame(session, user, signal) {
     ["audit", "Audit", audit],
   ];
   const { chat: chatSettings, tokens: tokenSettings } = session;
-  if (chatSettings) pages.unshift(["chat", "Chat", (id) => chat(chatSettings, id)]);
+  const box = el("textarea", { rows: 1, ariaLabel: "Message", placeholder: "Ask, or request a change" });
+  if (chatSettings) pages.unshift(["chat", "Chat", (id) => new Chat(chatSettings, id, box).element]);
   if (tokenSettings) pages.push(["tokens", "Tokens", () => tokens(tokenSettings.mcp_url)]);
   const links = pages.map(([name, title]) => el("a", { href: `#/${name}` }, title, name === "inbox" && " ", name === "inbox" && count));
   const route = () => {
     const [, name, id] = location.hash.split("/");
     const at = Math.max(pages.findIndex((page) => page[0] === name), 0);
     links.forEach((link, index) => (link.ariaCurrent = index === at ? "page" : null));
+    document.title = `${pages[at]?.[1]} · ${session.title}`;
     fill(main, pages[at]?.[2](pages[at][0] === name && id ? id : null));
     (main.querySelector("textarea") ?? main).focus({ preventScroll: true });
   };
@@ -52,8 +54,8 @@ function frame(session, user, signal) {
     count.textContent = waiting ? `${waiting}` : "";
   };
   const signOut = async () => {
-    await post("/api/sign-out").catch(() => {});
-    history.replaceState(null, "", "/");
+    const next = await post("/api/sign-out").then(() => "/", () => "/#/sign-in/unrevoked");
+    history.replaceState(null, "", next);
     start();
   };
   const brand = el("h1", "", el("img", { src: "/assets/icon.svg", alt: "" }), session.title);

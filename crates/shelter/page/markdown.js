@@ -19,6 +19,11 @@ export function markdown(text) {
     if (first.startsWith("```")) {
       blocks.push(el("pre", "", takeWhile((line) => !line.startsWith("```")).join("\n")));
       lines.shift();
+    } else if (/^\s*[-*_]{3,}\s*$/.test(first)) {
+      blocks.push(el("hr", ""));
+    } else if (first.startsWith(">")) {
+      const quoted = [first, ...takeWhile((line) => line.startsWith(">"))].map((line) => line.replace(/^> ?/, ""));
+      blocks.push(el("blockquote", "", ...inline(quoted.join("\n"))));
     } else if (ITEM.test(first)) {
       blocks.push(list([first, ...takeWhile((line) => ITEM.test(line))]));
     } else if (first.includes("|") && lines[0]?.includes("|") && RULE.test(lines[0])) {
@@ -26,7 +31,7 @@ export function markdown(text) {
     } else if (/^#{1,6} /.test(first)) {
       blocks.push(el("p", "", el("strong", "", ...inline(first.replace(/^#+ /, "")))));
     } else if (first.trim()) {
-      const rest = takeWhile((line) => Boolean(line.trim()) && !ITEM.test(line) && !/^(```|#|\s*\|)/.test(line));
+      const rest = takeWhile((line) => Boolean(line.trim()) && !ITEM.test(line) && !/^(```|#|>|---|\s*\|)/.test(line));
       blocks.push(el("p", "", ...inline([first, ...rest].join("\n"))));
     }
   }
@@ -37,7 +42,9 @@ export function markdown(text) {
 function list(lines) {
   const items = lines.map((line) => {
     const number = line.match(ITEM)?.[1];
-    return el("li", number ? { value: Number(number) } : "bullet", ...inline(line.replace(ITEM, "")));
+    const item = el("li", number ? { value: Number(number) } : "bullet", ...inline(line.replace(ITEM, "")));
+    item.classList.toggle("nested", /^\s{2}/.test(line));
+    return item;
   });
   return el(lines[0]?.match(ITEM)?.[1] ? "ol" : "ul", "", ...items);
 }
@@ -55,8 +62,9 @@ function table(head, rows) {
 
 /** @param {string} text */
 function inline(text) {
-  return text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, index) => {
+  return text.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*|\B\*[^*\s][^*\n]*\*\B)/).map((piece, index) => {
     if (index % 2 === 0) return piece;
-    return piece.startsWith("`") ? el("code", "", piece.slice(1, -1)) : el("strong", "", piece.slice(2, -2));
+    if (piece.startsWith("**")) return el("strong", "", piece.slice(2, -2));
+    return el(piece.startsWith("`") ? "code" : "em", "", piece.slice(1, -1));
   });
 }

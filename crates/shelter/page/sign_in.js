@@ -9,6 +9,7 @@ const TROUBLES = {
   stale: "That sign-in took too long, or was started somewhere else. Try again.",
   denied: "The sign-in was cancelled or refused.",
   failed: "The sign-in could not be completed. Whoever runs this service can find the cause in its log.",
+  unrevoked: "This browser is signed out, but the session could not be revoked. A copy of it would work until it ends.",
   "too-many-groups": "You are in too many groups to fit in a session. Ask whoever runs this service to filter them.",
 };
 const DESTINATION = "destination";

@@ -31,7 +31,7 @@ export class TurnView {
     const last = this.#parts.at(-1);
     if (last?.kind === "text" && part.kind === "text") last.text += part.text;
     else this.#parts.push(part);
-    this.#drawAnswer(part.kind === "call" && el("p", "working", "Working"));
+    this.#drawAnswer(el("p", "working", "Working"));
   }
 
   /** @param {Partial<Answer>} answer with no parts, those that were streamed stay */
@@ -76,7 +76,7 @@ function drawPart(part) {
   return el(
     "details",
     part.failed ? "call failed" : "call",
-    el("summary", "", part.failed ? "Failed to call " : "Called ", el("code", "", part.tool)),
+    el("summary", "", "Called ", el("code", "", part.tool), part.failed && ", which refused or failed"),
     el("pre", "", exact(given.join("\n") || "no arguments")),
   );
 }

@@ -151,6 +151,8 @@ pub enum OutboxCommand {
         /// Serve /healthz, /readyz and /metrics here
         #[arg(long, value_name = "ADDR", conflicts_with = "once")]
         ops_listen: Option<String>,
+        #[command(flatten)]
+        database: DatabaseFlag,
     },
     /// Print the messages that are not delivered yet, as JSON lines
     List(DatabaseFlag),

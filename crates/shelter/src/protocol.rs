@@ -70,6 +70,8 @@ pub struct Card {
     /// Whether the action names this user as an approver, whatever the status.
     pub may_approve: bool,
     pub may_reject: bool,
+    /// The topic of its effect outside the database.
+    pub outbox: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -210,7 +210,11 @@ fn is_ours(name: &str) -> bool {
 }
 
 fn missing(setting: Setting) -> Failure {
-    let help = "set it as a variable, or as a file of that name in the folder SHELTER_SECRETS_DIR";
+    let help = if setting.is_key() {
+        "make a set with `shelter keys FOLDER`, and set SHELTER_SECRETS_DIR to this process's own, such as FOLDER/tools"
+    } else {
+        "set it as a variable, or as a file of that name in the folder SHELTER_SECRETS_DIR"
+    };
     Failure::usage(format!("{} is not set", setting.name), help)
 }
 

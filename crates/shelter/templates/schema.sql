@@ -1,4 +1,5 @@
 CREATE TABLE tasks (
+    -- SQLite numbers new rows by itself, and PostgreSQL does not. An action can use `:nonce` as a text id on both.
     id INTEGER PRIMARY KEY,
     team TEXT NOT NULL,
     title TEXT NOT NULL,

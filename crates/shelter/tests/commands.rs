@@ -54,13 +54,15 @@ fn check_points_at_a_statement_that_does_not_prepare_or_reaches_too_far() {
             "may only read",
         ),
         ("state.status ==", "state.statos ==", "`lock` gives no column `statos`"),
+        ("= :status", "= CAST(:status AS date)", "SQLite has no type `date`"),
+        ("postgres: grants.sql", "postgres: grant.sql", "could not be read"),
         ("UPDATE tasks SET", "UPDATE task SET", "no such table: task"),
     ] {
         let folder = starter();
         edit(&folder, "shelter.yaml", |text| text.replacen(old, new, 1));
         let outcome = shelter(folder.path(), &["check"], &[]);
         expect(outcome.clone(), 2, reason);
-        expect(outcome, 2, "--> shelter.yaml:");
+        expect(outcome, 2, if new.contains("grant.sql") { "--> grant.sql" } else { "--> shelter.yaml:" });
     }
 }
 

@@ -48,6 +48,12 @@ pub async fn revoke(flags: &RevokeFlags, settings: &Settings) -> Result<(), Fail
             ));
         }
     };
-    credentials::revoke(&super::open(flags.database.require(settings)?).await?, revoked).await?;
+    let database = super::open(flags.database.require(settings)?).await?;
+    credentials::revoke(&database, revoked).await?;
+    if let Revoked::User(id) = revoked
+        && !credentials::knows(&database, id).await?
+    {
+        say_aside("warning: no conversation, proposal or token has this id. An id is the provider's `sub`.");
+    }
     say(said)
 }

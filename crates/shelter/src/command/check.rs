@@ -1,12 +1,18 @@
 //! `shelter check`
 
+use badday_files::text::read_text;
+
 use crate::db::rehearse::rehearse;
 use crate::db::{Database, Engine, migrate};
 use crate::failure::{Failure, say};
 use crate::file::Config;
+use crate::file::statement::PerEngine;
 
 /// With no URL, the statements are prepared on a scratch SQLite database. A named database is never changed.
 pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
+    for script in config.schema.iter().chain(&config.demo_data).flat_map(PerEngine::each) {
+        read_text(&script.path)?;
+    }
     let engine = match url {
         Some(url) => {
             let database = Database::open(url, Some(config))?;

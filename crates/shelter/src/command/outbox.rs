@@ -18,8 +18,8 @@ const INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(10);
 
 pub async fn run(command: OutboxCommand, settings: &Settings) -> Result<(), Failure> {
-    let (once, ops_listen) = match command {
-        OutboxCommand::Deliver { once, ops_listen } => (once, ops_listen),
+    let (once, ops_listen, database) = match command {
+        OutboxCommand::Deliver { once, ops_listen, database } => (once, ops_listen, database),
         OutboxCommand::List(database) => {
             let rows = outbox::undelivered(&super::open(database.require(settings)?).await?).await?;
             return rows.into_iter().try_for_each(|row| say(super::json_line(&Value::Object(row))));
@@ -27,7 +27,7 @@ pub async fn run(command: OutboxCommand, settings: &Settings) -> Result<(), Fail
     };
     let receiver =
         Receiver::new("outbox", settings.url(settings::OUTBOX_URL)?, settings.keys(settings::KEY_OUTBOX)?)?;
-    let database = Arc::new(super::open(settings.require(settings::DATABASE_URL)?).await?);
+    let database = Arc::new(super::open(database.require(settings)?).await?);
     if once {
         return match deliver_due(&database, &receiver).await? {
             0 => Ok(()),

@@ -15,8 +15,9 @@ pub enum DbError {
     Away(String),
     #[error("the statement ran past its time limit")]
     TimedOut,
+    /// `subject` names the constraint or the column, and never a value.
     #[error("{message}")]
-    Refused { code: String, message: String, is_about_data: bool },
+    Refused { code: String, message: String, is_about_data: bool, subject: Option<String> },
     /// A result of a shape that cannot be used.
     #[error("{0}")]
     Unusable(String),
@@ -25,8 +26,9 @@ pub enum DbError {
 impl DbError {
     pub fn for_log(&self) -> String {
         match self {
-            Self::Refused { code, .. } if !NEVER_QUOTE_DATA.contains(&code.as_str()) => {
-                format!("the database refused with code {code}")
+            Self::Refused { code, subject, .. } if !NEVER_QUOTE_DATA.contains(&code.as_str()) => {
+                let subject = subject.as_ref().map(|subject| format!(" ({subject})")).unwrap_or_default();
+                format!("the database refused with code {code}{subject}")
             }
             other => other.to_string(),
         }
@@ -45,16 +47,20 @@ impl From<sqlx::Error> for DbError {
         let (code, message) = (refusal.code().unwrap_or_default().into_owned(), refusal.message().to_owned());
         let is_sqlite = refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>().is_some();
         let sqlite_code = code.parse::<u32>().ok().filter(|_| is_sqlite).map(|extended| extended & 0xff);
+        let subject = match refusal.try_downcast_ref::<sqlx::postgres::PgDatabaseError>() {
+            Some(refusal) => refusal.constraint().or(refusal.column()).map(str::to_owned),
+            None => (!matches!(refusal.kind(), sqlx::error::ErrorKind::Other)).then(|| message.clone()),
+        };
         match (sqlite_code, code.as_str()) {
             (Some(SQLITE_INTERRUPT | SQLITE_BUSY), _) | (None, "57014") => Self::TimedOut,
             (None, code) if code.starts_with("08") || code.starts_with("57P") => Self::Away(message),
             (Some(sqlite_code), _) => {
-                Self::Refused { is_about_data: sqlite_code == SQLITE_CONSTRAINT, code, message }
+                Self::Refused { is_about_data: sqlite_code == SQLITE_CONSTRAINT, code, message, subject }
             }
             // Data exceptions, constraints, and a trigger's RAISE.
             (None, _) => {
                 let is_about_data = ["22", "23", "P0001"].iter().any(|class| code.starts_with(class));
-                Self::Refused { code, message, is_about_data }
+                Self::Refused { code, message, is_about_data, subject }
             }
         }
     }

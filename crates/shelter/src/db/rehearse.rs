@@ -1,7 +1,10 @@
 //! Prepares and plans every declared statement under the role that will run it. None is run.
 
+use std::sync::LazyLock;
+
 use badday_files::Fields;
 use badday_files::problem::Problem;
+use regex::Regex;
 
 use super::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction, Window};
 use crate::failure::Failure;
@@ -9,6 +12,15 @@ use crate::file::Config;
 use crate::file::parameter::Parameters;
 use crate::file::statement::{Bindings, Sql, Statement};
 use crate::user::User;
+
+static CAST: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\bcast\s*\(\s*[\w$.]+\s+as\s+(\w+)").expect("valid"));
+static SQLITE_TYPE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)^(text|\w*char\w*|\w*int(eger|\d)?|real|float\d?|double|numeric|decimal|bool(ean)?|blob)$",
+    )
+    .expect("valid")
+});
 
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
@@ -88,8 +100,11 @@ impl Stage<'_> {
         let role = if part == Part::ReadTool { "reader" } else { "tools" };
         match code {
             "42501" if message.contains("shelter") => Some("a tool may not read shelter's own tables".to_owned()),
-            "42501" => Some(format!("in a schema file, GRANT what it needs to {}_{role}", self.app)),
-            "42883" | "42804" => Some("a parameter is text, bigint, float8 or boolean; cast it, as in `CAST(:id AS uuid)`".to_owned()),
+            "42501" if part == Part::Lock => Some(format!(
+                "in a new schema file, GRANT SELECT to {}_tools, and UPDATE on one column of each table that it locks", self.app
+            )),
+            "42501" => Some(format!("in a new schema file, GRANT what it needs to {}_{role}", self.app)),
+            "42883" | "42804" => Some("a parameter is text, bigint, float8 or boolean; cast it under `postgres:`, as in `:id::uuid`".to_owned()),
             "0A000" if part == Part::Lock => {
                 Some("select from the one table to lock, with sums in subqueries; or end with `FOR UPDATE OF table`".to_owned())
             }
@@ -154,7 +169,12 @@ async fn require_sequences(transaction: &mut Transaction, plan: &[Fields]) -> Re
             .await?;
         if rows.iter().any(|row| row["may"] == false) {
             let message = format!("permission denied for sequence {name}");
-            return Err(DbError::Refused { code: "42501".to_owned(), message, is_about_data: false });
+            return Err(DbError::Refused {
+                code: "42501".to_owned(),
+                message,
+                is_about_data: false,
+                subject: None,
+            });
         }
     }
     Ok(())
@@ -167,6 +187,13 @@ async fn inspect_program(
     values: &[Bound],
     part: Part,
 ) -> Result<(), DbError> {
+    if let Some(cast) = CAST.captures_iter(&sql.text).find(|cast| !SQLITE_TYPE.is_match(&cast[1])) {
+        let message = format!(
+            "SQLite has no type `{}`, and would turn the value into a number; write this as `{{sqlite, postgres}}`",
+            &cast[1]
+        );
+        return Err(DbError::Unusable(message));
+    }
     let ours = "SELECT rootpage FROM sqlite_schema WHERE tbl_name GLOB 'shelter_*' AND rootpage > 0";
     let ours: Vec<_> = transaction.rows(ours, &[]).await?.iter().map(|row| row.integer("rootpage")).collect();
     for step in transaction.rows_as_written(&format!("EXPLAIN {}", sql.text), values).await? {

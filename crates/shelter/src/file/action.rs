@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use badday_files::Fields;
 use badday_files::digest::digest;
 use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
 
 use super::parameter::Parameters;
-use super::policy::{Expression, Policy, Vocabulary};
+use super::policy::{Expression, Facts, Policy, Vocabulary};
 use super::statement::{Statement, Verb, person_names};
 use super::template::Template;
 use super::tool::refuse_unscoped;
@@ -52,7 +53,7 @@ pub struct Step {
 
 pub struct Outbox {
     pub topic: String,
-    pub payload: Vec<(String, Expression)>,
+    payload: Vec<(String, Expression)>,
 }
 
 impl Action {
@@ -119,6 +120,18 @@ impl Step {
 }
 
 impl Outbox {
+    /// With no approver, the fields that are about one are left out.
+    pub fn fill(&self, facts: Facts) -> Result<Fields, String> {
+        let due = self.payload.iter().filter(|(_, expression)| expression.is_due(facts));
+        due.map(|(name, expression)| match expression.value(facts) {
+            Ok(value) => Ok((name.clone(), value)),
+            Err(cause) => {
+                Err(format!("`{name}` in the outbox `{}` has no value, because {cause}", self.topic))
+            }
+        })
+        .collect()
+    }
+
     fn read(node: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
         node.only_keys(&["topic", "payload"])?;
         let field =

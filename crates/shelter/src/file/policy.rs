@@ -79,6 +79,10 @@ impl Expression {
         self.selections.iter().filter(|(of, _)| of == variable).map(|(_, field)| field.clone()).collect()
     }
 
+    pub(super) fn is_due(&self, facts: Facts) -> bool {
+        facts.approver.is_some() || !self.needs_approver
+    }
+
     /// The error is in fixed words, since the library's own can quote the data.
     pub fn value(&self, facts: Facts) -> Result<Value, &'static str> {
         let mut context = context();
@@ -140,8 +144,7 @@ impl Policy {
 
     /// The message of the first rule that does not hold. With no approver, rules about one are left for later.
     pub fn objection(&self, facts: Facts) -> Option<String> {
-        let mut due =
-            self.rules.iter().filter(|rule| facts.approver.is_some() || !rule.condition.needs_approver);
+        let mut due = self.rules.iter().filter(|rule| rule.condition.is_due(facts));
         due.find_map(|rule| match rule.condition.verdict(facts) {
             Ok(true) => None,
             Ok(false) => Some(rule.message.clone()),

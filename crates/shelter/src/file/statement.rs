@@ -78,7 +78,7 @@ impl<T> PerEngine<T> {
         })
     }
 
-    pub(super) fn each(&self) -> impl Iterator<Item = &T> {
+    pub fn each(&self) -> impl Iterator<Item = &T> {
         self.sqlite.iter().chain(&self.postgres)
     }
 }

@@ -45,6 +45,7 @@ fn each_unsafe_declaration_is_refused_with_its_reason() {
         (status, "limit: {type: integer}", "clamped `limit`"),
         ("rows: {default: 20, max: 100}", "", "the number of rows has no bound"),
         ("rows: {default: 20, max: 100}", "rows: {default: 20}", "the number of rows has no bound"),
+        ("ORDER BY id", "ORDER BY id LIMIT 5", "would hide rows"),
         ("max: 100", "max: 5000", "over the limit of 1000"),
         (status, "status: {type: string}", "this parameter has no bound"),
         (", maximum: 1000000000", "", "this parameter has no bound"),

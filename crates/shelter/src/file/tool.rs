@@ -1,13 +1,19 @@
 //! A read tool.
 
+use std::sync::LazyLock;
+
 use badday_files::problem::Problem;
 use badday_files::yaml::Node;
+use regex::Regex;
 
 use super::count;
 use super::parameter::Parameters;
 use super::statement::{Statement, Verb, person_names};
 
 const MAX_ROWS: usize = 1000;
+
+static FINAL_LIMIT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\blimit\s+[\w$]+(\s+offset\s+[\w$]+)?$").expect("valid"));
 
 pub struct ReadTool {
     pub name: String,
@@ -33,7 +39,13 @@ impl ReadTool {
         parameters.refuse_unused(|name| statement.uses(name))?;
         refuse_unscoped(node, sql, &statement)?;
         let description = node.require("description")?.filled_text()?.trim().to_owned();
-        Ok(Self { name, description, parameters, rows: Rows::read(key, node.get("rows"))?, statement })
+        let rows = Rows::read(key, node.get("rows"))?;
+        if matches!(rows, Rows::Page { .. }) && statement.each().any(|sql| FINAL_LIMIT.is_match(&sql.text)) {
+            return Err(sql
+                .problem("this LIMIT would hide rows from every page")
+                .help("remove it: `rows` sets the limit"));
+        }
+        Ok(Self { name, description, parameters, rows, statement })
     }
 }
 

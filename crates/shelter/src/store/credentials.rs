@@ -41,6 +41,13 @@ pub async fn was_user_revoked(
     Ok(!transaction.rows(sql, &[user.into(), since.into()]).await?.is_empty())
 }
 
+pub async fn knows(database: &Database, user: &str) -> Result<bool, DbError> {
+    let sql = "SELECT id FROM shelter.conversations WHERE owner = $1 \
+        UNION ALL SELECT id FROM shelter.client_tokens WHERE owner = $1 \
+        UNION ALL SELECT id FROM shelter.proposals WHERE $1 IN (requester_id, decided_by) LIMIT 1";
+    Ok(!database.rows(Access::Read, sql, &[user.into()]).await?.is_empty())
+}
+
 pub async fn register(database: &Database, owner: &str, token: &ClientToken) -> Result<(), DbError> {
     let values = [
         (&token.id).into(),

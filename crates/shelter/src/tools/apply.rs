@@ -1,7 +1,5 @@
 //! Spends an approval: the only code that changes the user's data.
 
-use badday_files::Fields;
-
 use super::Tools;
 use super::close::record_refusal;
 use super::lock::{lock, read_state};
@@ -9,7 +7,6 @@ use super::refusal::Refusal;
 use crate::clock;
 use crate::db::{Access, DbError, Transaction};
 use crate::file::Config;
-use crate::file::action::Action;
 use crate::file::policy::Facts;
 use crate::file::statement::Bindings;
 use crate::protocol::{Proposal, Status};
@@ -70,7 +67,11 @@ async fn verify_and_spend(
     let spent = spend(&mut transaction, &tools.config, &approval).await;
     match transaction.finish(spent).await {
         Err(Stop::Breakdown(error @ DbError::Refused { is_about_data: true, .. })) => {
-            tracing::warn!(cause = error.for_log(), "an approved change was refused");
+            tracing::warn!(
+                proposal = approval.terms.nonce,
+                cause = error.for_log(),
+                "an approved change was refused"
+            );
             Err(Refusal::Constraint.into())
         }
         outcome => outcome,
@@ -115,7 +116,10 @@ async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approv
         let sql = step.statement.on(transaction.engine());
         ensure(transaction.change(&sql.text, &sql.bind(bindings)).await? == step.rows, Refusal::RowCount)?;
     }
-    enqueue(transaction, action, facts, &terms.nonce).await?;
+    if let Some(declared) = &action.outbox {
+        let payload = declared.fill(facts).map_err(DbError::Unusable)?;
+        outbox::insert(transaction, &terms.nonce, &declared.topic, &payload).await?;
+    }
 
     proposal.state_after = read_state(transaction, action, bindings).await?;
     if let Some(state) = &proposal.state_after {
@@ -125,21 +129,4 @@ async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approv
     audit::append(transaction, Entry { approver: Some(approver), rules, ..Entry::new("applied", &proposal) })
         .await?;
     Ok(())
-}
-
-async fn enqueue(
-    transaction: &mut Transaction,
-    action: &Action,
-    facts: Facts<'_>,
-    nonce: &str,
-) -> Result<(), DbError> {
-    let Some(declared) = &action.outbox else { return Ok(()) };
-    let mut payload = Fields::new();
-    for (name, expression) in &declared.payload {
-        let broken = |cause| {
-            DbError::Unusable(format!("`{name}` in the outbox of `{}` has no value: {cause}", action.name))
-        };
-        payload.insert(name.clone(), expression.value(facts).map_err(broken)?);
-    }
-    outbox::insert(transaction, nonce, &declared.topic, &payload).await
 }

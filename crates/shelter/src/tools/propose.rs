@@ -73,6 +73,13 @@ async fn draft(
     if let Some(objection) = action.policy.objection(facts) {
         return Err(ToolError::new("against_policy", format!("{objection} Nothing was proposed.")));
     }
+    if let Some(Err(cause)) = action.outbox.as_ref().map(|outbox| outbox.fill(facts)) {
+        tracing::error!(action = action.name, cause, "an action cannot be proposed");
+        return Err(ToolError::new(
+            "failed",
+            format!("This action is wrongly declared: {cause}. Nothing was proposed."),
+        ));
+    }
     Ok(Proposal {
         summary: action.summary.fill(&arguments, &state),
         terms: Terms {

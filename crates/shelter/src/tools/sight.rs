@@ -30,6 +30,9 @@ pub fn card(config: &Config, proposal: Proposal, user: &User) -> Option<Card> {
     let is_open = proposal.status == Status::Pending;
     (is_own || is_approver || proposal.decided_by.as_ref() == Some(&user.id)).then(|| Card {
         digest: proposal.digest(),
+        outbox: config
+            .action(&proposal.terms.action)
+            .and_then(|action| Some(action.outbox.as_ref()?.topic.clone())),
         may_approve: is_approver,
         may_reject: is_open && (is_own || is_approver),
         proposal,
