@@ -39,7 +39,8 @@ class Handler(BaseHTTPRequestHandler):
 
 class Model(Running, ThreadingHTTPServer):
     """`mind` takes the user's message and the tools' results since, and gives an answer, an HTTP status, or
-    (tool, arguments) with any text to say first. An answer is text, or a list of its chunks, in which an Event is waited for."""
+    (tool, arguments) with any text to say first. An answer is text, or a list of its chunks, in which an Event is
+    waited for and None breaks the stream."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Completions)
@@ -71,6 +72,8 @@ class Completions(Handler):
             self.chunk({"tool_calls": [{"index": 0, "id": f"call_{len(results)}", "function": function}]})
         else:
             for piece in [step[at : at + 3] for at in range(0, len(step), 3)] if isinstance(step, str) else step:
+                if piece is None:
+                    return
                 piece.wait(60) if isinstance(piece, threading.Event) else self.chunk({"content": piece})
         self.chunk({}, "stop", {"prompt_tokens": 10, "completion_tokens": 2})
         self.wfile.write(b"data: [DONE]\n\n")

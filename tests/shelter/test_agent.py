@@ -115,6 +115,14 @@ def test_a_model_that_is_down_or_slow_gives_a_clear_message(desk, model, start):
     never.set()
 
 
+def test_a_broken_reply_is_asked_for_again_only_if_none_of_it_was_shown(model, start):
+    say = start()
+    model.mind = lambda said, results: [None] if len(model.requests) == 1 else "Hello."
+    assert content(say()) == "Hello."
+    model.script(["First words. ", None])
+    assert (say().code, len(model.requests)) == ("model_unavailable", 3)
+
+
 def test_text_is_streamed_before_the_model_has_finished_and_a_shutdown_waits_for_the_rest(desk, model, start):
     start()
     go_on = threading.Event()

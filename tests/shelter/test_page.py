@@ -1,5 +1,6 @@
 """The page in Chromium, with a real OpenID provider and PostgreSQL. SCREENSHOTS names a folder for pictures."""
 
+import http.client
 import os
 import re
 import shutil
@@ -36,7 +37,7 @@ class Site:
         desk.start_tools()
         oidc = {"OIDC_ISSUER": self.issuer, "OIDC_CLIENT_ID": "shelter", "OIDC_CLIENT_SECRET": "marked-client-secret"}
         agent = start_agent(desk, self.model)
-        gateway = start_gateway(desk, agent.urls["agent"], PUBLIC_URL=self.url, **{**oidc, **settings})
+        gateway = start_gateway(desk, agent.urls["agent"], **{"PUBLIC_URL": self.url, **oidc, **settings})
         self.front.targets = [gateway.urls["page"]]
 
     def open(self, path="/", **options):
@@ -224,3 +225,14 @@ def test_a_sign_in_that_is_forged_cancelled_or_too_large_says_why_and_gives_no_s
     page.get_by_role("link", name="Cancel").click()
     expect(page.get_by_role("alert")).to_have_text("The sign-in was cancelled or refused.")
     expect(site.sign_in("joiner").get_by_role("alert")).to_contain_text("too many groups")
+
+
+def test_behind_https_the_cookie_is_locked_to_the_host_and_the_sign_in_uses_pkce(site):
+    site.start(PUBLIC_URL="https://desk.example")
+    connection = http.client.HTTPConnection(urlsplit(site.front.url).netloc)
+    connection.request("GET", "/sign-in")
+    headers = connection.getresponse().headers
+    assert re.fullmatch(
+        r"__Host-shelter-sign-in=\S+; HttpOnly; SameSite=Lax; Secure; Path=/; Max-Age=600", headers["set-cookie"]
+    )
+    assert "code_challenge_method=S256" in headers["location"] and headers["strict-transport-security"]
