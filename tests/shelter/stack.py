@@ -19,7 +19,7 @@ import psycopg
 from psycopg.rows import dict_row
 
 ROOT = Path(__file__).parent.parent.parent
-SHELTER = os.environ.get("SHELTER_BINARY", str(ROOT / "target/debug/shelter"))
+SHELTER = str(Path(os.environ.get("BADDAY_BINARY", ROOT / "target/debug/badday")).with_name("shelter"))
 
 AGENT = {"id": "billing-agent", "groups": ["billing"]}
 LEAD = {"id": "billing-lead", "groups": ["billing", "leads"]}

@@ -3,6 +3,7 @@
 mod api;
 mod approvals;
 mod chat;
+mod claims;
 mod cookies;
 mod guard;
 mod oidc;
