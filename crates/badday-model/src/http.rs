@@ -174,7 +174,7 @@ fn asked_wait(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
 }
 
 /// An error with its sources, which say what really went wrong.
-pub(crate) fn causes(error: &dyn std::error::Error) -> String {
+pub fn causes(error: &dyn std::error::Error) -> String {
     let chain = std::iter::successors(Some(error), |error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -14,6 +14,7 @@ mod version;
 mod wire;
 
 pub use conversation::{Conversation, Listener, ToolCall, ToolOutput, ToolSpec, Toolbox};
+pub use http::causes;
 pub use model::{Model, Provider};
 pub use openai_stream::assemble as assemble_chat_stream;
 pub use service::{Service, ServiceError};

@@ -58,9 +58,3 @@ pub fn say(text: impl Display) -> Result<(), Failure> {
 pub fn say_aside(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
-
-/// An error with its sources, which say what really went wrong.
-pub fn causes(error: &dyn std::error::Error) -> String {
-    let chain = std::iter::successors(Some(error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}

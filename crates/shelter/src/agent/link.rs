@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use axum::http::{HeaderName, HeaderValue, StatusCode};
-use badday_model::{ToolCall, ToolSpec};
+use badday_model::{ToolCall, ToolSpec, causes};
 use rmcp::model::{CallToolRequestParams, CallToolResponse};
 use rmcp::service::{RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -13,7 +13,7 @@ use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::failure::{Failure, causes};
+use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::protocol::IDENTITY_HEADER;
 use crate::settings::{self, Settings};

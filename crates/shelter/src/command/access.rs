@@ -48,7 +48,7 @@ pub async fn revoke(flags: &RevokeFlags, settings: &Settings) -> Result<(), Fail
             ));
         }
     };
-    let database = super::open(flags.database.require(settings)?).await?;
+    let database = flags.database.open(settings).await?;
     credentials::revoke(&database, revoked).await?;
     if let Revoked::User(id) = revoked
         && !credentials::knows(&database, id).await?

@@ -12,12 +12,8 @@ use crate::store::audit::{self, Head};
 
 pub async fn run(command: AuditCommand, settings: &Settings) -> Result<(), Failure> {
     match command {
-        AuditCommand::Verify { head, database } => {
-            verify(&super::open(database.require(settings)?).await?, head).await
-        }
-        AuditCommand::Export { after, database } => {
-            export(&super::open(database.require(settings)?).await?, after).await
-        }
+        AuditCommand::Verify { head, database } => verify(&database.open(settings).await?, head).await,
+        AuditCommand::Export { after, database } => export(&database.open(settings).await?, after).await,
     }
 }
 

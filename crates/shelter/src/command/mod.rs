@@ -25,13 +25,13 @@ impl DatabaseFlag {
         let help = "set SHELTER_DATABASE_URL, or give --database-url, as `postgres://…` or `sqlite:PATH`";
         self.url(settings).ok_or_else(|| Failure::usage("no database is named", help))
     }
-}
 
-/// A database that has been migrated, used as the user who connects.
-async fn open(url: &str) -> Result<Database, Failure> {
-    let database = Database::open(url, None)?;
-    db::migrate::require_current(&database).await?;
-    Ok(database)
+    /// A database that has been migrated, used as the user who connects.
+    async fn open(&self, settings: &Settings) -> Result<Database, Failure> {
+        let database = Database::open(self.require(settings)?, None)?;
+        db::migrate::require_current(&database).await?;
+        Ok(database)
+    }
 }
 
 /// A folder that is removed when it is dropped, and the URL of a SQLite database in it.

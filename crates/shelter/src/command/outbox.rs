@@ -21,13 +21,13 @@ pub async fn run(command: OutboxCommand, settings: &Settings) -> Result<(), Fail
     let (once, ops_listen, database) = match command {
         OutboxCommand::Deliver { once, ops_listen, database } => (once, ops_listen, database),
         OutboxCommand::List(database) => {
-            let rows = outbox::undelivered(&super::open(database.require(settings)?).await?).await?;
+            let rows = outbox::undelivered(&database.open(settings).await?).await?;
             return rows.into_iter().try_for_each(|row| say(super::json_line(&Value::Object(row))));
         }
     };
     let receiver =
         Receiver::new("outbox", settings.url(settings::OUTBOX_URL)?, settings.keys(settings::KEY_OUTBOX)?)?;
-    let database = Arc::new(super::open(database.require(settings)?).await?);
+    let database = Arc::new(database.open(settings).await?);
     if once {
         return match deliver_due(&database, &receiver).await? {
             0 => Ok(()),

@@ -9,7 +9,7 @@ use badday_files::yaml::Node;
 use badday_model::Provider;
 use regex::{Regex, RegexBuilder};
 
-use super::{count, duration};
+use super::{count, duration, not_a_regex};
 use crate::sensitive::Sieve;
 
 const KEYS: [&str; 7] =
@@ -153,8 +153,7 @@ impl OutputRails {
 
 fn pattern(node: &Node) -> Result<Regex, Problem> {
     let built = RegexBuilder::new(node.filled_text()?).case_insensitive(true).build();
-    let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
-    match built.map_err(|error| node.problem("this is not a regular expression").help(cause(error)))? {
+    match built.map_err(|error| not_a_regex(node, &error))? {
         pattern if pattern.is_match("") => Err(node.problem("this pattern matches any text")),
         pattern => Ok(pattern),
     }

@@ -179,6 +179,11 @@ fn count(node: &Node, most: usize) -> Result<usize, Problem> {
     }
 }
 
+fn not_a_regex(node: &Node, error: &regex::Error) -> Problem {
+    node.problem("this is not a regular expression")
+        .help(error.to_string().lines().last().unwrap_or_default())
+}
+
 fn claim(node: &Node) -> Result<String, Problem> {
     let name = identifier(node)?;
     if User::FIELDS.contains(&name.as_str()) {

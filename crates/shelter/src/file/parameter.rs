@@ -7,7 +7,7 @@ use badday_files::yaml::Node;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{count, identifier};
+use super::{count, identifier, not_a_regex};
 use crate::db::Bound;
 
 const MAX_TEXT_CHARS: usize = 20_000;
@@ -253,7 +253,6 @@ fn number(node: &Node) -> Result<f64, Problem> {
 fn pattern(node: &Node) -> Result<(String, Regex), Problem> {
     let written = node.filled_text()?;
     let whole = Regex::new(written).and_then(|_| Regex::new(&format!("^(?:{written})$")));
-    let cause = |error: regex::Error| error.to_string().lines().last().unwrap_or_default().to_owned();
-    let whole = whole.map_err(|error| node.problem("this is not a regular expression").help(cause(error)))?;
+    let whole = whole.map_err(|error| not_a_regex(node, &error))?;
     Ok((written.to_owned(), whole))
 }

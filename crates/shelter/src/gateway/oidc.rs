@@ -4,6 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use badday_files::Fields;
+use badday_model::causes;
 use openidconnect::core::{CoreAuthenticationFlow, CoreClient, CoreGenderClaim, CoreProviderMetadata};
 use openidconnect::{
     AdditionalClaims, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet,
@@ -15,7 +16,7 @@ use subtle::ConstantTimeEq;
 use url::Url;
 
 use super::claims::{add_missing, claim, user};
-use crate::failure::{Failure, causes};
+use crate::failure::Failure;
 use crate::settings::{self, Settings};
 use crate::user::User;
 use crate::web::client;
@@ -36,7 +37,7 @@ type Client = CoreClient<
 >;
 
 pub(super) struct Provider {
-    http: reqwest::Client,
+    http: Http,
     issuer: IssuerUrl,
     client_id: ClientId,
     client_secret: Option<ClientSecret>,
@@ -107,7 +108,7 @@ impl Provider {
             .parsed(settings::OIDC_ISSUER, |text| IssuerUrl::new(text.into()).map_err(|it| it.to_string()))?;
         let scopes = settings.get(settings::OIDC_SCOPES).unwrap_or("profile email").split([' ', ',']);
         Ok(Self {
-            http,
+            http: Http(http),
             issuer: issuer.expect("required above"),
             client_id: ClientId::new(settings.require(settings::OIDC_CLIENT_ID)?.to_owned()),
             client_secret: settings
@@ -153,10 +154,10 @@ impl Provider {
             return Err(Trouble::Stale);
         }
         let code = AuthorizationCode::new(callback.code.ok_or(Trouble::Denied)?);
-        let (client, http) = (self.client().await?, self.http());
+        let client = self.client().await?;
         let exchange = client.exchange_code(code).map_err(Trouble::Failed.logged())?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier));
-        let tokens = exchange.request_async(&http).await.map_err(Trouble::Failed.logged())?;
+        let tokens = exchange.request_async(&self.http).await.map_err(Trouble::Failed.logged())?;
         let id_token = tokens.id_token().ok_or(Trouble::Failed)?;
         let verified = id_token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce));
         let subject = verified.map_err(Trouble::Failed.logged())?.subject().clone();
@@ -169,7 +170,7 @@ impl Provider {
             && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject))
         {
             match request
-                .request_async::<AnyClaims, _, CoreGenderClaim>(&http)
+                .request_async::<AnyClaims, _, CoreGenderClaim>(&self.http)
                 .await
                 .map_err(Trouble::Failed.logged())
             {
@@ -187,7 +188,7 @@ impl Provider {
         let metadata = match fresh {
             Some((_, metadata)) => metadata,
             None => {
-                let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http()).await;
+                let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http).await;
                 let found = found.map_err(Trouble::Unavailable.logged())?;
                 *cached() = Some((Instant::now(), found.clone()));
                 found
@@ -196,10 +197,6 @@ impl Provider {
         let client =
             CoreClient::from_provider_metadata(metadata, self.client_id.clone(), self.client_secret.clone());
         Ok(client.set_redirect_uri(self.redirect.clone()))
-    }
-
-    fn http(&self) -> Http {
-        Http(self.http.clone())
     }
 }
 

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use axum::http::StatusCode;
+use badday_model::causes;
 use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::session::{Visitor, signed_out};
-use crate::failure::{Failure, causes};
+use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::protocol::{IDENTITY_HEADER, Notice};
 use crate::settings::{self, Settings};

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use badday_model::causes;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 use serde_json::Value;
 use url::{Host, Url};
 
 use crate::clock;
-use crate::failure::{Failure, causes};
+use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::telemetry::metrics::Count;
 
