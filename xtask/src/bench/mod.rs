@@ -1,0 +1,45 @@
+//! The works that are measured. Each checks that its work was really done.
+
+mod chats;
+mod reads;
+mod relay;
+mod runs;
+mod scale;
+mod trials;
+
+use anyhow::Result;
+
+use crate::lab::Lab;
+use crate::table::Row;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Work {
+    /// A scripted trial, beside faultbench
+    InProcess,
+    /// A trial with an instant model, beside inspect-ai
+    Model,
+    /// The latency of the stdio relay, beside ajantik
+    Relay,
+    /// 1,000 trials at once
+    Crowd,
+    /// Many trials, calls and records
+    Scale,
+    /// The read calls of `shelter tools`, beside the Python MCP SDK
+    Reads,
+    /// 500 chats at once in shelter
+    Chats,
+}
+
+impl Work {
+    pub fn measure(self, lab: &Lab) -> Result<Vec<Row>> {
+        match self {
+            Self::InProcess => trials::in_process(lab),
+            Self::Model => trials::with_a_model(lab),
+            Self::Relay => relay::measure(lab),
+            Self::Crowd => trials::crowd(lab),
+            Self::Scale => scale::measure(lab),
+            Self::Reads => reads::measure(lab),
+            Self::Chats => chats::measure(lab),
+        }
+    }
+}

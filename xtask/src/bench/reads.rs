@@ -1,0 +1,78 @@
+//! How many read calls a second an MCP server answers from PostgreSQL.
+
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use futures_util::future::try_join_all;
+use reqwest::Client;
+use serde_json::json;
+
+use crate::lab::{Lab, source};
+use crate::postgres::free_port;
+use crate::process::{Background, wait_until};
+use crate::site::Site;
+use crate::table::{Aim, Figure, Row, median};
+
+const CLIENTS: usize = 32;
+const REVISION: &str = "2026-07-28";
+
+pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
+    let site = Site::new(lab)?;
+    let ours = rate(lab, &site.urls["mcp"], &site.client_token()?)?;
+    let (peer, cores) = (lab.peer("mcp-asyncpg")?, std::thread::available_parallelism()?.get());
+    let beside = |workers: usize, name: &str| {
+        let theirs = peer.as_ref().map(|programs| rate_of_sdk(lab, programs, &site, workers)).transpose()?;
+        Ok(Row::new("Read calls of `shelter tools`", ours).beside(name, theirs, Aim::Better(5.0)))
+    };
+    [beside(1, "the Python SDK"), beside(cores, "the same, a process for each core")].into_iter().collect()
+}
+
+fn rate_of_sdk(lab: &Lab, programs: &Path, site: &Site, workers: usize) -> Result<Figure> {
+    let (port, mut uvicorn) = (free_port()?, lab.command(programs.join("uvicorn")));
+    uvicorn.args(["sdk_server:app", "--log-level=warning", "--app-dir"]).arg(source("benchmarks/peers"));
+    uvicorn.args([format!("--port={port}"), format!("--workers={workers}")]).stderr(Stdio::null());
+    let _server = Background::start(uvicorn.env("DATABASE_URL", site.database.url("postgres")))?;
+    wait_until("the Python server starts", || TcpStream::connect(("127.0.0.1", port)).is_ok())?;
+    rate(lab, &format!("http://127.0.0.1:{port}"), "unused")
+}
+
+fn rate(lab: &Lab, url: &str, token: &str) -> Result<Figure> {
+    let time = Duration::from_millis(lab.size(5000) as u64);
+    let round = || lab.runtime.block_on(load(url, token, time));
+    round()?;
+    Ok(Figure::PerSecond(median(lab.rounds(round)?)))
+}
+
+async fn load(url: &str, token: &str, time: Duration) -> Result<f64> {
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": REVISION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let params = json!({"name": "get_ticket", "arguments": {"ticket_id": "TKT-1002"}, "_meta": meta});
+    let request = Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .build()?
+        .post(format!("{url}/mcp"))
+        .bearer_auth(token)
+        .header("accept", "application/json, text/event-stream")
+        .header("mcp-protocol-version", REVISION)
+        .header("mcp-method", "tools/call")
+        .header("mcp-name", "get_ticket")
+        .json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}));
+    let started = Instant::now();
+    let client = async || {
+        let mut calls = 0;
+        while started.elapsed() < time {
+            let reply = request.try_clone().expect("its body is bytes").send().await?.text().await?;
+            ensure!(reply.contains("VAT number missing"), "no ticket: {reply}");
+            calls += 1;
+        }
+        Ok(calls)
+    };
+    let calls: usize = try_join_all((0..CLIENTS).map(|_| client())).await?.into_iter().sum();
+    Ok(calls as f64 / started.elapsed().as_secs_f64())
+}

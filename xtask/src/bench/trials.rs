@@ -1,0 +1,99 @@
+//! The cost of a five-call trial, alone and in a crowd.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::runs::{NAIVE, Run};
+use crate::lab::{Lab, source};
+use crate::model::{Model, Script};
+use crate::process::{Measured, measure};
+use crate::table::{Aim, Figure, Row, median};
+
+const FIVE_COMMENTS: Script = Script {
+    delay: Duration::ZERO,
+    calls: 5,
+    tool: "add_comment",
+    arguments: |made| json!({"ticket_id": format!("T-{made}"), "text": "Seen."}),
+};
+
+struct Cost {
+    /// Of one more trial, so that starting and importing do not count.
+    each: Figure,
+    memory: Figure,
+}
+
+fn cost(lab: &Lab, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Result<Cost> {
+    let trials = lab.size(trials);
+    // The first start compiles Python, and reads the programs from disk.
+    run(1)?;
+    let rounds = lab.rounds(|| Ok((run(1)?, run(trials + 1)?)))?;
+    Ok(Cost {
+        each: Figure::Seconds(
+            median(rounds.iter().map(|(one, all)| all.seconds - one.seconds)) / trials as f64,
+        ),
+        memory: Figure::Bytes(median(rounds.iter().map(|(_, all)| all.peak_bytes))),
+    })
+}
+
+pub fn in_process(lab: &Lab) -> Result<Vec<Row>> {
+    const TRIALS: usize = 1000;
+    let case = source("benchmarks/cases/five_writes_and_a_timeout.yaml");
+    let run = Run { case: &case, flags: NAIVE, verdict: "fail", calls: 6 };
+    let ours = cost(lab, TRIALS, |trials| run.measure(lab, trials))?;
+    let theirs = lab.peer("faultbench")?.map(|programs| {
+        cost(lab, TRIALS, |trials| {
+            let mut pytest = lab.command(programs.join("pytest"));
+            pytest.args(["--quiet", "--tb=no", "-p", "no:cacheprovider", &format!("--runs={trials}")]);
+            let measured = measure(pytest.arg(source("benchmarks/peers/faultbench_trials.py")))?;
+            let summary = measured.printed.lines().last().unwrap_or_default();
+            let counts = summary.split(' ').filter_map(|word| word.parse::<usize>().ok());
+            ensure!(counts.sum::<usize>() == trials && !summary.contains("error"), "faultbench: {summary}");
+            Ok(measured)
+        })
+    });
+    let theirs = theirs.transpose()?.map(|cost| cost.each);
+    let claiming =
+        Run { case: "billing_timeout_after_accept".as_ref(), flags: NAIVE, verdict: "fail", calls: 4 };
+    let claiming = cost(lab, TRIALS, |trials| claiming.measure(lab, trials))?;
+    Ok(vec![
+        Row::new("A trial in process", ours.each).beside("`faultbench`", theirs, Aim::Better(100.0)),
+        Row::new("A built-in trial, whose answer is read for claims", claiming.each),
+    ])
+}
+
+pub fn with_a_model(lab: &Lab) -> Result<Vec<Row>> {
+    const TRIALS: usize = 200;
+    let ours = cost(lab, TRIALS, |trials| run_on_model(lab, FIVE_COMMENTS, trials, 10))?;
+    let theirs = lab.peer("inspect-ai")?.map(|programs| {
+        cost(lab, TRIALS, |trials| {
+            let mut python = lab.command(programs.join("python"));
+            let measured =
+                measure(python.arg(source("benchmarks/peers/inspect_trials.py")).arg(trials.to_string()))?;
+            ensure!(measured.printed == format!("{} calls", 5 * trials), "inspect-ai: {}", measured.printed);
+            Ok(measured)
+        })
+    });
+    let (time, memory) = theirs.transpose()?.map(|cost| (cost.each, cost.memory)).unzip();
+    Ok(vec![
+        Row::new("A trial with an instant model", ours.each).beside("`inspect-ai`", time, Aim::Better(20.0)),
+        Row::new("Its run's peak memory", ours.memory).beside("`inspect-ai`", memory, Aim::Better(5.0)),
+    ])
+}
+
+pub fn crowd(lab: &Lab) -> Result<Vec<Row>> {
+    let (trials, delay) = (lab.size(1000), Duration::from_millis(lab.size(1000) as u64));
+    let rounds = lab.rounds(|| run_on_model(lab, Script { delay, ..FIVE_COMMENTS }, trials, trials))?;
+    let ideal = Figure::Seconds(delay.as_secs_f64() * (FIVE_COMMENTS.calls + 1) as f64);
+    let work = format!("{trials} trials at once, with a model that takes {delay:?}");
+    let ours = Figure::Seconds(median(rounds.iter().map(|round| round.seconds)));
+    Ok(vec![Row::new(work, ours).beside("the ideal", ideal, Aim::AtMost(1.1))])
+}
+
+fn run_on_model(lab: &Lab, script: Script, trials: usize, jobs: usize) -> Result<Measured> {
+    let model = Model::start(lab, script)?;
+    let flags = &["--model", "openai:scripted", "--base-url", &model.url, "--jobs", &jobs.to_string()];
+    let case = source("benchmarks/cases/five_writes.yaml");
+    Run { case: &case, flags, verdict: "pass", calls: script.calls }.measure(lab, trials)
+}

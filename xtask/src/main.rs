@@ -1,0 +1,49 @@
+//! `cargo xtask bench`: the figures of `docs/performance.md`.
+
+mod bench;
+mod lab;
+mod model;
+mod postgres;
+mod process;
+mod site;
+mod table;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use bench::Work;
+use lab::Lab;
+
+#[derive(Parser)]
+enum Task {
+    /// Measure badday and shelter beside their peers, and print a Markdown table
+    Bench {
+        /// All by default
+        works: Vec<Work>,
+        /// Use the programs in this folder, and build none
+        #[arg(long, value_name = "DIR")]
+        programs: Option<PathBuf>,
+        /// Do a little of each work with no peers, only to see that it still runs
+        #[arg(long)]
+        smoke: bool,
+    },
+    #[command(hide = true)]
+    Measure { figures: PathBuf, command: Vec<OsString> },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Measure { figures, command } => process::measure_here(&figures, &command),
+        Task::Bench { works, programs, smoke } => {
+            let lab = Lab::new(programs, smoke)?;
+            println!("{}", table::HEAD);
+            for work in if works.is_empty() { Work::value_variants() } else { &works } {
+                work.measure(&lab)?.iter().for_each(|row| println!("{row}"));
+            }
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The helpdesk example's processes on PostgreSQL, with their default log.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::lab::{Lab, source};
+use crate::postgres::Postgres;
+use crate::process::{Background, output_of};
+
+pub struct Site<'a> {
+    pub processes: Vec<Background>,
+    /// By the name of the listener.
+    pub urls: HashMap<String, String>,
+    pub database: Postgres,
+    lab: &'a Lab,
+    keys: TempDir,
+}
+
+fn file() -> PathBuf {
+    source("examples/helpdesk/shelter.yaml")
+}
+
+impl<'a> Site<'a> {
+    /// With `shelter tools` running.
+    pub fn new(lab: &'a Lab) -> Result<Self> {
+        let (database, keys) = (Postgres::start()?, TempDir::new()?);
+        let mut migrate = lab.program("shelter");
+        migrate.arg("migrate").arg(file()).args(["--demo-data", "--database-url", &database.url("postgres")]);
+        output_of(&mut migrate)?;
+        database.execute("CREATE ROLE tools LOGIN IN ROLE helpdesk_tools")?;
+        output_of(lab.program("shelter").arg("keys").arg(keys.path().join("keys")))?;
+        let url = database.url("tools");
+        let mut site = Self { processes: Vec::new(), urls: HashMap::new(), database, lab, keys };
+        site.start("tools", &["--approvals-listen", "127.0.0.1:0"], &[("DATABASE_URL", &url)])?;
+        Ok(site)
+    }
+
+    pub fn start(&mut self, name: &str, flags: &[&str], settings: &[(&str, &str)]) -> Result<()> {
+        let mut command = self.with_keys_of(name);
+        command.arg(name).arg(file()).args(["--listen", "127.0.0.1:0"]).args(flags);
+        command.envs(settings.iter().map(|(name, value)| (format!("SHELTER_{name}"), value)));
+        let log = File::create(self.lab.scratch(&format!("{name}.log")))?;
+        let mut process = Background::start(command.stderr(log))?;
+        while let Some((listener, url)) = process.line()?.split_once(' ') {
+            self.urls.insert(listener.to_owned(), url.to_owned());
+        }
+        self.processes.push(process);
+        Ok(())
+    }
+
+    pub fn client_token(&self) -> Result<String> {
+        output_of(self.with_keys_of("gateway").args([
+            "token",
+            "--user",
+            "billing-agent",
+            "--group",
+            "billing",
+        ]))
+    }
+
+    fn with_keys_of(&self, process: &str) -> Command {
+        let mut command = self.lab.program("shelter");
+        command.env("SHELTER_SECRETS_DIR", self.keys.path().join("keys").join(process));
+        command
+    }
+}
