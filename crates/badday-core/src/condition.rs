@@ -174,7 +174,7 @@ fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {
         "before" => Binding::State(moment.before),
         "after" => Binding::State(moment.after),
         "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
-        _ => Binding::Json(moment.answer.into()),
+        _ => Binding::Text(moment.answer),
     })
 }
 

@@ -1,5 +1,6 @@
 //! CEL expressions: goals, assertions, claims, guards and computed fields.
 
+mod lookup;
 mod names;
 
 use std::collections::BTreeSet;
@@ -14,12 +15,14 @@ use serde_json::Value as Json;
 use crate::problem::{Problem, suggestion};
 use crate::state::{Fields, State};
 use crate::yaml::Node;
+use lookup::Lookup;
 use names::Names;
 
 /// What a variable stands for.
 pub(crate) enum Binding<'a> {
     State(&'a State),
     Fields(&'a Fields),
+    Text(&'a str),
     Json(Json),
 }
 
@@ -126,18 +129,23 @@ impl Expression {
 
     /// `bind` is asked only for the variables that the expression uses.
     pub(crate) fn evaluate<'a>(&self, bind: impl Fn(&str) -> Binding<'a>) -> Result<Json, Failure> {
-        let mut context = library::context();
-        for name in
-            self.names.variables.iter().filter(|name| !library::BUILT_IN_NAMES.contains(&name.as_str()))
-        {
-            let value = match bind(name) {
-                Binding::State(state) => self.needed_part(state),
+        let used = self.names.variables.iter().map(String::as_str);
+        let bindings: Vec<(&str, Binding)> = used
+            .filter(|name| !library::BUILT_IN_NAMES.contains(name))
+            .map(|name| (name, bind(name)))
+            .collect();
+        let variables = bindings.iter().map(|(name, binding)| {
+            let value = match binding {
+                Binding::State(state) => self.needed_part(name, state),
                 Binding::Fields(fields) => library::from_fields(fields),
-                Binding::Json(json) => library::from_json(&json),
+                Binding::Text(text) => library::from_text(text),
+                Binding::Json(json) => library::from_json(json),
             };
-            context.add_variable_from_value(name, value);
-        }
-        let value = context.resolve(&self.program).map_err(|error| self.failure(error))?;
+            (*name, value)
+        });
+        let value = library::evaluate(&self.program, variables)
+            .ok_or_else(|| Failure::Broken(library::OVER_BUDGET.to_owned()))?
+            .map_err(|error| self.failure(error))?;
         value.json().map_err(|error| Failure::Broken(error.to_string()))
     }
 
@@ -146,15 +154,18 @@ impl Expression {
         value.as_bool().ok_or_else(|| Failure::Broken("it gives neither true nor false".to_owned()))
     }
 
-    fn needed_part(&self, state: &State) -> Value {
+    fn needed_part<'a>(&self, variable: &str, state: &'a State) -> library::Operand<'a> {
         let is_needed = |name: &String| self.names.whole_state || self.names.collections.contains(name);
         if !state.observed().is_empty() {
             let needed = state.observed().iter().filter(|(name, _)| is_needed(name));
             return library::map(needed.map(|(name, seen)| (name, library::from_json(seen))));
         }
         let needed = state.collections().filter(|(name, _)| is_needed(name));
-        library::map(needed.map(|(name, records)| {
-            (name, library::map(records.iter().map(|(id, record)| (id, library::from_fields(record)))))
+        library::map(needed.map(|(name, records)| match self.names.walks(variable, name) {
+            true => {
+                (name, library::map(records.iter().map(|(id, record)| (id, library::from_fields(record)))))
+            }
+            false => (name, Box::new(Lookup(records)) as _),
         }))
     }
 
@@ -192,7 +203,11 @@ impl Expression {
                 "unknown function `{name}`; {}",
                 suggestion(&name, library::COMMON_FUNCTIONS)
             )),
-            other => Failure::Broken(other.to_string()),
+            // The library prints a map whole, and in another order each time.
+            other => Failure::Broken(match other.to_string().split_once("Map(Map {") {
+                Some((start, _)) => format!("{start}a map"),
+                None => other.to_string(),
+            }),
         }
     }
 }

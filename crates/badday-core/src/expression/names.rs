@@ -1,6 +1,6 @@
 //! Finds the names that a CEL expression uses.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use badday_files::cel::{variable, walk};
 use cel::IdedExpr;
@@ -24,6 +24,8 @@ pub(super) struct Names {
     pub(super) selections: BTreeSet<(String, String)>,
     /// Whether it indexes a collection by a number, or anything by a negative one.
     pub(super) has_positional_lookup: bool,
+    /// For each variable and collection, its uses less those that only look up an id or count.
+    other_uses: BTreeMap<(String, String), isize>,
 }
 
 impl Names {
@@ -31,6 +33,21 @@ impl Names {
         let mut names = Self::default();
         walk(expression, &mut |part, bound| names.note(part, bound));
         names
+    }
+
+    /// Whether all the records of `variable.collection` are needed.
+    pub(super) fn walks(&self, variable: &str, collection: &str) -> bool {
+        let mut uses = self.other_uses.iter();
+        self.whole_state
+            || uses.any(|((of, name), count)| of == variable && name == collection && *count != 0)
+    }
+
+    fn note_use(&mut self, part: &IdedExpr, bound: &[&str], count: isize) {
+        if let Expr::Select(select) = &part.expr
+            && let Some(state) = variable(&select.operand, bound).filter(|name| STATES.contains(name))
+        {
+            *self.other_uses.entry((state.to_owned(), select.field.clone())).or_default() += count;
+        }
     }
 
     /// Whether there is more to find inside `part`.
@@ -42,6 +59,8 @@ impl Names {
             self.whole_state |= state(part).is_some();
             self.variables.insert(name.to_owned());
         }
+        self.note_use(part, bound, 1);
+        looked_into(&part.expr).into_iter().for_each(|map| self.note_use(map, bound, -1));
         match &part.expr {
             Expr::Select(select) => {
                 if let Some(name) = state(&select.operand) {
@@ -66,5 +85,18 @@ impl Names {
             _ => {}
         }
         true
+    }
+}
+
+/// The `map` of `map.id`, `map[id]`, `id in map`, `map.size()` and `size(map)`.
+fn looked_into(part: &Expr) -> Option<&IdedExpr> {
+    match part {
+        Expr::Select(select) => Some(&select.operand),
+        Expr::Call(call) => match (call.func_name.as_str(), call.target.as_deref(), &call.args[..]) {
+            (operators::INDEX, None, [map, _]) | (operators::IN, None, [_, map]) => Some(map),
+            ("size", Some(map), []) | ("size", None, [map]) => Some(map),
+            _ => None,
+        },
+        _ => None,
     }
 }

@@ -1,14 +1,13 @@
-//! The CEL environment: its functions, and JSON as CEL values.
+//! The CEL environment and its functions.
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use cel::extractors::This;
-use cel::objects::Key;
-use cel::{Context, Env, ExecutionError, Value, extensions};
-use serde_json::Value as Json;
+use cel::common::functions::Function;
+use cel::common::types::{CelDouble, CelInt, CelList, CelMap, DYN_TYPE};
+use cel::common::value::{CowVal, Val};
+use cel::{Env, ExecutionError, extensions};
 
-use crate::Fields;
+use super::budget;
 
 /// Names that CEL itself resolves.
 pub const BUILT_IN_NAMES: [&str; 12] = [
@@ -51,61 +50,53 @@ pub const COMMON_FUNCTIONS: [&str; 21] = [
     "values",
 ];
 
+pub(super) type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+
 pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib();
     for extension in [extensions::strings, extensions::lists, extensions::math] {
         environment.add_extension(extension).expect("the extensions do not clash");
     }
+    let own: [(&str, Function); 2] = [("values", values), ("sum", sum)];
+    for (name, function) in own.into_iter().chain(budget::FUNCTIONS) {
+        let method = format!("{name}_method");
+        environment
+            .add_overload(name, name, vec![DYN_TYPE], function)
+            .and_then(|()| environment.add_member_overload(name, &method, DYN_TYPE, Vec::new(), function))
+            .expect("CEL has no function of this name");
+    }
     Arc::new(environment)
 });
 
-pub fn context() -> Context<'static, 'static> {
-    let mut context = Context::with_env(ENVIRONMENT.clone());
-    context.add_function("values", values).expect("CEL has no `values` of its own");
-    context.add_function("sum", sum).expect("CEL has no `sum` of its own");
-    context
-}
-
 /// CEL's macros walk a map's keys, and conditions are mostly about its records.
-fn values(This(this): This<Value>) -> Result<Value, ExecutionError> {
-    let Value::Map(map) = this else {
-        return Err(ExecutionError::function_error("values", "it needs a map"));
-    };
-    let mut entries: Vec<_> = map.map.iter().collect();
-    entries.sort_by_key(|(key, _)| *key);
-    Ok(Value::List(Arc::new(entries.into_iter().map(|(_, value)| value.clone()).collect())))
+fn values<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let map = args[0].downcast_ref::<CelMap>();
+    let map = map.ok_or_else(|| ExecutionError::function_error("values", "it needs a map"))?;
+    Ok(CowVal::owned(in_order(map, |_, value| value)))
 }
 
-fn sum(This(items): This<Arc<Vec<Value>>>) -> Result<Value, ExecutionError> {
-    items.iter().try_fold(Value::Int(0), |total, item| match (total, item) {
-        (Value::Int(a), Value::Int(b)) => Ok(Value::Int(a.saturating_add(*b))),
-        (Value::Int(a), Value::Float(b)) => Ok(Value::Float(a as f64 + b)),
-        (Value::Float(a), Value::Int(b)) => Ok(Value::Float(a + *b as f64)),
-        (Value::Float(a), Value::Float(b)) => Ok(Value::Float(a + b)),
-        _ => Err(ExecutionError::function_error("sum", "it needs a list of numbers")),
-    })
+/// What `pick` takes from each key and its value, in the order of the keys.
+pub(super) fn in_order<'v>(
+    map: &CelMap<'v>,
+    pick: for<'b> fn(&'b (dyn Val + 'v), &'b (dyn Val + 'v)) -> &'b (dyn Val + 'v),
+) -> CelList<'v> {
+    let mut entries: Vec<_> = map.inner().iter().collect();
+    entries.sort_unstable_by_key(|(key, _)| *key);
+    let items = entries.into_iter().map(|(key, value)| pick(key.inner(), value.as_ref()).clone_as_boxed());
+    items.collect::<Vec<_>>().into()
 }
 
-/// Whole numbers become `int`: through serde they would be `uint`, which cannot be added to `1`.
-pub fn from_json(json: &Json) -> Value {
-    match json {
-        Json::Null => Value::Null,
-        Json::Bool(flag) => Value::Bool(*flag),
-        Json::Number(number) => {
-            number.as_i64().map_or(Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Int)
+fn sum<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let mistake = || ExecutionError::function_error("sum", "it needs a list of numbers");
+    let (mut whole, mut fraction) = (0i64, None::<f64>);
+    for item in args[0].downcast_ref::<CelList>().ok_or_else(mistake)?.inner() {
+        match (item.downcast_ref::<CelInt>(), item.downcast_ref::<CelDouble>(), &mut fraction) {
+            (Some(number), _, None) => whole = whole.saturating_add(*number.inner()),
+            (Some(number), _, Some(total)) => *total += *number.inner() as f64,
+            (_, Some(number), total) => *total.get_or_insert(whole as f64) += *number.inner(),
+            _ => return Err(mistake()),
         }
-        Json::String(text) => text.as_str().into(),
-        Json::Array(items) => Value::List(Arc::new(items.iter().map(from_json).collect())),
-        Json::Object(fields) => from_fields(fields),
     }
-}
-
-pub fn from_fields(fields: &Fields) -> Value {
-    map(fields.iter().map(|(name, value)| (name, from_json(value))))
-}
-
-pub fn map<'a>(entries: impl Iterator<Item = (&'a String, Value)>) -> Value {
-    let map: HashMap<Key, Value> =
-        entries.map(|(name, value)| (Key::String(Arc::new(name.clone())), value)).collect();
-    Value::Map(cel::objects::Map { map: Arc::new(map) })
+    Ok(fraction
+        .map_or_else(|| CowVal::owned(CelInt::from(whole)), |total| CowVal::owned(CelDouble::from(total))))
 }

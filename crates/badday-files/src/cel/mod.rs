@@ -1,16 +1,19 @@
-//! Compiles the CEL expressions in a file.
+//! Compiles and evaluates the CEL expressions in a file.
 
+mod budget;
 mod library;
+mod values;
 
-use cel::IdedExpr;
 use cel::common::ast::{EntryExpr, Expr};
+use cel::{Context, ExecutionError, IdedExpr, Value};
 
-pub use library::{BUILT_IN_NAMES, COMMON_FUNCTIONS, context, from_fields, from_json, map};
+pub use budget::OVER_BUDGET;
+pub use library::{BUILT_IN_NAMES, COMMON_FUNCTIONS};
+pub use values::{Operand, from_fields, from_json, from_text, map};
 
 use crate::problem::Problem;
 use crate::yaml::{BARE_BANG, Node};
 
-/// CEL has no evaluation budget, so its input is bounded.
 pub const MAX_BYTES: usize = 4096;
 const MAX_DEPTH: u16 = 32;
 
@@ -25,7 +28,7 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
     if source.len() > MAX_BYTES {
         return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
     }
-    let program =
+    let mut program =
         library::ENVIRONMENT.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
             let cause = errors.errors.first().map_or("", |error| &error.msg);
             let cause =
@@ -42,8 +45,21 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
         Some(name) => Err(node
             .problem(format!("unknown variable `{name}` (in CEL, text is quoted: '{name}')"))
             .suggest(name, variables.iter().chain(&["true", "false", "null"]))),
-        None => Ok(program),
+        None => {
+            budget::add_counting(&mut program);
+            Ok(program)
+        }
     }
+}
+
+/// Nothing if it is [over budget](OVER_BUDGET).
+pub fn evaluate<'a>(
+    program: &IdedExpr,
+    variables: impl IntoIterator<Item = (&'a str, Operand<'a>)>,
+) -> Option<Result<Value, ExecutionError>> {
+    let mut context = Context::with_env(library::ENVIRONMENT.clone());
+    variables.into_iter().for_each(|(name, value)| context.add_variable_as_val(name, value));
+    budget::within(|| context.resolve(program))
 }
 
 /// The name of `part`, if it is a variable that comes from outside the expression.

@@ -1,7 +1,7 @@
 //! Who may approve an action, and when it is allowed: pure functions of four facts.
 
 use badday_files::Fields;
-use badday_files::cel::{compile, context, from_fields, variable, walk};
+use badday_files::cel::{OVER_BUDGET, compile, evaluate, from_fields, variable, walk};
 use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
 use cel::Value::{Float, Int};
@@ -85,14 +85,11 @@ impl Expression {
 
     /// The error is in fixed words, since the library's own can quote the data.
     pub fn value(&self, facts: Facts) -> Result<Value, &'static str> {
-        let mut context = context();
-        context.add_variable_from_value("requester", from_fields(&facts.requester.fields()));
-        context.add_variable_from_value("state", from_fields(facts.state));
-        context.add_variable_from_value("args", from_fields(facts.arguments));
-        if let Some(approver) = facts.approver {
-            context.add_variable_from_value("approver", from_fields(&approver.fields()));
-        }
-        let value = context.resolve(&self.program).map_err(|error| match error {
+        let (requester, approver) = (facts.requester.fields(), facts.approver.map(User::fields));
+        let given = [Some(&requester), approver.as_ref(), Some(facts.state), Some(facts.arguments)];
+        let variables =
+            VARIABLES.into_iter().zip(given).filter_map(|(name, it)| Some((name, from_fields(it?))));
+        let value = evaluate(&self.program, variables).ok_or(OVER_BUDGET)?.map_err(|error| match error {
             ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
             | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
                 "it mixes whole numbers and fractions, which needs `double()`"

@@ -208,7 +208,7 @@ fn bindings<'a>(
         "args" => Binding::Fields(args),
         "record" => record.map_or(Binding::Json(Value::Null), |record| Binding::Fields(record)),
         "state" => Binding::State(transaction.state),
-        _ => Binding::Json(transaction.now.as_str().into()),
+        _ => Binding::Text(&transaction.now),
     }
 }
 
