@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::problem::{Place, Problem};
 
-const MAX_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 pub fn read_text(path: &Path) -> Result<String, Problem> {
     read_text_up_to(path, MAX_BYTES)

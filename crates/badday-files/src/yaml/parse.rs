@@ -1,7 +1,7 @@
 //! Turns the bytes of a YAML file into nodes that know their line.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::Regex;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -11,17 +11,25 @@ use serde_saphyr::{Location, Spanned};
 use super::{Node, Shape};
 use crate::problem::{Place, Problem};
 
+/// Enough for 100,000 records of 14 fields.
+const MAX_NODES: usize = 3_000_000;
+const SHOWN_CHARS: usize = 400;
+
 #[derive(Debug)]
 pub(super) struct Source {
     name: Arc<str>,
     text: String,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub(super) fn place(&self, location: Location) -> Place {
         let line = location.line() as usize;
-        let text = self.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        let text = text.chars().take(400).collect();
+        let later_starts = || self.text.match_indices('\n').map(|(at, _)| at + 1);
+        let starts = self.line_starts.get_or_init(|| std::iter::once(0).chain(later_starts()).collect());
+        let rest = starts.get(line.saturating_sub(1)).map_or("", |start| &self.text[*start..]);
+        let text = rest[..rest.floor_char_boundary(4 * SHOWN_CHARS)].lines().next().unwrap_or_default();
+        let text = text.chars().take(SHOWN_CHARS).collect();
         Place { file: self.name.clone(), line, column: location.column() as usize, text }
     }
 
@@ -33,9 +41,16 @@ impl Source {
 
 pub fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
     let file = Place::whole_file(name);
-    let source = Arc::new(Source { name: name.into(), text: crate::text::decode(&file, bytes)? });
-    // The other limits bound what aliases expand to, so many records may share one anchor.
-    let budget = serde_saphyr::budget! { enforce_alias_anchor_ratio: false };
+    let text = crate::text::decode(&file, bytes)?;
+    let source = Arc::new(Source { name: name.into(), text, line_starts: OnceLock::new() });
+    // What aliases expand to has a limit of its own, so many records may share one anchor.
+    let budget = serde_saphyr::budget! {
+        max_nodes: MAX_NODES,
+        max_events: 2 * MAX_NODES,
+        max_aliases: MAX_NODES,
+        max_merge_keys: MAX_NODES,
+        enforce_alias_anchor_ratio: false,
+    };
     // A bare `no` stays a word, and `007` keeps its zeros. A tag would swallow the start of `!has(…)`.
     let options = serde_saphyr::options! { budget: budget, strict_booleans: true, leading_zero_numbers_as_strings: true, reject_unsupported_tags: true };
     match serde_saphyr::from_str_with_options::<Spanned<Raw>>(&source.text, options) {
@@ -43,16 +58,30 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
         Err(error) => {
             let place = error.location().map_or(file, |location| source.place(location));
             let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            if cause.contains("limits breached") {
-                let help =
-                    "a file holds up to 250,000 keys and values, aliases expanded, nested up to 64 deep";
-                return Err(place.problem(format!("this file is past a limit: {cause}")).help(help));
+            if let Some(limit) = passed_limit(&cause) {
+                return Err(place.problem(format!("this file is past a limit: {limit}")));
             }
             let help = pasting_mistake(&source.text)
                 .or_else(|| has_bare_bang(&place.text).then(|| BARE_BANG.to_owned()));
             Err(Problem { help, ..place.problem(format!("this is not valid YAML: {cause}")) })
         }
     }
+}
+
+/// The parser wraps a breach in other errors, and only its words come through them all.
+fn passed_limit(cause: &str) -> Option<&str> {
+    const DEPTH: &str = "it may be nested up to 64 deep";
+    const ALIASES: &str = "its aliases may stand for up to 1 million keys and values";
+    let limits = [
+        ("recursion limit", DEPTH),
+        ("limits breached: Depth", DEPTH),
+        ("limits breached: Nodes", "it may hold up to 3 million keys and values"),
+        ("limits breached: ScalarBytes", "it may hold up to 64 MiB of text, aliases expanded"),
+        ("limits breached: RecordedAnchor", ALIASES),
+        ("total_replayed_events", ALIASES),
+        ("limits breached", cause),
+    ];
+    limits.into_iter().find(|(words, _)| cause.contains(words)).map(|(_, limit)| limit)
 }
 
 pub(crate) const BARE_BANG: &str =
