@@ -15,17 +15,20 @@ pub struct Scanned {
     pub words: Vec<String>,
 }
 
-const COMMON: &str = r#"(?<comment>--[^\r\n]*|/\*(?s:.*?)\*/)|(?<text>'(?:[^']|'')*')|(?<quoted>"(?:[^"]|"")*")|::|:(?<name>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)?)|(?<word>\w[\w$]*)|(?<open>['"]|/\*)|(?s:.)"#;
+const COMMON: &str = r#"(?<comment>--[^\r\n]*|/\*(?s:.*?)\*/)|(?<text>'(?:[^']|'')*')|(?<quoted>"(?:[^"]|"")*")|::|:(?<name>[A-Za-z_][\w$]*(?:\.[A-Za-z_][\w$]*)?)|(?<word>\w[\w$]*)|(?<open>['"]|/\*)|(?s:.)"#;
 
 static SQLITE: LazyLock<Regex> = LazyLock::new(|| {
-    let own = r"(?<bracketed>`[^`]*`|\[[^\]]*\])|(?<numbered>\?|[$@#]\w|:\d)";
-    Regex::new(&format!("^(?:{own}|{COMMON})")).expect("valid")
+    tokens(r"(?<bracketed>`[^`]*`|\[[^\]]*\])|(?<numbered>\?|[$@#][\w$]|:[[\w$]--[A-Za-z_]])")
 });
 
 static POSTGRES: LazyLock<Regex> = LazyLock::new(|| {
-    let own = r"(?<escaped>[Ee]'(?:[^'\\]|''|\\(?s:.))*')|(?<dollar>\$(?:[A-Za-z_]\w*)?\$)|(?<numbered>\$\d)";
-    Regex::new(&format!("^(?:{own}|{COMMON})")).expect("valid")
+    tokens(r"(?<escaped>[Ee]'(?:[^'\\]|''|\\(?s:.))*')|(?<dollar>\$(?:[\w--0-9]\w*)?\$)|(?<numbered>\$[0-9])")
 });
+
+/// Both engines take any character outside ASCII for a letter.
+fn tokens(own: &str) -> Regex {
+    Regex::new(&format!("^(?:{own}|{COMMON})").replace(r"\w", r"[A-Za-z0-9_[^\x00-\x7f]]")).expect("valid")
+}
 
 pub fn scan(source: &str, engine: Engine) -> Result<Scanned, String> {
     let pattern = if engine == Engine::Sqlite { &SQLITE } else { &POSTGRES };
@@ -47,6 +50,9 @@ pub fn scan(source: &str, engine: Engine) -> Result<Scanned, String> {
         match piece {
             _ if is("open") => return Err("a quote or a comment is never closed".into()),
             _ if is("numbered") => return Err(format!("`{piece}` starts a parameter; write it as `:name`")),
+            _ if (is("word") || is("name")) && piece.contains(char::is_whitespace) => {
+                return Err("it has a no-break space, or the like, where SQL needs a plain one".into());
+            }
             "\0" => return Err("it holds a NUL character".into()),
             ";" => (has_ended, piece) = (true, ""),
             _ if has_ended && !piece.trim().is_empty() => return Err("it is more than one statement".into()),
@@ -74,6 +80,13 @@ impl Scanned {
         });
         let number = index + 1;
         let is_alone = self.text.trim_end().ends_with('(') && rest.trim_start().starts_with(')');
+        // `LIMIT$1` would be one name.
+        if self
+            .text
+            .ends_with(|last: char| last.is_alphanumeric() || "_$@#".contains(last) || !last.is_ascii())
+        {
+            self.text.push(' ');
+        }
         self.text += &match engine {
             _ if !name.ends_with(".groups") => format!("${number}"),
             _ if !is_alone => return Err(format!("`:{name}` is a list; write `IN (:{name})`")),
@@ -116,13 +129,35 @@ mod tests {
     }
 
     #[test]
+    fn names_are_cut_where_the_engines_cut_them() {
+        assert!([":é", "@€", "$€", ":$"].iter().all(|own| scan(&format!("SELECT {own}"), Sqlite).is_err()));
+        assert!(scan("SELECT $é$ :a $é$", Postgres).unwrap().names.is_empty());
+        assert!(scan("SELECT\u{a0}1", Sqlite).unwrap_err().contains("no-break space"));
+        assert_eq!(scan("SELECT 1 WHERE:a", Postgres).unwrap().text, "SELECT 1 WHERE $1");
+    }
+
+    #[test]
     fn groups_are_a_list() {
         assert_eq!(scan("t IN (:user.groups)", Postgres).unwrap().text, "t IN (SELECT unnest($1))");
         assert!(scan("t = :user.groups", Sqlite).unwrap_err().contains("IN (:user.groups)"));
     }
 
+    const PIECES: [&str; 25] = [
+        ":a", ":b", ":a.b", ":é", ":€", "$€", "@€", ":$", "1", "x", "€", "$", " AS ", ", ", " || ", "'",
+        "\"", "`", "[", "]", "--", "/*", "*/", "\n", "\r",
+    ];
+
+    /// Nothing if SQLite refuses the statement.
+    fn parameters_in(sql: &str) -> Option<usize> {
+        use sqlx::{AssertSqlSafe, Connection, Executor, SqlSafeStr, SqliteConnection, Statement};
+        tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
+            let mut connection = SqliteConnection::connect("sqlite::memory:").await.unwrap();
+            connection.prepare(AssertSqlSafe(sql).into_sql_str()).await.ok()?.parameters()?.right()
+        })
+    }
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn quoted_text_passes_whole(text in "[a-z:;$?'\"()/*é\n -]{0,30}") {
@@ -131,6 +166,13 @@ mod tests {
                 let scanned = scan(&format!("SELECT {quoted} || :a"), engine).unwrap();
                 prop_assert_eq!(scanned.text, format!("SELECT {quoted} || $1"));
             }
+        }
+
+        #[test]
+        fn sqlite_finds_the_parameters_that_were_found_and_no_others(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 1..8)) {
+            let Ok(scanned) = scan(&format!("SELECT {}", pieces.concat()), Sqlite) else { return Ok(()) };
+            let Some(found) = parameters_in(&scanned.text) else { return Ok(()) };
+            prop_assert_eq!(found, scanned.names.len(), "{}", scanned.text);
         }
 
         #[test]
