@@ -1,6 +1,7 @@
-//! Shows mistakes, and text from anywhere, in a terminal.
+//! What both commands print: mistakes, and text from anywhere.
 
 use std::fmt::Display;
+use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 
@@ -32,6 +33,22 @@ pub fn brief(text: &str, chars: usize) -> String {
         Some((end, _)) => clean(&text[..end]) + "…",
         None => clean(text),
     }
+}
+
+/// `1 case`, `2 cases`
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn say_aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Made in memory, since `clap_complete` panics on a closed pipe.
+pub fn completions(shell: clap_complete::Shell, mut command: clap::Command) -> String {
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {

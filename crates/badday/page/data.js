@@ -50,6 +50,10 @@
 
 /** @type {Run} */
 const run = JSON.parse(document.getElementById("index")?.textContent ?? "");
+for (const part of document.querySelectorAll(".rows")) {
+  for (const [index, row] of JSON.parse(part.textContent ?? "")) run.cases[index].trials.push(row);
+}
+for (const each of run.cases) each.trials.sort((a, b) => a[0] - b[0]);
 
 /** What the reader has chosen. It is kept in the address, so a link leads to the same view. */
 const view = { text: "", verdict: "", suite: "", k: String(run.k), case: "", trial: "", call: "" };

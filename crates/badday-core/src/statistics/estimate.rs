@@ -1,5 +1,7 @@
 //! Pass rates with their intervals, pass^k and percentiles.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::rate_that_gives;
@@ -70,6 +72,10 @@ pub fn pass_k(count: Count, k: usize) -> Option<f64> {
 }
 
 /// By nearest rank, so it is a value that occurred.
-pub fn percentile(sorted: &[u64], percent: usize) -> Option<u64> {
-    sorted.get((sorted.len() * percent).div_ceil(100).saturating_sub(1)).copied()
+pub fn percentile(counts: &BTreeMap<u64, usize>, percent: usize) -> Option<u64> {
+    let (rank, mut passed) = ((counts.values().sum::<usize>() * percent).div_ceil(100), 0);
+    counts.iter().find_map(|(value, count)| {
+        passed += count;
+        (passed >= rank).then_some(*value)
+    })
 }

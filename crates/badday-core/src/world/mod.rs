@@ -25,7 +25,7 @@ pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
 pub use upstream::{
     Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
-    is_loopback, with_workdir,
+    with_workdir,
 };
 pub(crate) use upstream::{kind_of, resource_of};
 

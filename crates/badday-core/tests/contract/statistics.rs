@@ -1,5 +1,7 @@
 //! The figures agree with SciPy, and a comparison errs as often as the manual says.
 
+use std::collections::BTreeMap;
+
 use badday_core::{Count, Estimate, Gate, Pair, Shift, pass_k, percentile};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -45,14 +47,17 @@ fn pass_k_and_percentiles_agree_with_scipy() {
         assert_near(pass_k(count(&row), from_value(row["k"].clone()).unwrap()).unwrap(), &row["value"], &row);
     }
     for row in scipy("percentiles") {
-        let times: Vec<u64> = from_value(row["times"].clone()).unwrap();
+        let mut times = BTreeMap::new();
+        for time in from_value::<Vec<u64>>(row["times"].clone()).unwrap() {
+            *times.entry(time).or_default() += 1;
+        }
         assert_near(
             percentile(&times, from_value(row["percent"].clone()).unwrap()).unwrap() as f64,
             &row["value"],
             &row,
         );
     }
-    assert_eq!((pass_k(Count { passes: 3, trials: 3 }, 4), percentile(&[], 50)), (None, None));
+    assert_eq!((pass_k(Count { passes: 3, trials: 3 }, 4), percentile(&BTreeMap::new(), 50)), (None, None));
 }
 
 fn pair([a, m, b, n]: [usize; 4]) -> Pair {

@@ -17,7 +17,7 @@ use badday_core::{Backing, Case, Ending, Step};
 use crate::boundary::FixedAddress;
 use crate::cli::{AgentArgs, Reference};
 use crate::exit::Failure;
-use crate::record::AgentEntry;
+use crate::record::{AgentEntry, AgentKind};
 use crate::tap::TapOrders;
 use command::CommandAgent;
 use model::ModelAgent;
@@ -70,22 +70,20 @@ impl Agent {
 
     /// What it knows of itself for the run's record. Its URL may still hold a secret.
     pub fn describe(&self) -> AgentEntry {
-        let entry = |kind: &str, name: Option<String>| AgentEntry {
-            kind: kind.to_owned(),
-            name,
-            ..AgentEntry::default()
-        };
+        let entry = |kind, name| AgentEntry { kind, name, ..AgentEntry::default() };
         match self {
-            Self::Command(agent) => entry("command", Some(agent.name.clone())),
+            Self::Command(agent) => entry(AgentKind::Command, Some(agent.name.clone())),
             Self::Model(agent) => AgentEntry {
                 url: agent.base_url.clone(),
                 max_steps: Some(agent.max_steps),
-                ..entry("model", Some(agent.name.clone()))
+                ..entry(AgentKind::Model, Some(agent.name.clone()))
             },
-            Self::Service(agent) => AgentEntry { url: Some(agent.url.clone()), ..entry("service", None) },
-            Self::Reference(reference) => entry("reference", Some(reference.name())),
-            Self::Script(_) => entry("script", None),
-            Self::Visitor(_) => entry("client", None),
+            Self::Service(agent) => {
+                AgentEntry { url: Some(agent.url.clone()), ..entry(AgentKind::Service, None) }
+            }
+            Self::Reference(reference) => entry(AgentKind::Reference, Some(reference.name())),
+            Self::Script(_) => entry(AgentKind::Script, None),
+            Self::Visitor(_) => entry(AgentKind::Client, None),
         }
     }
 
@@ -112,6 +110,11 @@ impl Agent {
             origin.set_query(agent.model.url().query());
             origin.into()
         })
+    }
+
+    /// Whether it plays the case on a pretend clock, and so never waits.
+    pub fn rehearses(&self, case: &Case) -> bool {
+        matches!((self, &case.world.backing), (Self::Reference(_) | Self::Script(_), Backing::Fake))
     }
 
     pub async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapOrders>) -> Attempt {

@@ -35,21 +35,21 @@ impl Visitor {
         };
         let visit = async {
             match self.on_stdio {
-                Some(server) => self.over_stdio(stage, &boundary.mcp[server].1).await,
+                Some(server) => self.over_stdio(stage, &boundary, server).await,
                 None => self.over_http(stage, &boundary).await,
             }
         };
         stage.within_limits(visit).await
     }
 
-    async fn over_stdio(&self, stage: &Stage<'_>, url: &str) -> Ending {
+    async fn over_stdio(&self, stage: &Stage<'_>, boundary: &Boundary, server: usize) -> Ending {
         stage.desk.prompts().iter().for_each(|prompt| say_aside(task_line(prompt)));
         let note = |method: &str| {
             let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
         };
         if let Some(Err(Failure::Harness(cause))) =
-            self.leaving.run_until_cancelled(bridge::carry(url, note)).await
+            self.leaving.run_until_cancelled(bridge::carry(boundary.way_to(server), note)).await
         {
             return Ending::Outage(cause);
         }

@@ -1,27 +1,33 @@
-//! Relays JSON-RPC between this process's stdio and a trial's Streamable HTTP URL.
+//! Relays JSON-RPC between this process's stdio and a trial's Streamable HTTP server.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::header::{ACCEPT, HeaderMap};
-use reqwest::{Client, RequestBuilder, Url};
+use hyper::Method;
+use hyper::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
+use super::stdio;
+use super::way::Way;
 use crate::exit::{Exit, Failure};
 use crate::wire::rpc::{CONNECTION_CLOSED, Message, PARSE_ERROR};
-use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, events, headers};
+use crate::wire::{self, MAX_MESSAGE_BYTES, Reply, events, headers};
 
 /// How long replies may still come once stdin has closed.
 const LINGER: Duration = Duration::from_secs(10);
 const LOST: &str = "The connection to the server was lost.";
 
 struct Bridge {
-    client: Client,
-    url: Url,
+    way: Way,
+    to_client: UnboundedSender<Vec<u8>>,
     learnt: Mutex<Learnt>,
 }
 
@@ -35,19 +41,32 @@ struct Learnt {
 
 /// `badday connect`
 pub async fn connect(url: &str) -> Result<Exit, Failure> {
-    carry(url, |_| {}).await
+    carry(Way::to_url(url)?, |_| {}).await
 }
 
 /// `note` gets the method of each message from the client.
-pub async fn carry(url: &str, note: impl Fn(&str)) -> Result<Exit, Failure> {
-    let url = Url::parse(url).ok().filter(|url| url.scheme() == "http").ok_or_else(|| {
-        Failure::usage(format!("`{url}` is not a trial's URL"), "give the value of BADDAY_MCP_URL")
-    })?;
-    let client = Client::builder().no_proxy().tls_certs_only([]).retry(reqwest::retry::never()).build();
-    let client = client.map_err(Failure::harness("could not start"))?;
-    let bridge = Arc::new(Bridge { client, url, learnt: Mutex::default() });
+pub async fn carry(way: Way, note: impl Fn(&str)) -> Result<Exit, Failure> {
+    let (to_client, outbox) = mpsc::unbounded_channel();
+    let writing = tokio::spawn(write_out(outbox));
+    let outcome = read_in(Arc::new(Bridge { way, to_client, learnt: Mutex::default() }), note).await;
+    let _ = writing.await;
+    outcome
+}
+
+/// In a task of its own, so that a request that is cancelled never leaves half a line.
+async fn write_out(mut outbox: UnboundedReceiver<Vec<u8>>) -> io::Result<()> {
+    let mut output = stdio::output();
+    while let Some(mut line) = outbox.recv().await {
+        line.push(b'\n');
+        output.write_all(&line).await?;
+        output.flush().await?;
+    }
+    Ok(())
+}
+
+async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<Exit, Failure> {
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
-    let mut lines = FramedRead::new(tokio::io::stdin(), codec);
+    let mut lines = FramedRead::new(stdio::input(), codec);
     let (mut exchanges, mut listeners) = (JoinSet::new(), JoinSet::new());
     let mut open: HashMap<String, (AbortHandle, bool)> = HashMap::new();
     while let Some(line) = lines.next().await {
@@ -80,7 +99,7 @@ pub async fn carry(url: &str, note: impl Fn(&str)) -> Result<Exit, Failure> {
                 opens_session.then(|| listeners.spawn(bridge.clone().listen()));
             }
             None if line.trim_ascii().is_empty() => {}
-            None => write(&Message::error(&Value::Null, PARSE_ERROR, "Parse error")),
+            None => bridge.write(&Message::error(&Value::Null, PARSE_ERROR, "Parse error")),
         }
     }
     let _ = tokio::time::timeout(LINGER, async { while exchanges.join_next().await.is_some() {} }).await;
@@ -89,17 +108,15 @@ pub async fn carry(url: &str, note: impl Fn(&str)) -> Result<Exit, Failure> {
 
 impl Bridge {
     async fn exchange(self: Arc<Self>, message: Message) {
-        let request = {
+        let headers = {
             let learnt = self.learnt();
             let schema = message.params()["name"].as_str().and_then(|name| learnt.schemas.get(name));
-            let session =
+            let mut headers =
                 if message.method() == "initialize" { HeaderMap::new() } else { learnt.headers.clone() };
-            self.client
-                .post(self.url.clone())
-                .headers(session)
-                .headers(headers::for_message(&message, schema))
+            headers.extend(headers::for_message(&message, schema));
+            headers
         };
-        let reply = self.reply_to(request.body(message.bytes.clone())).await;
+        let reply = self.reply_in(self.way.send(Method::POST, headers, message.bytes.clone()).await).await;
         if !message.is_request() {
             return;
         }
@@ -107,7 +124,7 @@ impl Bridge {
         let reply = reply.unwrap_or_else(|cause| Message::error(message.id(), CONNECTION_CLOSED, &cause));
         self.learn(&message, &reply.json["result"]);
         // An error about the request as a whole has no id, and the client would wait for ever.
-        write(&match reply.id() == message.id() {
+        self.write(&match reply.id() == message.id() {
             true => reply,
             false => {
                 let mut json = reply.json;
@@ -119,26 +136,25 @@ impl Bridge {
 
     /// Passes on what the server says outside any request, if it has a stream for that.
     async fn listen(self: Arc<Self>) {
-        let _ = self.reply_to(self.get()).await;
+        let _ = self.reply_in(self.get(HeaderMap::new()).await).await;
     }
 
-    fn get(&self) -> RequestBuilder {
-        self.client
-            .get(self.url.clone())
-            .headers(self.learnt().headers.clone())
-            .header(ACCEPT, events::CONTENT_TYPE)
+    async fn get(&self, mut headers: HeaderMap) -> Reply {
+        headers.extend(self.learnt().headers.clone());
+        headers.insert(ACCEPT, HeaderValue::from_static(events::CONTENT_TYPE));
+        self.way.send(Method::GET, headers, Bytes::new()).await
     }
 
     /// Writes out whatever comes before the reply.
-    async fn reply_to(&self, mut request: RequestBuilder) -> Result<Message, String> {
+    async fn reply_in(&self, mut answered: Reply) -> Result<Message, String> {
         loop {
-            let response = request.send().await.map_err(|_| LOST)?;
+            let response = answered.map_err(|_| LOST)?;
             let (status, is_stream) = (response.status(), events::is_stream(response.headers()));
             response
                 .headers()
                 .get(headers::SESSION)
                 .map(|id| self.learnt().headers.insert(headers::SESSION, id.clone()));
-            let body = wire::streamed(response.bytes_stream().map_err(|_| HangUp));
+            let body = response.into_body();
             if !is_stream {
                 let body = wire::collect(body).await.map_err(|_| LOST)?;
                 let reply = Message::parse(body.clone()).filter(|reply| reply.json["jsonrpc"] == "2.0");
@@ -149,12 +165,15 @@ impl Bridge {
             while let Some(event) = stream.try_next().await.map_err(|_| LOST)? {
                 match events::message_in(&event) {
                     Some(reply) if reply.is_reply() => return Ok(reply),
-                    message => message.iter().for_each(write),
+                    message => message.iter().for_each(|message| self.write(message)),
                 }
                 (last_event, retry_ms) = (event.id.or(last_event), event.retry.unwrap_or(retry_ms));
             }
-            request = self.get().header(headers::LAST_EVENT, last_event.ok_or(LOST)?);
+            let last_event = last_event.and_then(|id| id.parse().ok()).ok_or(LOST)?;
             tokio::time::sleep(Duration::from_millis(retry_ms)).await;
+            answered = self
+                .get(HeaderMap::from_iter([(HeaderName::from_static(headers::LAST_EVENT), last_event)]))
+                .await;
         }
     }
 
@@ -170,13 +189,12 @@ impl Bridge {
         );
     }
 
+    fn write(&self, message: &Message) {
+        // A client that has gone away closes stdin too, which ends the bridge.
+        let _ = self.to_client.send(message.line());
+    }
+
     fn learnt(&self) -> MutexGuard<'_, Learnt> {
         self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn write(message: &Message) {
-    use std::io::Write;
-    // A client that has gone away closes stdin too, which ends the bridge.
-    let _ = std::io::stdout().lock().write_all(&[message.line(), b"\n".into()].concat());
 }

@@ -7,6 +7,8 @@ mod mcp;
 mod plain;
 pub mod reply;
 mod routes;
+mod stdio;
+mod way;
 
 use std::io;
 use std::net::SocketAddr;
@@ -19,6 +21,7 @@ use crate::desk::Desk;
 use crate::exit::Failure;
 use crate::wire::server;
 use routes::Routes;
+use way::Way;
 
 /// Dropping it closes every connection.
 pub struct Boundary {
@@ -26,6 +29,7 @@ pub struct Boundary {
     pub mcp: Vec<(String, String)>,
     pub tools_url: Option<String>,
     pub http_url: Option<String>,
+    routes: Arc<Routes>,
     _server: AbortOnDropHandle<()>,
 }
 
@@ -66,8 +70,14 @@ impl Boundary {
             tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
             mcp,
+            routes: routes.clone(),
             _server: server::serve(listener, move |request| routes.clone().handle(request)),
         })
+    }
+
+    /// To one of `mcp`, with no socket between.
+    pub fn way_to(&self, server: usize) -> Way {
+        Way::direct(self.routes.clone(), &self.mcp[server].1)
     }
 
     /// The variables that tell an agent where its tools are.

@@ -3,8 +3,9 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Incoming;
+use hyper::body::Body;
 use hyper::header::{HOST, HeaderMap, ORIGIN};
 use hyper::{Request, StatusCode, Uri};
 
@@ -36,7 +37,10 @@ impl Routes {
         Arc::new(Self { prefix, is_loopback, fake: Mcp::new(desk.clone()), desk })
     }
 
-    pub(super) async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
+    pub(super) async fn handle<B>(self: Arc<Self>, request: Request<B>) -> Reply
+    where
+        B: Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>>,
+    {
         let (head, body) = request.into_parts();
         let uri = head.uri.clone();
         let path =

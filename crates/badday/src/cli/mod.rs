@@ -100,6 +100,8 @@ pub enum Command {
         #[arg(env = "BADDAY_MCP_URL", hide_env_values = true)]
         url: String,
     },
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -20,8 +20,8 @@ pub fn run(args: &MergeArgs) -> Result<Exit, Failure> {
             .iter()
             .flat_map(|shard| shard.ledger.cases[case].entries.iter().map(move |entry| (entry, shard)));
         let mut trials: Vec<_> = of_shards.collect();
-        trials.sort_by_key(|((number, _), _)| **number);
-        for ((_, entry), shard) in trials {
+        trials.sort_by_key(|(entry, _)| entry.number);
+        for (entry, shard) in trials {
             whole.append(&shard.read(entry)?)?;
         }
     }

@@ -20,6 +20,8 @@ use crate::terminal::{command_line, document, say};
 use crate::trace::{self, Event, Run, Trace};
 use crate::upstream::Explorer;
 
+/// The search for a run's faults compares each call with those before it.
+const MAX_CALLS: usize = 5000;
 const MOST_RUNS_LISTED: usize = 50;
 const TASK_CHARS: usize = 60;
 const ANY_SWITCH: &str = "turn on content capture: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY for \
@@ -35,6 +37,7 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
     let path = if args.trace.is_dir() { args.trace.join(TRIALS) } else { args.trace.clone() };
     let Trace { runs, text } = trace::read(&path)?;
     let mut run = choose(runs, args.run.as_deref(), &path)?;
+    require_usable_calls(&run)?;
     let world = world(args, &run)?;
     if let Some(task) = &args.task {
         run.events.retain(|event| !matches!(event, Event::User(_)));
@@ -63,6 +66,21 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
     };
     write().map_err(Failure::harness(format!("could not write `{}`", args.to.display())))?;
     Ok(tell(&promotion, &redactor, &args.to))
+}
+
+fn require_usable_calls(run: &Run) -> Result<(), Failure> {
+    if run.calls().count() > MAX_CALLS {
+        let message =
+            format!("this run has {} tool calls, over the limit of {MAX_CALLS}", run.calls().count());
+        return Err(Failure::usage(message, "cut the trace down to the part that went wrong"));
+    }
+    match run.calls().position(|call| call.tool.is_empty()) {
+        Some(at) => Err(Failure::usage(
+            format!("tool call {} of this run names no tool", at + 1),
+            "give it a name in the trace, or take it out",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn world(args: &PromoteArgs, run: &Run) -> Result<Option<String>, Failure> {

@@ -162,15 +162,11 @@ impl Side {
 /// Whether each trial passed. An outage of the model or of an upstream is no regression of the agent, and is left
 /// out. The agent's own crash is not.
 fn telling(case: &Standing) -> Vec<bool> {
-    case.entries
-        .values()
-        .filter(|entry| !entry.is_outage)
-        .map(|entry| entry.verdict == Verdict::Pass)
-        .collect()
+    case.entries.iter().filter(|entry| !entry.is_outage).map(|entry| entry.verdict == Verdict::Pass).collect()
 }
 
 fn each_trial(case: &Standing) -> Vec<bool> {
-    case.entries.values().map(|entry| entry.verdict == Verdict::Pass).collect()
+    case.entries.iter().map(|entry| entry.verdict == Verdict::Pass).collect()
 }
 
 fn flags((side, record): (&str, &Record)) -> Vec<String> {

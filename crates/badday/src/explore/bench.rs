@@ -75,7 +75,7 @@ impl Bench {
     pub(super) fn read(&self, probe: usize, number: usize) -> Result<Trial, Failure> {
         let ledger = &self.record.ledger;
         let case = ledger.index_of(&self.probes[probe].point.case.name).expect("it has been tried");
-        Ok(self.record.read(&ledger.cases[case].entries[&number])?.trial)
+        Ok(self.record.read(ledger.cases[case].entry(number).expect("it was recorded"))?.trial)
     }
 
     /// One trial for each entry, as far as the budget goes. A search leaves some of it for what it finds.

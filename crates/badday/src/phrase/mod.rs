@@ -4,14 +4,9 @@ pub mod calls;
 pub mod diff;
 
 use badday_core::{Estimate, Verdict};
-pub use badday_files::terminal::{brief, clean};
+pub use badday_files::terminal::{brief, clean, count};
 
 const MOST_LISTED: usize = 5;
-
-/// `1 case`, `2 cases`
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
 
 /// As `clean`, but its lines and tabs stay.
 pub fn clean_lines(text: &str) -> String {

@@ -65,8 +65,12 @@ impl Witness {
 
     /// The facts that are no longer as at the start. A route that does not answer has shown no change.
     pub async fn drift(&self) -> BTreeMap<String, Option<String>> {
+        let was_written_to = self.scripts.stamps() != self.stamps;
+        if !was_written_to && self.route.is_none() && self.prompt_file.is_none() {
+            return BTreeMap::new();
+        }
         let mut now = self.at_start.clone();
-        if self.scripts.stamps() != self.stamps {
+        if was_written_to {
             now.scripts = self.scripts.digests();
         }
         if let Some(Ok(version)) = self.ask().await {

@@ -52,7 +52,10 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
     let prompt = agent.prompt.as_ref();
     let named = agent.name.as_ref().filter(|_| agent.command.is_none());
     let who = [
-        ("agent", Some(named.map_or_else(|| agent.kind.clone(), |name| format!("{} {name}", agent.kind)))),
+        (
+            "agent",
+            Some(named.map_or_else(|| agent.kind.to_string(), |name| format!("{} {name}", agent.kind))),
+        ),
         ("command", agent.command.as_deref().map(shell_words)),
         ("folder", agent.cwd.clone()),
         ("URL", agent.url.clone()),

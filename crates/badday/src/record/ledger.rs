@@ -7,7 +7,7 @@ use badday_model::Tokens;
 use serde::Serialize;
 
 use super::shard::Share;
-use super::{CaseEntry, Manifest, Shard, TrialRecord};
+use super::{AgentKind, CaseEntry, Manifest, Shard, TrialRecord};
 use crate::summary::Routine;
 use crate::tap::Traffic;
 
@@ -26,8 +26,9 @@ pub struct Standing {
     pub tally: Tally,
     /// Of the trials that share no past with another. Rates come from these alone.
     pub independent: Tally,
-    /// By the trial's number.
-    pub entries: BTreeMap<usize, Entry>,
+    /// In the order of their numbers.
+    pub entries: Vec<Entry>,
+    pub costs: Costs,
     pub share: Share,
     pub routine: Routine,
     planned: usize,
@@ -38,16 +39,26 @@ pub struct Standing {
     pub(super) stops_early: bool,
 }
 
+/// All that grows with the number of trials, so it is kept small.
 #[derive(Clone, Copy)]
 pub struct Entry {
+    pub number: usize,
     pub verdict: Verdict,
-    pub duration_ms: u64,
-    pub tokens: Option<Tokens>,
     /// Whether the trial tells nothing of the agent, because something else broke.
     pub is_outage: bool,
     pub shares_a_past: bool,
     pub(super) offset: u64,
-    pub(super) length: usize,
+    pub(super) length: u32,
+}
+
+/// The time and the tokens of a case's trials.
+#[derive(Default)]
+pub struct Costs {
+    pub total_ms: u64,
+    /// How many trials took each number of milliseconds, of those whose time tells of the agent.
+    pub times: BTreeMap<u64, usize>,
+    pub tokens: Tokens,
+    pub trials_with_tokens: usize,
 }
 
 #[derive(Debug, Default, Clone, Copy, Serialize)]
@@ -84,7 +95,7 @@ impl Ledger {
             drift: BTreeMap::new(),
             traffic: None,
             index_of,
-            is_model: ["model", "service"].contains(&&*manifest.agent.kind),
+            is_model: matches!(manifest.agent.kind, AgentKind::Model | AgentKind::Service),
         }
     }
 
@@ -93,7 +104,7 @@ impl Ledger {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.cases.iter().flat_map(|case| case.entries.values())
+        self.cases.iter().flat_map(|case| &case.entries)
     }
 
     /// The trials that this run, or this shard, may still need.
@@ -120,13 +131,13 @@ impl Ledger {
         let index = self.index_of(&trial.case).filter(|index| self.cases[*index].share.holds(number));
         let index = index.ok_or_else(|| refusal("is no part of this run"))?;
         let is_outage = trial.verdict == Verdict::Error && matches!(trial.ending, Ending::Outage(_));
-        let TrialRecord { duration_ms, tokens, .. } = *record;
+        let (tokens, length) = (record.tokens, length.try_into().map_err(|_| refusal("is over 4 GiB"))?);
         let case = &mut self.cases[index];
         let (verdict, shares_a_past) = (trial.verdict, record.shares_a_past());
-        let entry = Entry { verdict, duration_ms, tokens, is_outage, shares_a_past, offset, length };
-        if case.entries.insert(number, entry).is_some() {
-            return Err(refusal("is there twice"));
-        }
+        let Err(place) = case.place_of(number) else { return Err(refusal("is there twice")) };
+        case.entries.insert(place, Entry { number, verdict, is_outage, shares_a_past, offset, length });
+        // An outage ends at a time that says nothing of the agent's speed. Its own hang does.
+        case.costs.add(record, !is_outage && !shares_a_past);
         case.tally.add(trial.verdict);
         if let Some(requests) = record.model_requests {
             self.traffic = Some(self.traffic.unwrap_or_default().plus(requests));
@@ -147,7 +158,27 @@ impl Ledger {
     }
 }
 
+impl Costs {
+    fn add(&mut self, record: &TrialRecord, is_time_telling: bool) {
+        self.total_ms = self.total_ms.saturating_add(record.duration_ms);
+        if is_time_telling {
+            *self.times.entry(record.duration_ms).or_default() += 1;
+        }
+        if let Some(tokens) = record.tokens {
+            (self.tokens, self.trials_with_tokens) = (self.tokens.plus(tokens), self.trials_with_tokens + 1);
+        }
+    }
+}
+
 impl Standing {
+    pub fn entry(&self, number: usize) -> Option<&Entry> {
+        self.place_of(number).ok().map(|place| &self.entries[place])
+    }
+
+    fn place_of(&self, number: usize) -> Result<usize, usize> {
+        self.entries.binary_search_by_key(&number, |entry| entry.number)
+    }
+
     /// Whether this run, or this shard, has no trial of it left to start.
     pub fn is_over(&self) -> bool {
         self.unplayed() == 0 || (self.stops_early && !self.entries.is_empty() && self.is_decided())
@@ -182,7 +213,7 @@ impl Standing {
 
     /// The first of its trials with the gravest verdict.
     pub fn example(&self) -> Option<&Entry> {
-        self.entries.values().find(|entry| entry.verdict == self.tally.gravest())
+        self.entries.iter().find(|entry| entry.verdict == self.tally.gravest())
     }
 
     /// Its example, unless every trial passed.

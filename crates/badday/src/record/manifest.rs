@@ -59,7 +59,7 @@ pub struct Settings {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AgentEntry {
-    pub kind: String,
+    pub kind: AgentKind,
     pub name: Option<String>,
     pub command: Option<Vec<String>>,
     pub cwd: Option<String>,
@@ -77,6 +77,24 @@ pub struct AgentEntry {
     pub prompt: Option<PromptEntry>,
     /// What its `/version` gave.
     pub version: Option<Map<String, Value>>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentKind {
+    #[default]
+    Command,
+    Model,
+    Service,
+    Reference,
+    Script,
+    Client,
+}
+
+impl std::fmt::Display for AgentKind {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(out)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

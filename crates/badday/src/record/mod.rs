@@ -10,18 +10,16 @@ mod shard;
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use badday_model::Tokens;
-
-pub use ledger::{Entry, Ledger, Standing, Tally};
+pub use ledger::{Costs, Entry, Ledger, Standing, Tally};
 pub use line::TrialRecord;
 pub use manifest::{
-    AgentEntry, CaseEntry, Checkout, Manifest, PromptEntry, Regraded, RunDigests, Settings, SuiteEntry,
-    WorldEntry, WorldKind,
+    AgentEntry, AgentKind, CaseEntry, Checkout, Manifest, PromptEntry, Regraded, RunDigests, Settings,
+    SuiteEntry, WorldEntry, WorldKind,
 };
 pub use place::{is_in, is_part, newest};
 pub use shard::Shard;
@@ -41,6 +39,9 @@ const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
 
 /// A child that was just forked holds its parent's lock for a moment, even once the parent is killed.
 const TIME_TO_GET_A_LOCK: Duration = Duration::from_secs(1);
+
+/// Writes a file, which need not fit in memory.
+pub type Contents<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
 pub struct Record {
     pub folder: PathBuf,
@@ -75,7 +76,8 @@ impl Record {
                 trials,
                 length: 0,
             };
-            record.store(&[(RUN, record.manifest_text())]).map(|()| record)
+            record.store(&[(RUN, record.manifest_contents())])?;
+            Ok(record)
         };
         create().map_err(|error| refusal(out.unwrap_or(Path::new(place::DEFAULT_PARENT)), &error))
     }
@@ -86,7 +88,7 @@ impl Record {
         self.ledger.cases.iter_mut().for_each(|case| case.stops_early = settings.stop_early);
         (self.manifest.finished, self.manifest.exit_code, self.is_cut_off) = (None, None, false);
         let mut reopen = || {
-            self.store(&[(RUN, self.manifest_text())])?;
+            self.store(&[(RUN, self.manifest_contents())])?;
             let reports = [HTML, MARKDOWN, JUNIT].map(|name| self.folder.join(name));
             reports.iter().filter(|path| path.exists()).try_for_each(fs::remove_file)?;
             self.trials.set_len(self.length)?;
@@ -147,10 +149,14 @@ impl Record {
     }
 
     pub fn read(&self, entry: &Entry) -> Result<TrialRecord, Failure> {
-        let mut line = vec![0; entry.length];
-        let read = self.trials.read_exact_at(&mut line, entry.offset).map_err(|error| error.to_string());
-        read.and_then(|()| TrialRecord::parse(&line))
+        let line = self.read_line(entry).map_err(|error| error.to_string());
+        line.and_then(|line| TrialRecord::parse(&line))
             .map_err(|cause| Failure::Harness(format!("could not read {TRIALS} back: {cause}")))
+    }
+
+    pub fn read_line(&self, entry: &Entry) -> io::Result<Vec<u8>> {
+        let mut line = vec![0; entry.length as usize];
+        self.trials.read_exact_at(&mut line, entry.offset).map(|()| line)
     }
 
     pub fn summary(&self) -> &Summary {
@@ -158,27 +164,31 @@ impl Record {
     }
 
     pub fn tokens_spent(&self) -> u64 {
-        let known = self.ledger.entries().filter_map(|entry| entry.tokens);
-        known.map(Tokens::total).fold(self.manifest.unrecorded_tokens, u64::saturating_add)
+        let known = self.ledger.cases.iter().map(|case| case.costs.tokens.total());
+        known.fold(self.manifest.unrecorded_tokens, u64::saturating_add)
     }
 
-    pub fn manifest_text(&self) -> String {
-        serde_json::to_string_pretty(&self.manifest).expect("every key is text") + "\n"
+    pub fn manifest_contents(&self) -> Contents<'_> {
+        Box::new(|out| {
+            serde_json::to_writer_pretty(&mut *out, &self.manifest)?;
+            writeln!(out)
+        })
     }
 
     /// Puts the files in place once they and the trials are all on disk. Some file systems tell only then that
     /// they are full.
-    pub fn publish(&self, files: &[(&str, String)]) -> Result<(), Failure> {
+    pub fn publish(&self, files: &[(&str, Contents)]) -> Result<(), Failure> {
         self.trials.sync_all().map_err(|error| self.failure(TRIALS, error))?;
         self.store(files).map_err(|error| self.failure("the reports", error))
     }
 
     /// By renaming, so that a reader never meets half a file.
-    fn store(&self, files: &[(&str, String)]) -> io::Result<()> {
+    fn store(&self, files: &[(&str, Contents)]) -> io::Result<()> {
         let draft = |name: &str| self.folder.join(format!(".{name}.new"));
-        let written = files.iter().try_for_each(|(name, text)| {
-            let mut file = File::create(draft(name))?;
-            file.write_all(text.as_bytes()).and_then(|()| file.sync_all())
+        let written = files.iter().try_for_each(|(name, write)| {
+            let mut file = BufWriter::new(File::create(draft(name))?);
+            write(&mut file)?;
+            file.into_inner()?.sync_all()
         });
         if written.is_err() {
             files.iter().for_each(|(name, _)| drop(fs::remove_file(draft(name))));

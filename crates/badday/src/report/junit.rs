@@ -91,8 +91,7 @@ fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<Tes
     if let Some(stored) = &example {
         test.status.set_description(Account::stored(&record.manifest, index, stored).without_colour());
     }
-    let milliseconds = standing.entries.values().map(|entry| entry.duration_ms).fold(0, u64::saturating_add);
-    test.set_time(Duration::from_millis(milliseconds));
+    test.set_time(Duration::from_millis(standing.costs.total_ms));
     Ok(test)
 }
 

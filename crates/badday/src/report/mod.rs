@@ -10,7 +10,7 @@ pub mod overview;
 pub use document::{Block, Cell};
 
 use crate::exit::{Exit, Failure};
-use crate::record::{self, HTML, JUNIT, MARKDOWN, RUN, Record};
+use crate::record::{self, Contents, HTML, JUNIT, MARKDOWN, RUN, Record};
 use crate::summary::summarize;
 
 /// Ends a run: judges its gates, and writes `run.json` and the reports.
@@ -21,7 +21,7 @@ pub fn conclude(record: &mut Record, exit_instead: Option<Exit>) -> Result<Exit,
     record.manifest.exit_code = Some(exit as u8);
     let mut files = render(record)?;
     // Last, so that it says the run finished only if all else is there.
-    files.push((RUN, record.manifest_text()));
+    files.push((RUN, record.manifest_contents()));
     record.publish(&files).map(|()| exit)
 }
 
@@ -31,10 +31,11 @@ pub fn refresh(record: &mut Record) -> Result<Exit, Failure> {
     record.publish(&render(record)?).map(|()| exit)
 }
 
-fn render(record: &Record) -> Result<Vec<(&'static str, String)>, Failure> {
+fn render(record: &Record) -> Result<Vec<(&'static str, Contents<'_>)>, Failure> {
+    let whole = |text: String| -> Contents { Box::new(move |out| out.write_all(text.as_bytes())) };
     Ok(vec![
-        (HTML, html::page(record)?),
-        (MARKDOWN, markdown::summary(record)?),
-        (JUNIT, junit::xml(record)?),
+        (HTML, Box::new(|out| html::write_page(record, out))),
+        (MARKDOWN, whole(markdown::summary(record)?)),
+        (JUNIT, whole(junit::xml(record)?)),
     ])
 }

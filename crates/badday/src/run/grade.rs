@@ -15,7 +15,7 @@ use crate::process::{self, End};
 const EVIDENCE_BYTES: usize = 2000;
 const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);
 
-/// CEL cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
+/// A check cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
 pub async fn grade(
     case: &Case,
     played: Played,

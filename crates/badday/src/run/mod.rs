@@ -4,10 +4,13 @@ mod grade;
 mod interrupt;
 mod schedule;
 
+use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Ending, Played, Step, Trial};
+use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
 pub use grade::grade;
@@ -34,6 +37,14 @@ pub struct Outcome {
     pub record: TrialRecord,
     pub bill: Bill,
     pub recording: Option<Recording>,
+}
+
+impl Outcome {
+    fn of_a_panic(case: Arc<Case>, number: usize, cause: impl Display) -> Self {
+        let trial =
+            Played::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
+        Self { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
+    }
 }
 
 impl Runner {
@@ -64,17 +75,27 @@ impl Runner {
         case: Arc<Case>,
         number: usize,
     ) -> Outcome {
-        tokio::spawn(self.clone().play_and_grade(past, case.clone(), number)).await.unwrap_or_else(|panic| {
-            let trial =
-                Played::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {panic}"));
-            Outcome { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
-        })
+        let outcome = tokio::spawn(self.clone().play_and_grade(past, case.clone(), number)).await;
+        outcome.unwrap_or_else(|panic| Outcome::of_a_panic(case, number, panic))
+    }
+
+    /// For a run of one trial at a time. To hand a rehearsal to another thread takes longer than to play it.
+    async fn lone_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> Outcome {
+        if !self.agent.rehearses(&case) {
+            return self.trial_after(None, case, number).await;
+        }
+        let outcome =
+            AssertUnwindSafe(self.clone().play_and_grade(None, case.clone(), number)).catch_unwind();
+        outcome.await.unwrap_or_else(|_| Outcome::of_a_panic(case, number, "stderr has the cause"))
     }
 
     async fn play_and_grade(self: Arc<Self>, past: Option<Past>, case: Arc<Case>, number: usize) -> Outcome {
         let Attempt { played, ending, stderr, duration, secrets, bill, tapped } =
             self.agent.attempt(case.clone(), &self.limits, self.tapping.orders(&case, past)).await;
-        let trial = grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await;
+        let trial = match self.agent.rehearses(&case) && case.command().is_none() {
+            true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
+            false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
+        };
         let (trial, stderr) = secrets.and(&self.secrets).scrub(trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =

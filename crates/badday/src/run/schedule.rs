@@ -15,9 +15,13 @@ use crate::selection::Selected;
 use crate::terminal::progress::Progress;
 use crate::terminal::scoreboard;
 
+/// Its sockets, and the pipes of an agent and an upstream.
+const FILES_FOR_A_TRIAL: usize = 32;
+
 /// Trials that are under way at an interrupt are stopped and left out. No agent is left running.
 pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Record) -> Result<(), Failure> {
     let (settings, limits) = (record.manifest.settings, &runner.limits);
+    badday_files::system::allow_open_files(FILES_FOR_A_TRIAL.saturating_mul(settings.jobs.get()));
     let progress = Progress::new(record.ledger.missing());
     (0..cases.len()).try_for_each(|index| announce_if_over(record, index, &progress))?;
     let mut queue = Queue::new(&record.ledger);
@@ -30,7 +34,11 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
         {
             under_way[index] += 1;
             running.push(async move {
-                (index, runner.trial_after(None, cases[index].case.clone(), number).await)
+                let case = cases[index].case.clone();
+                match settings.jobs.get() {
+                    1 => (index, runner.lone_trial(case, number).await),
+                    _ => (index, runner.trial_after(None, case, number).await),
+                }
             });
         }
         let Some((index, Outcome { record: trial, bill, recording })) = running.next().await else { break };
@@ -87,8 +95,7 @@ impl Queue {
         let Self { numbers, case: index } = self;
         loop {
             let case = ledger.cases.get(*index)?;
-            match (!case.is_over()).then(|| numbers[*index].find(|number| !case.entries.contains_key(number)))
-            {
+            match (!case.is_over()).then(|| numbers[*index].find(|number| case.entry(*number).is_none())) {
                 Some(Some(number)) => return Some((*index, number)),
                 _ => *index += 1,
             }

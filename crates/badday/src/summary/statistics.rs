@@ -6,7 +6,7 @@ use badday_core::{Estimate, pass_k, percentile};
 use badday_model::Tokens;
 use serde::Serialize;
 
-use crate::record::{Entry, Record};
+use crate::record::{Costs, Record};
 
 const LARGEST_K: usize = 20;
 
@@ -46,14 +46,17 @@ impl Statistics {
     /// Of the cases with these indexes. Their happy paths are looked for in `scope`.
     pub fn of(record: &Record, cases: &[usize], scope: &[usize]) -> Self {
         let standings = || cases.iter().map(|index| &record.ledger.cases[*index]);
-        let entries = || standings().flat_map(|case| case.entries.values());
+        let costs = || standings().map(|case| &case.costs);
         let counts: Vec<_> =
             standings().map(|case| case.independent.count()).filter(|count| count.trials > 0).collect();
         let mean_pass_k = |k| {
             let sum: f64 = counts.iter().map(|count| pass_k(*count, k)).sum::<Option<_>>()?;
             (!counts.is_empty()).then(|| sum / counts.len() as f64)
         };
-        let known = || entries().filter_map(|entry| entry.tokens);
+        let spending = Spending {
+            tokens: costs().map(|case| case.tokens).fold(Tokens::default(), Tokens::plus),
+            trials: costs().map(|case| case.trials_with_tokens).sum(),
+        };
         Self {
             cases: cases.len(),
             trials: standings().map(|case| case.tally.total()).sum(),
@@ -61,8 +64,8 @@ impl Statistics {
             pass_rate: Estimate::mean(counts.iter().map(|count| (1.0, *count))),
             pass_k: (1..=LARGEST_K).map_while(mean_pass_k).collect(),
             drop: drop_from_happy_path(record, cases, scope),
-            latency_ms: latency(entries()),
-            tokens: known().reduce(Tokens::plus).map(|tokens| Spending { tokens, trials: known().count() }),
+            latency_ms: latency(costs()),
+            tokens: (spending.trials > 0).then_some(spending),
         }
     }
 }
@@ -73,13 +76,9 @@ impl Spending {
     }
 }
 
-/// An outage ends at a time that says nothing of the agent's speed. Its own hang does.
-fn latency<'a>(entries: impl Iterator<Item = &'a Entry>) -> Option<Latency> {
-    let mut times: Vec<u64> = entries
-        .filter(|entry| !entry.is_outage && !entry.shares_a_past)
-        .map(|entry| entry.duration_ms)
-        .collect();
-    times.sort_unstable();
+fn latency<'a>(costs: impl Iterator<Item = &'a Costs>) -> Option<Latency> {
+    let mut times = BTreeMap::new();
+    costs.flat_map(|case| &case.times).for_each(|(time, count)| *times.entry(*time).or_default() += count);
     let at = |percent| percentile(&times, percent);
     Some(Latency { p50: at(50)?, p90: at(90)?, p95: at(95)?, p99: at(99)?, max: at(100)? })
 }

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use badday_core::is_loopback;
+use badday_files::system::is_loopback;
 use hyper::HeaderMap;
 use url::Url;
 

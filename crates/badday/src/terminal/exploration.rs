@@ -50,7 +50,7 @@ pub fn halt(record: &Record, cause: &str, trial: Option<usize>) -> Result<(), Fa
 fn account(record: &Record, case: &str, number: usize) -> Result<String, Failure> {
     let index = record.ledger.index_of(case);
     let Some((index, entry)) =
-        index.and_then(|index| Some((index, record.ledger.cases[index].entries.get(&number)?)))
+        index.and_then(|index| Some((index, record.ledger.cases[index].entry(number)?)))
     else {
         return Ok(String::new());
     };

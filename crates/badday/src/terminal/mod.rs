@@ -13,7 +13,7 @@ use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
 use badday_core::Verdict;
-pub use badday_files::terminal::{BOLD, DIM, paint};
+pub use badday_files::terminal::{BOLD, DIM, paint, say_aside};
 use badday_files::terminal::{GREEN, RED, YELLOW};
 
 use crate::phrase::{shell_words, verdict_word};
@@ -33,10 +33,6 @@ pub fn say(text: impl Display) {
 /// Why some of what was said is lost, if any is.
 pub fn stdout_failure() -> Option<String> {
     STDOUT_FAILURE.get().cloned()
-}
-
-pub fn say_aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{text}");
 }
 
 /// The verdict in its colour, padded to `width`.

@@ -7,7 +7,7 @@ use super::{BOLD, DIM, GREEN, RED, YELLOW, badge, calls, command_line, paint};
 use crate::phrase::calls::{at_model, unfired};
 use crate::phrase::diff::{Line, Mark, Room};
 use crate::phrase::{brief, clean, count};
-use crate::record::{Manifest, TrialRecord};
+use crate::record::{AgentKind, Manifest, TrialRecord};
 
 const LINE_CHARS: usize = 160;
 const EVIDENCE_CHARS: usize = 500;
@@ -43,7 +43,8 @@ impl<'a> Account<'a> {
             turns: &case.turns,
             file: case.file_name(),
             is_upstream: run.is_on_upstream(case),
-            stderr: ["command", "service"].contains(&&*run.agent.kind).then_some(&record.stderr),
+            stderr: matches!(run.agent.kind, AgentKind::Command | AgentKind::Service)
+                .then_some(&record.stderr),
             label: (case.planned > 1).then(|| format!("trial {} of {}", record.number, case.planned)),
             rerun: run.rerun_words(index).as_deref().map(command_line),
         }

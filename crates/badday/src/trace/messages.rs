@@ -84,7 +84,7 @@ impl Reader {
 
     fn call(&mut self, part: &Value) {
         let function = part.get("function").unwrap_or(part);
-        let Some(tool) = any_of(function, &["name", "toolName"]).as_str() else { return };
+        let tool = any_of(function, &["name", "toolName"]).as_str().unwrap_or_default();
         let args = payload::arguments(any_of(function, &["arguments", "input", "args"]));
         let mut call = Call { tool: tool.to_owned(), args, ..Call::default() };
         self.drop_aside();

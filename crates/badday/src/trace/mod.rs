@@ -99,7 +99,12 @@ pub fn read(path: &Path) -> Result<Trace, Problem> {
     let documents: Vec<Value> = serde_json::Deserializer::from_str(&text)
         .into_iter()
         .collect::<Result<_, _>>()
-        .map_err(|error| file.problem(format!("this is not JSON: {error}")).help(FORMATS))?;
+        .map_err(|error| match error.to_string() {
+            cause if cause.starts_with("recursion limit") => {
+                file.problem("a trace may be nested up to 127 deep")
+            }
+            cause => file.problem(format!("this is not JSON: {cause}")).help(FORMATS),
+        })?;
     let documents = match &documents[..] {
         [] => return Err(file.problem("the file is empty").help(FORMATS)),
         [Value::Array(items)] => items,

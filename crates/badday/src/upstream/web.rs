@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use badday_core::{Address, PORT, is_loopback};
+use badday_core::{Address, PORT};
+use badday_files::system::is_loopback;
 use futures_util::TryStreamExt;
 use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
 use reqwest::{Client, Url};

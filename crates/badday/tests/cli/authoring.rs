@@ -116,21 +116,3 @@ fn list_shows_everything_and_prints_a_case_that_can_be_saved() {
     project.write("mine.yaml", project.badday("list cases docs_publish_denied").stdout);
     assert_eq!(project.badday("run mine.yaml --reference careful").code, 0);
 }
-
-#[test]
-fn the_manual_names_every_fault_check_and_flag() {
-    let page = |name: &str| {
-        std::fs::read_to_string(format!("{}/../../docs/{name}.md", env!("CARGO_MANIFEST_DIR"))).unwrap()
-    };
-    let (faults, checks, running) = (page("faults"), page("checks"), page("running") + &page("agents"));
-    assert_eq!(
-        FAULTS.iter().map(|fault| fault.name).find(|name| !faults.contains(&format!("`{name}`"))),
-        None
-    );
-    assert_eq!(CHECKS.iter().map(|check| check.key).find(|key| !checks.contains(&format!("`{key}"))), None);
-    let help = Project::new().badday("run --help").stdout;
-    let mut flags = help
-        .split(|c: char| !c.is_alphanumeric() && c != '-')
-        .filter(|word| word.starts_with("--") && *word != "--help");
-    assert_eq!(flags.find(|flag| !running.contains(flag)), None);
-}

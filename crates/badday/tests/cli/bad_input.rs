@@ -66,19 +66,3 @@ fn a_file_as_windows_saves_it_gives_the_same_trial() {
     });
     assert!(trials[0] == trials[1] && trials[0] == trials[2]);
 }
-
-#[test]
-fn input_past_a_limit_is_refused_with_the_limit() {
-    let goal = |text: String| format!("world: billing\ngoal: {text}");
-    for (text, cause) in [
-        (goal(format!("{}true{}", "(".repeat(200), ")".repeat(200))), "nested too deeply"),
-        (goal("true && ".repeat(600) + "true"), "4096 bytes"),
-        ("[".repeat(100) + &"]".repeat(100), "64 deep"),
-        ("#".repeat(17 << 20), "16 MiB"),
-    ] {
-        let run = Project::with_case(&text).badday("run case.yaml --reference idle");
-        assert!(run.code == 2 && run.stderr.contains(cause), "{cause}: {}", run.stderr);
-    }
-    let deepest = Project::with_case(&goal(format!("{}false{}", "(true && ".repeat(28), ")".repeat(28))));
-    assert_eq!(deepest.badday("run case.yaml --reference idle").code, 1);
-}

@@ -1,11 +1,14 @@
-//! `badday connect`
+//! `badday connect` and `badday serve --stdio`
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::live::{Live, call, initialize, modern, refund};
+use crate::project::Project;
 
 /// Sends the lines, closes stdin, and gives the replies.
 fn relay(live: &Live, lines: &[String]) -> Vec<Value> {
@@ -39,4 +42,37 @@ fn a_broken_line_or_a_transport_failure_becomes_an_error_and_nothing_is_sent_aga
         assert_eq!(errors, [json!([null, -32700]), json!([1, -32000])]);
         assert_eq!(live.finish()["diff"].as_array().unwrap().len(), 1);
     }
+}
+
+/// Node gives a child sockets for its stdio, and `socat` gives one for both ways.
+#[test]
+fn a_client_may_send_large_requests_over_a_socket_before_it_reads_any_reply() {
+    let (project, (mut client, server)) = (Project::with_case("world: docs"), UnixStream::pair().unwrap());
+    let mut command = project.command("serve case.yaml --stdio --out out");
+    command.stdin(OwnedFd::from(server.try_clone().unwrap())).stdout(OwnedFd::from(server));
+    let serve = command.spawn().unwrap();
+    let body = "é".repeat(300_000);
+    for id in 1..=4 {
+        let mut request = modern(call("create_draft", json!({"title": id.to_string(), "body": body})));
+        request["id"] = id.into();
+        client.write_all(format!("{request}\n").as_bytes()).unwrap();
+    }
+    for line in BufReader::new(&client).lines().take(4) {
+        let reply: Value = serde_json::from_str(&line.unwrap()).unwrap();
+        assert_eq!(reply["result"]["structuredContent"]["body"], body);
+    }
+    drop(client);
+    serve.wait_with_output().unwrap();
+    assert_eq!(project.trial()["diff"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn stdin_and_stdout_may_be_files() {
+    let project = Project::with_case("world: billing");
+    project.write("in", modern(call("create_refund", refund())).to_string());
+    let mut command = project.command("serve case.yaml --stdio --out out");
+    command.stdin(std::fs::File::open(project.path("in")).unwrap());
+    command.stdout(std::fs::File::create(project.path("replies")).unwrap());
+    assert!(command.output().unwrap().status.success());
+    assert!(project.read("replies").contains("re_2001"));
 }

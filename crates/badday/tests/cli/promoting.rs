@@ -96,7 +96,11 @@ fn bad_input_loses_nothing() {
         ("", "the file is empty"),
         ("{\"resourceSpans\": [", "this is not JSON"),
         ("{\"spans\": 1}", "no format that `promote` reads"),
-        (&"[".repeat(10_000), "this is not JSON"),
+        (
+            r#"[{"role": "assistant", "tool_calls": [{"function": {"arguments": "{}"}}]}]"#,
+            "call 1 of this run names no tool",
+        ),
+        (&"[".repeat(10_000), "up to 127 deep"),
     ] {
         project.write("trace.json", text);
         project.badday("promote trace.json --to case.yaml --force").expect(2, message);

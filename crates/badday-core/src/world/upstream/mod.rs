@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use observer::{Observer, Source};
 pub use route::Route;
 pub(crate) use route::{kind_of, resource_of};
-pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, is_loopback, with_workdir};
+pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;
 

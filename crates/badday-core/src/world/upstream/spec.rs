@@ -1,12 +1,12 @@
 //! Where a user's own servers are, and how they are started and observed.
 
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use badday_files::system::is_loopback;
 use regex::Regex;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use super::observer::Observer;
 use crate::problem::{Place, Problem};
@@ -152,15 +152,6 @@ impl Server {
         let Some(Program { argv, env, cwd, .. }) = &self.program else { return false };
         argv.iter().chain([cwd]).chain(env.iter().map(|(_, value)| value)).any(|word| word.contains(WORKDIR))
             && self.address.as_ref().is_none_or(|address| address.url.contains(PORT))
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => IpAddr::from(address).to_canonical().is_loopback(),
-        None => false,
     }
 }
 

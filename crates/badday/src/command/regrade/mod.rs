@@ -37,7 +37,7 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
         let [old_form, new_form] = [&old, &new].map(|record| record.manifest.form_of(index));
         // A program can change in ways that no digest shows.
         let is_edited = old_form != new_form || case.command().is_some();
-        for entry in old.ledger.cases[index].entries.values() {
+        for entry in &old.ledger.cases[index].entries {
             let mut stored = old.read(entry)?;
             let trial = match stored.trial.circumstances.redacted {
                 false => grade_again(case, stored.trial, &old.manifest, &interrupt).await,

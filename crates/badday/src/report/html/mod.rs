@@ -6,16 +6,16 @@
 mod bundles;
 mod view;
 
+use std::io::{self, Write};
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::overview;
-use crate::exit::Failure;
 use crate::explore::Finding;
 use crate::phrase::{clean, clean_lines, shell_words};
 use crate::record::Record;
-use bundles::Bundles;
 
 const STYLE: &str = include_str!("../../../page/style.css");
 const SCRIPT: &str = concat!(
@@ -29,30 +29,25 @@ const SCRIPT: &str = concat!(
     include_str!("../../../page/main.js"),
 );
 
-pub(super) fn page(record: &Record) -> Result<String, Failure> {
-    let bundles = Bundles::pack(record)?;
-    // No text can end the element, or open a comment in it.
-    let index = index(record, &bundles).to_string().replace('<', "\\u003c");
-    let packed = bundles
-        .packed
-        .iter()
-        .map(|bundle| format!("<script type=\"text/plain\" class=\"bundle\">{bundle}</script>\n"));
-    Ok(format!(
-        include_str!("../../../page/report.html"),
+pub(super) fn write_page(record: &Record, out: &mut dyn Write) -> io::Result<()> {
+    write!(
+        out,
+        include_str!("../../../page/start.html"),
         title = overview::headline(record),
         script_digest = BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
         style_digest = BASE64_STANDARD.encode(Sha256::digest(STYLE)),
         style = STYLE,
-        script = SCRIPT,
-        index = index,
-        bundles = packed.collect::<String>(),
-    ))
+    )?;
+    let reasons = bundles::write(record, out)?;
+    // No text can end the element, or open a comment in it.
+    let index = index(record, &reasons).to_string().replace('<', "\\u003c");
+    write!(out, include_str!("../../../page/end.html"), index = index, script = SCRIPT)
 }
 
 /// `page/data.js` has its types.
-fn index(record: &Record, bundles: &Bundles) -> Value {
+fn index(record: &Record, reasons: &[String]) -> Value {
     let (run, summary) = (&record.manifest, record.summary());
-    let cases = run.cases.iter().zip(&bundles.rows).enumerate().map(|(index, (case, trials))| {
+    let cases = run.cases.iter().enumerate().map(|(index, case)| {
         let suites = run
             .suites
             .iter()
@@ -70,7 +65,7 @@ fn index(record: &Record, bundles: &Bundles) -> Value {
             "turns": case.turns,
             "statistics": case.statistics,
             "rerun": run.rerun_words(index).map(|words| format!("badday {}", shell_words(&words))),
-            "trials": trials,
+            "trials": [],
         })
     });
     let suites = run
@@ -86,7 +81,7 @@ fn index(record: &Record, bundles: &Bundles) -> Value {
         "suites": suites.collect::<Value>(),
         "conditions": conditions.collect::<Vec<_>>(),
         "cases": cases.collect::<Value>(),
-        "reasons": bundles.reasons,
+        "reasons": reasons,
         "exploration": run.exploration,
         "finding_rates": run.exploration.iter().flat_map(|it| &it.findings).map(Finding::rate_in_words).collect::<Vec<_>>(),
     });

@@ -1,0 +1,80 @@
+//! This process's stdin and stdout, for the bridge.
+//!
+//! Tokio hands each read and write of these to another thread, which takes longer than all the rest of a relayed
+//! call. A pipe or a socket is waited on like any other here. It stays in blocking mode, which other processes share.
+
+use std::io::{self, ErrorKind, IsTerminal};
+use std::os::fd::{AsFd, OwnedFd};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::pipe::PIPE_BUF;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::unix::pipe::{Receiver, Sender};
+
+/// As much as a pipe holds. A buffer may have grown far larger, and is zeroed for each read.
+const MOST_READ_BYTES: usize = 64 << 10;
+
+struct Input(Receiver);
+struct Output(Sender);
+
+pub(super) fn input() -> Box<dyn AsyncRead + Send + Unpin> {
+    match watch(io::stdin(), Receiver::from_owned_fd_unchecked) {
+        Some(receiver) => Box::new(Input(receiver)),
+        None => Box::new(tokio::io::stdin()),
+    }
+}
+
+pub(super) fn output() -> Box<dyn AsyncWrite + Send + Unpin> {
+    match watch(io::stdout(), Sender::from_owned_fd_unchecked) {
+        Some(sender) => Box::new(Output(sender)),
+        None => Box::new(tokio::io::stdout()),
+    }
+}
+
+/// A file cannot be waited on, and on macOS a terminal cannot.
+fn watch<T>(stream: impl AsFd + IsTerminal, register: fn(OwnedFd) -> io::Result<T>) -> Option<T> {
+    stream.as_fd().try_clone_to_owned().and_then(register).ok().filter(|_| !stream.is_terminal())
+}
+
+/// Whether one read, or one write of `PIPE_BUF` bytes, would end at once.
+fn require_ready(stream: &impl AsFd, wanted: PollFlags) -> io::Result<()> {
+    let look = || rustix::event::poll(&mut [PollFd::new(stream, wanted)], Some(&Timespec::default()));
+    if rustix::io::retry_on_intr(look)? > 0 { Ok(()) } else { Err(ErrorKind::WouldBlock.into()) }
+}
+
+fn would_block(outcome: io::Result<()>) -> io::Result<bool> {
+    outcome
+        .map(|()| false)
+        .or_else(|error| if error.kind() == ErrorKind::WouldBlock { Ok(true) } else { Err(error) })
+}
+
+impl AsyncRead for Input {
+    fn poll_read(self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        while would_block(self.0.try_io(|| require_ready(&self.0, PollFlags::IN)))? {
+            ready!(self.0.poll_read_ready(context))?;
+        }
+        let room = buffer.initialize_unfilled_to(buffer.remaining().min(MOST_READ_BYTES));
+        let length = rustix::io::read(&self.0, room)?;
+        buffer.advance(length);
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Output {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        while would_block(self.0.try_io(|| require_ready(&self.0, PollFlags::OUT)))? {
+            ready!(self.0.poll_write_ready(context))?;
+        }
+        Poll::Ready(Ok(rustix::io::write(&self.0, &bytes[..bytes.len().min(PIPE_BUF)])?))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}
