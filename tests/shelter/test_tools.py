@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import httpx2
@@ -242,6 +243,21 @@ def test_a_token_reads_until_it_is_revoked_and_never_reaches_approvals(desk):
     assert (status(token), status(other)) == (401, 200)
     desk.run("revoke", "--user", "billing-agent")
     assert (status(other), status(client_token(desk)[0])) == (401, 200)
+
+
+def test_callers_who_arrive_together_are_each_told_their_own_revocation(desk):
+    desk.start_tools()
+    tokens = [client_token(desk) for _ in range(4)]
+    for _, token_id in tokens[::2]:
+        desk.run("revoke", "--token", token_id)
+    claims = {"user": AGENT, "session": "no\0such", "signed_in_at": 1}
+    callers = [token for token, _ in tokens] + [desk.sign("client", claims, desk.keys["CLIENT_TOKEN"])]
+
+    def status(token):
+        return desk.rpc("tools/list", {}, {"Authorization": f"Bearer {token}"}).status
+
+    with ThreadPoolExecutor(25) as pool:
+        assert list(pool.map(status, callers * 30)) == [401, 200, 401, 200, 200] * 30
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

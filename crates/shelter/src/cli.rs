@@ -68,6 +68,8 @@ pub enum Command {
     Token(TokenFlags),
     /// Revoke a token, or all that a user has now
     Revoke(RevokeFlags),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

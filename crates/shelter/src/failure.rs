@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use badday_files::problem::Problem;
+pub use badday_files::terminal::say_aside;
 use badday_files::terminal::{RED, headline, help_line, render};
 
 #[derive(Debug)]
@@ -53,8 +54,4 @@ impl Failure {
 
 pub fn say(text: impl Display) -> Result<(), Failure> {
     writeln!(anstream::stdout(), "{text}").map_err(Failure::broken("could not write to stdout"))
-}
-
-pub fn say_aside(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{text}");
 }

@@ -21,12 +21,16 @@ mod web;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use badday_files::terminal::completions;
+use clap::{CommandFactory, Parser};
 
 use cli::{Cli, Command, OutboxCommand};
 use failure::Failure;
 use file::Config;
 use settings::{Process, Settings};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     match run(Cli::parse().command) {
@@ -73,5 +77,6 @@ async fn dispatch(command: Command, settings: &Settings) -> Result<(), Failure> 
         Command::Audit(command) => command::audit::run(command, settings).await,
         Command::Token(flags) => command::access::token(flags, settings),
         Command::Revoke(flags) => command::access::revoke(&flags, settings).await,
+        Command::Completions { shell } => failure::say(completions(shell, Cli::command())),
     }
 }

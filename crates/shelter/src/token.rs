@@ -156,6 +156,26 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
+        fn no_text_passes_for_a_token(header in "[{}\\[\\]\":,a-zA-Z0-9]{0,30}", algorithm in "none|None|HS256|HS512|RS256|", rest in "\\PC{0,20}") {
+            use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+            let keys = ring(&new_secret());
+            let claims = IDENTITY.sign(&keys, &identity("a"), MINUTE).split('.').nth(1).unwrap().to_owned();
+            let plausible = serde_json::json!({"alg": algorithm, "kid": keys.current().id}).to_string();
+            for header in [header, plausible].map(|header| BASE64_URL_SAFE_NO_PAD.encode(header)) {
+                for token in [format!("{header}.{claims}.{rest}"), format!("{header}.{claims}."), format!("{header}{rest}")] {
+                    prop_assert_eq!(IDENTITY.verify::<Identity>(&keys, &token), Err(Invalid::Forged));
+                }
+            }
+        }
+
+        #[test]
+        fn a_signed_token_with_any_end_is_judged_by_it(end in prop_oneof![any::<i64>(), Just(i64::MAX), Just(i64::MIN), -9999..9999i64]) {
+            let keys = ring(&new_secret());
+            prop_assume!(end.abs_diff(clock::now()) > 3_600_000);
+            prop_assert!(IDENTITY.verify::<Identity>(&keys, &IDENTITY.sign_until(&keys, &identity("a"), end)).is_err());
+        }
+
+        #[test]
         fn no_changed_character_goes_unnoticed(id in "\\PC{1,20}", at: prop::sample::Index, new in "[A-Za-z0-9._-]") {
             let keys = ring(&new_secret());
             let token = IDENTITY.sign(&keys, &identity(&id), MINUTE);

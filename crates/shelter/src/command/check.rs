@@ -1,5 +1,6 @@
 //! `shelter check`
 
+use badday_files::terminal::count;
 use badday_files::text::read_text;
 
 use crate::db::rehearse::rehearse;
@@ -26,7 +27,6 @@ pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
             Engine::Sqlite
         }
     };
-    let count = |number: usize, noun| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
     let (tools, actions) = (count(config.tools.len(), "read tool"), count(config.actions.len(), "action"));
     say(format!("The file is sound: {tools} and {actions}. Every statement prepares on {engine}."))?;
     if engine == Engine::Sqlite {

@@ -9,7 +9,7 @@ const SQLITE_CONSTRAINT: u32 = 19;
 const NEVER_QUOTE_DATA: [&str; 8] = ["25006", "40P01", "42501", "42703", "42883", "42P01", "53100", "53300"];
 
 /// Its text is for an operator's terminal. A model or a browser gets none of it, and a log gets `for_log`.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum DbError {
     #[error("the database cannot be reached: {0}")]
     Away(String),

@@ -6,6 +6,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use badday_files::system::is_loopback;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use subtle::ConstantTimeEq;
 use url::Url;
@@ -19,7 +20,6 @@ use crate::protocol::IDENTITY_HEADER;
 use crate::settings::{self, Settings};
 use crate::telemetry::{Capture, Trace};
 use crate::web::ApiError;
-use crate::web::client::is_loopback;
 
 const DEFAULT_MESSAGES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(1200).unwrap();

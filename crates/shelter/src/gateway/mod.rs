@@ -17,6 +17,7 @@ mod webhook;
 use std::sync::Arc;
 use std::time::Duration;
 
+use badday_files::system::is_loopback;
 use url::Url;
 
 use crate::cli::GatewayFlags;
@@ -25,7 +26,7 @@ use crate::failure::Failure;
 use crate::file::Config;
 use crate::keys::Keyring;
 use crate::settings::{self, Setting, Settings};
-use crate::web::client::{Receiver, is_loopback};
+use crate::web::client::Receiver;
 use crate::web::serve::{Listener, WORK, serve};
 use crate::web::{Callers, observed};
 use chat::AgentClient;

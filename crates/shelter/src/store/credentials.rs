@@ -3,7 +3,7 @@
 use badday_files::Fields;
 
 use crate::clock;
-use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
+use crate::db::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction};
 use crate::protocol::ClientToken;
 use crate::token::Identity;
 
@@ -24,11 +24,24 @@ pub async fn revoke(database: &Database, revoked: Revoked<'_>) -> Result<(), DbE
     database.rows(Access::Write, sql, &[kind.into(), id.into(), clock::now().into()]).await.map(drop)
 }
 
-pub async fn is_revoked(database: &Database, identity: &Identity) -> Result<bool, DbError> {
-    let sql = "SELECT kind FROM shelter.revocations \
-        WHERE (kind = 'session' AND id = $1) OR (kind = 'user' AND id = $2 AND revoked_at >= $3) LIMIT 1";
-    let values = [(&identity.session).into(), (&identity.user.id).into(), identity.signed_in_at.into()];
-    Ok(!database.rows(Access::Read, sql, &values).await?.is_empty())
+/// For each of them, in one statement.
+pub async fn are_revoked(database: &Database, identities: &[Identity]) -> Result<Vec<bool>, DbError> {
+    let among = if database.engine() == Engine::Postgres {
+        "= ANY($1)"
+    } else {
+        "IN (SELECT value FROM json_each($1))"
+    };
+    let sql = format!(
+        "SELECT kind, id, revoked_at FROM shelter.revocations WHERE kind IN ('session', 'user') AND id {among}"
+    );
+    // PostgreSQL stores no NUL, and would refuse everyone's ids over one.
+    let ids = identities.iter().flat_map(|it| [&it.session, &it.user.id]).filter(|id| !id.contains('\0'));
+    let rows = database.rows(Access::Read, &sql, &[Bound::Texts(ids.cloned().collect())]).await?;
+    let ends = |row: &Fields, identity: &Identity| match row["kind"] == "session" {
+        true => row["id"] == *identity.session,
+        false => row["id"] == *identity.user.id && row.integer("revoked_at") >= Some(identity.signed_in_at),
+    };
+    Ok(identities.iter().map(|identity| rows.iter().any(|row| ends(row, identity))).collect())
 }
 
 pub async fn was_user_revoked(

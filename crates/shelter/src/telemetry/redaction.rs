@@ -35,7 +35,8 @@ impl Redactor {
     }
 
     fn text(&self, text: &str) -> String {
-        redact(&self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]")))
+        let shown = self.0.iter().filter(|secret| text.contains(*secret));
+        redact(&shown.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]")))
     }
 
     /// JSON stays JSON, and its escapes hide nothing.

@@ -8,7 +8,6 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::Tools;
-use crate::store::credentials::is_revoked;
 use crate::telemetry::{Capture, Trace};
 use crate::token::{self, Identity, Invalid};
 use crate::web::ApiError;
@@ -88,7 +87,7 @@ async fn admit(
     if !identity.user.is_sound() {
         return Err(bad_identity(Invalid::Forged));
     }
-    if is_revoked(&tools.database, &identity).await? {
+    if tools.revocations.has(&identity).await? {
         return Err(ApiError::new(StatusCode::UNAUTHORIZED, "revoked", "This session or token was revoked."));
     }
     if let Some(trace) = request.extensions().get::<Trace>() {

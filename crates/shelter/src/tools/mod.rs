@@ -9,12 +9,14 @@ mod mcp;
 mod propose;
 mod read;
 mod refusal;
+mod revocations;
 mod routes;
 mod sight;
 
 use std::sync::Arc;
 
 pub use catalog::catalog;
+use revocations::Revocations;
 
 use crate::cli::ToolsFlags;
 use crate::db::{Database, DbError, migrate, privileges, rehearse};
@@ -29,6 +31,7 @@ use crate::web::{ApiError, Callers, observed};
 pub struct Tools {
     config: Config,
     database: Arc<Database>,
+    revocations: Revocations,
     agent_keys: Keyring,
     gateway_keys: Keyring,
     identity_keys: Keyring,
@@ -72,13 +75,16 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         tracing::warn!("SHELTER_KEY_APPROVAL is not set, so no action is offered and nothing can be applied");
         config.actions.clear();
     }
+    let agent_keys = settings.keys(settings::KEY_AGENT_TO_TOOLS)?;
+    let database = Arc::new(Database::open(settings.require(settings::DATABASE_URL)?, Some(&config))?);
     let tools = Arc::new(Tools {
-        agent_keys: settings.keys(settings::KEY_AGENT_TO_TOOLS)?,
+        agent_keys,
         gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
         identity_keys: settings.keys(settings::KEY_IDENTITY)?,
         client_keys: settings.optional_keys(settings::KEY_CLIENT_TOKEN)?,
         approval_keys,
-        database: Arc::new(Database::open(settings.require(settings::DATABASE_URL)?, Some(&config))?),
+        revocations: Revocations::new(database.clone()),
+        database,
         config,
     });
     migrate::require_current(&tools.database).await?;

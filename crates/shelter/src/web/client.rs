@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use badday_files::system::is_loopback;
 use badday_model::causes;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::clock;
 use crate::failure::Failure;
@@ -35,15 +36,6 @@ fn build(builder: ClientBuilder) -> Result<Client, Failure> {
     builder
         .build()
         .map_err(|error| Failure::Broken(format!("no HTTP client could be made: {}", causes(&error))))
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 /// `path` starts with `/`, and follows the base's own.

@@ -20,6 +20,9 @@ use crate::telemetry::metrics;
 /// Under the 30 seconds that Kubernetes allows.
 const GRACE: Duration = Duration::from_secs(25);
 
+/// A chat holds up to three sockets in each process.
+const OPEN_FILES: usize = 1 << 16;
+
 /// Work that outlives its request. A shutdown waits for it.
 pub static WORK: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 pub static STOPPING: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
@@ -49,6 +52,7 @@ pub async fn serve(
     flags: &Conduct,
     database: Option<Arc<Database>>,
 ) -> Result<(), Failure> {
+    badday_files::system::allow_open_files(OPEN_FILES);
     let stop = stop_signal(flags.end_with_stdin)?;
     let mut lines = Vec::new();
     for Listener { name, address, router } in listeners {
