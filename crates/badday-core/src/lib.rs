@@ -46,7 +46,7 @@ pub use text::{read_text, read_text_up_to};
 pub use trial::{Ending, Trial, Verdict};
 pub use world::{
     Address, Backing, Kind, Observer, PORT, Program, Project, Remote, Route, Scout, Server, Source, Survey,
-    TestRun, Tool, Upstream, WORKDIR, World, expanded, is_same_tool, with_workdir,
+    TestRun, Tool, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
 };
 pub use yaml::write::{Sheet, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -13,7 +13,7 @@ mod tokens;
 mod version;
 mod wire;
 
-pub use conversation::{Conversation, Listener, ToolCall, ToolOutput, ToolSpec, Toolbox};
+pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
 pub use http::causes;
 pub use model::{Model, Provider};
 pub use openai_stream::assemble as assemble_chat_stream;

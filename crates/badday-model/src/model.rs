@@ -19,6 +19,20 @@ pub enum Provider {
 }
 
 impl Provider {
+    pub const ALL: [Self; 2] = [Self::OpenAi, Self::Anthropic];
+
+    /// As in `PROVIDER:NAME`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OpenAi => "openai",
+            Self::Anthropic => "anthropic",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|provider| provider.name() == name)
+    }
+
     pub(crate) fn wire(self) -> &'static Wire {
         match self {
             Self::OpenAi => &openai::WIRE,

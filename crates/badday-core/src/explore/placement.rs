@@ -77,7 +77,7 @@ impl Placement {
     }
 
     /// The value of `inject`.
-    pub fn all_as_json(faults: &[Self]) -> Value {
+    pub(crate) fn all_as_json(faults: &[Self]) -> Value {
         let mut inject = json!({});
         for fault in faults {
             let (key, target) = fault.keys();

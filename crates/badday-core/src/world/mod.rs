@@ -15,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
+pub use file::Verb;
 use file::identifier;
 pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};

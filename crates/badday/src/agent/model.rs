@@ -19,10 +19,6 @@ use crate::tap::Tap;
 const DEFAULT_MAX_STEPS: usize = 50;
 const LONGEST_RETRY_BUDGET: Duration = Duration::from_secs(120);
 
-/// Each with the prefix of its environment variables.
-const PROVIDERS: [(&str, Provider, &str); 2] =
-    [("openai", Provider::OpenAi, "OPENAI"), ("anthropic", Provider::Anthropic, "ANTHROPIC")];
-
 pub struct ModelAgent {
     pub(super) name: String,
     pub(super) model: Model,
@@ -39,12 +35,13 @@ impl ModelAgent {
                 "write openai:NAME or anthropic:NAME",
             ));
         };
-        let Some((_, provider, variable)) = PROVIDERS.into_iter().find(|(known, ..)| *known == prefix) else {
-            let help = suggestion(prefix, PROVIDERS.map(|(known, ..)| known));
+        let Some(provider) = Provider::named(prefix) else {
+            let help = suggestion(prefix, Provider::ALL.map(Provider::name));
             let message =
                 format!("unknown provider `{prefix}` (a compatible server is `openai:` with --base-url)");
             return Err(Failure::usage(message, help));
         };
+        let variable = provider.name().to_uppercase();
         let setting = |name: &str| {
             let value = env::var(format!("{variable}_{name}")).ok();
             value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())

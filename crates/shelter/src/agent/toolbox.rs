@@ -56,7 +56,7 @@ impl Toolbox for Meter<'_> {
     fn may_spend(&mut self) -> bool {
         let span = self.trace.span_of_kind(format!("chat {}", self.model.name), SpanKind::Client);
         span.set("gen_ai.operation.name", "chat");
-        span.set("gen_ai.provider.name", self.model.provider_name());
+        span.set("gen_ai.provider.name", self.model.provider.name());
         span.set("gen_ai.request.model", self.model.name.clone());
         self.request = Some(span);
         true

@@ -95,26 +95,20 @@ impl AgentSpec {
 
 impl ModelName {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (provider, name) = match text.split_once(':') {
-            Some(("openai", name)) if !name.is_empty() => (Provider::OpenAi, name),
-            Some(("anthropic", name)) if !name.is_empty() => (Provider::Anthropic, name),
-            _ => {
-                return Err(
-                    "a model is `openai:NAME`, for any Chat Completions server, or `anthropic:NAME`".into()
-                );
-            }
-        };
-        Ok(Self { provider, name: name.to_owned() })
-    }
-
-    pub fn provider_name(&self) -> &'static str {
-        if self.provider == Provider::OpenAi { "openai" } else { "anthropic" }
+        let parts = text.split_once(':').filter(|(_, name)| !name.is_empty());
+        parts
+            .and_then(|(provider, name)| {
+                Some(Self { provider: Provider::named(provider)?, name: name.to_owned() })
+            })
+            .ok_or_else(|| {
+                "a model is `openai:NAME`, for any Chat Completions server, or `anthropic:NAME`".into()
+            })
     }
 }
 
 impl std::fmt::Display for ModelName {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}", self.provider_name(), self.name)
+        write!(out, "{}:{}", self.provider.name(), self.name)
     }
 }
 

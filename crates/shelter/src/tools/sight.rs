@@ -48,25 +48,17 @@ pub async fn cards(
 ) -> Result<Page<Card>, DbError> {
     let start = before.and_then(|text| text.split_once('.')).filter(|(_, id)| crate::keys::is_id(id));
     let start = start.and_then(|(time, id)| Some((time.parse().ok()?, id.to_owned())));
-    let mut before = start.unwrap_or((i64::MAX, String::new()));
-    let mut items = Vec::new();
-    'batches: for _ in 0..BATCHES {
-        let batch = proposals::newest(database, only_pending, (before.0, &before.1), BATCH).await?;
-        let is_last = batch.len() < BATCH;
-        for proposal in batch {
-            if items.len() == PAGE {
-                break 'batches;
-            }
-            before = (proposal.created_at, proposal.terms.nonce.clone());
-            if !only_pending || proposal.expires_at > clock::now() {
-                items.extend(card(config, proposal, user));
-            }
-        }
-        if is_last {
-            return Ok(Page { items, next: None });
-        }
-    }
-    Ok(Page { items, next: Some(format!("{}.{}", before.0, before.1)) })
+    let (items, next) = sift(
+        start.unwrap_or((i64::MAX, String::new())),
+        |(time, id)| async move { proposals::newest(database, only_pending, (time, &id), BATCH).await },
+        |proposal| (proposal.created_at, proposal.terms.nonce.clone()),
+        |proposal| {
+            let is_wanted = !only_pending || proposal.expires_at > clock::now();
+            is_wanted.then(|| card(config, proposal, user)).flatten()
+        },
+    )
+    .await?;
+    Ok(Page { items, next: next.map(|(time, id)| format!("{time}.{id}")) })
 }
 
 pub async fn audit_rows(
@@ -75,25 +67,39 @@ pub async fn audit_rows(
     user: &User,
     before: Option<&str>,
 ) -> Result<Page<Fields>, DbError> {
-    let mut before = before.and_then(|text| text.parse().ok()).unwrap_or(i64::MAX);
+    let (items, next) = sift(
+        before.and_then(|text| text.parse().ok()).unwrap_or(i64::MAX),
+        |before| audit::before(database, before, BATCH),
+        |row| row.integer("seq").unwrap_or_default(),
+        |row| sees_row(config, &row, user)?.then_some(row),
+    )
+    .await?;
+    Ok(Page { items, next: next.map(|row| row.to_string()) })
+}
+
+/// A page of the rows before `place` that are `shown`, and the place of the next page.
+async fn sift<Place: Clone, Row, Item, Batch: Future<Output = Result<Vec<Row>, DbError>>>(
+    mut place: Place,
+    batch_before: impl Fn(Place) -> Batch,
+    place_of: impl Fn(&Row) -> Place,
+    shown: impl Fn(Row) -> Option<Item>,
+) -> Result<(Vec<Item>, Option<Place>), DbError> {
     let mut items = Vec::new();
     'batches: for _ in 0..BATCHES {
-        let batch = audit::before(database, before, BATCH).await?;
+        let batch = batch_before(place.clone()).await?;
         let is_last = batch.len() < BATCH;
         for row in batch {
             if items.len() == PAGE {
                 break 'batches;
             }
-            before = row.integer("seq").unwrap_or_default();
-            if sees_row(config, &row, user).unwrap_or(false) {
-                items.push(row);
-            }
+            place = place_of(&row);
+            items.extend(shown(row));
         }
         if is_last {
-            return Ok(Page { items, next: None });
+            return Ok((items, None));
         }
     }
-    Ok(Page { items, next: Some(before.to_string()) })
+    Ok((items, Some(place)))
 }
 
 fn sees_row(config: &Config, row: &Fields, user: &User) -> Option<bool> {

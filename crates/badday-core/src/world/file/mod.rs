@@ -6,9 +6,12 @@ mod listing;
 mod operation;
 mod spelling;
 mod tools;
+mod verb;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+
+pub use verb::Verb;
 
 use super::{Claim, Tool, World};
 use crate::claim::Wording;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Verb;
 use super::listing::Listing;
 use crate::expression::{Binding, Expression, Failure};
 use crate::journal::{Filter, Seen};
@@ -12,16 +13,6 @@ use crate::world::{Reply, ToolError, World};
 use crate::yaml::Node;
 
 pub(super) const VARIABLES: [&str; 4] = ["args", "record", "state", "now"];
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Verb {
-    Get,
-    List,
-    Create,
-    Update,
-    Batch,
-    Delete,
-}
 
 pub(super) struct Operation {
     pub(super) verb: Verb,

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::listing::Listing;
-use super::operation::{Computed, Guard, Operation, Verb};
-use super::{arguments, collection_name, tool_name};
+use super::operation::{Computed, Guard, Operation};
+use super::{Verb, arguments, collection_name, tool_name};
 use crate::problem::{Problem, quoted};
 use crate::world::tool::Roles;
 use crate::world::{Kind, Tool, World};
@@ -13,13 +13,13 @@ use crate::yaml::Node;
 const COMMON_KEYS: [&str; 4] = ["description", "args", "target", "guards"];
 
 /// Each verb, with the keys that it takes beside the common ones.
-const VERBS: [(&str, Verb, &[&str]); 6] = [
-    ("get", Verb::Get, &["related"]),
-    ("list", Verb::List, &["refers_to", "where", "search", "show", "page_size"]),
-    ("create", Verb::Create, &["refers_to", "set", "payload", "idempotency_key"]),
-    ("update", Verb::Update, &["set", "payload", "version", "idempotency_key"]),
-    ("batch", Verb::Batch, &["set", "idempotency_key"]),
-    ("delete", Verb::Delete, &["version", "idempotency_key"]),
+const VERBS: [(Verb, &[&str]); 6] = [
+    (Verb::Get, &["related"]),
+    (Verb::List, &["refers_to", "where", "search", "show", "page_size"]),
+    (Verb::Create, &["refers_to", "set", "payload", "idempotency_key"]),
+    (Verb::Update, &["set", "payload", "version", "idempotency_key"]),
+    (Verb::Batch, &["set", "idempotency_key"]),
+    (Verb::Delete, &["version", "idempotency_key"]),
 ];
 
 pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, Problem> {
@@ -92,13 +92,14 @@ pub(super) fn read(name: &Node, body: &Node, world: &mut World) -> Result<Tool, 
 }
 
 fn read_verb(name: &Node, body: &Node, world: &World) -> Result<(Verb, String), Problem> {
-    let every_key = VERBS.iter().flat_map(|(word, _, keys)| keys.iter().chain([word])).chain(&COMMON_KEYS);
+    let verbs = VERBS.map(|(verb, keys)| (verb.key(), verb, keys));
+    let every_key = verbs.iter().flat_map(|(word, _, keys)| keys.iter().chain([word])).chain(&COMMON_KEYS);
     body.only_keys(
         &every_key.copied().collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>(),
     )?;
-    let Some((word, verb, keys)) = VERBS.iter().find(|(word, ..)| body.get(word).is_some()) else {
+    let Some((word, verb, keys)) = verbs.iter().find(|(word, ..)| body.get(word).is_some()) else {
         let help =
-            format!("add one of {}, with the name of a collection", quoted(VERBS.map(|(word, ..)| word)));
+            format!("add one of {}, with the name of a collection", quoted(verbs.map(|(word, ..)| word)));
         return Err(name.problem("this tool does not say what it does").help(help));
     };
     for (key, _) in body.entries()? {

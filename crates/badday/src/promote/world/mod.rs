@@ -4,12 +4,12 @@ mod tool;
 
 use std::collections::{BTreeSet, HashSet};
 
-use badday_core::{Sheet, cel_literal, plain};
+use badday_core::{Sheet, Verb, cel_literal, plain};
 use serde_json::{Map, Value, json};
 
 use crate::naming::{KEYS, PAYLOADS, is_named, is_reference};
 use crate::trace::{Call, Run};
-use tool::{Guess, Verb, plural};
+use tool::{Guess, plural};
 
 const PAGING: [&str; 2] = ["limit", "cursor"];
 

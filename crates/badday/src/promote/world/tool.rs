@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use badday_core::plain;
+use badday_core::{Verb, plain};
 use serde_json::{Map, Value, json};
 
 use crate::naming::{LISTERS, READERS, REMOVERS, TARGETS, is_named, is_reference};
@@ -16,16 +16,6 @@ const UPDATERS: [&str; 14] = [
 const LOOKERS: [&str; 5] = ["lookup", "retrieve", "check", "view", "query"];
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Verb {
-    Get,
-    List,
-    Create,
-    Update,
-    Batch,
-    Delete,
-}
-
 pub(super) struct Guess {
     pub(super) name: String,
     pub(super) description: String,
@@ -38,23 +28,6 @@ pub(super) struct Guess {
     pub(super) target: Option<String>,
     /// Whether the trace has its schema.
     pub(super) is_defined: bool,
-}
-
-impl Verb {
-    pub(super) fn key(self) -> &'static str {
-        match self {
-            Self::Get => "get",
-            Self::List => "list",
-            Self::Create => "create",
-            Self::Update => "update",
-            Self::Batch => "batch",
-            Self::Delete => "delete",
-        }
-    }
-
-    pub(super) fn writes(self) -> bool {
-        !matches!(self, Self::Get | Self::List)
-    }
 }
 
 impl Guess {
