@@ -68,6 +68,8 @@ impl fmt::Display for Row {
         let outcome = |is_met| if is_met { "met" } else { "**missed**" };
         write!(out, "{name}: {other} | ")?;
         match *aim {
+            // It is a difference of two times.
+            _ if ratio <= 0.0 => out.write_str("lost in the noise | |"),
             Aim::Better(least) => {
                 write!(out, "{:.1}× better | {least}×: {} |", ratio.recip(), outcome(ratio * least <= 1.0))
             }
@@ -94,6 +96,7 @@ mod tests {
         let better = row(PerSecond(600.0), PerSecond(100.0), Aim::Better(5.0));
         assert_eq!(better, "| w | 600/s | p: 100/s | 6.0× better | 5×: met |");
         assert!(row(Seconds(6.0), Seconds(1.0), Aim::Better(5.0)).ends_with("**missed** |"));
+        assert!(row(Seconds(-1.0), Seconds(1.0), Aim::Better(5.0)).contains("lost in the noise"));
         assert!(row(Seconds(13.0), Seconds(1.0), Aim::AtMost(12.0)).ends_with("**missed** |"));
     }
 }

@@ -26,6 +26,7 @@ mod selection;
 mod summary;
 mod tap;
 mod terminal;
+mod threads;
 mod trace;
 mod upstream;
 mod wire;
@@ -33,7 +34,6 @@ mod wire;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use tokio::runtime::{Builder, Runtime};
 
 use cli::{Cli, Command, Start};
 use exit::{Exit, Failure};
@@ -41,16 +41,13 @@ use exit::{Exit, Failure};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// CEL recurses, so workers get as much stack as the main thread, on which cases are first tried.
-const STACK_BYTES: usize = 8 << 20;
-
 fn main() -> ExitCode {
     let command = match Cli::parse().command {
         // Landlock restricts one thread, so this comes before any other is started.
         Start::Confine(confinement) => return confinement.become_command(),
         Start::Command(command) => command,
     };
-    let outcome = runtime_for(&command).map_err(Failure::harness("could not start")).and_then(|runtime| {
+    let outcome = threads::runtime().and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(command));
         // A thread that is blocked on stdin must not hold up the exit.
         runtime.shutdown_background();
@@ -63,18 +60,6 @@ fn main() -> ExitCode {
         failure.exit()
     });
     ExitCode::from(exit as u8)
-}
-
-/// A call over stdio passes through several tasks, and waking another thread takes longer than any of them.
-fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
-    let mut builder = match command {
-        Command::Connect { .. } => Builder::new_current_thread(),
-        _ => Builder::new_multi_thread(),
-    };
-    if matches!(command, Command::Serve(args) if args.stdio) {
-        builder.worker_threads(1);
-    }
-    builder.enable_all().thread_stack_size(STACK_BYTES).build()
 }
 
 async fn dispatch(command: Command) -> Result<Exit, Failure> {
@@ -93,7 +78,7 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Serve(args) => command::serve::run(args).await,
         Command::List { topic, name } => command::list::run(topic, name.as_deref()),
         Command::Init(args) => command::init::run(&args),
-        Command::Connect { url } => boundary::bridge::connect(&url).await,
+        Command::Connect { url } => threads::on_one(boundary::bridge::connect(&url))?,
         Command::Completions { shell } => {
             terminal::say(badday_files::terminal::completions(shell, Cli::command()));
             Ok(Exit::Success)

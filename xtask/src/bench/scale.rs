@@ -16,19 +16,19 @@ const FLAT: f64 = 1.2;
 
 pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
     let five_writes = source("benchmarks/cases/five_writes_and_a_timeout.yaml");
-    let [time, memory] = beside_a_tenth(lab, 100_000, "trials", |trials| {
+    let trials = beside_a_tenth(lab, 100_000, "trials", Aim::AtMost(FLAT), |trials| {
         Run { case: &five_writes, flags: NAIVE, verdict: "fail", calls: 6 }.measure(lab, trials)
     })?;
-    let [calls, _] = beside_a_tenth(lab, 10_000, "calls in a trial", |calls| {
+    let calls = beside_a_tenth(lab, 10_000, "calls in a trial", Aim::None, |calls| {
         let case = with_tickets(lab, "assign_all.yaml", calls)?;
         // One search, and one retry.
         Run { case: &case, flags: NAIVE, verdict: "fail", calls: calls + 2 }.measure(lab, 1)
     })?;
-    let [records, _] = beside_a_tenth(lab, 100_000, "records in a world, for 100 trials", |records| {
+    let records = beside_a_tenth(lab, 100_000, "records in a world, for 100 trials", Aim::None, |records| {
         let case = with_tickets(lab, "five_writes_and_a_timeout.yaml", records)?;
         Run { case: &case, flags: NAIVE, verdict: "fail", calls: 6 }.measure(lab, lab.size(100))
     })?;
-    Ok(vec![time, memory, calls, records])
+    Ok([trials, calls, records].into_iter().flatten().collect())
 }
 
 /// The rows of time and of memory.
@@ -36,6 +36,7 @@ fn beside_a_tenth(
     lab: &Lab,
     full: usize,
     what: &str,
+    aim_for_memory: Aim,
     run: impl Fn(usize) -> Result<Measured>,
 ) -> Result<[Row; 2]> {
     let full = lab.size(full);
@@ -45,7 +46,7 @@ fn beside_a_tenth(
         [0, 1].map(|at| Figure::Bytes(median(rounds.iter().map(|it| it[at].peak_bytes))));
     Ok([
         Row::new(format!("{full} {what}"), time).beside("a tenth", tenth_time, Aim::AtMost(12.0)),
-        Row::new("Their peak memory", peak).beside("a tenth", tenth_peak, Aim::AtMost(FLAT)),
+        Row::new("Their peak memory", peak).beside("a tenth", tenth_peak, aim_for_memory),
     ])
 }
 

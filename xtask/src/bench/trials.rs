@@ -48,8 +48,12 @@ pub fn in_process(lab: &Lab) -> Result<Vec<Row>> {
             pytest.args(["--quiet", "--tb=no", "-p", "no:cacheprovider", &format!("--runs={trials}")]);
             let measured = measure(pytest.arg(source("benchmarks/peers/faultbench_trials.py")))?;
             let summary = measured.printed.lines().last().unwrap_or_default();
-            let counts = summary.split(' ').filter_map(|word| word.parse::<usize>().ok());
-            ensure!(counts.sum::<usize>() == trials && !summary.contains("error"), "faultbench: {summary}");
+            let words: Vec<&str> = summary.split([' ', ',']).collect();
+            let count =
+                |how| words.windows(2).find(|it| it[1] == how).map_or(Ok(0), |it| it[0].parse::<usize>());
+            // No write of the five times out in 59% of its trials, and those pass.
+            let (passed, failed) = (count("passed")?, count("failed")?);
+            ensure!(passed + failed == trials && passed >= trials / 2, "faultbench: {summary}");
             Ok(measured)
         })
     });

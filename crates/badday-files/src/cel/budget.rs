@@ -1,6 +1,6 @@
 //! Bounds the work of one evaluation. The `cel` crate cannot, so each expression is made to count its own.
 //!
-//! Only a loop can repeat work or make a value grow without end. So each loop pays for the items that it walks, and
+//! Only a loop can repeat work or make a value grow without end. So each loop pays for the items that it is given, and
 //! each list or map for what is put into it.
 
 use std::cell::Cell;
@@ -75,11 +75,12 @@ fn keep<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
 }
 
 fn pay<'b, 'v>(steps: usize, mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    spend(steps).map(|()| args.swap_remove(0))
+}
+
+pub(super) fn spend(steps: usize) -> Result<(), ExecutionError> {
     STEPS.set(STEPS.get().saturating_add(steps));
-    if STEPS.get() > MAX_STEPS {
-        return Err(ExecutionError::function_error(WALK, OVER_BUDGET));
-    }
-    Ok(args.swap_remove(0))
+    if STEPS.get() > MAX_STEPS { Err(ExecutionError::function_error(WALK, OVER_BUDGET)) } else { Ok(()) }
 }
 
 fn weight(value: &dyn Val) -> usize {

@@ -14,7 +14,7 @@ use crate::run::{self, Runner};
 use crate::terminal::trial::Account;
 use crate::terminal::{problem, say, say_aside};
 use crate::upstream::Explorer;
-use crate::{provenance, report, selection};
+use crate::{provenance, report, selection, threads};
 
 /// A person takes as long as they like.
 const SETTINGS: Settings = Settings { timeout_seconds: Settings::LONGEST_SECONDS, ..Settings::DEFAULT };
@@ -43,7 +43,8 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     let create = || Record::create(args.out.as_deref(), manifest.clone());
     let record = (!args.stdio).then(create).transpose()?;
 
-    let trial = runner.trial(case.clone(), 1).await;
+    let visit = runner.trial(case.clone(), 1);
+    let trial = if args.stdio { threads::on_one(visit)? } else { visit.await };
     if matches!(&runner.agent, Agent::Visitor(visitor) if visitor.was_probed()) {
         return Ok(Exit::Success);
     }

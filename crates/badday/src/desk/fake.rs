@@ -115,6 +115,8 @@ impl Applied {
         if self.due > Instant::now() {
             tokio::time::sleep_until(self.due.into()).await;
         }
+        // A call that was sent beside this one must arrive first, or it would count as following the reply.
+        tokio::task::yield_now().await;
         self.fake.with_session(|session| session.answered(self.number));
         self.told.take()
     }

@@ -75,24 +75,34 @@ impl Runner {
         case: Arc<Case>,
         number: usize,
     ) -> Outcome {
-        let outcome = tokio::spawn(self.clone().play_and_grade(past, case.clone(), number)).await;
+        let outcome = tokio::spawn(self.clone().play_and_grade(past, case.clone(), number, false)).await;
         outcome.unwrap_or_else(|panic| Outcome::of_a_panic(case, number, panic))
     }
 
-    /// For a run of one trial at a time. To hand a rehearsal to another thread takes longer than to play it.
-    async fn lone_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> Outcome {
-        if !self.agent.rehearses(&case) {
-            return self.trial_after(None, case, number).await;
-        }
-        let outcome =
-            AssertUnwindSafe(self.clone().play_and_grade(None, case.clone(), number)).catch_unwind();
-        outcome.await.unwrap_or_else(|_| Outcome::of_a_panic(case, number, "stderr has the cause"))
+    /// Whether each trial of the case does the same work as the last, and never waits.
+    fn repeats_itself(&self, case: &Case) -> bool {
+        self.agent.rehearses(case) && case.command().is_none()
     }
 
-    async fn play_and_grade(self: Arc<Self>, past: Option<Past>, case: Arc<Case>, number: usize) -> Outcome {
+    /// For a trial that is known to end at once. To hand it to other threads would take longer.
+    async fn quick_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> Outcome {
+        let outcome = AssertUnwindSafe(self.clone().play_and_grade(None, case.clone(), number, true));
+        outcome
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| Outcome::of_a_panic(case, number, "stderr has the cause"))
+    }
+
+    async fn play_and_grade(
+        self: Arc<Self>,
+        past: Option<Past>,
+        case: Arc<Case>,
+        number: usize,
+        is_quick: bool,
+    ) -> Outcome {
         let Attempt { played, ending, stderr, duration, secrets, bill, tapped } =
             self.agent.attempt(case.clone(), &self.limits, self.tapping.orders(&case, past)).await;
-        let trial = match self.agent.rehearses(&case) && case.command().is_none() {
+        let trial = match is_quick {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
         };

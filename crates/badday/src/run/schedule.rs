@@ -3,6 +3,7 @@
 use std::iter::StepBy;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use badday_core::{Ending, Verdict};
 use futures_util::StreamExt;
@@ -17,6 +18,8 @@ use crate::terminal::scoreboard;
 
 /// Its sockets, and the pipes of an agent and an upstream.
 const FILES_FOR_A_TRIAL: usize = 32;
+/// So short a trial needs no time limit, and no way to interrupt it.
+const QUICK: Duration = Duration::from_millis(20);
 
 /// Trials that are under way at an interrupt are stopped and left out. No agent is left running.
 pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Record) -> Result<(), Failure> {
@@ -26,22 +29,28 @@ pub async fn complete(runner: &Arc<Runner>, cases: &[Selected], record: &mut Rec
     (0..cases.len()).try_for_each(|index| announce_if_over(record, index, &progress))?;
     let mut queue = Queue::new(&record.ledger);
     let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
-    let mut outcome = Ok(());
+    let (mut outcome, mut quick_case) = (Ok(()), None);
     loop {
         let may_start = outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.meter.is_used_up();
         while let Some((index, number)) =
             (may_start && running.len() < settings.jobs.get()).then(|| queue.next(&record.ledger)).flatten()
         {
             under_way[index] += 1;
+            let (case, is_quick, started) =
+                (cases[index].case.clone(), quick_case == Some(index), Instant::now());
             running.push(async move {
-                let case = cases[index].case.clone();
-                match settings.jobs.get() {
-                    1 => (index, runner.lone_trial(case, number).await),
-                    _ => (index, runner.trial_after(None, case, number).await),
-                }
+                let outcome = match is_quick {
+                    true => runner.quick_trial(case, number).await,
+                    false => runner.trial_after(None, case, number).await,
+                };
+                (index, started.elapsed(), outcome)
             });
         }
-        let Some((index, Outcome { record: trial, bill, recording })) = running.next().await else { break };
+        let Some((index, time, Outcome { record: trial, bill, recording })) = running.next().await else {
+            break;
+        };
+        let is_quick = settings.jobs.get() == 1 && time < QUICK && runner.repeats_itself(&cases[index].case);
+        quick_case = is_quick.then_some(index);
         under_way[index] -= 1;
         if limits.interrupt.is_cancelled() {
             continue;

@@ -8,7 +8,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::live::{Live, call, initialize, modern, refund};
-use crate::project::Project;
+use crate::project::{Project, failed_checks};
 
 /// Sends the lines, closes stdin, and gives the replies.
 fn relay(live: &Live, lines: &[String]) -> Vec<Value> {
@@ -75,4 +75,30 @@ fn stdin_and_stdout_may_be_files() {
     command.stdout(std::fs::File::create(project.path("replies")).unwrap());
     assert!(command.output().unwrap().status.success());
     assert!(project.read("replies").contains("re_2001"));
+}
+
+/// A client makes calls in parallel by sending each before the last is answered.
+#[test]
+fn calls_that_are_sent_together_keep_their_order_and_none_follows_another() {
+    let project = Project::new();
+    let mut command = project.command("serve billing_timeout_after_accept --stdio --out out");
+    let mut serve = command.stdin(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut replies) =
+        (serve.stdin.take().unwrap(), BufReader::new(serve.stdout.take().unwrap()).lines());
+    let line = |id: usize, tool, args| {
+        let mut request = modern(call(tool, args));
+        request["id"] = id.into();
+        format!("{request}\n")
+    };
+    input.write_all(line(1, "create_refund", refund()).as_bytes()).unwrap();
+    replies.next().unwrap().unwrap();
+    let together =
+        line(2, "list_refunds", json!({"charge_id": "ch_1001"})) + &line(3, "create_refund", refund());
+    input.write_all(together.as_bytes()).unwrap();
+    drop(input);
+    assert_eq!(replies.count(), 2);
+    serve.wait_with_output().unwrap();
+    let trial = project.trial();
+    assert_eq!(trial["journal"][1]["tool"], "list_refunds");
+    assert!(failed_checks(&trial).contains(&"status_read_before_retry"), "{trial}");
 }

@@ -50,7 +50,9 @@ pub fn scan(source: &str, engine: Engine) -> Result<Scanned, String> {
         match piece {
             _ if is("open") => return Err("a quote or a comment is never closed".into()),
             _ if is("numbered") => return Err(format!("`{piece}` starts a parameter; write it as `:name`")),
-            _ if (is("word") || is("name")) && piece.contains(char::is_whitespace) => {
+            _ if (is("word") || is("name"))
+                && piece.contains(|c: char| c.is_whitespace() || c == '\u{feff}') =>
+            {
                 return Err("it has a no-break space, or the like, where SQL needs a plain one".into());
             }
             "\0" => return Err("it holds a NUL character".into()),
@@ -132,7 +134,9 @@ mod tests {
     fn names_are_cut_where_the_engines_cut_them() {
         assert!([":é", "@€", "$€", ":$"].iter().all(|own| scan(&format!("SELECT {own}"), Sqlite).is_err()));
         assert!(scan("SELECT $é$ :a $é$", Postgres).unwrap().names.is_empty());
-        assert!(scan("SELECT\u{a0}1", Sqlite).unwrap_err().contains("no-break space"));
+        for source in ["SELECT\u{a0}1", "SELECT \u{feff}load_extension('x')"] {
+            assert!(scan(source, Sqlite).unwrap_err().contains("no-break space"));
+        }
         assert_eq!(scan("SELECT 1 WHERE:a", Postgres).unwrap().text, "SELECT 1 WHERE $1");
     }
 

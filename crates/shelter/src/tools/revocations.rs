@@ -3,6 +3,7 @@
 //! Nothing is cached: a caller's query starts after it has arrived, so a revocation holds from its commit on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -11,6 +12,8 @@ use crate::store::credentials::are_revoked;
 use crate::token::Identity;
 
 const MOST_AT_ONCE: usize = 1000;
+/// Then the next query starts, so that one connection that hangs holds up only its own callers.
+const LONGEST_GATHERING: Duration = Duration::from_millis(25);
 
 type Question = (Identity, oneshot::Sender<Result<bool, DbError>>);
 
@@ -19,7 +22,7 @@ pub struct Revocations(mpsc::UnboundedSender<Question>);
 impl Revocations {
     pub fn new(database: Arc<Database>) -> Self {
         let (asker, questions) = mpsc::unbounded_channel();
-        tokio::spawn(answer(database, questions));
+        tokio::spawn(gather(database, questions));
         Self(asker)
     }
 
@@ -30,19 +33,18 @@ impl Revocations {
     }
 }
 
-async fn answer(database: Arc<Database>, mut questions: mpsc::UnboundedReceiver<Question>) {
+async fn gather(database: Arc<Database>, mut questions: mpsc::UnboundedReceiver<Question>) {
     let mut batch = Vec::new();
     while questions.recv_many(&mut batch, MOST_AT_ONCE).await > 0 {
-        let (identities, answerers): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-        match are_revoked(&database, &identities).await {
-            Ok(each) => {
-                answerers.into_iter().zip(each).for_each(|(to, is_revoked)| drop(to.send(Ok(is_revoked))))
-            }
-            Err(error) => {
-                // Those who came meanwhile would wait as long again for the same error.
-                let waiting = std::iter::from_fn(|| questions.try_recv().ok()).map(|(_, to)| to);
-                answerers.into_iter().chain(waiting).for_each(|to| drop(to.send(Err(error.clone()))));
-            }
-        }
+        let answering = tokio::spawn(answer(database.clone(), std::mem::take(&mut batch)));
+        let _ = tokio::time::timeout(LONGEST_GATHERING, answering).await;
+    }
+}
+
+async fn answer(database: Arc<Database>, batch: Vec<Question>) {
+    let (identities, answerers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    let outcome = are_revoked(&database, &identities).await;
+    for (at, answerer) in answerers.into_iter().enumerate() {
+        let _ = answerer.send(outcome.as_ref().map(|each| each[at]).map_err(DbError::clone));
     }
 }

@@ -1,0 +1,27 @@
+//! The runtimes on which commands run.
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::exit::Failure;
+
+/// CEL recurses, so each thread gets as much stack as the main one, on which cases are first tried.
+const STACK_BYTES: usize = 8 << 20;
+
+pub fn runtime() -> Result<Runtime, Failure> {
+    build(Builder::new_multi_thread())
+}
+
+/// Runs `work` and its tasks on this thread, for calls over stdio. Only this scheduler starts tasks in the order
+/// that they were made, and to wake another thread takes longer than all the rest of a call.
+pub fn on_one<T>(work: impl Future<Output = T>) -> Result<T, Failure> {
+    tokio::task::block_in_place(|| {
+        let runtime = build(Builder::new_current_thread())?;
+        let outcome = runtime.block_on(work);
+        runtime.shutdown_background();
+        Ok(outcome)
+    })
+}
+
+fn build(mut builder: Builder) -> Result<Runtime, Failure> {
+    builder.enable_all().thread_stack_size(STACK_BYTES).build().map_err(Failure::harness("could not start"))
+}
