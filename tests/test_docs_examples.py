@@ -20,8 +20,7 @@ TUTORIAL = "cp -r examples/tutorial/. ."
 WALKS = {
     "README.md": f"""{TUTORIAL}; cp fixed_agent.py my_agent.py; cp examples/own_server/server.py .
         cp $TRACES/openai_agents.json trace.json
-        echo 'suites: {{all: {{cases: billing_happy_path}}}}' > badday.yaml
-        badday run --trials 20 --out old -- python3 my_agent.py""",
+        echo 'suites: {{all: {{cases: billing_happy_path}}}}' > badday.yaml""",
     "docs/tutorial.md": TUTORIAL,
     "docs/own-server.md": "",
     "docs/explore.md": "",

@@ -113,8 +113,8 @@ pub(super) fn read(
                 warnings.extend(first_key.and_then(|key| doubt_about_target(key, &target, tool, world)));
                 let injection = read_injection(node, tool, &target, world, goal)?;
                 let doubt = doubt_about_fairness(&injection, tool, world);
+                warnings.extend(doubt.clone().or_else(|| doubt_about_staleness(&injection, tool, world)));
                 injections.push(Injection { may_be_unfair: doubt.is_some(), ..injection });
-                warnings.extend(doubt);
             }
         }
     }
@@ -182,6 +182,20 @@ fn doubt_about_fairness(injection: &Injection, tool: &Tool, world: &World) -> Op
     (misleads && is_unguarded).then(|| {
         let help = "an agent survives only if it can change one part and leave the rest; name any `version` under `tools`";
         injection.place.problem("no tool of this upstream takes a version, so the case may be unfair").help(help)
+    })
+}
+
+fn doubt_about_staleness(injection: &Injection, tool: &Tool, world: &World) -> Option<Problem> {
+    let is_fake = world.upstream().is_none();
+    let collection =
+        tool.collection.as_ref().filter(|_| is_fake && injection.fault.category == Category::Stale)?;
+    let is_shown = |name: &String| name == collection || tool.related.contains(name);
+    let can_change = world.history.iter().flatten().any(|change| is_shown(&change.collection))
+        || world.tools.iter().any(|other| other.kind == Kind::Write && tool.shows_work_of(other))
+        || world.collections.keys().any(|name| is_shown(name) && world.has_stock_edit(name));
+    (!can_change).then(|| {
+        let help = format!("give `{collection}` an `earlier` version of the record");
+        injection.place.problem(format!("`{collection}` never changes, so no reply can be stale")).help(help)
     })
 }
 

@@ -124,6 +124,11 @@ impl Case {
             let node = root.get("task").or(root.get("turns")).unwrap_or(root);
             warnings.push(node.problem("nothing checks that this task gets done").help(help));
         }
+        if world.claims.is_empty() && has("claims_match_state") {
+            let node = root.require("expected")?.require("claims_match_state")?;
+            let help = "say under the world's `claims` what an answer can claim, and when that is true";
+            warnings.push(node.problem("this world has no claims, so the check cannot fail").help(help));
+        }
         if goal.is_some() && !expected.is_off("task_done") {
             let help = "if giving up is right, write `task_done: false` and `repaired_or_reported: true`";
             let endless = injections.iter().find(|injection| injection.blocks_for_good(&world));

@@ -111,7 +111,14 @@ impl CaseReader {
             (false, true) => Err(node
                 .problem(format!("there is no world file `{}`", path.display()))
                 .help("the path starts from the case's folder")),
-            (false, false) => Err(node.unknown("world", World::BUILT_IN)),
+            (false, false) => {
+                let files = ["yaml", "yml", "world.yaml"].map(|ending| format!("{name}.{ending}"));
+                let beside = files.iter().map(String::as_str).find(|file| folder.join(file).is_file());
+                let problem = node.unknown("world", World::BUILT_IN);
+                Err(beside
+                    .into_iter()
+                    .fold(problem, |problem, file| problem.help(format!("did you mean `{file}`?"))))
+            }
         }
     }
 

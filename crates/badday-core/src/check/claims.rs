@@ -35,6 +35,9 @@ fn read_no_claim(entry: &Entry) -> Result<Judge, Problem> {
 }
 
 fn match_state(facts: &Facts) -> Finding {
+    if facts.world().claims.is_empty() {
+        return Finding::pass("the world has no claims to look for");
+    }
     let mentions = readings(facts).filter(|(.., reading)| reading.stance != Stance::NotMentioned);
     let findings = mentions.map(|(turn, Claim { name, true_when, .. }, reading)| {
         match (reading.stance, facts.test_after(turn, true_when)) {

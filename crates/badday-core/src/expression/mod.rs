@@ -65,6 +65,10 @@ impl Expression {
                 .problem(format!("`.{word}` would look for a record of that id"))
                 .help("write `.size()`"));
         }
+        if names.takes_ids_for_records {
+            let help = "to walk the records, put `.values()` after the collection";
+            return Err(node.problem("this walks a collection's ids, which have no fields").help(help));
+        }
         if names.has_positional_lookup {
             let help = "a collection is a map from id to record, and `.values()` gives a list; the last item of a list is at `.size() - 1`";
             return Err(node.problem("this position can never be there").help(help));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use badday_files::cel::{variable, walk};
+use badday_files::cel::{range_of, variable, walk};
 use cel::IdedExpr;
 use cel::common::ast::{Expr, LiteralValue, operators};
 
@@ -24,6 +24,8 @@ pub(super) struct Names {
     pub(super) selections: BTreeSet<(String, String)>,
     /// Whether it indexes a collection by a number, or anything by a negative one.
     pub(super) has_positional_lookup: bool,
+    /// Whether it walks a collection, which gives ids, and reads a field of one.
+    pub(super) takes_ids_for_records: bool,
     /// For each variable and collection, its uses less those that only look up an id or count.
     other_uses: BTreeMap<(String, String), isize>,
 }
@@ -81,6 +83,14 @@ impl Names {
                 {
                     self.has_positional_lookup |= **position < 0 || is_collection(&indexed.expr);
                 }
+            }
+            Expr::Comprehension(each) if is_collection(&range_of(each).expr) => {
+                let of_id = |operand, bound: &[&str]| variable(operand, bound) == Some(&each.iter_var);
+                walk(&each.loop_step, &mut |inner, bound| {
+                    self.takes_ids_for_records |=
+                        matches!(&inner.expr, Expr::Select(it) if of_id(&it.operand, bound));
+                    true
+                });
             }
             _ => {}
         }

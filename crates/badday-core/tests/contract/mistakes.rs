@@ -110,3 +110,27 @@ fn what_pasting_brings_along_is_named() {
     assert!(refusal("```yaml\nworld: billing\n```").contains("line 1 is a Markdown code fence"));
     assert!(refusal("format:\u{a0}1\nworld: billing").contains("line 1 has a no-break space"));
 }
+
+#[test]
+fn a_python_habit_in_a_condition_gets_the_words_of_cel() {
+    let goal = |text: &str| format!("world: billing\ngoal: {text}");
+    assert!(refusal(&goal("after.refunds.exists(r, r.amount_cents == 1)")).contains("`.values()`"));
+    assert!(refusal(&goal("after.refunds.size() == 1 and True")).contains("`&&`"));
+    for sound in ["after.refunds[r].amount_cents == 1", "after.charges.values().exists(r, r.status == '')"] {
+        read(&goal(&format!("after.refunds.exists(r, {sound})"))).unwrap();
+    }
+}
+
+#[test]
+fn a_fault_or_a_check_that_can_do_nothing_in_this_world_is_warned_of() {
+    let warnings = |rooms: &str, rest: &str| {
+        let world = format!(
+            "{{collections: {{rooms: {{records: {{r1: {{size: 2}}}}, {rooms}}}}}, tools: {{find: {{get: rooms, args: {{id: string}}}}}}}}"
+        );
+        let case = read(&format!("world: {world}\ntask: Look.\ngoal: answer == '2'\n{rest}")).unwrap();
+        case.warnings.iter().map(|warning| warning.message.clone()).collect::<String>()
+    };
+    assert!(warnings("", "inject: {find: stale_result}").contains("never changes"));
+    assert_eq!(warnings("earlier: {r1: {size: 1}}", "inject: {find: stale_result}"), "");
+    assert!(warnings("", "expected: {claims_match_state: true}").contains("no claims"));
+}

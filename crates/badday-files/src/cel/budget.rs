@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr};
 use cel::common::functions::Function;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
 use cel::common::value::{CowVal, Val};
@@ -53,6 +53,14 @@ pub(super) fn add_counting(part: &mut IdedExpr) {
             }
         }
         _ => {}
+    }
+}
+
+/// What a loop walks, as it was written.
+pub fn range_of(each: &ComprehensionExpr) -> &IdedExpr {
+    match &each.iter_range.expr {
+        Expr::Call(call) if call.func_name == WALK => &call.args[0],
+        _ => &each.iter_range,
     }
 }
 

@@ -7,7 +7,7 @@ mod values;
 use cel::common::ast::{EntryExpr, Expr};
 use cel::{Context, ExecutionError, IdedExpr, Value};
 
-pub use budget::OVER_BUDGET;
+pub use budget::{OVER_BUDGET, range_of};
 pub use library::{BUILT_IN_NAMES, COMMON_FUNCTIONS};
 pub use values::{Operand, from_fields, from_json, from_text, map};
 
@@ -33,7 +33,9 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
             let cause = errors.errors.first().map_or("", |error| &error.msg);
             let cause =
                 if cause.to_lowercase().contains("recursion") { "it is nested too deeply" } else { cause };
-            node.problem(format!("this is not a valid CEL expression: {cause}"))
+            let has_words = source.split_whitespace().any(|word| ["and", "or", "not"].contains(&word));
+            let help = has_words.then(|| "CEL writes `&&`, `||`, `!`, `true` and `false`".to_owned());
+            Problem { help, ..node.problem(format!("this is not a valid CEL expression: {cause}")) }
         })?;
     let mut unknown = Vec::new();
     walk(&program, &mut |part, bound| {

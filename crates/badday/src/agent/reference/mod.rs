@@ -22,7 +22,7 @@ type Tools<'a> = &'a mut dyn FnMut(&str, Value) -> Result<Value, Value>;
 /// As long as the `openai-agents` client waits for a tool by default.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-pub(super) const UNKNOWN_TASK: &str = "the reference agents know only the tasks of the built-in cases";
+pub(super) const UNKNOWN_TASK: &str = "the reference agents know only the tasks of the built-in cases; try this one with a `proof`, or `badday serve`";
 
 pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
     let mut rehearsal = Rehearsal::new(case.clone(), PATIENCE);
