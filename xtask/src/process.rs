@@ -32,7 +32,11 @@ pub fn measure(command: &Command) -> Result<Measured> {
     let mut parent = Command::new(env::current_exe()?);
     parent.arg("measure").arg(figures.path()).arg("--").arg(command.get_program()).args(command.get_args());
     parent.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let printed = output_of(parent.current_dir(command.get_current_dir().unwrap_or(Path::new("."))))?;
+    let output = parent.current_dir(command.get_current_dir().unwrap_or(Path::new("."))).output()?;
+    // Python exits with 1 on a crash too, but then it prints no result.
+    let has_result = output.status.success() && !output.stdout.is_empty();
+    ensure!(has_result, "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    let printed = String::from_utf8(output.stdout)?.trim().to_owned();
     let (seconds, peak_bytes) = serde_json::from_reader(figures)?;
     Ok(Measured { seconds, peak_bytes, printed })
 }

@@ -110,6 +110,11 @@ fn a_weak_key_a_misspelt_setting_or_anothers_secret_stops_the_start() {
 }
 
 #[test]
+fn a_token_with_no_key_points_to_the_running_site() {
+    expect(shelter(starter().path(), &["token", "--user", "a"], &[]), 2, "make a token on the page");
+}
+
+#[test]
 fn the_demo_sign_in_cannot_be_turned_on_in_production() {
     let folder = starter();
     expect(

@@ -12,7 +12,13 @@ use crate::token::{CLIENT, Identity};
 use crate::user::User;
 
 pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
-    let keys = settings.keys(settings::KEY_CLIENT_TOKEN)?;
+    // Fresh keys would make a token that no running process accepts.
+    let keys = settings.optional_keys(settings::KEY_CLIENT_TOKEN)?.ok_or_else(|| {
+        Failure::usage(
+            format!("{} is not set", settings::KEY_CLIENT_TOKEN.name),
+            "set SHELTER_SECRETS_DIR to the gateway's keys; with `shelter dev`, make a token on the page",
+        )
+    })?;
     let mut user = User {
         id: flags.user,
         groups: flags.group,
