@@ -15,11 +15,12 @@ fn regex(pattern: &str) -> Regex {
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)["']?\s*[:=]\s*|(--[\w-]+)\s+"#));
 static VALUE: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"^(?:"([^"]+)|'([^']+)|(?i:(?:bearer|basic|token) +)?([^\s"'&,;}]+))"#));
-/// A password in a URL or after `-u`, a bearer's token, and the keys of well-known services.
+/// A password in a URL or after `-u`, a bearer's token, and the keys of well-known services. Those are ASCII, and
+/// a repeated Unicode `\w` takes megabytes to compile.
 static TELLING: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
-        r"://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{16,})@|(?:^|\s)(?:-u|--user) +[^\s:]+:(\S+)|(?i:bearer) +([\w.~+/=-]{8,})|",
-        r"\b((?:[srp]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|gsk_|AKIA|AIza|eyJ)[\w.-]{12,})"
+        r"://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{16,})@|(?:^|\s)(?:-u|--user) +[^\s:]+:(\S+)|(?i:bearer) +([[:word:].~+/=-]{8,})|",
+        r"\b((?:[srp]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|gsk_|AKIA|AIza|eyJ)[[:word:].-]{12,})"
     ))
 });
 static LONG_RUN: LazyLock<Regex> = LazyLock::new(|| regex(r"[A-Za-z0-9]{24,}"));
