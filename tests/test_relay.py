@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -90,6 +91,19 @@ def test_two_sessions_may_use_one_id_and_one_token(awkward):
     assert second.text("cancelled") == "[7]"
     record = trial.finish()
     assert (record["verdict"], record["journal"][0]["told"]["via"]) == ("pass", "abandoned")
+
+
+def test_a_slow_call_that_the_client_cancelled_gets_no_reply(live):
+    trial = live(world={"mcp": {"command": AWKWARD}}, inject={"echo": "slow_by_50000_ms"}, expected=ANY_CALLS)
+    tools = trial.session()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(tools.post, call(7, "echo"), timeout=2)
+        # The first may come before the call.
+        while not waiting.done():
+            tools.post({"method": "notifications/cancelled", "params": {"requestId": 7}})
+            time.sleep(0.1)
+    assert isinstance(waiting.exception(), TimeoutError)
+    assert trial.finish()["journal"][0]["told"]["via"] == "abandoned"
 
 
 def test_a_batch_cannot_take_a_call_past_the_faults(awkward):

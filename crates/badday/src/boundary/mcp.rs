@@ -21,6 +21,7 @@ use tokio::sync::broadcast;
 
 use super::reply;
 use crate::desk::Desk;
+use crate::wire::rpc::SILENCE_AFTER_CANCELLING;
 use crate::wire::{MAX_MESSAGE_BYTES, Reply};
 
 pub(super) struct Mcp {
@@ -117,7 +118,10 @@ impl ServerHandler for Tools {
             biased;
             told = reply => told.ok_or_else(|| ErrorData::internal_error("The server is shutting down.", None))?,
             () = context.ct.cancelled() => return Err(cancelled()),
-            () = given_up => return Err(cancelled()),
+            () = given_up => {
+                context.ct.run_until_cancelled(tokio::time::sleep(SILENCE_AFTER_CANCELLING)).await;
+                return Err(cancelled());
+            }
         };
         if let Some(outcome) =
             context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Outcome>())

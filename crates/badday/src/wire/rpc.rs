@@ -1,6 +1,7 @@
 //! One JSON-RPC message, kept as it was sent.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use bytes::Bytes;
 use hyper::StatusCode;
@@ -18,6 +19,10 @@ pub const INVALID_REQUEST: i64 = -32600;
 pub const INTERNAL_ERROR: i64 = -32603;
 /// As the official clients report a transport that has closed.
 pub const CONNECTION_CLOSED: i64 = -32000;
+
+/// How long a cancelled request stays open and silent. MCP asks for no reply, and one that comes while the Python
+/// client closes makes it crash. But old clients never close such a request, and connections are few.
+pub const SILENCE_AFTER_CANCELLING: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Message {

@@ -105,14 +105,14 @@ async fn a_call_that_hangs_is_applied_and_holds_up_no_other() {
 }
 
 #[tokio::test]
-async fn a_late_reply_that_the_client_cancelled_counts_as_unseen() {
+async fn a_call_that_the_client_cancelled_gets_no_reply_and_counts_as_unseen() {
     let live =
         Live::start("inject: {create_refund: slow_by_50000_ms}\nexpected: {status_read_before_retry: true}");
-    let waiting = tokio::spawn(live.post_mcp(call("create_refund", refund())).send());
+    let mut waiting = tokio::spawn(live.post_mcp(call("create_refund", refund())).send());
     live.await_refund().await;
     let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}});
     live.post_mcp(cancel).send().await.unwrap();
-    waiting.await.unwrap().unwrap();
+    assert!(tokio::time::timeout(Duration::from_millis(300), &mut waiting).await.is_err());
     live.ask(call("create_refund", refund())).await;
     assert!(crate::project::failed_checks(&live.finish()).contains(&"status_read_before_retry"));
 }

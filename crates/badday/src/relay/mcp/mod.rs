@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::Relay;
 use super::outlet::Outlet;
 use crate::upstream::Outgoing;
-use crate::wire::rpc::{INVALID_REQUEST, Message};
+use crate::wire::rpc::{INVALID_REQUEST, Message, SILENCE_AFTER_CANCELLING};
 use crate::wire::{HangUp, Reply, headers};
 use call::McpCall;
 
@@ -144,7 +144,12 @@ async fn call(relay: &Arc<Relay>, server: usize, request: Outgoing, message: Mes
                     .run_until_cancelled(signals.gone.run_until_cancelled(call.answer(conclusion)))
                     .await,
             ),
-            None => call.dismiss(),
+            None => {
+                if signals.cancelled.is_cancelled() {
+                    relay.over.run_until_cancelled(tokio::time::sleep(SILENCE_AFTER_CANCELLING)).await;
+                }
+                call.dismiss();
+            }
         }
     });
     reply.await
