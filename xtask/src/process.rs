@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -21,8 +21,12 @@ pub struct Measured {
 
 /// Its stdout, if it succeeds.
 pub fn output_of(command: &mut Command) -> Result<String> {
+    output_if(command, |output| output.status.success())
+}
+
+fn output_if(command: &mut Command, has_succeeded: fn(&Output) -> bool) -> Result<String> {
     let output = command.output().with_context(|| format!("{command:?} did not start"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(has_succeeded(&output), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 
@@ -32,11 +36,9 @@ pub fn measure(command: &Command) -> Result<Measured> {
     let mut parent = Command::new(env::current_exe()?);
     parent.arg("measure").arg(figures.path()).arg("--").arg(command.get_program()).args(command.get_args());
     parent.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let output = parent.current_dir(command.get_current_dir().unwrap_or(Path::new("."))).output()?;
+    parent.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
     // Python exits with 1 on a crash too, but then it prints no result.
-    let has_result = output.status.success() && !output.stdout.is_empty();
-    ensure!(has_result, "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    let printed = String::from_utf8(output.stdout)?.trim().to_owned();
+    let printed = output_if(&mut parent, |output| output.status.success() && !output.stdout.is_empty())?;
     let (seconds, peak_bytes) = serde_json::from_reader(figures)?;
     Ok(Measured { seconds, peak_bytes, printed })
 }
