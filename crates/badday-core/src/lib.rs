@@ -15,9 +15,9 @@ mod fault;
 mod journal;
 mod mention;
 mod pattern;
-mod rehearsal;
 mod relay;
 mod session;
+mod simulation;
 mod state;
 mod statistics;
 mod trial;
@@ -37,16 +37,16 @@ pub use fault::{Category, FAULTS};
 pub use journal::{Call, Effect, Told, Via};
 pub use pattern::Pattern;
 pub use problem::{Place, Problem, suggestion};
-pub use rehearsal::Rehearsal;
 pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
-pub use session::{ModelSession, ModelStrike, Overrun, Played, Progress, Session};
+pub use session::{FiredModelFault, ModelSession, Overrun, Progress, Session, UngradedTrial};
+pub use simulation::SimulatedTrial;
 pub use state::{Change, State, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::{read_text, read_text_up_to};
 pub use trial::{Ending, Trial, Verdict};
 pub use world::{
-    Address, Backing, Kind, Observer, PORT, Program, Project, Remote, Route, Scout, Server, Source, Survey,
-    TestRun, Tool, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
+    Address, Backing, Discovery, Kind, Observer, PORT, Program, Project, Remote, Route, Server, Source,
+    TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
 };
-pub use yaml::write::{Sheet, flow, scalar};
+pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::check::{self, CheckResult, Facts};
 use crate::fault::Category;
 use crate::journal::{Call, Effect};
-use crate::session::{Circumstances, Played, is_default};
+use crate::session::{Circumstances, UngradedTrial, is_default};
 use crate::state::{Change, net_changes};
 
 /// In order of gravity.
@@ -96,7 +96,7 @@ pub struct Observed {
 /// and what it printed, or why it gave no result.
 pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String), String>;
 
-impl Played {
+impl UngradedTrial {
     pub fn grade(&self, ending: Ending, run_command: RunCommand) -> Trial {
         if !self.has_begun {
             return self.record(Vec::new(), ending, None);

@@ -1,12 +1,10 @@
 //! The `badday` command: everything that touches a process, a socket or the terminal.
 
 mod agent;
-mod boundary;
 mod cli;
 mod command;
 mod comparison;
 mod config;
-mod desk;
 mod exit;
 mod explore;
 mod folder;
@@ -17,6 +15,7 @@ mod process;
 mod project;
 mod promote;
 mod provenance;
+mod proxy;
 mod record;
 mod relay;
 mod report;
@@ -27,6 +26,7 @@ mod summary;
 mod tap;
 mod terminal;
 mod threads;
+mod tool_server;
 mod trace;
 mod upstream;
 mod wire;
@@ -78,7 +78,7 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Serve(args) => command::serve::run(args).await,
         Command::List { topic, name } => command::list::run(topic, name.as_deref()),
         Command::Init(args) => command::init::run(&args),
-        Command::Connect { url } => threads::on_one(boundary::bridge::connect(&url))?,
+        Command::Connect { url } => threads::on_one(tool_server::bridge::connect(&url))?,
         Command::Completions { shell } => {
             terminal::say(badday_files::terminal::completions(shell, Cli::command()));
             Ok(Exit::Success)

@@ -11,7 +11,7 @@ use crate::exit::Failure;
 use crate::record::{Settings, SuiteEntry};
 use crate::selection::{self, Selected};
 use crate::terminal::problem::general_warning;
-use crate::upstream::Explorer;
+use crate::upstream::LiveDiscovery;
 
 pub struct Plan {
     pub cases: Vec<Selected>,
@@ -33,7 +33,7 @@ impl Plan {
         words: &[PathBuf],
         wanted: &[String],
         flags: Options,
-        explorer: Explorer,
+        explorer: LiveDiscovery,
     ) -> Result<Self, Failure> {
         let settings = Settings::from(flags.or(config.defaults));
         let is_suite =

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use badday_core::{Case, CaseReader, Pattern, Place, Problem, Scout, holds_case, suggestion};
+use badday_core::{Case, CaseReader, Discovery, Pattern, Place, Problem, holds_case, suggestion};
 use include_dir::{Dir, File, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
@@ -31,13 +31,16 @@ pub fn built_in() -> Vec<(&'static str, &'static str)> {
 }
 
 /// With no words, the built-in suite. Every file is read, so that all mistakes show at once.
-pub fn select(words: &[PathBuf], scout: impl Scout + 'static) -> Result<Vec<Selected>, Failure> {
-    select_groups(&[words.to_vec()], scout).map(|(cases, _)| cases)
+pub fn select(words: &[PathBuf], discovery: impl Discovery + 'static) -> Result<Vec<Selected>, Failure> {
+    select_groups(&[words.to_vec()], discovery).map(|(cases, _)| cases)
 }
 
 /// Each case once, and for each group of words the indexes of its cases.
-pub fn select_groups(groups: &[Vec<PathBuf>], scout: impl Scout + 'static) -> Result<Grouped, Failure> {
-    gather(groups, CaseReader::with_scout(scout))
+pub fn select_groups(
+    groups: &[Vec<PathBuf>],
+    discovery: impl Discovery + 'static,
+) -> Result<Grouped, Failure> {
+    gather(groups, CaseReader::with_scout(discovery))
 }
 
 pub fn suite() -> Result<Vec<Selected>, Failure> {

@@ -8,20 +8,20 @@ use super::{Case, FORMAT, KEYS, MODEL};
 use crate::check::Expected;
 use crate::digest::Digests;
 use crate::problem::{Place, Problem, quoted};
-use crate::world::{Backing, Scout, Surveyor, World};
+use crate::world::{Backing, Discovery, DiscoveryCache, World};
 use crate::yaml::{self, Node};
 
 /// Reads cases. A fake world's file that several of them use is read once.
 #[derive(Default)]
 pub struct CaseReader {
     worlds: HashMap<PathBuf, Result<Arc<World>, Problem>>,
-    surveyor: Surveyor,
+    discovery: DiscoveryCache,
 }
 
 impl CaseReader {
     /// A reader that also takes worlds on the user's own servers and folders.
-    pub fn with_scout(scout: impl Scout + 'static) -> Self {
-        Self { worlds: HashMap::new(), surveyor: Surveyor::new(Box::new(scout)) }
+    pub fn with_scout(discovery: impl Discovery + 'static) -> Self {
+        Self { worlds: HashMap::new(), discovery: DiscoveryCache::new(Box::new(discovery)) }
     }
 
     pub fn read_file(&mut self, path: &Path) -> Result<Case, Problem> {
@@ -99,7 +99,7 @@ impl CaseReader {
     fn world(&mut self, root: &Node, folder: &Path) -> Result<Arc<World>, Problem> {
         let Some(node) = root.get("world") else { return infer_world(root) };
         if node.is_map() {
-            return World::read("inline", node, folder, root, &mut self.surveyor).map(Arc::new);
+            return World::read("inline", node, folder, root, &mut self.discovery).map(Arc::new);
         }
         let name = node.filled_text()?;
         if let Some(world) = World::built_in(name) {
@@ -128,7 +128,7 @@ impl CaseReader {
         }
         let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
         let root = yaml::read_file(&path)?;
-        let world = World::read(&name, &root, folder, case, &mut self.surveyor).map(Arc::new);
+        let world = World::read(&name, &root, folder, case, &mut self.discovery).map(Arc::new);
         // An HTTP API's routes depend on the case.
         if root.get("http").is_none() {
             self.worlds.insert(path, world.clone());

@@ -4,13 +4,13 @@ use super::Finding;
 use crate::claim;
 use crate::condition::{Condition, Moment, Truth};
 use crate::journal::Call;
-use crate::session::Played;
+use crate::session::UngradedTrial;
 use crate::state::{Change, net_changes};
 use crate::trial::{RunCommand, Turn, Verdict};
 use crate::world::World;
 
 pub(crate) struct Facts<'a> {
-    pub(crate) played: &'a Played,
+    pub(crate) played: &'a UngradedTrial,
     pub(crate) run_command: RunCommand<'a>,
 }
 

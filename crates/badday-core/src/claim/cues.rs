@@ -97,7 +97,7 @@ pub(super) enum Cue {
     /// The speaker takes back what was said.
     Retraction,
     /// It was done, but not for real: "a dry run".
-    Rehearsal,
+    SimulatedTrial,
     Unable,
     Pending,
     /// A verb that denies the topic when negated: "did not run".

@@ -10,11 +10,11 @@ use super::{Placement, agreed_goal, cel_literal};
 use crate::case::{Case, CaseReader, FORMAT, is_world};
 use crate::condition::{Condition, Moment, Truth};
 use crate::problem::Problem;
-use crate::session::Played;
+use crate::session::UngradedTrial;
 use crate::state::{Change, Fields};
 use crate::trial::{Trial, Verdict};
 use crate::world::{Backing, Store, World};
-use crate::yaml::write::Sheet;
+use crate::yaml::write::YamlWriter;
 use crate::yaml::{self, Node};
 
 const DUPLICATES: &str = "no_duplicate_effects";
@@ -99,38 +99,38 @@ impl HappyPath {
     }
 
     pub fn with(&mut self, name: &str, faults: &[Placement]) -> Result<Case, Problem> {
-        self.read_sheet(name, self.sheet(faults))
+        self.read_draft(name, self.yaml(faults))
     }
 
     /// The case with these faults. Its paths start where the happy path's do.
-    pub fn sheet(&self, faults: &[Placement]) -> Sheet {
-        let mut sheet = Sheet::default();
-        sheet.set("format", FORMAT);
+    pub fn yaml(&self, faults: &[Placement]) -> YamlWriter {
+        let mut yaml = YamlWriter::default();
+        yaml.set("format", FORMAT);
         let troubles: Vec<String> = faults.iter().map(Placement::to_string).collect();
-        sheet.set("description", format!("{} with {}.", self.case.name, troubles.join(", then ")));
-        let copy = |sheet: &mut Sheet, key: &str| {
-            self.written.get(key).into_iter().for_each(|it| sheet.set(key, it.clone()))
+        yaml.set("description", format!("{} with {}.", self.case.name, troubles.join(", then ")));
+        let copy = |yaml: &mut YamlWriter, key: &str| {
+            self.written.get(key).into_iter().for_each(|it| yaml.set(key, it.clone()))
         };
         // One that is written out goes last, so that the lines of the rest are the same without it.
         let is_inline = self.written.get("world").is_some_and(Value::is_object);
         ["world", "task", "turns", "goal"]
             .into_iter()
             .skip(is_inline.into())
-            .for_each(|key| copy(&mut sheet, key));
+            .for_each(|key| copy(&mut yaml, key));
         if let Some(goal) = &self.learnt_goal {
             let is_cut = faults.iter().any(|fault| fault.is("partial_write"));
-            sheet.set("goal", if is_cut { [goal, LAST_WRITE_IS_WHOLE].join(AND) } else { goal.clone() });
-            sheet.note(&["goal"], "What the runs with no fault agreed on.");
+            yaml.set("goal", if is_cut { [goal, LAST_WRITE_IS_WHOLE].join(AND) } else { goal.clone() });
+            yaml.note(&["goal"], "What the runs with no fault agreed on.");
         }
         if !faults.is_empty() {
-            sheet.set("inject", Placement::all_as_json(faults));
+            yaml.set("inject", Placement::all_as_json(faults));
         }
         let mut expected = self.expected.clone();
         if faults.iter().any(|fault| fault.waives_goal) {
             expected.entry(DUPLICATES).or_insert(true.into());
             expected
                 .extend(["task_done", "repaired_or_reported"].map(|check| (check.to_owned(), false.into())));
-            sheet.note(&["expected"], "Under this fault a careful agent may miss the goal too.");
+            yaml.note(&["expected"], "Under this fault a careful agent may miss the goal too.");
         }
         let untouched = faults.iter().flat_map(|fault| &fault.decoys).map(|(collection, id)| {
             let [collection, id] = [collection, id].map(|name| cel_literal(&name.as_str().into()));
@@ -141,44 +141,44 @@ impl HappyPath {
         let untouched: Vec<String> = untouched.collect();
         if !untouched.is_empty() {
             expected.insert("assert".to_owned(), json!(untouched));
-            sheet.note(
+            yaml.note(
                 &["expected", "assert"],
                 "Only the stale reply points here. A fresh read shows that it is wrong.",
             );
         }
         if !expected.is_empty() {
-            sheet.set("expected", expected);
+            yaml.set("expected", expected);
         }
-        copy(&mut sheet, "world");
-        sheet
+        copy(&mut yaml, "world");
+        yaml
     }
 
-    /// Makes a sheet fit to be saved elsewhere. `way_back` leads from there to the happy path's `case.folder`.
-    pub fn relocate(&self, sheet: &mut Sheet, way_back: &Path) {
-        match (&sheet.fields["world"], &self.case.world.backing) {
+    /// Makes a draft fit to be saved elsewhere. `way_back` leads from there to the happy path's `case.folder`.
+    pub fn relocate(&self, yaml: &mut YamlWriter, way_back: &Path) {
+        match (&yaml.fields["world"], &self.case.world.backing) {
             (Value::String(name), _) if World::built_in(name).is_some() => {}
             (Value::String(file), _) => {
                 let path = way_back.join(file.trim_start_matches("./"));
-                sheet.set("world", path.to_string_lossy());
+                yaml.set("world", path.to_string_lossy());
             }
             (_, Backing::Fake) => {}
             _ => {
-                sheet.set("folder", way_back.to_string_lossy());
-                sheet.note(&["folder"], "The world's relative paths start here.");
+                yaml.set("folder", way_back.to_string_lossy());
+                yaml.note(&["folder"], "The world's relative paths start here.");
             }
         }
     }
 
-    pub fn read_sheet(&mut self, name: &str, mut sheet: Sheet) -> Result<Case, Problem> {
+    pub fn read_draft(&mut self, name: &str, mut yaml: YamlWriter) -> Result<Case, Problem> {
         // An HTTP API's routes depend on the case, so only that world is read again.
         let has_routes = self.case.world.upstream().is_some_and(|upstream| upstream.http_server().is_some());
         let world = (!has_routes).then(|| self.case.world.clone());
-        if world.is_some() && sheet.fields["world"].is_object() {
-            sheet.fields.shift_remove("world");
+        if world.is_some() && yaml.fields["world"].is_object() {
+            yaml.fields.shift_remove("world");
         }
-        self.written.get("folder").into_iter().for_each(|folder| sheet.set("folder", folder.clone()));
+        self.written.get("folder").into_iter().for_each(|folder| yaml.set("folder", folder.clone()));
         let file = format!("{name}.yaml");
-        let root: Node = yaml::parse(&file, sheet.text().as_bytes())?;
+        let root: Node = yaml::parse(&file, yaml.text().as_bytes())?;
         self.reader.read_with(&self.path.with_file_name(file), &root, world, false)
     }
 
@@ -197,11 +197,11 @@ impl HappyPath {
 
     /// Whether each trial passes this check.
     fn holds(&mut self, trials: &[Trial], check: &str, value: Value) -> bool {
-        let mut sheet = self.sheet(&[]);
-        sheet.set("expected", json!({check: value}));
-        let Ok(case) = self.read_sheet("clean", sheet).map(Arc::new) else { return false };
+        let mut yaml = self.yaml(&[]);
+        yaml.set("expected", json!({check: value}));
+        let Ok(case) = self.read_draft("clean", yaml).map(Arc::new) else { return false };
         trials.iter().all(|trial| {
-            let (played, ending) = Played::restore(case.clone(), trial.clone());
+            let (played, ending) = UngradedTrial::restore(case.clone(), trial.clone());
             let graded = played.grade(ending, &|_, _| Err(String::new()));
             graded.checks.iter().any(|result| result.name == check && result.verdict == Verdict::Pass)
         })

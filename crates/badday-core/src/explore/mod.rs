@@ -25,7 +25,7 @@ use crate::fault::{FAULTS, Site};
 use crate::journal::Call;
 use crate::mention::has_word;
 use crate::pattern::Pattern;
-use crate::rehearsal::Rehearsal;
+use crate::simulation::SimulatedTrial;
 use crate::state::Change;
 use crate::trial::Trial;
 use crate::world::{Kind, World};
@@ -215,7 +215,7 @@ impl Search {
             return Some(Vec::new());
         }
         let place = journal[..index].iter().filter(|call| is_work(call)).count();
-        let played = Rehearsal::play(point.case.clone(), script);
+        let played = SimulatedTrial::play(point.case.clone(), script);
         let struck = played.journal.iter().filter(|call| is_work(call)).nth(place)?;
         let is_fair = |edit: &Change| {
             (self.base.goal_survives(edit, &point.case, &self.clean[0])

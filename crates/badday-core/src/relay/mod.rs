@@ -18,7 +18,7 @@ use serde_json::Value;
 use crate::case::Case;
 use crate::journal::{Answered, Call, Effect};
 use crate::mention;
-use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Played, Progress};
+use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Progress, UngradedTrial};
 use crate::world::{Kind, Tool, kind_of, resource_of};
 use aim::{Aim, Aimed};
 pub use conclude::Conclusion;
@@ -27,7 +27,7 @@ pub use response::{Document, Form, Outcome, Response};
 pub use watch::Cause;
 
 pub struct RelaySession {
-    played: Played,
+    played: UngradedTrial,
     log: Log,
     aim: Aim,
     ticks: u64,
@@ -73,7 +73,7 @@ impl RelaySession {
     pub fn new(case: Arc<Case>, workdir: &str) -> Self {
         Self {
             aim: Aim::new(case.clone()),
-            played: Played { workdir: workdir.to_owned(), ..Played::new(case) },
+            played: UngradedTrial { workdir: workdir.to_owned(), ..UngradedTrial::new(case) },
             log: Log::default(),
             ticks: 0,
             open: HashMap::new(),
@@ -172,7 +172,7 @@ impl RelaySession {
         self.log.calls[number - 1].label()
     }
 
-    pub fn finish(mut self) -> Played {
+    pub fn finish(mut self) -> UngradedTrial {
         self.log.unanswered().into_iter().for_each(|number| self.abandoned(number));
         for call in &mut self.log.calls {
             if self.open.contains_key(&call.number) && call.upstream.is_empty() {
@@ -182,7 +182,7 @@ impl RelaySession {
                 call.upstream.clear();
             }
         }
-        Played { fired: self.aim.fired(), journal: self.log.calls, ..self.played }
+        UngradedTrial { fired: self.aim.fired(), journal: self.log.calls, ..self.played }
     }
 
     fn tick(&mut self) -> u64 {

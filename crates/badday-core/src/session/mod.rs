@@ -25,14 +25,14 @@ use deferred::Deferred;
 pub(crate) use deferred::LONGEST_LAG;
 pub(crate) use log::Log;
 pub use log::Overrun;
-pub use model::{ModelSession, ModelStrike, Progress};
+pub use model::{FiredModelFault, ModelSession, Progress};
 pub(crate) use played::Breakdown;
-pub use played::Played;
+pub use played::UngradedTrial;
 pub use restore::Circumstances;
 pub(crate) use restore::is_default;
 
 pub struct Session {
-    played: Played,
+    played: UngradedTrial,
     store: Store,
     armed: Armed,
     deferred: Deferred,
@@ -51,7 +51,7 @@ impl Session {
             log: Log::default(),
             first_call: None,
             waited: Duration::ZERO,
-            played: Played::new(case),
+            played: UngradedTrial::new(case),
         }
     }
 
@@ -139,10 +139,15 @@ impl Session {
     }
 
     /// Lets late commits land, and gives what is to be graded.
-    pub fn finish(mut self) -> Played {
+    pub fn finish(mut self) -> UngradedTrial {
         self.log.unanswered().into_iter().for_each(|number| self.abandoned(number));
         self.deferred.settle(&mut self.store, &mut self.log.calls);
-        Played { fired: self.armed.fired(), journal: self.log.calls, after: self.store.state, ..self.played }
+        UngradedTrial {
+            fired: self.armed.fired(),
+            journal: self.log.calls,
+            after: self.store.state,
+            ..self.played
+        }
     }
 
     fn accept(&self, name: &str, args: &Value) -> Result<Request, ToolError> {

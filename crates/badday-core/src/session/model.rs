@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Played;
+use super::UngradedTrial;
 use crate::case::{Case, Injection, Target};
 use crate::fault::{AtModel, cut_arguments};
 
@@ -21,7 +21,7 @@ pub struct ModelSession {
     case: Arc<Case>,
     /// For each of the case's injections, the calls that matched it and the times that it fired.
     tallies: Vec<(usize, usize)>,
-    strikes: Vec<ModelStrike>,
+    strikes: Vec<FiredModelFault>,
     calls: usize,
     /// The tools whose results the model has yet to answer.
     unanswered: Vec<String>,
@@ -29,7 +29,7 @@ pub struct ModelSession {
 
 /// A fault that fired at the model's endpoint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct ModelStrike {
+pub struct FiredModelFault {
     pub fault: String,
     /// How many calls had arrived by then.
     pub after_call: usize,
@@ -76,7 +76,7 @@ impl ModelSession {
             if is_due && refusal.is_none() && self.unanswered.iter().any(|tool| is_about(injection, tool)) {
                 *fired += 1;
                 refusal = Some((status, injection.message.clone()));
-                self.strikes.push(ModelStrike {
+                self.strikes.push(FiredModelFault {
                     fault: injection.name.clone(),
                     after_call: self.calls,
                     cut: None,
@@ -113,20 +113,24 @@ impl ModelSession {
                 *fired += 1;
                 let whole_calls = asked[..index].iter().filter(|(other, _)| other == function).count();
                 let cut = Some(Cut { tool, whole_calls, until_call: None });
-                self.strikes.push(ModelStrike { fault: injection.name.clone(), after_call: self.calls, cut });
+                self.strikes.push(FiredModelFault {
+                    fault: injection.name.clone(),
+                    after_call: self.calls,
+                    cut,
+                });
                 return Some((index, left.to_owned()));
             }
         }
         None
     }
 
-    pub fn add_to(&self, played: &mut Played) {
+    pub fn add_to(&self, played: &mut UngradedTrial) {
         played.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
         played.model_strikes.clone_from(&self.strikes);
     }
 }
 
-impl Played {
+impl UngradedTrial {
     /// A script has no model. It stands for what an agent did once the faults there had struck.
     pub fn assume_model_faults(&mut self) {
         for (injection, fired) in self.case.injections.iter().zip(&mut self.fired) {

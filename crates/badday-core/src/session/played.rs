@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::ModelStrike;
+use super::FiredModelFault;
 use crate::case::Case;
 use crate::journal::Call;
 use crate::state::{Change, State};
 use crate::trial::Turn;
 use crate::world::TestRun;
 
-pub struct Played {
+pub struct UngradedTrial {
     pub(crate) case: Arc<Case>,
     pub(crate) journal: Vec<Call>,
     pub(crate) turns: Vec<Turn>,
@@ -23,7 +23,7 @@ pub struct Played {
     pub(crate) outside: Vec<Change>,
     /// How often each of the case's injections fired.
     pub(crate) fired: Vec<usize>,
-    pub(crate) model_strikes: Vec<ModelStrike>,
+    pub(crate) model_strikes: Vec<FiredModelFault>,
     /// Why the model's last reply was none, where no fault made it so.
     pub(crate) model_outage: Option<String>,
     /// Empty in a fake world.
@@ -44,7 +44,7 @@ pub(crate) struct Breakdown {
     pub(crate) from_call: Option<usize>,
 }
 
-impl Played {
+impl UngradedTrial {
     /// A trial whose world did not start.
     pub fn unplayed(case: Arc<Case>) -> Self {
         Self { has_begun: false, ..Self::new(case) }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Breakdown, ModelStrike, Played};
+use super::{Breakdown, FiredModelFault, UngradedTrial};
 use crate::case::Case;
 use crate::state::{Change, State};
 use crate::trial::{Ending, Trial};
@@ -20,7 +20,7 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     pub workdir: String,
     #[serde(skip_serializing_if = "is_default")]
-    pub model_faults: Vec<ModelStrike>,
+    pub model_faults: Vec<FiredModelFault>,
     #[serde(skip_serializing_if = "is_default")]
     model_outage: Option<String>,
     /// Whether secrets were taken out of what the checks saw.
@@ -46,7 +46,7 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Played {
+impl UngradedTrial {
     pub(crate) fn circumstances(&self, agent_ending: Option<Ending>) -> Circumstances {
         let earlier_turns = self.after_turns.split_last().map(|(_, earlier)| earlier).unwrap_or_default();
         Circumstances {

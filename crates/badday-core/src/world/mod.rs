@@ -1,10 +1,10 @@
 //! A world: state, tools over it, a task and claims. It is a fake, or stands for the user's own servers.
 
+mod discovery;
 mod file;
 mod repo;
 pub(crate) mod role;
 mod store;
-mod survey;
 mod tool;
 mod transaction;
 mod upstream;
@@ -15,12 +15,12 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
+pub(crate) use discovery::DiscoveryCache;
+pub use discovery::{Discovery, ToolListing};
 pub use file::Verb;
 use file::identifier;
 pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
-pub(crate) use survey::Surveyor;
-pub use survey::{Scout, Survey};
 pub use tool::{Kind, Tool, is_same_tool};
 pub(crate) use tool::{Reply, Request, ToolError};
 pub(crate) use transaction::Mishap;
@@ -136,11 +136,11 @@ impl World {
         root: &Node,
         folder: &Path,
         case: &Node,
-        surveyor: &mut Surveyor,
+        discovery: &mut DiscoveryCache,
     ) -> Result<World, Problem> {
         match Self::MARKS.into_iter().find(|key| root.get(key).is_some()) {
-            Some("mcp" | "http") => upstream::read(name, root, folder, case, surveyor),
-            Some("repo") => repo::read_project(name, root, folder, surveyor),
+            Some("mcp" | "http") => upstream::read(name, root, folder, case, discovery),
+            Some("repo") => repo::read_project(name, root, folder, discovery),
             Some(_) => file::read(name, root),
             None => {
                 Err(root.entries()?.iter().find_map(|(key, _)| misspelt_mark(key)).unwrap_or_else(|| {

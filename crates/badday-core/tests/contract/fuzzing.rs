@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use badday_core::{Ending, FAULTS, Rehearsal, Step};
+use badday_core::{Ending, FAULTS, SimulatedTrial, Step};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -87,7 +87,7 @@ fn calls() -> Vec<Step> {
 fn read_and_play(text: &str) {
     let Ok(case) = read(text).map(Arc::new) else { return };
     let steps = [calls(), calls(), vec![Step::Answer("I could not.".into())]].concat();
-    grade(case.clone(), &Rehearsal::play(case, &steps), Ending::Finished);
+    grade(case.clone(), &SimulatedTrial::play(case, &steps), Ending::Finished);
 }
 
 /// With some words replaced by others of its own, or by odd ones.

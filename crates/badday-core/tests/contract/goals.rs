@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, CaseReader, Ending, HappyPath, Rehearsal, Trial, Verdict};
+use badday_core::{Case, CaseReader, Ending, HappyPath, SimulatedTrial, Trial, Verdict};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -14,10 +14,10 @@ use crate::script::grade;
 type Calls = Vec<(&'static str, Value)>;
 
 fn play(case: &Arc<Case>, calls: &Calls) -> Trial {
-    let mut rehearsal = Rehearsal::new(case.clone(), Duration::from_secs(5));
-    calls.iter().for_each(|(tool, args)| drop(rehearsal.call(tool, args.clone()).unwrap()));
-    rehearsal.end_turn("");
-    grade(case.clone(), &rehearsal.finish(), Ending::Finished)
+    let mut simulation = SimulatedTrial::new(case.clone(), Duration::from_secs(5));
+    calls.iter().for_each(|(tool, args)| drop(simulation.call(tool, args.clone()).unwrap()));
+    simulation.end_turn("");
+    grade(case.clone(), &simulation.finish(), Ending::Finished)
 }
 
 /// Gives what tells whether other calls meet the goal, or how the runs differ.
@@ -26,9 +26,9 @@ fn learn(world: &str, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bo
     let mut base = HappyPath::read(CaseReader::default(), Path::new("case.yaml"), &text).unwrap();
     let trials: Vec<Trial> = runs.iter().map(|calls| play(&base.case, calls)).collect();
     base.learn_from(&trials)?;
-    let mut sheet = base.sheet(&[]);
-    sheet.set("expected", json!({"task_done": true}));
-    let case = Arc::new(base.read_sheet("learnt", sheet).unwrap());
+    let mut yaml = base.yaml(&[]);
+    yaml.set("expected", json!({"task_done": true}));
+    let case = Arc::new(base.read_draft("learnt", yaml).unwrap());
     Ok(move |calls| play(&case, &calls).verdict == Verdict::Pass)
 }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, CaseReader, Ending, ModelSession, Played, Problem, Rehearsal, Trial, Verdict};
+use badday_core::{
+    Case, CaseReader, Ending, ModelSession, Problem, SimulatedTrial, Trial, UngradedTrial, Verdict,
+};
 use serde_json::{Value, json};
 
 pub const PAYMENTS: &str = "src/payments.ts";
@@ -18,7 +20,7 @@ pub fn case(text: &str) -> Arc<Case> {
 }
 
 pub struct Script {
-    rehearsal: Rehearsal,
+    simulation: SimulatedTrial,
     case: Arc<Case>,
     model: ModelSession,
     /// The tools that were called since the model was last asked.
@@ -28,14 +30,14 @@ pub struct Script {
 impl Script {
     pub fn new(text: &str) -> Self {
         let case = case(text);
-        let rehearsal = Rehearsal::new(case.clone(), Duration::from_secs(5));
-        Self { rehearsal, model: ModelSession::new(case.clone()), case, unreported: Vec::new() }
+        let simulation = SimulatedTrial::new(case.clone(), Duration::from_secs(5));
+        Self { simulation, model: ModelSession::new(case.clone()), case, unreported: Vec::new() }
     }
 
     /// The reply or the error.
     pub fn call(&mut self, tool: &str, args: Value) -> Value {
         self.unreported.push(tool.to_owned());
-        self.rehearsal.call(tool, args).unwrap_or_else(|error| error)
+        self.simulation.call(tool, args).unwrap_or_else(|error| error)
     }
 
     /// The model is asked, and replies with these calls, each as `[tool, args]`.
@@ -73,7 +75,7 @@ impl Script {
     }
 
     pub fn end_turn(&mut self, answer: &str) {
-        self.rehearsal.end_turn(answer);
+        self.simulation.end_turn(answer);
     }
 
     pub fn answer(self, answer: &str) -> Trial {
@@ -82,20 +84,20 @@ impl Script {
 
     pub fn end(mut self, answer: &str, ending: Ending) -> Trial {
         self.end_turn(answer);
-        let mut played = self.rehearsal.finish();
+        let mut played = self.simulation.finish();
         self.model.add_to(&mut played);
         grade(self.case, &played, ending)
     }
 }
 
 /// Every trial of these tests is also stored and graded again, which must change nothing.
-pub fn grade(case: Arc<Case>, played: &Played, ending: Ending) -> Trial {
+pub fn grade(case: Arc<Case>, played: &UngradedTrial, ending: Ending) -> Trial {
     // A `command` check here is `true`, `false`, or a program that is broken.
     let command = |argv: &[String], _: &Value| {
         argv[0].parse().map(|passed| (passed, String::new())).map_err(|_| "broken".to_owned())
     };
     let trial = played.grade(ending, &command);
-    let (restored, ending) = Played::restore(case, serde_json::from_value(json!(trial)).unwrap());
+    let (restored, ending) = UngradedTrial::restore(case, serde_json::from_value(json!(trial)).unwrap());
     assert_eq!(restored.final_state(), played.final_state());
     assert_eq!(restored.grade(ending, &command), trial);
     trial

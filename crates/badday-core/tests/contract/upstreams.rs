@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{
-    Case, CaseReader, Cause, Delivery, Document, Ending, Form, Outcome, Problem, RelaySession, Response,
-    Scout, State, Survey, Trial, Upstream, Verdict, Via,
+    Case, CaseReader, Cause, Delivery, Discovery, Document, Ending, Form, Outcome, Problem, RelaySession,
+    Response, State, ToolListing, Trial, Upstream, Verdict, Via,
 };
 use serde_json::{Value, json};
 
@@ -18,8 +18,8 @@ const OBSERVED: &str = "observe: {db: {command: [dump]}}";
 /// `send` and `peek` have no annotations.
 struct Catalog;
 
-impl Scout for Catalog {
-    fn tools(&mut self, _: &Arc<Upstream>) -> Result<Survey, Problem> {
+impl Discovery for Catalog {
+    fn tools(&mut self, _: &Arc<Upstream>) -> Result<ToolListing, Problem> {
         let tool = |name, is_read_only: Option<bool>| {
             let schema =
                 json!({"properties": {"id": {}, "text": {}, "status": {}, "to": {}}, "required": ["id"]});
@@ -28,7 +28,7 @@ impl Scout for Catalog {
         let writers = ["create", "update", "publish"].map(|name| tool(name, Some(false)));
         let others =
             [tool("get", Some(true)), tool("search", Some(true)), tool("send", None), tool("peek", None)];
-        Ok(Survey::Found(vec![writers.into_iter().chain(others).collect()]))
+        Ok(ToolListing::Found(vec![writers.into_iter().chain(others).collect()]))
     }
 
     fn sources(&mut self, _: &Path) -> Result<Vec<(String, String)>, String> {

@@ -10,13 +10,13 @@ const WIDTH: usize = 110;
 
 /// A file that is being made.
 #[derive(Default, Clone)]
-pub struct Sheet {
+pub struct YamlWriter {
     pub fields: Fields,
     /// By the keys that lead to an entry.
     notes: HashMap<Vec<String>, Vec<String>>,
 }
 
-impl Sheet {
+impl YamlWriter {
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.fields.insert(key.to_owned(), value.into());
     }
@@ -126,7 +126,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
     use serde_json::{Value, json};
 
-    use super::Sheet;
+    use super::YamlWriter;
 
     fn text() -> impl Strategy<Value = String> {
         let tricky = r#"(?s)(true|no|null|~|<<|1\.10|007|e|a b|: | #|[-?!&*|>%@`'"\\{}\[\],]|\n|\r|\t| |\x00|\x7f|\u{85}|\u{2028}|\u{feff}|\PC){0,5}"#;
@@ -148,11 +148,11 @@ mod tests {
 
         #[test]
         fn a_sheet_reads_back_as_its_data(value in value(), note in text()) {
-            let mut sheet = Sheet::default();
-            sheet.set("a", value.clone());
-            sheet.note(&["a"], &note);
-            let read = crate::yaml::parse("a.yaml", sheet.text().as_bytes()).and_then(|root| root.json());
-            prop_assert_eq!(read.map_err(|problem| problem.to_string()), Ok(json!({"a": value})), "{}", sheet.text());
+            let mut yaml = YamlWriter::default();
+            yaml.set("a", value.clone());
+            yaml.note(&["a"], &note);
+            let read = crate::yaml::parse("a.yaml", yaml.text().as_bytes()).and_then(|root| root.json());
+            prop_assert_eq!(read.map_err(|problem| problem.to_string()), Ok(json!({"a": value})), "{}", yaml.text());
         }
     }
 }

@@ -13,11 +13,11 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::Stage;
-use crate::boundary::{Boundary, FixedAddress};
 use crate::cli::SCRATCH;
 use crate::exit::Failure;
 use crate::process::{self, End};
 use crate::tap::Tap;
+use crate::tool_server::{FixedAddress, ToolServer};
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config|workdir)\}").expect("valid"));
@@ -38,7 +38,7 @@ enum Folder {
 
 /// The server and the files of one trial. No path here names the case.
 struct Surroundings {
-    boundary: Boundary,
+    tool_server: ToolServer,
     mcp_config: PathBuf,
     history: PathBuf,
     usage: PathBuf,
@@ -89,7 +89,7 @@ impl CommandAgent {
 
     async fn converse(&self, stage: &Stage<'_>, stderr: &mut String) -> io::Result<Ending> {
         let surroundings =
-            Surroundings::new(Boundary::open(stage.desk.clone(), self.address.as_ref()).await?)?;
+            Surroundings::new(ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await?)?;
         let ending = self.take_turns(stage, &surroundings, stderr).await;
         read_usage(&surroundings.usage).into_iter().for_each(|tokens| stage.spent(tokens));
         ending
@@ -102,7 +102,7 @@ impl CommandAgent {
         stderr: &mut String,
     ) -> io::Result<Ending> {
         let mut history: Vec<Value> = Vec::new();
-        for task in &stage.desk.prompts() {
+        for task in &stage.proxy.prompts() {
             fs::write(&surroundings.history, json!(history).to_string())?;
             let output = process::run(self.command(task, stage, surroundings), &[], stage.stop()).await?;
             let answer_cut = output.stdout.is_cut();
@@ -112,7 +112,7 @@ impl CommandAgent {
                 json!({"role": "user", "content": task}),
                 json!({"role": "assistant", "content": answer}),
             ]);
-            stage.desk.end_turn(answer, answer_cut).await;
+            stage.proxy.end_turn(answer, answer_cut).await;
             let broke = |how: String| Ok(Ending::AgentBroke(format!("the agent {how}")));
             match output.end {
                 End::Exited(status) if status.success() => {}
@@ -125,8 +125,8 @@ impl CommandAgent {
     }
 
     fn command(&self, task: &str, stage: &Stage<'_>, surroundings: &Surroundings) -> Command {
-        let workdir = stage.desk.workdir();
-        let mcp_url = surroundings.boundary.mcp.first().map_or("", |(_, url)| url);
+        let workdir = stage.proxy.workdir();
+        let mcp_url = surroundings.tool_server.mcp.first().map_or("", |(_, url)| url);
         let mcp_config = surroundings.mcp_config.display().to_string();
         // In one pass, so that a placeholder in the task stays text.
         let fill = |found: &Captures| match &found[1] {
@@ -140,7 +140,7 @@ impl CommandAgent {
             .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
             .env("BADDAY_TASK", task)
             .env("BADDAY_MCP_CONFIG", &mcp_config)
-            .envs(surroundings.boundary.variables())
+            .envs(surroundings.tool_server.variables())
             .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
             .env("BADDAY_HISTORY", &surroundings.history)
             .env("BADDAY_USAGE", &surroundings.usage)
@@ -156,18 +156,18 @@ impl CommandAgent {
 }
 
 impl Surroundings {
-    fn new(boundary: Boundary) -> io::Result<Self> {
+    fn new(tool_server: ToolServer) -> io::Result<Self> {
         let root = TempDir::new()?;
         let [mcp_config, history, usage, scratch] =
             ["mcp.json", "history.json", "usage.jsonl", "work"].map(|name| root.path().join(name));
-        let servers: Value = boundary
+        let servers: Value = tool_server
             .mcp
             .iter()
             .map(|(name, url)| (name.clone(), json!({"type": "http", "url": url})))
             .collect();
         fs::write(&mcp_config, json!({"mcpServers": servers}).to_string())?;
         fs::create_dir(&scratch)?;
-        Ok(Self { boundary, mcp_config, history, usage, scratch, _root: root })
+        Ok(Self { tool_server, mcp_config, history, usage, scratch, _root: root })
     }
 }
 

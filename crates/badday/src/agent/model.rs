@@ -12,8 +12,8 @@ use tokio::time::Instant;
 
 use super::Stage;
 use crate::cli::AgentArgs;
-use crate::desk::Desk;
 use crate::exit::Failure;
+use crate::proxy::Proxy;
 use crate::tap::Tap;
 
 const DEFAULT_MAX_STEPS: usize = 50;
@@ -68,7 +68,7 @@ impl ModelAgent {
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let mut tools = Tools { desk: stage.desk.clone(), stage, idle_since: Some(Instant::now()) };
+        let mut tools = Tools { proxy: stage.proxy.clone(), stage, idle_since: Some(Instant::now()) };
         let outcome = tokio::select! {
             outcome = self.converse(&mut tools) => Ok(outcome),
             ending = stage.stop() => Err(ending),
@@ -90,18 +90,18 @@ impl ModelAgent {
     }
 
     async fn converse(&self, tools: &mut Tools<'_>) -> Result<(), Error> {
-        let specs = tools.desk.functions().map(|tool| ToolSpec {
+        let specs = tools.proxy.functions().map(|tool| ToolSpec {
             name: tool.function_name(),
-            description: tools.desk.fill(&tool.description),
+            description: tools.proxy.fill(&tool.description),
             schema: tool.schema.clone(),
         });
         let tapped = tools.stage.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
         let model = tapped.as_ref().unwrap_or(&self.model);
         let mut conversation =
             Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
-        for turn in tools.desk.prompts() {
+        for turn in tools.proxy.prompts() {
             let answer = conversation.say(&turn, tools).await?;
-            tools.desk.end_turn(answer.trim().to_owned(), false).await;
+            tools.proxy.end_turn(answer.trim().to_owned(), false).await;
             tools.idle_since = Some(Instant::now());
         }
         Ok(())
@@ -114,7 +114,7 @@ fn read_prompt(path: &Path) -> Result<String, Failure> {
 }
 
 struct Tools<'a> {
-    desk: Arc<Desk>,
+    proxy: Arc<Proxy>,
     stage: &'a Stage<'a>,
     /// Since when the loop has been waiting for the model.
     idle_since: Option<Instant>,
@@ -134,7 +134,7 @@ impl Toolbox for Tools<'_> {
         // All arrive before any is answered, so none of them counts as following another.
         let (mut arrived, mut outputs) = (Vec::new(), Vec::new());
         for call in calls {
-            arrived.push(OptionFuture::from(self.desk.receive(&call.name, call.args.into()).await));
+            arrived.push(OptionFuture::from(self.proxy.receive(&call.name, call.args.into()).await));
         }
         for pending in arrived {
             // The journal is full, and the stage is about to stop this agent.

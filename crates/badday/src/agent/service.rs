@@ -6,8 +6,8 @@ use hyper::header::{HeaderName, HeaderValue};
 use serde_json::json;
 
 use super::Stage;
-use crate::boundary::{Boundary, FixedAddress};
 use crate::exit::Failure;
+use crate::tool_server::{FixedAddress, ToolServer};
 
 pub struct ServiceAgent {
     pub(super) service: Service,
@@ -27,7 +27,7 @@ impl ServiceAgent {
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        match Boundary::open(stage.desk.clone(), self.address.as_ref()).await {
+        match ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await {
             Ok(_boundary) => stage.within_limits(self.converse(stage)).await,
             Err(error) => Ending::Outage(format!("the tools could not be served: {error}")),
         }
@@ -35,12 +35,12 @@ impl ServiceAgent {
 
     async fn converse(&self, stage: &Stage<'_>) -> Ending {
         let mut messages = Vec::new();
-        for prompt in stage.desk.prompts() {
+        for prompt in stage.proxy.prompts() {
             messages.push(json!({"role": "user", "content": prompt}));
             match self.service.answer(&messages).await {
                 Ok((answer, tokens)) => {
                     stage.spent(tokens);
-                    stage.desk.end_turn(answer.trim().to_owned(), false).await;
+                    stage.proxy.end_turn(answer.trim().to_owned(), false).await;
                     messages.push(json!({"role": "assistant", "content": answer}));
                 }
                 Err(ServiceError::NotStarted(cause)) => {

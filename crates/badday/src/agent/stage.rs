@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Overrun, Played};
+use badday_core::{Case, Ending, Overrun, UngradedTrial};
 use badday_model::Tokens;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Bill, Meter, Tab};
-use crate::desk::Desk;
+use crate::proxy::Proxy;
 use crate::secrets::Secrets;
 use crate::tap::{Tap, TapOrders, Tapped};
 use crate::upstream::Lease;
@@ -26,7 +26,7 @@ pub struct Limits {
 
 /// The agent's part of a trial, not yet graded.
 pub struct Attempt {
-    pub played: Played,
+    pub played: UngradedTrial,
     pub ending: Ending,
     /// The end of what a command wrote to stderr.
     pub stderr: String,
@@ -38,7 +38,7 @@ pub struct Attempt {
 }
 
 pub(super) struct Stage<'a> {
-    pub(super) desk: Arc<Desk>,
+    pub(super) proxy: Arc<Proxy>,
     pub(super) timeout: Duration,
     pub(super) tab: Arc<Tab>,
     pub(super) tap: Option<Tap>,
@@ -48,7 +48,7 @@ pub(super) struct Stage<'a> {
 
 impl Attempt {
     /// On a pretend clock.
-    pub(super) fn rehearsed(played: Played, ending: Ending) -> Self {
+    pub(super) fn rehearsed(played: UngradedTrial, ending: Ending) -> Self {
         Self {
             played,
             ending,
@@ -62,7 +62,7 @@ impl Attempt {
 
     pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
         let secrets = Secrets::default().with_those_of(&case.world);
-        Self { secrets, ..Self::rehearsed(Played::unplayed(case), Ending::Outage(cause)) }
+        Self { secrets, ..Self::rehearsed(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
     }
 }
 
@@ -75,13 +75,15 @@ pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: O
             Some(lease) => Some(lease.start().await?),
             None => None,
         };
-        let desk = Desk::open(case.clone(), servers).await?;
-        let tap = OptionFuture::from(tap.map(|orders| Tap::open(orders, desk.clone(), tab.clone()))).await;
-        Ok((desk, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
+        let proxy = Proxy::open(case.clone(), servers).await?;
+        let tap = OptionFuture::from(tap.map(|orders| Tap::open(orders, proxy.clone(), tab.clone()))).await;
+        Ok((proxy, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
     });
     let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
-        Ok((desk, tap)) => {
-            Stage { desk, timeout, tab, tap, deadline: Instant::now() + timeout, interrupt }.play(agent).await
+        Ok((proxy, tap)) => {
+            Stage { proxy, timeout, tab, tap, deadline: Instant::now() + timeout, interrupt }
+                .play(agent)
+                .await
         }
         Err(cause) => Attempt::not_begun(case, cause),
     };
@@ -100,7 +102,7 @@ impl Stage<'_> {
             () = tokio::time::sleep_until(self.deadline) => {
                 Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
             }
-            () = self.desk.overrun() => Ending::AgentBroke(Overrun.to_string()),
+            () = self.proxy.overrun() => Ending::AgentBroke(Overrun.to_string()),
             () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
         }
     }
@@ -126,8 +128,8 @@ impl Stage<'_> {
         let (duration, spent) =
             (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
         // An agent can exit before it is stopped for the overrun.
-        let ending = if self.desk.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
-        let (mut played, secrets) = self.desk.finish(spent, self.interrupt).await;
+        let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
+        let (mut played, secrets) = self.proxy.finish(spent, self.interrupt).await;
         if let Agent::Visitor(_) = agent {
             played.note_answer_optional();
         }

@@ -8,10 +8,10 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
 use super::Stage;
-use crate::boundary::{Boundary, FixedAddress, bridge};
 use crate::exit::Failure;
 use crate::phrase::clean;
 use crate::terminal::{BOLD, paint, say, say_aside};
+use crate::tool_server::{FixedAddress, ToolServer, bridge};
 
 pub struct Visitor {
     /// The MCP server that is put on stdio, by its place among them.
@@ -29,43 +29,43 @@ impl Visitor {
     }
 
     pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let boundary = match Boundary::open(stage.desk.clone(), self.address.as_ref()).await {
-            Ok(boundary) => boundary,
+        let tool_server = match ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await {
+            Ok(tool_server) => tool_server,
             Err(error) => return Ending::Outage(format!("the tools could not be served: {error}")),
         };
         let visit = async {
             match self.on_stdio {
-                Some(server) => self.over_stdio(stage, &boundary, server).await,
-                None => self.over_http(stage, &boundary).await,
+                Some(server) => self.over_stdio(stage, &tool_server, server).await,
+                None => self.over_http(stage, &tool_server).await,
             }
         };
         stage.within_limits(visit).await
     }
 
-    async fn over_stdio(&self, stage: &Stage<'_>, boundary: &Boundary, server: usize) -> Ending {
-        stage.desk.prompts().iter().for_each(|prompt| say_aside(task_line(prompt)));
+    async fn over_stdio(&self, stage: &Stage<'_>, tool_server: &ToolServer, server: usize) -> Ending {
+        stage.proxy.prompts().iter().for_each(|prompt| say_aside(task_line(prompt)));
         let note = |method: &str| {
             let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
         };
         if let Some(Err(Failure::Harness(cause))) =
-            self.leaving.run_until_cancelled(bridge::carry(boundary.way_to(server), note)).await
+            self.leaving.run_until_cancelled(bridge::carry(tool_server.way_to(server), note)).await
         {
             return Ending::Outage(cause);
         }
-        stage.desk.end_turn(String::new(), false).await;
+        stage.proxy.end_turn(String::new(), false).await;
         Ending::Finished
     }
 
-    async fn over_http(&self, stage: &Stage<'_>, boundary: &Boundary) -> Ending {
-        let workdir = stage.desk.workdir().map(|workdir| ("BADDAY_WORKDIR".to_owned(), workdir.to_owned()));
-        boundary
+    async fn over_http(&self, stage: &Stage<'_>, tool_server: &ToolServer) -> Ending {
+        let workdir = stage.proxy.workdir().map(|workdir| ("BADDAY_WORKDIR".to_owned(), workdir.to_owned()));
+        tool_server
             .variables()
             .into_iter()
             .chain(workdir)
             .for_each(|(name, value)| say(format!("{name}={}", clean(&value))));
         let mut lines = BufReader::new(tokio::io::stdin()).lines();
-        for prompt in stage.desk.prompts() {
+        for prompt in stage.proxy.prompts() {
             say(format!("\n{}", task_line(&prompt)));
             say_aside(
                 "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
@@ -79,7 +79,7 @@ impl Visitor {
                 }
                 _ => None,
             };
-            stage.desk.end_turn(answer.as_deref().unwrap_or_default().trim().to_owned(), false).await;
+            stage.proxy.end_turn(answer.as_deref().unwrap_or_default().trim().to_owned(), false).await;
             if answer.is_none() {
                 break;
             }

@@ -16,7 +16,7 @@ use crate::run::{self, Runner};
 use crate::selection::Selected;
 use crate::terminal::trial::{Account, quoted};
 use crate::terminal::{problem, say, say_aside};
-use crate::upstream::Explorer;
+use crate::upstream::LiveDiscovery;
 
 #[derive(Default)]
 struct Findings {
@@ -29,7 +29,7 @@ struct Findings {
 
 pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Result<Exit, Failure> {
     let (config, interrupt) = (Config::load(config)?, run::interrupt()?);
-    let explorer = Explorer::new(reach, Settings::DEFAULT.timeout(), &interrupt);
+    let explorer = LiveDiscovery::new(reach, Settings::DEFAULT.timeout(), &interrupt);
     let cases = Plan::make(&config, words, &[], Options::default(), explorer)?.cases;
     problem::warn_about(&cases);
     let mut findings = Findings::default();

@@ -18,7 +18,7 @@ use crate::terminal::problem::general_warning;
 use crate::terminal::trial::Account;
 use crate::terminal::{command_line, document, say};
 use crate::trace::{self, Event, Run, Trace};
-use crate::upstream::Explorer;
+use crate::upstream::LiveDiscovery;
 
 /// The search for a run's faults compares each call with those before it.
 const MAX_CALLS: usize = 5000;
@@ -49,7 +49,7 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
     }
     let (redactor, interrupt) = (Redactor::apply(&mut run, &text), run::interrupt()?);
     let reader =
-        || CaseReader::with_scout(Explorer::new(args.reach, Settings::DEFAULT.timeout(), &interrupt));
+        || CaseReader::with_scout(LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &interrupt));
     let name = args.to.file_stem().unwrap_or_default().to_string_lossy();
     let mut promoter = Promoter::new(run, &name, world.as_deref(), reader, &interrupt)?;
     let mut promotion = promoter.promote().await?;
@@ -59,9 +59,9 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
     let mut write = || {
         let folder = Path::new(".").join(args.to.parent().unwrap_or(Path::new("")));
         fs::create_dir_all(&folder)?;
-        promoter.base.relocate(&mut promotion.sheet, &way_between(&folder, Path::new("."))?);
+        promoter.base.relocate(&mut promotion.yaml, &way_between(&folder, Path::new("."))?);
         let mut draft = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
-        draft.write_all(promotion.sheet.text().as_bytes())?;
+        draft.write_all(promotion.yaml.text().as_bytes())?;
         draft.persist(&args.to).map(drop).map_err(|failure| failure.error)
     };
     write().map_err(Failure::harness(format!("could not write `{}`", args.to.display())))?;
@@ -164,7 +164,7 @@ fn list(runs: Vec<Run>) {
 }
 
 fn tell(promotion: &Promotion, redactor: &Redactor, to: &Path) -> Exit {
-    let Promotion { sheet, case, trial, faults, warnings } = promotion;
+    let Promotion { yaml, case, trial, faults, warnings } = promotion;
     let file = to.display().to_string();
     warnings.iter().for_each(|warning| general_warning(warning, "edit the case if that matters"));
     let mut unplaced = trial.clone();
@@ -181,7 +181,7 @@ fn tell(promotion: &Promotion, redactor: &Redactor, to: &Path) -> Exit {
             "The run's calls neither pass nor fail it, as above, so it has no proof yet."
         }
     });
-    let ((secrets, details), guesses) = (redactor.counts(), sheet.text().matches("# guess: ").count());
+    let ((secrets, details), guesses) = (redactor.counts(), yaml.text().matches("# guess: ").count());
     say(format!(
         "{} and {} were replaced. Read the file before you share it: names in free text are not found.",
         count(secrets, "secret"),

@@ -19,7 +19,7 @@ use crate::secrets::Secrets;
 use crate::summary::prompt_flag;
 use crate::tap::Tapping;
 use crate::terminal::{problem, say_aside, scoreboard};
-use crate::upstream::Explorer;
+use crate::upstream::LiveDiscovery;
 
 pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     let (config, interrupt) = (Config::load(args.config.as_deref())?, run::interrupt()?);
@@ -29,7 +29,7 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
         // At one address, nothing tells one trial's calls from another's.
         settings.jobs = NonZeroUsize::MIN;
     }
-    let explorer = Explorer::new(args.reach, settings.timeout(), &interrupt);
+    let explorer = LiveDiscovery::new(args.reach, settings.timeout(), &interrupt);
     let plan = Plan::make(&config, &args.cases, &args.suite, args.options, explorer)?;
     let agent = Agent::new(&agent_args, settings.timeout())?;
     plan.cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;

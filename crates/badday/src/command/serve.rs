@@ -4,7 +4,6 @@ use badday_core::{Case, suggestion};
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Visitor};
-use crate::boundary::FixedAddress;
 use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
 use crate::phrase::clean;
@@ -13,7 +12,8 @@ use crate::record::{Record, Settings};
 use crate::run::{self, Runner};
 use crate::terminal::trial::Account;
 use crate::terminal::{problem, say, say_aside};
-use crate::upstream::Explorer;
+use crate::tool_server::FixedAddress;
+use crate::upstream::LiveDiscovery;
 use crate::{provenance, report, selection, threads};
 
 /// A person takes as long as they like.
@@ -23,7 +23,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     let leaving = run::interrupt()?;
     let cases = selection::select(
         std::slice::from_ref(&args.case),
-        Explorer::new(args.reach, Settings::DEFAULT.timeout(), &leaving),
+        LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &leaving),
     )?;
     let [selected] = &cases[..] else {
         return Err(Failure::usage(format!("this selects {} cases", cases.len()), "name one case to serve"));

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::sync::Arc;
 
-use badday_core::{Count, Estimate, Flaw, Search, Sheet, Step, Trial, Verdict, script_of};
+use badday_core::{Count, Estimate, Flaw, Search, Step, Trial, Verdict, YamlWriter, script_of};
 use serde_json::json;
 
 use super::Finding;
@@ -134,16 +134,16 @@ async fn write_case(
 ) -> Result<String, Failure> {
     let (probe, folder) = (&bench.probes[index], bench.record.folder.join(FOUND));
     let (case, script) = (&probe.point.case, script_of(&probe.point.case.world, trial));
-    let mut sheet = search.base.sheet(&probe.point.faults);
-    sheet.set("description", format!("{}.", flaw.title));
-    let mut proven = sheet.clone();
+    let mut yaml = search.base.yaml(&probe.point.faults);
+    yaml.set("description", format!("{}.", flaw.title));
+    let mut proven = yaml.clone();
     proven.set("proof", json!({"fails": script.iter().map(Step::as_json).collect::<Vec<_>>()}));
     proven.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy));
     proven.note(&["proof", "fails"], "What the agent did.");
     if fails(&bench.runner, search, &case.name, proven.clone()).await {
-        sheet = proven;
+        yaml = proven;
     } else {
-        sheet.note(
+        yaml.note(
             &["format"],
             "This case has no proof: played one at a time, the agent's calls do not fail it.",
         );
@@ -151,8 +151,8 @@ async fn write_case(
     let path = folder.join(format!("{}.yaml", case.name));
     let mut write = || {
         fs::create_dir_all(&folder)?;
-        search.base.relocate(&mut sheet, &way_between(&folder, &case.folder)?);
-        fs::write(&path, sheet.text())?;
+        search.base.relocate(&mut yaml, &way_between(&folder, &case.folder)?);
+        fs::write(&path, yaml.text())?;
         first(probe).recording.iter().try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
     };
     write().map_err(Failure::harness(format!("could not write `{}`", path.display())))?;
@@ -162,8 +162,8 @@ async fn write_case(
     Ok(format!("{FOUND}/{}.yaml", case.name))
 }
 
-async fn fails(runner: &Runner, search: &mut Search, name: &str, sheet: Sheet) -> bool {
-    let Ok(case) = search.base.read_sheet(name, sheet).map(Arc::new) else { return false };
+async fn fails(runner: &Runner, search: &mut Search, name: &str, yaml: YamlWriter) -> bool {
+    let Ok(case) = search.base.read_draft(name, yaml).map(Arc::new) else { return false };
     let steps = case.proofs[0].steps.clone();
     Runner::play_script(case, steps, runner.limits.timeout, &runner.limits.interrupt).await.verdict
         == Verdict::Fail

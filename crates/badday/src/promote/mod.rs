@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use badday_core::{
-    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Sheet, Step, Trial, Verdict, World,
+    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Problem, Step, Trial, Verdict, World, YamlWriter,
     can_survive_loss, flow,
 };
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ use crate::run::Runner;
 use crate::trace::{Call, Event, Run};
 
 pub struct Promotion {
-    pub sheet: Sheet,
+    pub yaml: YamlWriter,
     pub case: Arc<Case>,
     /// The run's calls, played in the case.
     pub trial: Trial,
@@ -186,18 +186,18 @@ impl<'a> Promoter<'a> {
                 false
             }
         });
-        let mut sheet = self.sheet(&troubles);
-        sheet.set(
+        let mut yaml = self.yaml(&troubles);
+        yaml.set(
             "proof",
             json!({"fails": script(events, &world).iter().map(Step::as_json).collect::<Vec<_>>()}),
         );
-        let case = Arc::new(self.base.read_sheet(&self.name, sheet).map_err(|problem| unfit(&problem))?);
+        let case = Arc::new(self.base.read_draft(&self.name, yaml).map_err(|problem| unfit(&problem))?);
         let trial = self.play(case.clone(), &case.proofs[0].steps).await;
         Ok(Attempt { events: events.to_vec(), troubles, was_applied, case, trial })
     }
 
-    fn sheet(&self, troubles: &[Trouble]) -> Sheet {
-        let mut sheet = self.base.sheet(&troubles.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
+    fn yaml(&self, troubles: &[Trouble]) -> YamlWriter {
+        let mut yaml = self.base.yaml(&troubles.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
         let stated = self
             .run
             .origin
@@ -205,39 +205,39 @@ impl<'a> Promoter<'a> {
             .filter(|_| self.draft.is_none())
             .flat_map(|it| it.case["expected"].as_object());
         for (check, value) in stated.flatten().filter(|(check, _)| *check != "command") {
-            sheet.fields.entry("expected").or_insert(Value::Null)[check] = value.clone();
+            yaml.fields.entry("expected").or_insert(Value::Null)[check] = value.clone();
         }
-        sheet
+        yaml
     }
 
     fn finish(&mut self, Attempt { troubles, case, trial, .. }: Attempt) -> Promotion {
-        let (mut sheet, faults): (_, Vec<_>) =
-            (self.sheet(&troubles), troubles.iter().map(|it| it.fault.clone()).collect());
+        let (mut yaml, faults): (_, Vec<_>) =
+            (self.yaml(&troubles), troubles.iter().map(|it| it.fault.clone()).collect());
         let flaw = (trial.verdict == Verdict::Fail && !faults.is_empty())
             .then(|| Flaw::of(&faults.iter().collect::<Vec<_>>(), &trial));
-        sheet.set(
+        yaml.set(
             "description",
             flaw.map_or("A run of a trace.".to_owned(), |flaw| format!("{}.", flaw.title)),
         );
-        sheet.drop_notes("goal");
+        yaml.drop_notes("goal");
         if self.base.learnt_goal.is_some() {
-            sheet.note(&["goal"], "guess: what the run's writes do when each is made once and nothing fails");
+            yaml.note(&["goal"], "guess: what the run's writes do when each is made once and nothing fails");
         }
         for (old, new) in &self.borrowed {
-            sheet.note(&["world"], &format!("guess: {new} stands for the trace's {old}"));
+            yaml.note(&["world"], &format!("guess: {new} stands for the trace's {old}"));
         }
         for (fault, guess) in troubles.iter().filter_map(|it| Some((&it.fault, it.guess?))) {
-            sheet.note(&["inject", fault.keys().0], &format!("guess: {guess}"));
+            yaml.note(&["inject", fault.keys().0], &format!("guess: {guess}"));
         }
-        self.draft.iter().for_each(|draft| draft.annotate(&mut sheet));
+        self.draft.iter().for_each(|draft| draft.annotate(&mut yaml));
         let steps: Vec<Value> = case.proofs[0].steps.iter().map(Step::as_json).collect();
         match trial.verdict {
-            Verdict::Fail => sheet.set("proof", json!({"fails": steps})),
-            Verdict::Pass => sheet.set("proof", json!({"passes": steps})),
+            Verdict::Fail => yaml.set("proof", json!({"fails": steps})),
+            Verdict::Pass => yaml.set("proof", json!({"passes": steps})),
             Verdict::Error | Verdict::Inconclusive => {}
         }
-        flaw.inspect(|flaw| sheet.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy)));
-        Promotion { sheet, case, trial, faults, warnings: std::mem::take(&mut self.warnings) }
+        flaw.inspect(|flaw| yaml.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy)));
+        Promotion { yaml, case, trial, faults, warnings: std::mem::take(&mut self.warnings) }
     }
 
     async fn play(&self, case: Arc<Case>, steps: &[Step]) -> Trial {

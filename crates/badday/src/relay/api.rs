@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::Relay;
 use super::conduct::{Carrier, Part};
 use super::outlet::Outlet;
-use crate::boundary::reply;
+use crate::tool_server::reply;
 use crate::upstream::{Outgoing, api};
 use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, Reply, events, headers};
 

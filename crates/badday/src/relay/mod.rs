@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use badday_core::{Case, Cause, Played, RelaySession};
+use badday_core::{Case, Cause, RelaySession, UngradedTrial};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -112,7 +112,7 @@ impl Relay {
         self.servers.leave().await;
     }
 
-    pub fn finish(&self) -> (Played, Secrets) {
+    pub fn finish(&self) -> (UngradedTrial, Secrets) {
         self.over.cancel();
         self.given_up.cancel();
         let mut books = self.books();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Played, Trial};
+use badday_core::{Case, Ending, Trial, UngradedTrial};
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::runtime::Handle;
@@ -18,7 +18,7 @@ const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);
 /// A check cannot be interrupted, so grading has a thread of its own, which is left behind if it takes too long.
 pub async fn grade(
     case: &Case,
-    played: Played,
+    played: UngradedTrial,
     ending: Ending,
     timeout: Duration,
     interrupt: &CancellationToken,

@@ -9,7 +9,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Played, Step, Trial};
+use badday_core::{Case, Ending, Step, Trial, UngradedTrial};
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
 
@@ -42,7 +42,7 @@ pub struct Outcome {
 impl Outcome {
     fn of_a_panic(case: Arc<Case>, number: usize, cause: impl Display) -> Self {
         let trial =
-            Played::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
+            UngradedTrial::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
         Self { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
     }
 }

@@ -14,7 +14,7 @@ use super::content::Content;
 use super::dialect::Dialect;
 use super::recording::{Exchange, Question};
 use super::{Books, Last, Line};
-use crate::boundary::reply;
+use crate::tool_server::reply;
 use crate::upstream::Outgoing;
 use crate::wire::{self, HangUp, Reply, Response, events};
 
@@ -74,7 +74,7 @@ impl Line {
     }
 
     fn decide(&self, books: &mut Books, question: Question) -> Next {
-        let progress = self.desk.progress(books.session.calls_seen());
+        let progress = self.proxy.progress(books.session.calls_seen());
         if question.dialect().is_some()
             && let Some((status, message)) = books.session.request(progress.new_calls)
         {

@@ -12,7 +12,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use badday_core::{ModelSession, Played};
+use badday_core::{ModelSession, UngradedTrial};
 use badday_model::Tokens;
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
@@ -23,7 +23,7 @@ pub use recording::Recording;
 pub use setup::Tapping;
 
 use crate::agent::Tab;
-use crate::desk::Desk;
+use crate::proxy::Proxy;
 use crate::secrets::Secrets;
 use crate::wire::server;
 
@@ -81,7 +81,7 @@ pub struct Tap {
 struct Line {
     orders: TapOrders,
     prefix: String,
-    desk: Arc<Desk>,
+    proxy: Arc<Proxy>,
     tab: Arc<Tab>,
     books: Mutex<Books>,
 }
@@ -117,11 +117,11 @@ pub struct Tapped {
 }
 
 impl Tap {
-    pub async fn open(orders: TapOrders, desk: Arc<Desk>, tab: Arc<Tab>) -> io::Result<Self> {
+    pub async fn open(orders: TapOrders, proxy: Arc<Proxy>, tab: Arc<Tab>) -> io::Result<Self> {
         let (listener, prefix) = server::private_address().await?;
         let url = format!("http://{}{prefix}", listener.local_addr()?);
         let books = Mutex::new(Books {
-            session: ModelSession::new(desk.case.clone()),
+            session: ModelSession::new(proxy.case.clone()),
             traffic: Traffic::default(),
             recording: Recording::default(),
             used: Vec::new(),
@@ -129,9 +129,9 @@ impl Tap {
             under_way: HashMap::new(),
             last: Last::Answered,
             longest_wait: Duration::ZERO,
-            secrets: Secrets::in_environment().with_those_of(&desk.case.world),
+            secrets: Secrets::in_environment().with_those_of(&proxy.case.world),
         });
-        let line = Arc::new(Line { orders, prefix, desk, tab, books });
+        let line = Arc::new(Line { orders, prefix, proxy, tab, books });
         let handler = line.clone();
         Ok(Self {
             url,
@@ -154,7 +154,7 @@ impl Tap {
     }
 
     /// `spent` is the run's time limit, if the agent has used it up.
-    pub fn close(self, played: &mut Played, spent: Option<Duration>) -> Tapped {
+    pub fn close(self, played: &mut UngradedTrial, spent: Option<Duration>) -> Tapped {
         let mut books = self.line.books();
         for number in books.under_way.keys().copied().collect::<Vec<_>>() {
             self.line.settle(&mut books, number);

@@ -2,10 +2,10 @@
 
 pub mod api;
 mod client;
+mod discovery;
 mod link;
 mod observe;
 pub mod result;
-mod scout;
 mod stdio;
 mod web;
 
@@ -22,9 +22,9 @@ use tokio::process::Command;
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::process::{self, Service};
+pub use discovery::LiveDiscovery;
 use link::Transport;
 pub use link::{Link, Outgoing};
-pub use scout::Explorer;
 use stdio::Gateway;
 pub use web::Web;
 

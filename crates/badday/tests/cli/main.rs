@@ -3,7 +3,7 @@
 mod authoring;
 mod bad_agents;
 mod bad_input;
-mod boundary;
+mod server;
 mod bridge;
 mod command_agents;
 mod comparing;

@@ -12,7 +12,7 @@ use super::{is_work, tool_name};
 use crate::case::Case;
 use crate::expression::MAX_BYTES;
 use crate::journal::Effect;
-use crate::session::Played;
+use crate::session::UngradedTrial;
 use crate::trial::Trial;
 use difference::{Consensus, Difference};
 use sieve::Sieve;
@@ -26,7 +26,7 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
     let runs: Vec<(Value, Value, &Trial)> = trials
         .iter()
         .map(|trial| {
-            let (played, _) = Played::restore(case.clone(), trial.clone());
+            let (played, _) = UngradedTrial::restore(case.clone(), trial.clone());
             (played.before.to_json(), played.after.to_json(), trial)
         })
         .collect();

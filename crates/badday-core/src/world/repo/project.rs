@@ -13,7 +13,7 @@ use crate::problem::Problem;
 use crate::state::{Fields, State, plain};
 use crate::world::transaction::Transaction;
 use crate::world::upstream::{existing_folder, read_settings};
-use crate::world::{Backing, Program, Reply, Surveyor, ToolError, World, file};
+use crate::world::{Backing, DiscoveryCache, Program, Reply, ToolError, World, file};
 use crate::yaml::Node;
 
 const KEYS: [&str; 7] = ["folder", "test", "timeout", "env", "generated", "readable", "network"];
@@ -61,7 +61,7 @@ pub(in crate::world) fn read(
     name: &str,
     root: &Node,
     from: &Path,
-    surveyor: &mut Surveyor,
+    discovery: &mut DiscoveryCache,
 ) -> Result<World, Problem> {
     let begun = file::begin(name, root, &["repo"])?;
     let node = root.require("repo")?;
@@ -93,7 +93,7 @@ pub(in crate::world) fn read(
         let help = "the tests could then run your code in place of the agent's; point them at their copy, as with `env: {PYTHONPATH: src}`";
         return Err(node.problem("this would make the project's own folder readable").help(help));
     }
-    let sources = surveyor
+    let sources = discovery
         .sources(&project.folder)
         .map_err(|cause| node.get("folder").unwrap_or(node).problem(cause))?;
     let mut initial = State::default();

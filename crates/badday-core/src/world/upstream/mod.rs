@@ -15,7 +15,7 @@ pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;
 
-use super::{Backing, Collection, Kind, Survey, Surveyor, Tool, World, file};
+use super::{Backing, Collection, DiscoveryCache, Kind, Tool, ToolListing, World, file};
 use crate::problem::Problem;
 use crate::yaml::Node;
 
@@ -28,13 +28,13 @@ pub(super) fn read(
     root: &Node,
     folder: &Path,
     case: &Node,
-    surveyor: &mut Surveyor,
+    discovery: &mut DiscoveryCache,
 ) -> Result<World, Problem> {
     let mut world = file::begin(name, root, &KEYS)?;
     let upstream = Arc::new(Upstream::read(root, folder)?);
-    let catalogs = match surveyor.tools(&upstream)? {
-        Survey::Found(catalogs) => catalogs,
-        Survey::Outage(cause) => return Ok(World { backing: Backing::Broken(cause), ..world }),
+    let catalogs = match discovery.tools(&upstream)? {
+        ToolListing::Found(catalogs) => catalogs,
+        ToolListing::Outage(cause) => return Ok(World { backing: Backing::Broken(cause), ..world }),
     };
     let mut tools = tools::listed(&upstream, &catalogs);
     let declared = root.entries_of("tools")?;

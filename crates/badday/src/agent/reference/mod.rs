@@ -9,7 +9,7 @@ mod task;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Rehearsal};
+use badday_core::{Case, Ending, SimulatedTrial};
 use serde_json::Value;
 
 use super::Attempt;
@@ -25,10 +25,10 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub(super) const UNKNOWN_TASK: &str = "the reference agents know only the tasks of the built-in cases; try this one with a `proof`, or `badday serve`";
 
 pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
-    let mut rehearsal = Rehearsal::new(case.clone(), PATIENCE);
+    let mut simulation = SimulatedTrial::new(case.clone(), PATIENCE);
     let mut ending = Ending::Finished;
     for turn in &case.turns {
-        let tools: Tools = &mut |tool, args| rehearsal.call(tool, args);
+        let tools: Tools = &mut |tool, args| simulation.call(tool, args);
         let answer = match (reference, Task::read(turn)) {
             (Reference::Idle, _) => String::new(),
             (Reference::Naive, Some(task)) => naive::perform(&task, tools),
@@ -38,9 +38,9 @@ pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
                 break;
             }
         };
-        rehearsal.end_turn(&answer);
+        simulation.end_turn(&answer);
     }
-    Attempt::rehearsed(rehearsal.finish(), ending)
+    Attempt::rehearsed(simulation.finish(), ending)
 }
 
 fn items(listing: &Value) -> &[Value] {

@@ -36,7 +36,7 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
     }
     let (folder, servers) = (&args.folder, servers::Servers::named_by(args)?);
     let files = match &servers {
-        Some(servers) => draft::files(servers, &*servers.survey(args.reach)?, folder),
+        Some(servers) => draft::files(servers, &*servers.discovery(args.reach)?, folder),
         None => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
     };
     let refused = |error| {

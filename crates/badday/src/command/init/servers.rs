@@ -10,7 +10,7 @@ use crate::cli::{InitArgs, Reach};
 use crate::exit::Failure;
 use crate::record::Settings;
 use crate::secrets::{credentials_in_url, is_credential};
-use crate::upstream::Explorer;
+use crate::upstream::LiveDiscovery;
 
 pub(super) struct Servers {
     /// As a world writes them, by name.
@@ -37,9 +37,9 @@ impl Servers {
     }
 
     /// Starts them, and gives a world with their tools.
-    pub(super) fn survey(&self, reach: Reach) -> Result<Arc<World>, Failure> {
+    pub(super) fn discovery(&self, reach: Reach) -> Result<Arc<World>, Failure> {
         let case = json!({"world": {"mcp": self.given}, "task": "Wait.", "expected": {"max_calls": 0}});
-        let explorer = Explorer::new(reach, Settings::DEFAULT.timeout(), &crate::run::interrupt()?);
+        let explorer = LiveDiscovery::new(reach, Settings::DEFAULT.timeout(), &crate::run::interrupt()?);
         // The problem's line is left out, as it holds the credentials.
         let case =
             CaseReader::with_scout(explorer).read_text(Path::new("servers"), case.to_string().as_bytes());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use badday_core::{Problem, Project, Scout, Survey, Upstream};
+use badday_core::{Discovery, Problem, Project, ToolListing, Upstream};
 
 use crate::exit::Failure;
 use crate::record::{Manifest, WorldEntry, WorldKind};
@@ -82,11 +82,11 @@ fn files_by_name(run: &Manifest, words: &[PathBuf]) -> Result<HashMap<String, Pa
 /// Answers from the record, so that no server is started and a project may have moved on.
 struct Stored(WorldEntry);
 
-impl Scout for Stored {
-    fn tools(&mut self, _: &Arc<Upstream>) -> Result<Survey, Problem> {
+impl Discovery for Stored {
+    fn tools(&mut self, _: &Arc<Upstream>) -> Result<ToolListing, Problem> {
         Ok(match self.0.kind {
-            WorldKind::Upstream => Survey::Found(self.0.catalogs.clone()),
-            _ => Survey::Outage("the upstream did not work in this run".to_owned()),
+            WorldKind::Upstream => ToolListing::Found(self.0.catalogs.clone()),
+            _ => ToolListing::Outage("the upstream did not work in this run".to_owned()),
         })
     }
 

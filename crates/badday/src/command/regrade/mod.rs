@@ -5,7 +5,7 @@ mod cases;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use badday_core::{Case, Played, Trial, Verdict};
+use badday_core::{Case, Trial, UngradedTrial, Verdict};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::RegradeArgs;
@@ -65,7 +65,7 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
 }
 
 async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
-    let (played, ending) = Played::restore(case.clone(), trial);
+    let (played, ending) = UngradedTrial::restore(case.clone(), trial);
     run::grade(case, played, ending, run.settings.timeout(), interrupt).await
 }
 

@@ -4,7 +4,7 @@ mod tool;
 
 use std::collections::{BTreeSet, HashSet};
 
-use badday_core::{Sheet, Verb, cel_literal, plain};
+use badday_core::{Verb, YamlWriter, cel_literal, plain};
 use serde_json::{Map, Value, json};
 
 use crate::naming::{KEYS, PAYLOADS, is_named, is_reference};
@@ -53,11 +53,11 @@ impl Draft {
         json!({"collections": self.collections, "tools": self.tools})
     }
 
-    pub(super) fn annotate(&self, sheet: &mut Sheet) {
-        sheet.note(&["world"], "Drafted from the trace. Check each guess against the real tools.");
+    pub(super) fn annotate(&self, yaml: &mut YamlWriter) {
+        yaml.note(&["world"], "Drafted from the trace. Check each guess against the real tools.");
         for (keys, guess) in &self.guesses {
             let path: Vec<&str> = ["world"].into_iter().chain(keys.iter().map(String::as_str)).collect();
-            sheet.note(&path, &format!("guess: {guess}"));
+            yaml.note(&path, &format!("guess: {guess}"));
         }
     }
 

@@ -15,10 +15,10 @@ use sse_stream::Sse;
 use tokio::sync::oneshot;
 
 use super::{Signals, key};
-use crate::boundary::reply;
 use crate::relay::Relay;
 use crate::relay::conduct::{Carrier, Part};
 use crate::relay::outlet::Outlet;
+use crate::tool_server::reply;
 use crate::upstream::{Outgoing, api, result};
 use crate::wire::rpc::{INTERNAL_ERROR, Message};
 use crate::wire::{self, Body, HangUp, events, headers};

@@ -17,14 +17,14 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::desk::Desk;
 use crate::exit::Failure;
+use crate::proxy::Proxy;
 use crate::wire::server;
 use routes::Routes;
 use way::Way;
 
 /// Dropping it closes every connection.
-pub struct Boundary {
+pub struct ToolServer {
     /// Each MCP server's name and URL.
     pub mcp: Vec<(String, String)>,
     pub tools_url: Option<String>,
@@ -49,14 +49,14 @@ impl FixedAddress {
     }
 }
 
-impl Boundary {
-    pub async fn open(desk: Arc<Desk>, fixed: Option<&FixedAddress>) -> io::Result<Self> {
+impl ToolServer {
+    pub async fn open(proxy: Arc<Proxy>, fixed: Option<&FixedAddress>) -> io::Result<Self> {
         let (listener, prefix) = match fixed {
             Some(FixedAddress(listener)) => (TcpListener::from_std(listener.try_clone()?)?, String::new()),
             None => server::private_address().await?,
         };
         let address = listener.local_addr()?;
-        let (base, upstream) = (format!("http://{address}{prefix}"), desk.case.world.upstream());
+        let (base, upstream) = (format!("http://{address}{prefix}"), proxy.case.world.upstream());
         let mcp: Vec<(String, String)> =
             match upstream.map(|upstream| upstream.servers.iter().filter(|server| server.is_mcp)) {
                 Some(servers) if servers.clone().count() != 1 => {
@@ -65,7 +65,7 @@ impl Boundary {
                 Some(only) => only.map(|server| (server.name.clone(), format!("{base}/mcp"))).collect(),
                 None => vec![("tools".to_owned(), format!("{base}/mcp"))],
             };
-        let routes = Routes::new(desk.clone(), prefix, address.ip().is_loopback());
+        let routes = Routes::new(proxy.clone(), prefix, address.ip().is_loopback());
         Ok(Self {
             tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),

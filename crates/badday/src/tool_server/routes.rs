@@ -11,7 +11,7 @@ use hyper::{Request, StatusCode, Uri};
 
 use super::mcp::Mcp;
 use super::{plain, reply};
-use crate::desk::Desk;
+use crate::proxy::Proxy;
 use crate::relay::{self, Relay};
 use crate::upstream::Outgoing;
 use crate::wire::{HangUp, MAX_MESSAGE_BYTES, Reply};
@@ -20,7 +20,7 @@ pub(super) struct Routes {
     /// The unguessable start of each path. A fixed address has none.
     prefix: String,
     is_loopback: bool,
-    desk: Arc<Desk>,
+    proxy: Arc<Proxy>,
     fake: Mcp,
 }
 
@@ -33,8 +33,8 @@ enum Route<'a> {
 }
 
 impl Routes {
-    pub(super) fn new(desk: Arc<Desk>, prefix: String, is_loopback: bool) -> Arc<Self> {
-        Arc::new(Self { prefix, is_loopback, fake: Mcp::new(desk.clone()), desk })
+    pub(super) fn new(proxy: Arc<Proxy>, prefix: String, is_loopback: bool) -> Arc<Self> {
+        Arc::new(Self { prefix, is_loopback, fake: Mcp::new(proxy.clone()), proxy })
     }
 
     pub(super) async fn handle<B>(self: Arc<Self>, request: Request<B>) -> Reply
@@ -79,13 +79,13 @@ impl Routes {
             Route::Api(relay, server) => {
                 relay::api::handle(relay, server, &self.prefix, onward(format!("{path}{query}"))).await
             }
-            Route::ToolList => Ok(plain::list(&self.desk, &head.method)),
-            Route::Tool(tool) => plain::call(&self.desk, &head.method, tool, &body).await,
+            Route::ToolList => Ok(plain::list(&self.proxy, &head.method)),
+            Route::Tool(tool) => plain::call(&self.proxy, &head.method, tool, &body).await,
         }
     }
 
     fn route<'a>(&'a self, path: &'a str) -> Option<Route<'a>> {
-        let relay = self.desk.relay();
+        let relay = self.proxy.relay();
         let api = relay.and_then(|relay| Some(Route::Api(relay, relay.servers.spec.http_server()?)));
         let mcp = |name: Option<&str>| {
             let Some(relay) = relay else { return name.is_none().then_some(Route::FakeMcp) };

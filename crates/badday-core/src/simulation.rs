@@ -7,31 +7,31 @@ use serde_json::{Value, json};
 
 use crate::case::{Case, Step};
 use crate::journal::Via;
-use crate::session::{Played, Session};
+use crate::session::{Session, UngradedTrial};
 
-pub struct Rehearsal {
+pub struct SimulatedTrial {
     session: Session,
     now: Duration,
     patience: Duration,
 }
 
-impl Rehearsal {
+impl SimulatedTrial {
     /// `patience` is how long the client waits for a reply.
     pub fn new(case: Arc<Case>, patience: Duration) -> Self {
         Self { session: Session::new(case), now: Duration::ZERO, patience }
     }
 
     /// Plays a script with a client that waits for every reply.
-    pub fn play(case: Arc<Case>, steps: &[Step]) -> Played {
-        let mut rehearsal = Self::new(case, Duration::from_secs(u32::MAX.into()));
+    pub fn play(case: Arc<Case>, steps: &[Step]) -> UngradedTrial {
+        let mut simulation = Self::new(case, Duration::from_secs(u32::MAX.into()));
         for step in Step::playable(steps).0 {
             match step {
-                Step::Call { tool, args } => drop(rehearsal.call(&tool, args)),
-                Step::Answer(answer) => rehearsal.end_turn(&answer),
+                Step::Call { tool, args } => drop(simulation.call(&tool, args)),
+                Step::Answer(answer) => simulation.end_turn(&answer),
                 Step::Crash(_) => break,
             }
         }
-        rehearsal.finish()
+        simulation.finish()
     }
 
     /// The reply or the error, as a client would see it.
@@ -54,7 +54,7 @@ impl Rehearsal {
         self.session.end_turn(answer.to_owned(), false);
     }
 
-    pub fn finish(self) -> Played {
+    pub fn finish(self) -> UngradedTrial {
         self.session.finish()
     }
 }

@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use tokio::sync::broadcast;
 
 use super::reply;
-use crate::desk::Desk;
+use crate::proxy::Proxy;
 use crate::wire::rpc::SILENCE_AFTER_CANCELLING;
 use crate::wire::{MAX_MESSAGE_BYTES, Reply};
 
@@ -31,7 +31,7 @@ pub(super) struct Mcp {
 
 #[derive(Clone)]
 struct Tools {
-    desk: Arc<Desk>,
+    proxy: Arc<Proxy>,
     /// The ids of requests that the client has given up on.
     cancelled: broadcast::Sender<Value>,
 }
@@ -52,9 +52,9 @@ struct CancelledRequest {
 }
 
 impl Mcp {
-    pub(super) fn new(desk: Arc<Desk>) -> Self {
+    pub(super) fn new(proxy: Arc<Proxy>) -> Self {
         let cancelled = broadcast::Sender::new(crate::wire::server::MAX_CONNECTIONS);
-        let tools = Tools { desk, cancelled: cancelled.clone() };
+        let tools = Tools { proxy, cancelled: cancelled.clone() };
         let config = StreamableHttpServerConfig::default()
             .with_legacy_session_mode(false)
             .with_json_response(true)
@@ -96,7 +96,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.desk.case.world.tools.iter().map(|tool| {
+        let tools = self.proxy.case.world.tools.iter().map(|tool| {
             let schema = tool.schema.as_object().cloned().unwrap_or_default();
             Tool::new(tool.name.clone(), tool.description.clone(), schema)
                 .annotate(ToolAnnotations::new().read_only(tool.kind != Kind::Write))
@@ -111,7 +111,7 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let given_up = given_up(json!(context.id), self.cancelled.subscribe());
         let reply = async {
-            self.desk.receive(&request.name, request.arguments.unwrap_or_default().into()).await?.await
+            self.proxy.receive(&request.name, request.arguments.unwrap_or_default().into()).await?.await
         };
         let cancelled = || ErrorData::internal_error("The request was cancelled.", None);
         let told = tokio::select! {

@@ -5,7 +5,7 @@ mod fake;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Played, Progress, Told, Tool, Via, WORKDIR, suggestion};
+use badday_core::{Case, Progress, Told, Tool, UngradedTrial, Via, WORKDIR, suggestion};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -15,7 +15,7 @@ use crate::secrets::Secrets;
 use crate::upstream::Servers;
 use fake::Fake;
 
-pub struct Desk {
+pub struct Proxy {
     pub case: Arc<Case>,
     behind: Behind,
     overrun: CancellationToken,
@@ -30,7 +30,7 @@ enum Behind {
 /// that the agent hung up.
 pub type Pending = BoxFuture<'static, Option<Told>>;
 
-impl Desk {
+impl Proxy {
     /// `servers` are those of a world that is an upstream.
     pub async fn open(case: Arc<Case>, servers: Option<Servers>) -> Result<Arc<Self>, String> {
         let overrun = CancellationToken::new();
@@ -107,7 +107,11 @@ impl Desk {
     }
 
     /// Lets what is under way come to an end. `spent` is the run's time limit, if the agent has used it up.
-    pub async fn finish(&self, spent: Option<Duration>, interrupt: &CancellationToken) -> (Played, Secrets) {
+    pub async fn finish(
+        &self,
+        spent: Option<Duration>,
+        interrupt: &CancellationToken,
+    ) -> (UngradedTrial, Secrets) {
         match &self.behind {
             Behind::Fake(fake) => (fake.finish(interrupt).await, Secrets::default()),
             Behind::Relay(relay) => {

@@ -10,15 +10,15 @@ use super::Upstream;
 use crate::problem::Problem;
 
 #[derive(Clone)]
-pub enum Survey {
+pub enum ToolListing {
     /// For each server, its entries of `tools/list`.
     Found(Vec<Vec<Value>>),
     /// The servers did not work, which is no mistake in a file.
     Outage(String),
 }
 
-pub trait Scout {
-    fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<Survey, Problem>;
+pub trait Discovery {
+    fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem>;
 
     /// The relative path and the text of each file that an agent may see in a project's folder.
     fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String>;
@@ -26,28 +26,30 @@ pub trait Scout {
 
 /// Asks once for all the worlds that have the same servers.
 #[derive(Default)]
-pub(crate) struct Surveyor {
-    scout: Option<Box<dyn Scout>>,
-    known: HashMap<String, Survey>,
+pub(crate) struct DiscoveryCache {
+    discovery: Option<Box<dyn Discovery>>,
+    known: HashMap<String, ToolListing>,
 }
 
-const NO_SCOUT: &str = "this reader takes only fake worlds";
+const NO_DISCOVERY: &str = "this reader takes only fake worlds";
 
-impl Surveyor {
-    pub(crate) fn new(scout: Box<dyn Scout>) -> Self {
-        Self { scout: Some(scout), known: HashMap::new() }
+impl DiscoveryCache {
+    pub(crate) fn new(discovery: Box<dyn Discovery>) -> Self {
+        Self { discovery: Some(discovery), known: HashMap::new() }
     }
 
-    pub(super) fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<Survey, Problem> {
-        let Some(scout) = &mut self.scout else { return Ok(Survey::Outage(NO_SCOUT.to_owned())) };
+    pub(super) fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem> {
+        let Some(discovery) = &mut self.discovery else {
+            return Ok(ToolListing::Outage(NO_DISCOVERY.to_owned()));
+        };
         let identity = upstream.identity();
         if !self.known.contains_key(&identity) {
-            self.known.insert(identity.clone(), scout.tools(upstream)?);
+            self.known.insert(identity.clone(), discovery.tools(upstream)?);
         }
         Ok(self.known[&identity].clone())
     }
 
     pub(super) fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {
-        self.scout.as_mut().ok_or(NO_SCOUT)?.sources(folder)
+        self.discovery.as_mut().ok_or(NO_DISCOVERY)?.sources(folder)
     }
 }

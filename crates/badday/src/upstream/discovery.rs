@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Problem, Scout, Survey, Upstream, WORKDIR};
+use badday_core::{Discovery, Problem, ToolListing, Upstream, WORKDIR};
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
@@ -13,21 +13,21 @@ use super::Lease;
 use crate::cli::Reach;
 use crate::secrets::Secrets;
 
-pub struct Explorer {
+pub struct LiveDiscovery {
     reach: Reach,
     timeout: Duration,
     interrupt: CancellationToken,
 }
 
-impl Explorer {
+impl LiveDiscovery {
     /// `timeout` is the run's.
     pub fn new(reach: Reach, timeout: Duration, interrupt: &CancellationToken) -> Self {
         Self { reach, timeout, interrupt: interrupt.clone() }
     }
 }
 
-impl Scout for Explorer {
-    fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<Survey, Problem> {
+impl Discovery for LiveDiscovery {
+    fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem> {
         let mut addresses = upstream.servers.iter().flat_map(|server| &server.address);
         if let Some(remote) = addresses.find(|address| !address.is_loopback && !self.reach.allow_remote) {
             let help =
@@ -35,11 +35,11 @@ impl Scout for Explorer {
             return Err(remote.place.problem("this server is not on loopback").help(help));
         }
         if !upstream.has_mcp() {
-            return Ok(Survey::Found(Vec::new()));
+            return Ok(ToolListing::Found(Vec::new()));
         }
         let listing = list_tools(upstream.clone(), self.timeout, &self.interrupt);
         Ok(tokio::task::block_in_place(|| Handle::current().block_on(listing))
-            .map_or_else(Survey::Outage, Survey::Found))
+            .map_or_else(ToolListing::Outage, ToolListing::Found))
     }
 
     fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {

@@ -4,15 +4,15 @@ use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::reply;
-use crate::desk::Desk;
+use crate::proxy::Proxy;
 use crate::wire::{HangUp, Reply, Response};
 
 /// Function schemas, in the form that Chat Completions takes as `tools`.
-pub(super) fn list(desk: &Desk, method: &Method) -> Response {
+pub(super) fn list(proxy: &Proxy, method: &Method) -> Response {
     if method != Method::GET {
         return wrong_method();
     }
-    let tools = desk.functions().map(|tool| {
+    let tools = proxy.functions().map(|tool| {
         let function =
             json!({"name": tool.function_name(), "description": tool.description, "parameters": tool.schema});
         json!({"type": "function", "function": function})
@@ -20,7 +20,7 @@ pub(super) fn list(desk: &Desk, method: &Method) -> Response {
     reply::json(StatusCode::OK, &tools.collect())
 }
 
-pub(super) async fn call(desk: &Desk, method: &Method, tool: &str, body: &[u8]) -> Reply {
+pub(super) async fn call(proxy: &Proxy, method: &Method, tool: &str, body: &[u8]) -> Reply {
     if method != Method::POST {
         return Ok(wrong_method());
     }
@@ -29,7 +29,7 @@ pub(super) async fn call(desk: &Desk, method: &Method, tool: &str, body: &[u8]) 
         // The session refuses text, and the journal shows what was sent.
         body => serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body))),
     };
-    let pending = desk.receive(tool, args).await.ok_or(HangUp)?;
+    let pending = proxy.receive(tool, args).await.ok_or(HangUp)?;
     reply::over_plain_http(&pending.await.ok_or(HangUp)?).await
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use badday_core::{Backing, Case, Played, Project, Session, Told};
+use badday_core::{Backing, Case, Project, Session, Told, UngradedTrial};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -59,7 +59,7 @@ impl Fake {
         self.with_session(|session| session.end_turn(answer, answer_cut));
     }
 
-    pub(super) async fn finish(&self, interrupt: &CancellationToken) -> Played {
+    pub(super) async fn finish(&self, interrupt: &CancellationToken) -> UngradedTrial {
         self.over.cancel();
         let _turn = self.queue.lock().await;
         let mut played = self.session().take().expect("a trial finishes once").finish();
