@@ -40,7 +40,7 @@ pub fn select_groups(
     groups: &[Vec<PathBuf>],
     discovery: impl Discovery + 'static,
 ) -> Result<Grouped, Failure> {
-    gather(groups, CaseReader::with_scout(discovery))
+    gather(groups, CaseReader::with_discovery(discovery))
 }
 
 pub fn suite() -> Result<Vec<Selected>, Failure> {

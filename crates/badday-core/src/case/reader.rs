@@ -20,7 +20,7 @@ pub struct CaseReader {
 
 impl CaseReader {
     /// A reader that also takes worlds on the user's own servers and folders.
-    pub fn with_scout(discovery: impl Discovery + 'static) -> Self {
+    pub fn with_discovery(discovery: impl Discovery + 'static) -> Self {
         Self { worlds: HashMap::new(), discovery: DiscoveryCache::new(Box::new(discovery)) }
     }
 

@@ -38,7 +38,7 @@ impl Discovery for Catalog {
 
 fn read(world: &str, rest: &str) -> Result<Case, Problem> {
     let text = format!("world: {{mcp: {{command: [server]}}, {world}}}\ntask: Do it.\n{rest}");
-    CaseReader::with_scout(Catalog).read_text(Path::new("case.yaml"), text.as_bytes())
+    CaseReader::with_discovery(Catalog).read_text(Path::new("case.yaml"), text.as_bytes())
 }
 
 struct Play {

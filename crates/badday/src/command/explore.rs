@@ -33,7 +33,7 @@ pub async fn run(args: ExploreArgs) -> Result<Exit, Failure> {
     if agent_args.listen.is_some() {
         settings.jobs = NonZeroUsize::MIN;
     }
-    let reader = CaseReader::with_scout(LiveDiscovery::new(args.reach, settings.timeout(), &interrupt));
+    let reader = CaseReader::with_discovery(LiveDiscovery::new(args.reach, settings.timeout(), &interrupt));
     let (base, file) = read_happy_path(&args.case, reader)?;
     let cases = vec![Selected { case: base.case.clone(), file }];
     let agent = Agent::new(&agent_args, settings.timeout())?;

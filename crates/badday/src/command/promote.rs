@@ -48,8 +48,9 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
         return Err(Failure::usage("the trace does not say what the agent was asked", help));
     }
     let (redactor, interrupt) = (Redactor::apply(&mut run, &text), run::interrupt()?);
-    let reader =
-        || CaseReader::with_scout(LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &interrupt));
+    let reader = || {
+        CaseReader::with_discovery(LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &interrupt))
+    };
     let name = args.to.file_stem().unwrap_or_default().to_string_lossy();
     let mut promoter = Promoter::new(run, &name, world.as_deref(), reader, &interrupt)?;
     let mut promotion = promoter.promote().await?;

@@ -3,7 +3,6 @@
 mod authoring;
 mod bad_agents;
 mod bad_input;
-mod server;
 mod bridge;
 mod command_agents;
 mod comparing;
@@ -22,3 +21,4 @@ mod provenance;
 mod regrading;
 mod suite;
 mod tokens;
+mod tool_server;

@@ -42,7 +42,7 @@ impl Servers {
         let explorer = LiveDiscovery::new(reach, Settings::DEFAULT.timeout(), &crate::run::interrupt()?);
         // The problem's line is left out, as it holds the credentials.
         let case =
-            CaseReader::with_scout(explorer).read_text(Path::new("servers"), case.to_string().as_bytes());
+            CaseReader::with_discovery(explorer).read_text(Path::new("servers"), case.to_string().as_bytes());
         let case = case.map_err(|problem| {
             Failure::usage(
                 problem.message,
