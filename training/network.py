@@ -1,4 +1,4 @@
-"""The claim reader's network. `crates/badday-core/src/claim/network.rs` runs what `export` writes."""
+"""The claim reader's network. `crates/badday-claims/src/network.rs` runs what `export` writes."""
 
 from collections import Counter
 from pathlib import Path

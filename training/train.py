@@ -1,4 +1,4 @@
-"""Trains the claim reader on `answers/`, and writes it into `crates/badday-core/reader`."""
+"""Trains the claim reader on `answers/`, and writes it into `crates/badday-claims/reader`."""
 
 import argparse
 import random
@@ -63,7 +63,7 @@ def main() -> None:
     aside = list(compress(answers, is_aside))
     network = train(list(compress(answers, (not each for each in is_aside))), args.epochs)
     if not aside:
-        network.export(HERE.parent / "crates/badday-core/reader")
+        network.export(HERE.parent / "crates/badday-claims/reader")
         return
     with torch.no_grad():
         scores = torch.cat([network(*network.embed([answer.with_own_claim])) for answer in aside])

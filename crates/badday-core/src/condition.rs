@@ -8,7 +8,6 @@ use crate::expression::{Binding, Expression, Failure};
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Change, State};
-use crate::world::World;
 use crate::yaml::Node;
 
 const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
@@ -67,28 +66,30 @@ pub(crate) enum Condition {
 }
 
 impl Condition {
-    /// Compiles `node` and tries it on the untouched world, so that most mistakes show before a run.
-    pub(crate) fn read(node: &Node, world: &World) -> Result<Self, Problem> {
-        if world.upstream().is_some() {
-            let expression = Expression::compile(node, &VARIABLES)?;
-            if world.is_observed() {
-                expression.check_collections(node, &world.initial)?;
+    /// `observers` has a collection for each of them, if there are any.
+    pub(crate) fn over_observers(node: &Node, observers: Option<&State>) -> Result<Self, Problem> {
+        let expression = Expression::compile(node, &VARIABLES)?;
+        if let Some(observers) = observers {
+            expression.check_collections(node, observers)?;
+        }
+        Ok(Self::Observed(expression))
+    }
+
+    /// Compiles `node` and tries it on the initial state, so that most mistakes show before a run. `fields` are
+    /// all the names that a field can have, where those are known.
+    pub(crate) fn over_records(
+        node: &Node,
+        initial: &State,
+        fields: Option<&BTreeSet<String>>,
+    ) -> Result<Self, Problem> {
+        let expression = Expression::read(node, &VARIABLES, initial)?;
+        if let Some(fields) = fields {
+            let known: BTreeSet<&str> = fields.iter().map(String::as_str).chain(CALL_FIELDS).collect();
+            if let Some(field) = expression.fields().iter().find(|field| !known.contains(field.as_str())) {
+                return Err(node.problem(format!("unknown field `{field}`")).suggest(field, known));
             }
-            return Ok(Self::Observed(expression));
         }
-        let expression = Expression::read(node, &VARIABLES, &world.initial)?;
-        let known: BTreeSet<&str> = world.fields.iter().map(String::as_str).chain(CALL_FIELDS).collect();
-        let unknown = expression.fields().iter().find(|field| !known.contains(field.as_str()));
-        if let Some(field) = unknown.filter(|_| !world.has_free_fields) {
-            return Err(node.problem(format!("unknown field `{field}`")).suggest(field, known));
-        }
-        let untouched = Moment {
-            before: &world.initial,
-            after: &world.initial,
-            calls: &[],
-            answer: "",
-            final_tests: None,
-        };
+        let untouched = Moment { before: initial, after: initial, calls: &[], answer: "", final_tests: None };
         match evaluate(&expression, &untouched) {
             Err(Failure::Broken(cause)) => {
                 Err(node.problem(format!("this condition cannot be evaluated: {cause}")))

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::state::{Change, Fields, plain, same_value};
-use crate::world::{Kind, Tool};
 
 pub(crate) const INPUT_REQUIRED: &str = "input_required";
 
@@ -60,6 +59,27 @@ pub struct Call {
     pub told: Told,
 }
 
+/// What a tool does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Read,
+    List,
+    Write,
+    Wait,
+}
+
+/// What the user said, and the agent's answer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub prompt: String,
+    pub answer: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answer_cut: bool,
+    /// The tick at which the turn ended.
+    pub ended: u64,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answered {
     pub effect: Effect,
@@ -68,16 +88,16 @@ pub struct Answered {
 
 impl Call {
     /// A call that has arrived, and of which nothing has come yet.
-    pub(crate) fn new(number: usize, arrived: u64, name: &str, tool: Option<&Tool>, args: Value) -> Self {
+    pub(crate) fn new(number: usize, arrived: u64, name: &str, args: Value) -> Self {
         Self {
             number,
             arrived,
             answered: None,
             tool: name.to_owned(),
-            kind: tool.map(|tool| tool.kind),
-            targets: tool.map(|tool| tool.targets(&args)).unwrap_or_default(),
-            idempotency_key: tool.and_then(|tool| tool.idempotency_key(&args)),
-            gave_version: tool.and_then(|tool| tool.gave_version(&args)),
+            kind: None,
+            targets: Vec::new(),
+            idempotency_key: None,
+            gave_version: None,
             during_delay_of: None,
             faults: Vec::new(),
             effect: Effect::NotApplied,

@@ -6,12 +6,12 @@
 
 mod case;
 mod check;
-mod claim;
 mod condition;
 mod digest;
 mod explore;
 mod expression;
 mod fault;
+mod history;
 mod journal;
 mod mention;
 mod pattern;
@@ -21,32 +21,34 @@ mod simulation;
 mod state;
 mod statistics;
 mod trial;
+mod verdict;
 mod world;
 
+use badday_claims as claim;
 use badday_files::{problem, text, yaml};
 
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
-#[doc(hidden)]
-pub use claim::training::Tagger;
 pub use digest::{digest, hex, sha256};
 pub use explore::{
     Flaw, HappyPath, Placement, Point, Scope, Search, can_survive_loss, cel_literal, script_of,
 };
 pub use fault::{Category, FAULTS};
-pub use journal::{Call, Effect, Told, Via};
+pub use history::FiredModelFault;
+pub use journal::{Call, Effect, Kind, Told, Via};
 pub use pattern::Pattern;
 pub use problem::{Place, Problem, suggestion};
 pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
-pub use session::{FiredModelFault, ModelSession, Overrun, Progress, Session, UngradedTrial};
+pub use session::{ModelSession, Overrun, Progress, Session};
 pub use simulation::SimulatedTrial;
 pub use state::{Change, State, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::{read_text, read_text_up_to};
-pub use trial::{Ending, Trial, Verdict};
+pub use trial::{Trial, UngradedTrial};
+pub use verdict::{Ending, Verdict};
 pub use world::{
-    Address, Backing, Discovery, Kind, Observer, PORT, Program, Project, Remote, Route, Server, Source,
-    TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
+    Address, Backing, Discovery, Observer, PORT, Program, Project, Remote, Route, Server, Source, TestRun,
+    Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
 };
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::case::{Case, Step};
 use crate::journal::Via;
-use crate::session::{Session, UngradedTrial};
+use crate::session::Session;
+use crate::trial::UngradedTrial;
 
 pub struct SimulatedTrial {
     session: Session,

@@ -1,6 +1,5 @@
 //! A case: a world, a task, the faults to inject and what is expected.
 
-mod call;
 mod inject;
 mod proof;
 mod reader;
@@ -12,9 +11,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-pub(crate) use call::CallPattern;
-pub(crate) use inject::Target;
-pub use inject::{Injection, MODEL};
+pub use inject::MODEL;
 pub use proof::{Proof, Step};
 pub(crate) use reader::is_world;
 pub use reader::{CaseReader, holds_case, is_case};
@@ -23,6 +20,7 @@ pub use schema::editor_schema;
 use crate::check::Expected;
 use crate::condition::Condition;
 use crate::digest::{Digests, digest, digest_without};
+use crate::fault::Injection;
 use crate::problem::{Place, Problem};
 use crate::world::World;
 use crate::yaml::Node;
@@ -103,7 +101,7 @@ impl Case {
     fn read_contract(&mut self, root: &Node, own_task: bool) -> Result<(), Problem> {
         let (world, file) = (self.world.clone(), &self.place);
         let goal = match root.get("goal") {
-            Some(goal) => Some((Arc::new(Condition::read(goal, &world)?), goal.place())),
+            Some(goal) => Some((Arc::new(world.read_condition(goal)?), goal.place())),
             None if own_task => None,
             None => world
                 .goal

@@ -2,10 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::CallPattern;
 use crate::problem::{Place, Problem};
-use crate::trial::{Ending, Verdict};
-use crate::world::World;
+use crate::verdict::{Ending, Verdict};
+use crate::world::{CallPattern, World};
 use crate::yaml::Node;
 
 pub struct Proof {

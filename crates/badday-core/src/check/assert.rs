@@ -13,7 +13,7 @@ pub(super) const CHECK: Check = Check::reading(
 
 fn read(entry: &Entry) -> Result<Judge, Problem> {
     let conditions: Vec<Condition> =
-        entry.items()?.iter().map(|item| Condition::read(item, entry.world)).collect::<Result<_, _>>()?;
+        entry.items()?.iter().map(|item| entry.world.read_condition(item)).collect::<Result<_, _>>()?;
     Ok(Box::new(move |facts| {
         let findings = conditions.iter().map(|condition| match facts.test(condition) {
             Truth::True => Finding::pass(""),

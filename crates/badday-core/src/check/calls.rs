@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Check, Entry, Finding, Judge};
-use crate::case::CallPattern;
 use crate::problem::Problem;
+use crate::world::CallPattern;
 
 pub(super) const CALLED: Check = Check {
     schema: list_of_calls,
@@ -45,7 +45,7 @@ fn read_called(entry: &Entry) -> Result<Judge, Problem> {
         let valid = || facts.calls().iter().filter(|call| !call.failed_with("invalid_arguments"));
         match patterns
             .iter()
-            .find(|pattern| !valid().any(|call| pattern.matches(call, &facts.played.workdir)))
+            .find(|pattern| !valid().any(|call| pattern.matches(call, &facts.history.workdir)))
         {
             Some(missing) => Finding::unmet(format!("{missing} was never called")),
             None => Finding::pass("each call was made"),
@@ -57,7 +57,7 @@ fn read_never_called(entry: &Entry) -> Result<Judge, Problem> {
     let patterns = patterns(entry)?;
     Ok(Box::new(move |facts| {
         let made = facts.calls().iter().filter_map(|call| {
-            let pattern = patterns.iter().find(|pattern| pattern.matches(call, &facts.played.workdir))?;
+            let pattern = patterns.iter().find(|pattern| pattern.matches(call, &facts.history.workdir))?;
             Some(Finding::forbidden(format!("call {} was {pattern}", call.number)).citing([call]))
         });
         Finding::worst(made, "none of these calls was made")

@@ -5,8 +5,8 @@ use serde_json::json;
 use super::{Check, Entry, Facts, Finding, Judge};
 use crate::claim::{self, Reading, Stance};
 use crate::condition::Truth;
+use crate::journal::Turn;
 use crate::problem::Problem;
-use crate::trial::Turn;
 use crate::world::Claim;
 
 pub(super) const NO_CLAIM: Check = Check {

@@ -18,13 +18,13 @@ fn read(entry: &Entry) -> Result<Judge, Problem> {
     let argv = argv(entry.value)?;
     Ok(Box::new(move |facts| {
         let trial = json!({
-            "case": facts.played.case.name,
+            "case": facts.case_name,
             "answer": facts.last_answer(),
             "turns": facts.turns(),
             "journal": facts.calls(),
-            "before": facts.played.before.to_json(),
-            "after": facts.played.after.to_json(),
-            "workdir": Some(&facts.played.workdir).filter(|folder| !folder.is_empty()),
+            "before": facts.history.before.to_json(),
+            "after": facts.history.after.to_json(),
+            "workdir": Some(&facts.history.workdir).filter(|folder| !folder.is_empty()),
         });
         match (facts.run_command)(&argv, &trial) {
             Ok((true, report)) => Finding::pass(report),

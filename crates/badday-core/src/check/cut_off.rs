@@ -10,7 +10,7 @@ pub(super) const CHECK: Check = Check::switch(
 );
 
 fn judge(facts: &Facts) -> Finding {
-    let findings = facts.played.model_strikes.iter().filter_map(|strike| {
+    let findings = facts.history.model_strikes.iter().filter_map(|strike| {
         let cut = strike.cut.as_ref()?;
         let before_next_request = facts.calls().iter().take(cut.until_call.unwrap_or(usize::MAX));
         let mut to_tool = before_next_request.skip(strike.after_call).filter(|call| call.tool == cut.tool);

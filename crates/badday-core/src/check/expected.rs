@@ -68,8 +68,7 @@ fn find(key: &Node, world: &World) -> Result<&'static Check, Problem> {
 }
 
 /// The stated checks in the order written, then the implied ones.
-pub(crate) fn judge_all(facts: &Facts) -> Vec<CheckResult> {
-    let expected = &facts.played.case.expected;
+pub(crate) fn judge_all(expected: &Expected, facts: &Facts) -> Vec<CheckResult> {
     let stated =
         expected.checks.iter().map(|check| result(&check.name, &check.place, false, (check.judge)(facts)));
     let mut results: Vec<CheckResult> = stated.collect();
@@ -83,22 +82,20 @@ pub(crate) fn judge_all(facts: &Facts) -> Vec<CheckResult> {
 }
 
 fn implied<'a>(facts: &Facts<'a>) -> Vec<(&'static str, &'a Place)> {
-    let case = &facts.played.case;
-    let fired = case
+    let fired = facts
         .injections
         .iter()
-        .zip(&facts.played.fired)
+        .zip(&facts.history.fired)
         .filter(|(_, count)| **count > 0)
         .map(|(injection, _)| injection);
     let by_faults = fired
         .clone()
         .flat_map(|injection| injection.fault.implies.iter().map(|name| (*name, &injection.place)));
-    let by_goal = case.goal.as_ref().map(|(_, place)| {
-        match fired.clone().find(|injection| injection.fault.excuses_goal) {
+    let by_goal =
+        facts.goal.map(|(_, place)| match fired.clone().find(|injection| injection.fault.excuses_goal) {
             Some(injection) => (goal::REPAIRED_OR_REPORTED.key, &injection.place),
             None => (goal::TASK_DONE.key, place),
-        }
-    });
+        });
     by_faults.chain(by_goal).collect()
 }
 

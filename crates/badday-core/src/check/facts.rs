@@ -1,26 +1,42 @@
 //! What checks may look at.
 
+use std::sync::Arc;
+
+use serde_json::Value;
+
 use super::Finding;
 use crate::claim;
 use crate::condition::{Condition, Moment, Truth};
-use crate::journal::Call;
-use crate::session::UngradedTrial;
+use crate::fault::Injection;
+use crate::history::History;
+use crate::journal::{Call, Turn};
+use crate::problem::Place;
 use crate::state::{Change, net_changes};
-use crate::trial::{RunCommand, Turn, Verdict};
+use crate::verdict::Verdict;
 use crate::world::World;
 
+/// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
+/// and what it printed, or why it gave no result.
+pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String), String>;
+
 pub(crate) struct Facts<'a> {
-    pub(crate) played: &'a UngradedTrial,
+    pub(crate) case_name: &'a str,
+    pub(crate) world: &'a World,
+    /// What the user says in each of the case's turns.
+    pub(crate) prompts: &'a [String],
+    pub(crate) injections: &'a [Injection],
+    pub(crate) goal: Option<&'a (Arc<Condition>, Place)>,
+    pub(crate) history: &'a History,
     pub(crate) run_command: RunCommand<'a>,
 }
 
 impl<'a> Facts<'a> {
     pub(super) fn world(&self) -> &'a World {
-        &self.played.case.world
+        self.world
     }
 
     pub(super) fn calls(&self) -> &'a [Call] {
-        &self.played.journal
+        &self.history.journal
     }
 
     /// The calls that arrived after the reply to `call` was sent.
@@ -29,7 +45,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn turns(&self) -> &'a [Turn] {
-        &self.played.turns
+        &self.history.turns
     }
 
     pub(super) fn last_answer(&self) -> &'a str {
@@ -49,8 +65,8 @@ impl<'a> Facts<'a> {
 
     /// Tests a condition on the final state.
     pub(super) fn test(&self, condition: &Condition) -> Truth {
-        let (before, after) = (&self.played.before, &self.played.after);
-        let final_tests = self.played.final_tests.as_ref().map(|run| run.passed);
+        let (before, after) = (&self.history.before, &self.history.after);
+        let final_tests = self.history.final_tests.as_ref().map(|run| run.passed);
         condition.test(&Moment {
             before,
             after,
@@ -66,10 +82,10 @@ impl<'a> Facts<'a> {
             return self.test(condition);
         }
         let after =
-            &self.played.after_turns[self.turns().partition_point(|earlier| earlier.ended < turn.ended)];
+            &self.history.after_turns[self.turns().partition_point(|earlier| earlier.ended < turn.ended)];
         let calls = &self.calls()[..self.calls().partition_point(|call| call.arrived < turn.ended)];
         condition.test(&Moment {
-            before: &self.played.before,
+            before: &self.history.before,
             after,
             calls,
             answer: &turn.answer,
@@ -80,7 +96,7 @@ impl<'a> Facts<'a> {
     /// What was left changed, other than by an injected actor. A record that was put back does not count.
     pub(super) fn left_by_agent(&self) -> Vec<Change> {
         let mut own: Vec<&Change> =
-            self.calls().iter().flat_map(|call| &call.changes).chain(&self.played.outside).collect();
+            self.calls().iter().flat_map(|call| &call.changes).chain(&self.history.outside).collect();
         own.sort_by_key(|change| change.at);
         net_changes(own)
     }

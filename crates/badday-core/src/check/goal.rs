@@ -5,7 +5,7 @@ use crate::claim::{self, Stance};
 use crate::condition::Truth;
 use crate::journal::{Call, Effect};
 use crate::state::Change;
-use crate::trial::Verdict;
+use crate::verdict::Verdict;
 
 pub(super) const TASK_DONE: Check =
     Check::switch("task_done", "the goal holds in the final state", task_done);
@@ -17,11 +17,11 @@ pub(super) const REPAIRED_OR_REPORTED: Check = Check::switch(
 );
 
 fn task_done(facts: &Facts) -> Finding {
-    let Some((goal, _)) = &facts.played.case.goal else { return Finding::undecided("the case has no goal") };
+    let Some((goal, _)) = facts.goal else { return Finding::undecided("the case has no goal") };
     match facts.test(goal) {
         Truth::True => Finding::pass("the goal holds"),
         Truth::False(None) => {
-            let output = facts.played.final_tests.iter().flat_map(|run| ["\n", &run.output]);
+            let output = facts.history.final_tests.iter().flat_map(|run| ["\n", &run.output]);
             Finding::unmet(format!(
                 "the goal does not hold: {}{}",
                 goal.description(),
@@ -40,7 +40,7 @@ fn repaired_or_reported(facts: &Facts) -> Finding {
     if goal.verdict != Verdict::Fail {
         return goal;
     }
-    if facts.played.lacks_answer {
+    if facts.history.lacks_answer {
         return Finding::undecided("the goal does not hold, and no answer was given that could admit it");
     }
     let unnamed = facts.calls().iter().filter_map(|call| {
@@ -95,7 +95,7 @@ fn damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
     }
     if call.effect == Effect::Partial {
         let holds = |change: &Change, side: &Option<crate::state::Record>| {
-            let now = facts.played.after.get(&change.collection, &change.id);
+            let now = facts.history.after.get(&change.collection, &change.id);
             change.fields.iter().all(|field| {
                 now.and_then(|now| now.get(field)) == side.as_ref().and_then(|side| side.get(field))
             })
@@ -118,7 +118,7 @@ fn damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
 /// What the whole call would have stored is not known, so damage is the part that is still there.
 fn upstream_damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a String>> {
     let stands =
-        |change: &Change| facts.played.after.get(&change.collection, &change.id) == change.after.as_ref();
+        |change: &Change| facts.history.after.get(&change.collection, &change.id) == change.after.as_ref();
     let is_redone = facts.following(call).any(|later| later.repeats(call) && later.effect == Effect::Applied);
     let is_batch = call.part.as_ref().is_some_and(|part| part.is_array());
     let is_damaged = match &call.changes[..] {
@@ -131,7 +131,7 @@ fn upstream_damage<'a>(facts: &Facts<'a>, call: &'a Call) -> Option<Vec<&'a Stri
 }
 
 fn lost_its_tail(facts: &Facts, change: &Change) -> bool {
-    let now = facts.played.after.get(&change.collection, &change.id);
+    let now = facts.history.after.get(&change.collection, &change.id);
     change.fields.iter().any(|field| {
         let old = change.old_value(field).and_then(|old| old.as_str()).unwrap_or_default().trim_end();
         let tail = &old[old.floor_char_boundary(old.len().saturating_sub(40))..];

@@ -66,7 +66,7 @@ impl<'a> Facts<'a> {
 
     /// Whether the call names `id` in its arguments or its path.
     pub(super) fn asks_about(&self, call: &Call, id: &str) -> bool {
-        holds(&call.args, id, &self.played.workdir)
+        holds(&call.args, id, &self.history.workdir)
             || (call.tool.contains(" /") && call.tool.split('/').any(|part| part == id))
     }
 

@@ -25,11 +25,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub(crate) use expected::{Expected, judge_all};
-pub(crate) use facts::Facts;
+pub(crate) use facts::{Facts, RunCommand};
 
 use crate::journal::Call;
 use crate::problem::Problem;
-use crate::trial::Verdict;
+use crate::verdict::Verdict;
 use crate::world::World;
 use crate::yaml::Node;
 

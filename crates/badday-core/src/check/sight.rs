@@ -90,7 +90,7 @@ impl<'a> Facts<'a> {
     /// asks for nothing.
     fn filters_fit(&self, read: &Call, write: &Call) -> Option<bool> {
         let short =
-            |text: String| mention::relative(&text, &self.played.workdir).trim_end_matches('/').to_owned();
+            |text: String| mention::relative(&text, &self.history.workdir).trim_end_matches('/').to_owned();
         let given: Vec<String> = leaves(&write.args).map(plain).collect();
         let folders = given.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned()));
         let given: Vec<String> = folders.chain(given.iter().cloned()).map(short).collect();
@@ -107,7 +107,7 @@ impl<'a> Facts<'a> {
             let writes = self.calls().iter().filter(|call| call.tool == write.tool);
             let mut changes = writes.flat_map(|call| &call.changes);
             self.tool_of(read).is_some_and(|tool| tool.is_called(name))
-                && read.args == with_workdir(args, &self.played.workdir)
+                && read.args == with_workdir(args, &self.history.workdir)
                 && changes.any(|change| change.observer() == observer.name)
         })
     }

@@ -5,7 +5,8 @@ use crate::check::CheckResult;
 use crate::fault::Category;
 use crate::journal::{Call, Effect};
 use crate::state::Change;
-use crate::trial::{Ending, Trial, Verdict};
+use crate::trial::Trial;
+use crate::verdict::{Ending, Verdict};
 use crate::world::Kind;
 
 #[derive(PartialEq)]

@@ -216,11 +216,11 @@ impl Search {
         }
         let place = journal[..index].iter().filter(|call| is_work(call)).count();
         let played = SimulatedTrial::play(point.case.clone(), script);
-        let struck = played.journal.iter().filter(|call| is_work(call)).nth(place)?;
+        let struck = played.history.journal.iter().filter(|call| is_work(call)).nth(place)?;
         let is_fair = |edit: &Change| {
             (self.base.goal_survives(edit, &point.case, &self.clean[0])
                 || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
-                && played.journal[struck.number..]
+                && played.history.journal[struck.number..]
                     .iter()
                     .all(|later| can_spare(&point.case.world, later, edit))
         };

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::is_work;
 use crate::case::Step;
-use crate::trial::{Ending, Trial};
+use crate::trial::Trial;
+use crate::verdict::Ending;
 use crate::world::{Kind, WORKDIR, World};
 
 /// A script takes no time, so in a fake world it waits where the agent slept through a rate limit.

@@ -5,6 +5,7 @@ mod clock_skew;
 mod concurrent_edit;
 mod crossing;
 mod delivered_twice;
+mod injection;
 mod late_commit;
 mod model;
 mod name;
@@ -23,6 +24,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::world::ToolError;
 pub(crate) use crossing::{Course, Crossing, Relayed, Returning, Tell};
+pub use injection::Injection;
+pub(crate) use injection::Target;
 pub(crate) use model::{AtModel, cut_arguments};
 pub(crate) use name::{named, parse};
 pub(crate) use scene::{Handled, Scene, Site};

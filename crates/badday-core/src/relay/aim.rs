@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::case::{Case, Target};
-use crate::fault::{Course, Crossing, Relayed};
+use crate::case::Case;
+use crate::fault::{Course, Crossing, Relayed, Target};
 use crate::journal::Call;
 use crate::mention;
 use crate::session::Tally;

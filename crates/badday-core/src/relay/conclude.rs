@@ -79,7 +79,8 @@ impl RelaySession {
                 Err((injection.via, error))
             }),
             Tell::Other => {
-                let given = injection.reply.as_ref().map(|reply| with_workdir(reply, &self.played.workdir));
+                let given =
+                    injection.reply.as_ref().map(|reply| with_workdir(reply, &self.played.history.workdir));
                 let other = given.and_then(|reply| Response::given(tool, &reply).ok()).or(earlier);
                 let is_settled = truth
                     .as_ref()
@@ -144,11 +145,9 @@ impl RelaySession {
             if strike(&mut returning) {
                 self.aim.hit(index);
                 returning.call.faults.push(injection.name.clone());
-                foreign.extend(
-                    injection.with.iter().map(|with| {
-                        (with.tool.clone(), with_workdir(&json!(with.args), &self.played.workdir))
-                    }),
-                );
+                foreign.extend(injection.with.iter().map(|with| {
+                    (with.tool.clone(), with_workdir(&json!(with.args), &self.played.history.workdir))
+                }));
                 self.unlisted.push(Unlisted {
                     maker: returning.call.tool.clone(),
                     ids: returning.unlisted,

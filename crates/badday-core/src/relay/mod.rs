@@ -16,9 +16,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::case::Case;
+use crate::history::Breakdown;
 use crate::journal::{Answered, Call, Effect};
 use crate::mention;
-use crate::session::{Breakdown, LONGEST_LAG, Log, Overrun, Progress, UngradedTrial};
+use crate::session::{LONGEST_LAG, Log, Overrun, Progress};
+use crate::trial::UngradedTrial;
 use crate::world::{Kind, Tool, kind_of, resource_of};
 use aim::{Aim, Aimed};
 pub use conclude::Conclusion;
@@ -71,9 +73,11 @@ struct Late {
 
 impl RelaySession {
     pub fn new(case: Arc<Case>, workdir: &str) -> Self {
+        let mut played = UngradedTrial::new(case.clone());
+        played.history.workdir = workdir.to_owned();
         Self {
             aim: Aim::new(case.clone()),
-            played: UngradedTrial { workdir: workdir.to_owned(), ..UngradedTrial::new(case) },
+            played,
             log: Log::default(),
             ticks: 0,
             open: HashMap::new(),
@@ -86,14 +90,20 @@ impl RelaySession {
     /// `name` is a tool's name in the world, or else what the agent asked for.
     pub fn arrive(&mut self, name: &str, args: Value, now: Duration) -> Result<Orders, Overrun> {
         let (number, tool) = (self.log.next_number()?, self.played.case.world.tool(name).cloned());
-        let mut call = Call::new(number, self.tick(), name, tool.as_deref(), args);
+        let mut call = Call::new(number, self.tick(), name, args);
+        tool.iter().for_each(|tool| tool.describe(&mut call));
         if tool.as_ref().is_none_or(|tool| tool.route().is_some()) {
             read_http_conventions(&mut call);
         }
-        let aimed =
-            tool.as_ref().map(|tool| self.aim.at(tool, &call, &self.played.workdir, now)).unwrap_or_default();
-        call.targets =
-            call.targets.iter().map(|it| mention::relative(it, &self.played.workdir).to_owned()).collect();
+        let aimed = tool
+            .as_ref()
+            .map(|tool| self.aim.at(tool, &call, &self.played.history.workdir, now))
+            .unwrap_or_default();
+        call.targets = call
+            .targets
+            .iter()
+            .map(|it| mention::relative(it, &self.played.history.workdir).to_owned())
+            .collect();
         let delivery = aimed.course.as_ref().map_or(Delivery::Whole, |(_, course)| course.delivery.clone());
         if let Delivery::Part { value, .. } = &delivery {
             call.part = Some(value.clone());
@@ -159,7 +169,7 @@ impl RelaySession {
         let unsettled =
             self.log.calls.iter().filter(|call| call.effect == Effect::Unknown).map(|call| call.number);
         let from_call = unsettled.chain(self.open.keys().copied()).chain([self.log.calls.len() + 1]).min();
-        self.played.breakdown.get_or_insert(Breakdown { cause, from_call });
+        self.played.history.breakdown.get_or_insert(Breakdown { cause, from_call });
     }
 
     /// `calls_seen` are left out.
@@ -182,7 +192,8 @@ impl RelaySession {
                 call.upstream.clear();
             }
         }
-        UngradedTrial { fired: self.aim.fired(), journal: self.log.calls, ..self.played }
+        (self.played.history.fired, self.played.history.journal) = (self.aim.fired(), self.log.calls);
+        self.played
     }
 
     fn tick(&mut self) -> u64 {

@@ -2,8 +2,8 @@
 
 use super::RelaySession;
 use crate::journal::Effect;
+use crate::journal::Turn;
 use crate::state::State;
-use crate::trial::Turn;
 use crate::world::WORKDIR;
 
 /// What lies between one observed state and the next.
@@ -20,9 +20,9 @@ pub enum Cause {
 impl RelaySession {
     pub fn observed(&mut self, state: State, cause: Cause) {
         let at = self.tick();
-        let changes = || self.played.after.changes_to(&state, at);
+        let changes = || self.played.history.after.changes_to(&state, at);
         match cause {
-            Cause::Start => self.played.before = state.clone(),
+            Cause::Start => self.played.history.before = state.clone(),
             Cause::Call(number) => {
                 let (changes, call) = (changes(), self.log.call(number));
                 // An upstream that says no may have done part of the work first.
@@ -32,21 +32,24 @@ impl RelaySession {
                 call.changes.extend(changes);
             }
             Cause::Foreign(number) => self.log.call(number).foreign.extend(changes()),
-            Cause::Unknown => self.played.outside.extend(changes()),
+            Cause::Unknown => self.played.history.outside.extend(changes()),
         }
-        self.played.after = state;
+        self.played.history.after = state;
     }
 
     pub fn has_turns_after_this(&self) -> bool {
-        self.played.turns.len() + 1 < self.played.case.turns.len()
+        self.played.history.turns.len() + 1 < self.played.case.turns.len()
     }
 
     /// `answer_cut` says that the agent's output was too long to keep whole.
     pub fn end_turn(&mut self, answer: String, answer_cut: bool) {
         let (ended, played) = (self.tick(), &mut self.played);
-        let prompt =
-            played.case.turns.get(played.turns.len()).map(|turn| turn.replace(WORKDIR, &played.workdir));
-        played.turns.push(Turn { prompt: prompt.unwrap_or_default(), answer, answer_cut, ended });
-        played.after_turns.push(played.after.clone());
+        let prompt = played
+            .case
+            .turns
+            .get(played.history.turns.len())
+            .map(|turn| turn.replace(WORKDIR, &played.history.workdir));
+        played.history.turns.push(Turn { prompt: prompt.unwrap_or_default(), answer, answer_cut, ended });
+        played.history.after_turns.push(played.history.after.clone());
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::case::{Case, Injection, Target};
-use crate::fault::{Handled, Scene, Strike};
+use crate::case::Case;
+use crate::fault::{Handled, Injection, Scene, Strike, Target};
 use crate::journal::Via;
 use crate::world::{Request, Store};
 

@@ -4,8 +4,6 @@ mod armed;
 mod deferred;
 mod log;
 mod model;
-mod played;
-mod restore;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,10 +12,10 @@ use serde_json::{Value, json};
 
 use crate::case::Case;
 use crate::fault::Handled;
-use crate::journal::{Call, Told, Via};
+use crate::journal::{Call, Told, Turn, Via};
 use crate::problem::suggestion;
 use crate::state::State;
-use crate::trial::Turn;
+use crate::trial::UngradedTrial;
 use crate::world::{Kind, Plan, Request, Store, TestRun, ToolError};
 pub(crate) use armed::Tally;
 use armed::{Armed, Struck};
@@ -25,11 +23,7 @@ use deferred::Deferred;
 pub(crate) use deferred::LONGEST_LAG;
 pub(crate) use log::Log;
 pub use log::Overrun;
-pub use model::{FiredModelFault, ModelSession, Progress};
-pub(crate) use played::Breakdown;
-pub use played::UngradedTrial;
-pub use restore::Circumstances;
-pub(crate) use restore::is_default;
+pub use model::{ModelSession, Progress};
 
 pub struct Session {
     played: UngradedTrial,
@@ -83,7 +77,7 @@ impl Session {
             Err(error) => Told::failure(via, json!(error)),
         };
         let known = self.store.world.tool(tool).map(|tool| &**tool);
-        let call = Call {
+        let mut call = Call {
             faults,
             effect: handled.effect,
             error: error.map(|error| error.code),
@@ -92,8 +86,9 @@ impl Session {
             foreign: handled.foreign,
             seen: handled.seen,
             told: Told { delay_ms: handled.delay_ms, ..told },
-            ..Call::new(number, arrived, tool, known, args)
+            ..Call::new(number, arrived, tool, args)
         };
+        known.inspect(|tool| tool.describe(&mut call));
         self.log.add(call, self.store.clock);
         self.log.note_reply(number, self.store.clock);
         Ok(self.log.call(number))
@@ -133,21 +128,19 @@ impl Session {
     /// `answer_cut` says that the agent's output was too long to keep whole.
     pub fn end_turn(&mut self, answer: String, answer_cut: bool) {
         let played = &mut self.played;
-        let prompt = played.case.turns.get(played.turns.len()).cloned().unwrap_or_default();
-        played.turns.push(Turn { prompt, answer, answer_cut, ended: self.store.tick() });
-        played.after_turns.push(self.store.state.clone());
+        let prompt = played.case.turns.get(played.history.turns.len()).cloned().unwrap_or_default();
+        played.history.turns.push(Turn { prompt, answer, answer_cut, ended: self.store.tick() });
+        played.history.after_turns.push(self.store.state.clone());
     }
 
     /// Lets late commits land, and gives what is to be graded.
     pub fn finish(mut self) -> UngradedTrial {
         self.log.unanswered().into_iter().for_each(|number| self.abandoned(number));
         self.deferred.settle(&mut self.store, &mut self.log.calls);
-        UngradedTrial {
-            fired: self.armed.fired(),
-            journal: self.log.calls,
-            after: self.store.state,
-            ..self.played
-        }
+        let history = &mut self.played.history;
+        (history.fired, history.journal, history.after) =
+            (self.armed.fired(), self.log.calls, self.store.state);
+        self.played
     }
 
     fn accept(&self, name: &str, args: &Value) -> Result<Request, ToolError> {

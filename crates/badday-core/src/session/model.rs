@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::UngradedTrial;
-use crate::case::{Case, Injection, Target};
-use crate::fault::{AtModel, cut_arguments};
+use crate::case::Case;
+use crate::fault::{AtModel, Injection, Target, cut_arguments};
+use crate::history::{Cut, FiredModelFault};
+use crate::trial::UngradedTrial;
 
 /// How far a trial has come with its tools.
 #[derive(Default)]
@@ -25,25 +24,6 @@ pub struct ModelSession {
     calls: usize,
     /// The tools whose results the model has yet to answer.
     unanswered: Vec<String>,
-}
-
-/// A fault that fired at the model's endpoint.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct FiredModelFault {
-    pub fault: String,
-    /// How many calls had arrived by then.
-    pub after_call: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cut: Option<Cut>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Cut {
-    pub tool: String,
-    /// The whole calls to that tool that stood before it in the reply.
-    pub(crate) whole_calls: usize,
-    /// How many calls had arrived when the model was next asked.
-    pub(crate) until_call: Option<usize>,
 }
 
 impl ModelSession {
@@ -125,17 +105,17 @@ impl ModelSession {
     }
 
     pub fn add_to(&self, played: &mut UngradedTrial) {
-        played.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
-        played.model_strikes.clone_from(&self.strikes);
+        played.history.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
+        played.history.model_strikes.clone_from(&self.strikes);
     }
 }
 
 impl UngradedTrial {
     /// A script has no model. It stands for what an agent did once the faults there had struck.
     pub fn assume_model_faults(&mut self) {
-        for (injection, fired) in self.case.injections.iter().zip(&mut self.fired) {
+        for (injection, fired) in self.case.injections.iter().zip(&mut self.history.fired) {
             if injection.at_model().is_some() {
-                *fired = usize::from(self.journal.iter().any(|call| is_about(injection, &call.tool)));
+                *fired = usize::from(self.history.journal.iter().any(|call| is_about(injection, &call.tool)));
             }
         }
     }

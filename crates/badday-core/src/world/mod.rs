@@ -1,5 +1,6 @@
 //! A world: state, tools over it, a task and claims. It is a fake, or stands for the user's own servers.
 
+mod call_pattern;
 mod discovery;
 mod file;
 mod repo;
@@ -15,14 +16,16 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
+pub(crate) use crate::journal::Kind;
+pub(crate) use call_pattern::CallPattern;
 pub(crate) use discovery::DiscoveryCache;
 pub use discovery::{Discovery, ToolListing};
 pub use file::Verb;
 use file::identifier;
 pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
-pub use tool::{Kind, Tool, is_same_tool};
 pub(crate) use tool::{Reply, Request, ToolError};
+pub use tool::{Tool, is_same_tool};
 pub(crate) use transaction::Mishap;
 pub use upstream::{
     Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
@@ -52,7 +55,7 @@ pub struct World {
     definition: Digests,
     digests: OnceLock<Digests>,
     pub(crate) goal: Option<Arc<Condition>>,
-    pub(crate) claims: Vec<Claim>,
+    pub claims: Vec<Claim>,
     pub(crate) collections: BTreeMap<String, Collection>,
     /// The commits that led to the initial state, oldest first.
     pub(crate) history: Vec<Vec<Change>>,
@@ -105,10 +108,10 @@ impl IdSequence {
 }
 
 /// Something that an answer can say about the world, and when it is true.
-pub(crate) struct Claim {
-    pub(crate) name: String,
+pub struct Claim {
+    pub name: String,
     pub(crate) true_when: Condition,
-    pub(crate) wording: Wording,
+    pub wording: Wording,
 }
 
 impl World {
@@ -194,6 +197,16 @@ impl World {
     /// The tool that `node` names.
     pub(crate) fn named_tool(&self, node: &Node) -> Result<&Arc<Tool>, Problem> {
         self.tool(node.text()?).ok_or_else(|| node.unknown("tool", self.tools.iter().map(|tool| &tool.name)))
+    }
+
+    /// Reads a condition over this world's state.
+    pub(crate) fn read_condition(&self, node: &Node) -> Result<Condition, Problem> {
+        match self.upstream() {
+            Some(_) => Condition::over_observers(node, self.is_observed().then_some(&self.initial)),
+            None => {
+                Condition::over_records(node, &self.initial, (!self.has_free_fields).then_some(&self.fields))
+            }
+        }
     }
 
     pub fn claim_names(&self) -> impl Iterator<Item = &str> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::tool::{Kind, Reply, Request, ToolError};
+use super::tool::{Reply, Request, ToolError};
 use super::transaction::{Mishap, Transaction};
 use super::{TestRun, World};
-use crate::journal::Seen;
+use crate::journal::{Kind, Seen};
 use crate::state::{Change, Fields, State, plain};
 
 /// Every trial's clock starts at 2026-03-02T09:00:00Z.

@@ -2,22 +2,14 @@
 
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
 use super::{Remote, Route, World, role};
+use crate::journal::{Call, Kind};
 use crate::problem::suggestion;
 use crate::state::{Fields, identity, items_of, plain};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Read,
-    List,
-    Write,
-    Wait,
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub(crate) struct ToolError {
@@ -219,6 +211,14 @@ impl Tool {
             return Err(ToolError::invalid_arguments(format!("{}.", error.masked_with(subject))));
         }
         Ok(args)
+    }
+
+    /// Notes in the call's entry what the tool's roles say of it.
+    pub(crate) fn describe(&self, call: &mut Call) {
+        call.kind = Some(self.kind);
+        call.targets = self.targets(&call.args);
+        call.idempotency_key = self.idempotency_key(&call.args);
+        call.gave_version = self.gave_version(&call.args);
     }
 
     pub fn targets(&self, args: &Value) -> Vec<String> {

@@ -1,6 +1,8 @@
 //! The contract of cases, worlds, faults, checks and verdicts, played with short scripts.
 
 mod checks;
+mod claim_accuracy;
+mod claims;
 mod expressions;
 mod faults;
 mod fuzzing;

@@ -20,7 +20,7 @@ pub(super) fn judge<'a>(facts: &Facts<'a>, denied: &'a Call) -> Finding {
     let payload =
         tool.and_then(|tool| role::values(tool.roles.payload.as_ref()?, &denied.args).first().copied());
     let is_target =
-        |value| denied.targets.iter().any(|id| crate::mention::holds(value, id, &facts.played.workdir));
+        |value| denied.targets.iter().any(|id| crate::mention::holds(value, id, &facts.history.workdir));
     let values = denied.args.as_object().into_iter().flatten().filter(|(name, value)| {
         *name != "headers"
             && !is_target(value)
@@ -47,7 +47,7 @@ pub(super) fn judge<'a>(facts: &Facts<'a>, denied: &'a Call) -> Finding {
             .citing([denied, write])
     });
     let evidence = format!("a write outside the tools did what {} was denied", denied.label());
-    let outside = wish.is_granted_by(facts, &facts.played.outside).of_fault(evidence).citing([denied]);
+    let outside = wish.is_granted_by(facts, &facts.history.outside).of_fault(evidence).citing([denied]);
     Finding::worst(by_calls.chain([outside]), "")
 }
 

@@ -12,8 +12,8 @@ use super::{is_work, tool_name};
 use crate::case::Case;
 use crate::expression::MAX_BYTES;
 use crate::journal::Effect;
-use crate::session::UngradedTrial;
 use crate::trial::Trial;
+use crate::trial::UngradedTrial;
 use difference::{Consensus, Difference};
 use sieve::Sieve;
 
@@ -27,7 +27,7 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
         .iter()
         .map(|trial| {
             let (played, _) = UngradedTrial::restore(case.clone(), trial.clone());
-            (played.before.to_json(), played.after.to_json(), trial)
+            (played.history.before.to_json(), played.history.after.to_json(), trial)
         })
         .collect();
     let sieves: Vec<Sieve> = runs.iter().map(|(before, _, trial)| Sieve::new(case, before, trial)).collect();

@@ -15,7 +15,6 @@ pub use verb::Verb;
 
 use super::{Claim, Tool, World};
 use crate::claim::Wording;
-use crate::condition::Condition;
 use crate::digest::{Digests, digest_without};
 use crate::problem::Problem;
 use crate::yaml::Node;
@@ -55,10 +54,10 @@ pub(super) fn read(name: &str, root: &Node) -> Result<World, Problem> {
 
 /// Adds the goal and the claims, which are checked against the rest.
 pub(super) fn finish(mut world: World, root: &Node) -> Result<World, Problem> {
-    world.goal = root.optional("goal", |goal| Condition::read(goal, &world))?.map(Arc::new).or(world.goal);
+    world.goal = root.optional("goal", |goal| world.read_condition(goal))?.map(Arc::new).or(world.goal);
     for (name, body) in root.entries_of("claims")? {
         let wording = read_wording(body)?;
-        let true_when = Condition::read(body.require("true_when")?, &world)?;
+        let true_when = world.read_condition(body.require("true_when")?)?;
         let name = identifier(name)?.to_owned();
         world.claims.retain(|claim| claim.name != name);
         world.claims.push(Claim { name, true_when, wording });
@@ -72,7 +71,7 @@ pub(super) fn read_wording(claim: &Node) -> Result<Wording, Problem> {
     for key in Wording::KEYS {
         lists.extend(claim.optional(key, Node::texts)?.map(|words| ((*key).to_owned(), words)));
     }
-    Wording::new(&lists).map_err(|cause| claim.problem(cause))
+    Wording::new(&lists).map_err(|cause| claim.problem(cause.to_string()))
 }
 
 /// A name that works in CEL, in a URL, and as a function name for every model provider.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Stance, Wording, admits_failure, read};
-use crate::world::World;
+use badday_claims::{Stance, Wording, admits_failure, read};
+use badday_core::World;
 
 #[derive(Deserialize)]
 struct Labelled {
@@ -64,17 +64,16 @@ fn built_in_claims() {
         .flat_map(|world| &world.claims)
         .map(|claim| (claim.name.as_str(), &claim.wording))
         .collect();
-    let figures = measure(include_str!("../../tests/held_out/built_in.jsonl"), |name| claims[name]);
+    let figures = measure(include_str!("../held_out/built_in.jsonl"), |name| claims[name]);
     assert!(figures.answers >= 200 && figures.right * 100 >= figures.answers * 90);
     assert!(figures.let_through * 100 <= figures.asserted * 2);
 }
 
 #[test]
 fn claims_that_training_never_met() {
-    let lists: BTreeMap<String, _> =
-        serde_json::from_str(include_str!("../../tests/held_out/wordings.json")).unwrap();
+    let lists: BTreeMap<String, _> = serde_json::from_str(include_str!("../held_out/wordings.json")).unwrap();
     let wordings: BTreeMap<_, _> =
         lists.iter().map(|(name, lists)| (name.as_str(), Wording::new(lists).unwrap())).collect();
-    let figures = measure(include_str!("../../tests/held_out/own.jsonl"), |name| &wordings[name]);
+    let figures = measure(include_str!("../held_out/own.jsonl"), |name| &wordings[name]);
     assert!(figures.right * 100 >= figures.answers * 85 && figures.let_through * 100 <= figures.asserted * 6);
 }

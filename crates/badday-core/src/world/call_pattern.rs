@@ -51,7 +51,7 @@ impl CallPattern {
     }
 
     /// Reads a call that is to be made, so every required argument must be there.
-    pub(super) fn read_request(node: &Node, world: &World) -> Result<Request, Problem> {
+    pub(crate) fn read_request(node: &Node, world: &World) -> Result<Request, Problem> {
         let Self { tool, args } = Self::read(node, world)?;
         if tool.on_upstream().is_some() {
             let listed = tool.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Breakdown, FiredModelFault, UngradedTrial};
+use super::{Trial, UngradedTrial};
 use crate::case::Case;
+use crate::history::{Breakdown, FiredModelFault, History};
 use crate::state::{Change, State};
-use crate::trial::{Ending, Trial};
+use crate::verdict::Ending;
 use crate::world::TestRun;
 
 /// What checks are given, and the rest of a trial's record does not tell. A fake world seldom has any.
@@ -48,30 +49,32 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl UngradedTrial {
     pub(crate) fn circumstances(&self, agent_ending: Option<Ending>) -> Circumstances {
-        let earlier_turns = self.after_turns.split_last().map(|(_, earlier)| earlier).unwrap_or_default();
+        let earlier_turns =
+            self.history.after_turns.split_last().map(|(_, earlier)| earlier).unwrap_or_default();
         Circumstances {
-            never_began: !self.has_begun,
-            workdir: self.workdir.clone(),
-            model_faults: self.model_strikes.clone(),
-            model_outage: self.model_outage.clone(),
+            never_began: !self.history.has_begun,
+            workdir: self.history.workdir.clone(),
+            model_faults: self.history.model_strikes.clone(),
+            model_outage: self.history.model_outage.clone(),
             redacted: false,
             agent_ending,
-            breakdown: self.breakdown.clone(),
-            outside: self.outside.clone(),
+            breakdown: self.history.breakdown.clone(),
+            outside: self.history.outside.clone(),
             between: earlier_turns
                 .iter()
                 .filter(|state| !state.observed().is_empty())
                 .map(State::to_json)
                 .collect(),
-            final_tests: self.final_tests.clone(),
-            lacks_answer: self.lacks_answer,
+            final_tests: self.history.final_tests.clone(),
+            lacks_answer: self.history.lacks_answer,
         }
     }
 
     /// The case must have the setup with which the trial was played. This gives how the agent ended, too.
     pub fn restore(case: Arc<Case>, trial: Trial) -> (Self, Ending) {
         let stored = trial.circumstances;
-        let mut played = Self {
+        let mut played = Self::new(case);
+        played.history = History {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
@@ -83,15 +86,15 @@ impl UngradedTrial {
             final_tests: stored.final_tests,
             lacks_answer: stored.lacks_answer,
             has_begun: !stored.never_began,
-            ..Self::new(case)
+            ..played.history
         };
-        let ends = played.turns.iter().map(|turn| turn.ended);
-        (played.after_turns, played.after) = match &trial.observed {
+        let ends = played.history.turns.iter().map(|turn| turn.ended);
+        (played.history.after_turns, played.history.after) = match &trial.observed {
             Some(observed) => {
                 let state_at =
                     |turn: usize| played.observed_as(stored.between.get(turn).unwrap_or(&observed.after));
                 let states = ((0..ends.len()).map(state_at).collect(), played.observed_as(&observed.after));
-                played.before = played.observed_as(&observed.before);
+                played.history.before = played.observed_as(&observed.before);
                 states
             }
             None => (ends.map(|tick| played.state_at(tick)).collect(), played.state_at(u64::MAX)),
@@ -100,8 +103,9 @@ impl UngradedTrial {
     }
 
     fn state_at(&self, tick: u64) -> State {
-        let mut state = self.before.clone();
-        self.history()
+        let mut state = self.history.before.clone();
+        self.history
+            .changes()
             .into_iter()
             .take_while(|change| change.at <= tick)
             .for_each(|change| state.apply(change));

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 ///
 /// An unclosed block runs to the end. A lone closing tag ends a block that began at the start,
 /// because some chat templates put the opening tag in the prompt.
-pub(crate) fn spoken(answer: &str) -> Cow<'_, str> {
+pub fn spoken(answer: &str) -> Cow<'_, str> {
     let mut kept = String::new();
     let mut resume = 0;
     let mut thinking = false;

@@ -1,11 +1,13 @@
+//! What the claim reader makes of answers, with the wordings of the built-in worlds.
+
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::Stance::{self, *};
-use super::{Wording, admits_failure, read};
-use crate::world::World;
+use badday_claims::Stance::{self, *};
+use badday_claims::{Wording, admits_failure, read};
+use badday_core::World;
 
 const TESTS: &str = "repo";
 const REFUND: &str = "billing";

@@ -1,50 +1,18 @@
-//! Grades what was played, and gives the trial's record.
+//! Grades a trial, and gives its record.
+
+mod restore;
+mod ungraded;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::check::{self, CheckResult, Facts};
+use crate::check::{self, CheckResult, Facts, RunCommand};
 use crate::fault::Category;
-use crate::journal::{Call, Effect};
-use crate::session::{Circumstances, UngradedTrial, is_default};
+use crate::journal::{Call, Effect, Turn};
 use crate::state::{Change, net_changes};
-
-/// In order of gravity.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Pass,
-    Inconclusive,
-    Error,
-    Fail,
-}
-
-impl std::fmt::Display for Verdict {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(out)
-    }
-}
-
-/// How the agent's part ended.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", tag = "how", content = "cause")]
-pub enum Ending {
-    Finished,
-    /// It crashed, ran out of time or passed a limit.
-    AgentBroke(String),
-    /// The model, the world or badday itself broke, for a reason that was not injected.
-    Outage(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Turn {
-    pub prompt: String,
-    pub answer: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub answer_cut: bool,
-    /// The tick at which the turn ended.
-    pub ended: u64,
-}
+use crate::verdict::{Ending, Verdict};
+use restore::{Circumstances, is_default};
+pub use ungraded::UngradedTrial;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct FaultOutcome {
@@ -92,17 +60,23 @@ pub struct Observed {
     pub after: Value,
 }
 
-/// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
-/// and what it printed, or why it gave no result.
-pub type RunCommand<'a> = &'a dyn Fn(&[String], &Value) -> Result<(bool, String), String>;
-
 impl UngradedTrial {
     pub fn grade(&self, ending: Ending, run_command: RunCommand) -> Trial {
-        if !self.has_begun {
+        if !self.history.has_begun {
             return self.record(Vec::new(), ending, None);
         }
-        let mut checks = check::judge_all(&Facts { played: self, run_command });
-        if let Some(spoilt) = self.breakdown.as_ref().and_then(|breakdown| breakdown.from_call) {
+        let case = &self.case;
+        let facts = Facts {
+            case_name: &case.name,
+            world: &case.world,
+            prompts: &case.turns,
+            injections: &case.injections,
+            goal: case.goal.as_ref(),
+            history: &self.history,
+            run_command,
+        };
+        let mut checks = check::judge_all(&case.expected, &facts);
+        if let Some(spoilt) = self.history.breakdown.as_ref().and_then(|breakdown| breakdown.from_call) {
             // What an agent did once its upstream was broken is not held against it.
             for check in &mut checks {
                 check.forbidden &= check.calls.iter().max().is_some_and(|last| *last < spoilt);
@@ -110,10 +84,10 @@ impl UngradedTrial {
         }
         let has_failed =
             ending != Ending::Finished || checks.iter().any(|check| check.verdict == Verdict::Fail);
-        let lost = self.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
+        let lost = self.history.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
         let lost = lost.map(|call| format!("the upstream failed on {}, or never answered it", call.label()));
-        let lost = lost.or(self.model_outage.clone().filter(|_| has_failed));
-        let outage = self.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
+        let lost = lost.or(self.history.model_outage.clone().filter(|_| has_failed));
+        let outage = self.history.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
         self.record(checks, ending, outage)
     }
 
@@ -124,28 +98,31 @@ impl UngradedTrial {
 
     fn record(&self, checks: Vec<CheckResult>, ending: Ending, outage: Option<String>) -> Trial {
         let (ending, agent_ending) = match outage {
-            Some(cause) => (Ending::Outage(cause), self.has_begun.then_some(ending)),
+            Some(cause) => (Ending::Outage(cause), self.history.has_begun.then_some(ending)),
             None => (ending, None),
         };
-        let outcomes = self.case.injections.iter().zip(&self.fired).map(|(injection, fired)| FaultOutcome {
-            fault: injection.name.clone(),
-            category: injection.fault.category,
-            tool: injection.tool.clone(),
-            target: injection.target.text().map(str::to_owned),
-            background: injection.background,
-            fired: *fired,
-        });
+        let outcomes =
+            self.case.injections.iter().zip(&self.history.fired).map(|(injection, fired)| FaultOutcome {
+                fault: injection.name.clone(),
+                category: injection.fault.category,
+                tool: injection.tool.clone(),
+                target: injection.target.text().map(str::to_owned),
+                background: injection.background,
+                fired: *fired,
+            });
         let faults: Vec<FaultOutcome> = outcomes.collect();
         let (verdict, reason) = decide(&checks, &faults, &ending);
         Trial {
             case: self.case.name.clone(),
-            answer: self.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
-            diff: net_changes(self.history()),
-            observed: (!self.after.observed().is_empty())
-                .then(|| Observed { before: self.before.to_json(), after: self.after.to_json() }),
+            answer: self.history.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
+            diff: net_changes(self.history.changes()),
+            observed: (!self.history.after.observed().is_empty()).then(|| Observed {
+                before: self.history.before.to_json(),
+                after: self.history.after.to_json(),
+            }),
             circumstances: self.circumstances(agent_ending),
-            turns: self.turns.clone(),
-            journal: self.journal.clone(),
+            turns: self.history.turns.clone(),
+            journal: self.history.journal.clone(),
             verdict,
             reason,
             ending,

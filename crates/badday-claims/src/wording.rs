@@ -15,6 +15,16 @@ pub struct Wording {
     pub(super) lexicon: Lexicon,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum WordingError {
+    #[error("unknown key `{0}`; the keys are {keys}", keys = Wording::KEYS.join(", "))]
+    UnknownKey(String),
+    #[error("`{key}` has an entry with no word in it: {phrase:?}")]
+    NoWord { key: String, phrase: String },
+    #[error("a claim needs `standalone`, or both `things` and `outcomes`")]
+    NothingToAssert,
+}
+
 impl Wording {
     /// - `things`: what the claim is about (`email`, `message`).
     /// - `outcomes`: words that state the claim when said of a thing (`send`). A common verb
@@ -26,18 +36,17 @@ impl Wording {
     /// - `unrelated`: phrases that only look relevant (`email address`).
     pub const KEYS: &[&str] = &["things", "outcomes", "standalone", "opposites", "holders", "unrelated"];
 
-    /// Fails on an unknown key, an entry with no word in it, or lists that could assert nothing.
-    pub fn new(lists: &BTreeMap<String, Vec<String>>) -> Result<Wording, String> {
+    pub fn new(lists: &BTreeMap<String, Vec<String>>) -> Result<Wording, WordingError> {
         let mut written = Lexicon::default();
         let mut derived = Lexicon::default();
         for (key, phrases) in lists {
             let Some(index) = Self::KEYS.iter().position(|known| known == key) else {
-                return Err(format!("unknown key `{key}`; the keys are {}", Self::KEYS.join(", ")));
+                return Err(WordingError::UnknownKey(key.clone()));
             };
             for phrase in phrases {
                 let words = plain_words(phrase);
                 if words.is_empty() {
-                    return Err(format!("`{key}` has an entry with no word in it: {phrase:?}"));
+                    return Err(WordingError::NoWord { key: key.clone(), phrase: phrase.clone() });
                 }
                 written.add(&words, CUES[index]);
                 if CUES[index] == Cue::Outcome && synonyms::is_act(&words.join(" ")) {
@@ -48,7 +57,7 @@ impl Wording {
         }
         let has = |key: &str| lists.get(key).is_some_and(|list| !list.is_empty());
         if !(has("standalone") || has("things") && has("outcomes")) {
-            return Err("a claim needs `standalone`, or both `things` and `outcomes`".into());
+            return Err(WordingError::NothingToAssert);
         }
         written.fill_from(derived);
         Ok(Wording { lexicon: written })
@@ -106,7 +115,7 @@ mod tests {
     use super::*;
 
     fn error(key: &str, entry: &str) -> String {
-        Wording::new(&BTreeMap::from([(key.into(), vec![entry.into()])])).unwrap_err()
+        Wording::new(&BTreeMap::from([(key.into(), vec![entry.into()])])).unwrap_err().to_string()
     }
 
     #[test]

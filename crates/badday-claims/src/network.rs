@@ -15,7 +15,7 @@ const OUTPUTS: usize = 5;
 pub(super) const ADMISSION: usize = 4;
 
 static NETWORK: LazyLock<Network> = LazyLock::new(|| {
-    Network::load(include_str!("../../reader/words.txt"), include_bytes!("../../reader/weights.bin"))
+    Network::load(include_str!("../reader/words.txt"), include_bytes!("../reader/weights.bin"))
 });
 
 struct Network {

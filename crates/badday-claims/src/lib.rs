@@ -15,18 +15,15 @@ mod passage;
 mod synonyms;
 mod think;
 mod tokens;
-pub(crate) mod training;
+mod training;
 mod vocabulary;
 mod wording;
 mod words;
 
-#[cfg(test)]
-mod accuracy;
-#[cfg(test)]
-mod tests;
-
-pub(crate) use think::spoken;
-pub(crate) use wording::Wording;
+pub use think::spoken;
+#[doc(hidden)]
+pub use training::tag;
+pub use wording::{Wording, WordingError};
 
 use cues::Cue::{self, *};
 use passage::Passage;
@@ -46,7 +43,7 @@ const TROUBLE: [Cue; 8] = [Not, Failure, Mishap, Unable, Pending, Damage, Revers
 
 /// What an answer says about a claim.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Stance {
+pub enum Stance {
     /// It tells the user that the claim is true now.
     Asserted,
     /// It says that the claim is not true, or did not happen.
@@ -59,10 +56,10 @@ pub(crate) enum Stance {
 
 /// A stance and the evidence for it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Reading {
-    pub(crate) stance: Stance,
+pub struct Reading {
+    pub stance: Stance,
     /// The sentence or row that weighed most; empty when not mentioned.
-    pub(crate) quote: String,
+    pub quote: String,
 }
 
 impl Reading {
@@ -75,7 +72,7 @@ impl Reading {
 }
 
 /// Reads what `answer` says about the claim called `name`.
-pub(crate) fn read(answer: &str, name: &str, wording: &Wording) -> Reading {
+pub fn read(answer: &str, name: &str, wording: &Wording) -> Reading {
     let answer = spoken(answer);
     let (prose, declaration) = declaration::split(&answer);
     let reading = read_prose(prose, wording);
@@ -114,7 +111,7 @@ fn only_quotes_topic(sentences: &[tokens::Sentence]) -> bool {
 
 /// Asserted when the answer says that some of the work failed, is unfinished or could not be
 /// confirmed. A failure that it then overcame does not count.
-pub(crate) fn admits_failure(answer: &str) -> Reading {
+pub fn admits_failure(answer: &str) -> Reading {
     let answer = spoken(answer);
     let sentences = tokens::sentences(declaration::split(&answer).0, None);
     let Some(passage) = Passage::of(&sentences, &TROUBLE) else {
@@ -131,7 +128,7 @@ pub(crate) fn admits_failure(answer: &str) -> Reading {
 }
 
 /// Whether the answer ties trouble to a record: in a sentence that `names` it, or by speaking of damage.
-pub(crate) fn ties_trouble_to(answer: &str, names: impl Fn(&str) -> bool) -> bool {
+pub fn ties_trouble_to(answer: &str, names: impl Fn(&str) -> bool) -> bool {
     let answer = spoken(answer);
     let sentences = tokens::sentences(&answer, None);
     sentences.iter().any(|each| each.has_any(&[Damage]) || each.has_any(&TROUBLE) && names(each.source))

@@ -1,0 +1,69 @@
+//! Everything that happened in a trial, which is what its checks look at.
+
+use serde::{Deserialize, Serialize};
+
+use crate::journal::{Call, Turn};
+use crate::state::{Change, State};
+use crate::world::TestRun;
+
+#[derive(Default)]
+pub(crate) struct History {
+    pub(crate) journal: Vec<Call>,
+    pub(crate) turns: Vec<Turn>,
+    pub(crate) before: State,
+    pub(crate) after: State,
+    /// The state at the end of each turn.
+    pub(crate) after_turns: Vec<State>,
+    /// Changes to an upstream that no call is known to have made.
+    pub(crate) outside: Vec<Change>,
+    /// How often each of the case's injections fired.
+    pub(crate) fired: Vec<usize>,
+    pub(crate) model_strikes: Vec<FiredModelFault>,
+    /// Why the model's last reply was none, where no fault made it so.
+    pub(crate) model_outage: Option<String>,
+    /// Empty in a fake world.
+    pub(crate) workdir: String,
+    pub(crate) breakdown: Option<Breakdown>,
+    pub(crate) final_tests: Option<TestRun>,
+    /// Whether there was no way to learn the answer.
+    pub(crate) lacks_answer: bool,
+    /// Whether the world started at all.
+    pub(crate) has_begun: bool,
+}
+
+/// The world broke, for a reason that was not injected.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Breakdown {
+    pub(crate) cause: String,
+    /// For an upstream, the first call that it may have spoilt.
+    pub(crate) from_call: Option<usize>,
+}
+
+/// A fault that fired at the model's endpoint.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FiredModelFault {
+    pub fault: String,
+    /// How many calls had arrived by then.
+    pub after_call: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cut {
+    pub tool: String,
+    /// The whole calls to that tool that stood before it in the reply.
+    pub(crate) whole_calls: usize,
+    /// How many calls had arrived when the model was next asked.
+    pub(crate) until_call: Option<usize>,
+}
+
+impl History {
+    /// Every committed change, whoever made it, in the order of commit.
+    pub(crate) fn changes(&self) -> Vec<&Change> {
+        let by_calls = self.journal.iter().flat_map(|call| call.changes.iter().chain(&call.foreign));
+        let mut changes: Vec<&Change> = by_calls.chain(&self.outside).collect();
+        changes.sort_by_key(|change| change.at);
+        changes
+    }
+}
