@@ -1,6 +1,8 @@
 //! Exit codes, and the failures that end a command early.
 
 use badday_core::{Problem, Verdict};
+use badday_proxy::tool_server::ListenError;
+use badday_proxy::tool_server::bridge::BridgeError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -26,6 +28,21 @@ pub enum Failure {
 impl From<Problem> for Failure {
     fn from(problem: Problem) -> Self {
         Self::Files(vec![problem])
+    }
+}
+
+impl From<ListenError> for Failure {
+    fn from(error: ListenError) -> Self {
+        Self::usage(error.to_string(), "give --listen a free address of this machine")
+    }
+}
+
+impl From<BridgeError> for Failure {
+    fn from(error: BridgeError) -> Self {
+        match error {
+            BridgeError::BadUrl(_) => Self::usage(error.to_string(), "give the value of BADDAY_MCP_URL"),
+            _ => Self::Harness(error.to_string()),
+        }
     }
 }
 

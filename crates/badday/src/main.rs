@@ -7,29 +7,21 @@ mod comparison;
 mod config;
 mod exit;
 mod explore;
-mod folder;
 mod naming;
 mod phrase;
 mod plan;
-mod process;
-mod project;
 mod promote;
 mod provenance;
-mod proxy;
 mod record;
-mod relay;
+mod redaction;
 mod report;
 mod run;
-mod secrets;
 mod selection;
 mod summary;
 mod tap;
 mod terminal;
 mod threads;
-mod tool_server;
 mod trace;
-mod upstream;
-mod wire;
 
 use std::process::ExitCode;
 
@@ -78,7 +70,10 @@ async fn dispatch(command: Command) -> Result<Exit, Failure> {
         Command::Serve(args) => command::serve::run(args).await,
         Command::List { topic, name } => command::list::run(topic, name.as_deref()),
         Command::Init(args) => command::init::run(&args),
-        Command::Connect { url } => threads::on_one(tool_server::bridge::connect(&url))?,
+        Command::Connect { url } => {
+            threads::on_one(badday_proxy::tool_server::bridge::connect(&url))??;
+            Ok(Exit::Success)
+        }
         Command::Completions { shell } => {
             terminal::say(badday_files::terminal::completions(shell, Cli::command()));
             Ok(Exit::Success)

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use badday_core::{Backing, Problem, suggestion};
+use badday_proxy::upstream::LiveDiscovery;
 
 use crate::cli::Options;
 use crate::config::{Config, Suite};
@@ -11,7 +12,6 @@ use crate::exit::Failure;
 use crate::record::{Settings, SuiteEntry};
 use crate::selection::{self, Selected};
 use crate::terminal::problem::general_warning;
-use crate::upstream::LiveDiscovery;
 
 pub struct Plan {
     pub cases: Vec<Selected>,

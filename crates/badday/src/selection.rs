@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use badday_core::{Case, CaseReader, Discovery, Pattern, Place, Problem, holds_case, suggestion};
+use badday_process as process;
 use include_dir::{Dir, File, include_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::exit::Failure;
-use crate::process;
 
 static SUITE: Dir = include_dir!("$CARGO_MANIFEST_DIR/suite");
 

@@ -6,6 +6,8 @@ use std::{env, fs, io};
 
 use badday_core::{Ending, WORKDIR};
 use badday_model::Tokens;
+use badday_process::{self as process, End};
+use badday_proxy::tool_server::{FixedAddress, ToolServer};
 use regex::{Captures, Regex};
 use rustix::io::Errno;
 use serde_json::{Value, json};
@@ -15,9 +17,7 @@ use tokio::process::Command;
 use super::Stage;
 use crate::cli::SCRATCH;
 use crate::exit::Failure;
-use crate::process::{self, End};
 use crate::tap::Tap;
-use crate::tool_server::{FixedAddress, ToolServer};
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{(task|mcp_url|mcp_config|workdir)\}").expect("valid"));

@@ -13,12 +13,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Backing, Case, Ending, Step};
+use badday_proxy::tool_server::FixedAddress;
 
 use crate::cli::{AgentArgs, Reference};
 use crate::exit::Failure;
 use crate::record::{AgentEntry, AgentKind};
 use crate::tap::TapOrders;
-use crate::tool_server::FixedAddress;
 use command::CommandAgent;
 use model::ModelAgent;
 use service::ServiceAgent;

@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use badday_core::{Ending, Told, Via, plain, suggestion};
 use badday_model::{Conversation, Error, Model, Provider, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_proxy::proxy::Proxy;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
 use super::Stage;
 use crate::cli::AgentArgs;
 use crate::exit::Failure;
-use crate::proxy::Proxy;
 use crate::tap::Tap;
 
 const DEFAULT_MAX_STEPS: usize = 50;

@@ -2,12 +2,12 @@
 
 use badday_core::Ending;
 use badday_model::{Service, ServiceError};
+use badday_proxy::tool_server::{FixedAddress, ToolServer};
 use hyper::header::{HeaderName, HeaderValue};
 use serde_json::json;
 
 use super::Stage;
 use crate::exit::Failure;
-use crate::tool_server::{FixedAddress, ToolServer};
 
 pub struct ServiceAgent {
     pub(super) service: Service,

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use badday_core::{Case, Ending, Overrun, UngradedTrial};
 use badday_model::Tokens;
+use badday_proxy::proxy::Proxy;
+use badday_proxy::upstream::Lease;
+use badday_redact::Secrets;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Agent, Bill, Meter, Tab};
-use crate::proxy::Proxy;
-use crate::secrets::Secrets;
+use crate::redaction::with_world_secrets;
 use crate::tap::{Tap, TapOrders, Tapped};
-use crate::upstream::Lease;
 
 const INTERRUPTED: &str = "the run was interrupted";
 
@@ -61,7 +62,7 @@ impl Attempt {
     }
 
     pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
-        let secrets = Secrets::default().with_those_of(&case.world);
+        let secrets = with_world_secrets(&Secrets::default(), &case.world);
         Self { secrets, ..Self::rehearsed(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
     }
 }

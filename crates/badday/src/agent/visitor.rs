@@ -4,14 +4,13 @@ use std::io::IsTerminal;
 use std::sync::{Mutex, PoisonError};
 
 use badday_core::Ending;
+use badday_proxy::tool_server::{FixedAddress, ToolServer, bridge};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
 use super::Stage;
-use crate::exit::Failure;
 use crate::phrase::clean;
 use crate::terminal::{BOLD, paint, say, say_aside};
-use crate::tool_server::{FixedAddress, ToolServer, bridge};
 
 pub struct Visitor {
     /// The MCP server that is put on stdio, by its place among them.
@@ -48,10 +47,10 @@ impl Visitor {
             let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
         };
-        if let Some(Err(Failure::Harness(cause))) =
+        if let Some(Err(error)) =
             self.leaving.run_until_cancelled(bridge::carry(tool_server.way_to(server), note)).await
         {
-            return Ending::Outage(cause);
+            return Ending::Outage(error.to_string());
         }
         stage.proxy.end_turn(String::new(), false).await;
         Ending::Finished

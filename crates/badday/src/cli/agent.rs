@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use badday_redact::Secrets;
 use clap::{Args, ValueEnum};
 use hyper::header::{HeaderName, HeaderValue};
 
@@ -99,6 +100,14 @@ impl AgentArgs {
         let flags = self.flags().flat_map(|(flag, value)| [flag.to_owned(), value]);
         let dashes = (!self.command.is_empty()).then(|| "--".to_owned());
         flags.chain(dashes).chain(self.command.clone()).collect()
+    }
+
+    /// Those that the agent is given.
+    pub fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::in_environment();
+        secrets.learn_headers(&self.header.iter().cloned().collect());
+        secrets.learn_command(&self.words());
+        secrets
     }
 
     /// A flag that lacks the one that it goes with. The parser cannot tell, as a project file may give that one.

@@ -8,6 +8,7 @@ pub mod values;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use badday_proxy::project::confine::{self, Confinement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use agent::{AgentArgs, Reference, SCRATCH};
@@ -15,8 +16,6 @@ pub use explore::ExploreArgs;
 use run::rerun_words;
 pub use run::{Options, RunArgs};
 use values::address;
-
-use crate::project::confine::{self, Confinement};
 
 const EXIT_CODES: &str = "Exit codes:
   0    every gate was met

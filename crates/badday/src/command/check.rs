@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use badday_core::{Case, Ending, Step, Trial, Verdict};
+use badday_proxy::upstream::LiveDiscovery;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::{Options, Reach};
@@ -16,7 +17,6 @@ use crate::run::{self, Runner};
 use crate::selection::Selected;
 use crate::terminal::trial::{Account, quoted};
 use crate::terminal::{problem, say, say_aside};
-use crate::upstream::LiveDiscovery;
 
 #[derive(Default)]
 struct Findings {
@@ -29,7 +29,7 @@ struct Findings {
 
 pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Result<Exit, Failure> {
     let (config, interrupt) = (Config::load(config)?, run::interrupt()?);
-    let explorer = LiveDiscovery::new(reach, Settings::DEFAULT.timeout(), &interrupt);
+    let explorer = LiveDiscovery::new(reach.allow_remote, Settings::DEFAULT.timeout(), &interrupt);
     let cases = Plan::make(&config, words, &[], Options::default(), explorer)?.cases;
     problem::warn_about(&cases);
     let mut findings = Findings::default();

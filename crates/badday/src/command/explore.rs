@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use badday_core::{Backing, CaseReader, FAULTS, HappyPath, Pattern, Scope, World, read_text, suggestion};
+use badday_process as process;
+use badday_proxy::upstream::LiveDiscovery;
 
 use crate::agent::{Agent, Limits, Meter};
 use crate::cli::ExploreArgs;
@@ -15,13 +17,11 @@ use crate::explore::{self, CLEAN_RUNS, Exploration};
 use crate::plan::Plan;
 use crate::provenance::{self, Witness};
 use crate::record::{Record, Settings};
+use crate::report;
 use crate::run::{self, Runner};
-use crate::secrets::Secrets;
 use crate::selection::{self, Selected};
 use crate::tap::Tapping;
 use crate::terminal::{problem, scoreboard};
-use crate::upstream::LiveDiscovery;
-use crate::{process, report};
 
 /// With less, an agent that waits for a slow reply could run out of time.
 const TIME_FOR_SLOW_REPLIES: Duration = Duration::from_secs(15);
@@ -33,7 +33,11 @@ pub async fn run(args: ExploreArgs) -> Result<Exit, Failure> {
     if agent_args.listen.is_some() {
         settings.jobs = NonZeroUsize::MIN;
     }
-    let reader = CaseReader::with_discovery(LiveDiscovery::new(args.reach, settings.timeout(), &interrupt));
+    let reader = CaseReader::with_discovery(LiveDiscovery::new(
+        args.reach.allow_remote,
+        settings.timeout(),
+        &interrupt,
+    ));
     let (base, file) = read_happy_path(&args.case, reader)?;
     let cases = vec![Selected { case: base.case.clone(), file }];
     let agent = Agent::new(&agent_args, settings.timeout())?;
@@ -45,7 +49,7 @@ pub async fn run(args: ExploreArgs) -> Result<Exit, Failure> {
     let scope = scope(&args, &base.case.world, &tapping, settings)?;
     problem::warn_about(&cases);
 
-    let secrets = Secrets::of_agent(&agent_args);
+    let secrets = agent_args.secrets();
     let witness = Witness::new(&agent, &agent_args, &secrets).await?;
     let mut manifest =
         provenance::describe(&Plan::of(cases, settings), witness.at_start.clone(), settings, &secrets).await;

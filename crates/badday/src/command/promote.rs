@@ -5,10 +5,11 @@ use std::io::Write;
 use std::path::Path;
 
 use badday_core::{CaseReader, Place, Verdict, World, suggestion};
+use badday_process::folder::way_between;
+use badday_proxy::upstream::LiveDiscovery;
 
 use crate::cli::PromoteArgs;
 use crate::exit::{Exit, Failure};
-use crate::folder::way_between;
 use crate::phrase::{brief, clean, count};
 use crate::promote::{Promoter, Promotion, Redactor};
 use crate::record::{Settings, TRIALS};
@@ -18,7 +19,6 @@ use crate::terminal::problem::general_warning;
 use crate::terminal::trial::Account;
 use crate::terminal::{command_line, document, say};
 use crate::trace::{self, Event, Run, Trace};
-use crate::upstream::LiveDiscovery;
 
 /// The search for a run's faults compares each call with those before it.
 const MAX_CALLS: usize = 5000;
@@ -49,7 +49,11 @@ pub async fn run(args: &PromoteArgs) -> Result<Exit, Failure> {
     }
     let (redactor, interrupt) = (Redactor::apply(&mut run, &text), run::interrupt()?);
     let reader = || {
-        CaseReader::with_discovery(LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &interrupt))
+        CaseReader::with_discovery(LiveDiscovery::new(
+            args.reach.allow_remote,
+            Settings::DEFAULT.timeout(),
+            &interrupt,
+        ))
     };
     let name = args.to.file_stem().unwrap_or_default().to_string_lossy();
     let mut promoter = Promoter::new(run, &name, world.as_deref(), reader, &interrupt)?;

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use badday_proxy::upstream::LiveDiscovery;
+
 use crate::agent::{Agent, Limits, Meter};
 use crate::cli::RunArgs;
 use crate::config::Config;
@@ -15,11 +17,9 @@ use crate::provenance::{self, Witness};
 use crate::record::{self, Manifest, Record, Settings, conditions};
 use crate::report;
 use crate::run::{self, Runner};
-use crate::secrets::Secrets;
 use crate::summary::prompt_flag;
 use crate::tap::Tapping;
 use crate::terminal::{problem, say_aside, scoreboard};
-use crate::upstream::LiveDiscovery;
 
 pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     let (config, interrupt) = (Config::load(args.config.as_deref())?, run::interrupt()?);
@@ -29,7 +29,7 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
         // At one address, nothing tells one trial's calls from another's.
         settings.jobs = NonZeroUsize::MIN;
     }
-    let explorer = LiveDiscovery::new(args.reach, settings.timeout(), &interrupt);
+    let explorer = LiveDiscovery::new(args.reach.allow_remote, settings.timeout(), &interrupt);
     let plan = Plan::make(&config, &args.cases, &args.suite, args.options, explorer)?;
     let agent = Agent::new(&agent_args, settings.timeout())?;
     plan.cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
@@ -39,7 +39,7 @@ pub async fn run(args: RunArgs) -> Result<Exit, Failure> {
     }
     problem::warn_about(&plan.cases);
 
-    let secrets = Secrets::of_agent(&agent_args);
+    let secrets = agent_args.secrets();
     let witness = Witness::new(&agent, &agent_args, &secrets).await?;
     if let Some(flag) = prompt_flag(&witness.at_start) {
         problem::general_warning(&flag, "the run goes on, and its reports carry this flag");

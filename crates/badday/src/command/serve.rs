@@ -1,6 +1,8 @@
 //! `badday serve`
 
 use badday_core::{Case, suggestion};
+use badday_proxy::tool_server::FixedAddress;
+use badday_proxy::upstream::LiveDiscovery;
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Visitor};
@@ -12,8 +14,6 @@ use crate::record::{Record, Settings};
 use crate::run::{self, Runner};
 use crate::terminal::trial::Account;
 use crate::terminal::{problem, say, say_aside};
-use crate::tool_server::FixedAddress;
-use crate::upstream::LiveDiscovery;
 use crate::{provenance, report, selection, threads};
 
 /// A person takes as long as they like.
@@ -23,7 +23,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     let leaving = run::interrupt()?;
     let cases = selection::select(
         std::slice::from_ref(&args.case),
-        LiveDiscovery::new(args.reach, Settings::DEFAULT.timeout(), &leaving),
+        LiveDiscovery::new(args.reach.allow_remote, Settings::DEFAULT.timeout(), &leaving),
     )?;
     let [selected] = &cases[..] else {
         return Err(Failure::usage(format!("this selects {} cases", cases.len()), "name one case to serve"));

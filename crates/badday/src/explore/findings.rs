@@ -5,13 +5,14 @@ use std::fs;
 use std::sync::Arc;
 
 use badday_core::{Count, Estimate, Flaw, Search, Step, Trial, Verdict, YamlWriter, script_of};
+use badday_process::folder::way_between;
 use serde_json::json;
 
 use super::Finding;
 use super::bench::{Bench, Probe, Tried};
 use crate::exit::Failure;
-use crate::folder::way_between;
 use crate::record::FOUND;
+use crate::redaction::with_world_secrets;
 use crate::run::Runner;
 use crate::tap::Recording;
 
@@ -38,7 +39,7 @@ pub(super) async fn conclude(
             .flat_map(|other| bench.probes[other].point.faults.last())
             .map(|it| it.tool.clone())
             .collect();
-        let secrets = bench.runner.secrets.with_those_of(&probe.point.case.world);
+        let secrets = with_world_secrets(&bench.runner.secrets, &probe.point.case.world);
         findings.push(Finding {
             cause: flaw.key.to_owned(),
             title: flaw.title.to_owned(),

@@ -10,10 +10,6 @@ use std::sync::Arc;
 
 use badday_core::{HappyPath, Point, Scope, Search, Verdict};
 
-use bench::Bench;
-pub use outcome::{Exploration, Fate, Finding};
-pub use preview::show_plan;
-
 use crate::cli::ExploreArgs;
 use crate::exit::Failure;
 use crate::phrase::count;
@@ -21,6 +17,9 @@ use crate::record::Record;
 use crate::report::overview;
 use crate::run::Runner;
 use crate::tap::Past;
+use bench::Bench;
+pub use outcome::{Exploration, Fate, Finding};
+pub use preview::show_plan;
 
 pub const CLEAN_RUNS: usize = 3;
 

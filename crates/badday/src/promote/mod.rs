@@ -17,15 +17,14 @@ use badday_core::{
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use faults::Trouble;
-pub use redact::Redactor;
-use world::Draft;
-
 use crate::exit::Failure;
 use crate::phrase::listing;
 use crate::record::Settings;
 use crate::run::Runner;
 use crate::trace::{Call, Event, Run};
+use faults::Trouble;
+pub use redact::Redactor;
+use world::Draft;
 
 pub struct Promotion {
     pub yaml: YamlWriter,

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use badday_core::plain;
+use badday_redact::{REDACTED, Secrets, is_credential};
 use regex::Regex;
 use serde_json::Value;
 
 use crate::naming::is_named;
-use crate::secrets::{REDACTED, Secrets, is_credential};
 use crate::trace::{Event, Run};
 
 /// A shorter value is too likely to be ordinary text somewhere else.

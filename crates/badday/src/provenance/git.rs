@@ -34,7 +34,8 @@ pub(super) async fn checkout(cwd: Option<&str>) -> Checkout {
     let tracked = changed.iter().filter(|(state, ..)| *state != b"?? ");
     let edits: Vec<Vec<u8>> = tracked
         .map(|(_, name, path)| {
-            [name, &b"\0"[..], crate::folder::digest_of_file(path).unwrap_or_default().as_bytes()].concat()
+            [name, &b"\0"[..], badday_process::folder::digest_of_file(path).unwrap_or_default().as_bytes()]
+                .concat()
         })
         .collect();
     Checkout {

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use badday_core::{Backing, Upstream, World, digest};
+use badday_process::folder;
+use badday_redact::Secrets;
 use serde_json::{Value, json};
 
 use super::scripts::Scripts;
-use crate::folder;
 use crate::record::{CaseEntry, RunDigests, WorldEntry, WorldKind};
-use crate::secrets::Secrets;
+use crate::redaction::with_world_secrets;
 use crate::selection::Selected;
 
 /// `trials` has the number for each case.
@@ -27,7 +28,7 @@ pub fn describe_cases(
         });
         let primary = case.injections.iter().filter(|injection| !injection.background);
         let checker = case.command().map(|(argv, _)| Scripts::of(argv, &case.folder).digests());
-        let secrets = secrets.with_those_of(&case.world);
+        let secrets = with_world_secrets(secrets, &case.world);
         entries.push(CaseEntry {
             name: case.name.clone(),
             file: file.as_ref().map(|file| file.display().to_string()),
@@ -45,7 +46,7 @@ pub fn describe_cases(
             ..CaseEntry::default()
         });
     }
-    (entries, worlds.iter().map(|world| describe_world(world, &secrets.with_those_of(world))).collect())
+    (entries, worlds.iter().map(|world| describe_world(world, &with_world_secrets(secrets, world))).collect())
 }
 
 pub fn digests(cases: &[CaseEntry], worlds: &[WorldEntry]) -> RunDigests {
@@ -77,7 +78,12 @@ fn describe_world(world: &World, secrets: &Secrets) -> WorldEntry {
 }
 
 fn digest_of_files(upstream: &Upstream) -> Option<String> {
-    let fixture = upstream.files.as_deref().map(folder::digest_of_tree).transpose().ok()?;
+    let fixture = upstream
+        .files
+        .as_deref()
+        .map(|it| folder::digest_of_tree(it, badday_record::is_part))
+        .transpose()
+        .ok()?;
     let of_programs = upstream
         .programs()
         .flat_map(|it| Scripts::of(&it.argv, &upstream.folder.join(&it.cwd)).digests().into_values());

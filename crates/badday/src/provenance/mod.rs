@@ -7,13 +7,13 @@ mod prompt;
 mod scripts;
 mod witness;
 
-pub use facts::facts;
-pub use material::{describe_cases, digests};
-pub use witness::Witness;
+use badday_redact::Secrets;
 
 use crate::plan::Plan;
 use crate::record::{self, AgentEntry, Manifest, Settings};
-use crate::secrets::Secrets;
+pub use facts::facts;
+pub use material::{describe_cases, digests};
+pub use witness::Witness;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const COMMIT: Option<&str> = option_env!("BADDAY_COMMIT");

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use badday_model::VersionRoute;
+use badday_redact::Secrets;
 use hyper::HeaderMap;
 use serde_json::{Map, Value};
 
@@ -14,7 +15,6 @@ use crate::agent::Agent;
 use crate::cli::AgentArgs;
 use crate::exit::Failure;
 use crate::record::AgentEntry;
-use crate::secrets::Secrets;
 use crate::terminal::problem::general_warning;
 
 pub struct Witness {

@@ -15,27 +15,21 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use badday_record::FILES;
+pub use badday_record::{FOUND, HTML, JUNIT, MARKDOWN, RUN, TRIALS, is_part};
+
+use crate::exit::Failure;
+use crate::summary::Summary;
 pub use ledger::{Costs, Entry, Ledger, Standing, Tally};
 pub use line::TrialRecord;
 pub use manifest::{
     AgentEntry, AgentKind, CaseEntry, Checkout, Manifest, PromptEntry, Regraded, RunDigests, Settings,
     SuiteEntry, WorldEntry, WorldKind,
 };
-pub use place::{is_in, is_part, newest};
+pub use place::{is_in, newest};
 pub use shard::Shard;
 
-use crate::exit::Failure;
-use crate::summary::Summary;
-
 pub const FORMAT: u32 = 1;
-pub const RUN: &str = "run.json";
-pub const TRIALS: &str = "trials.jsonl";
-pub const HTML: &str = "report.html";
-pub const MARKDOWN: &str = "summary.md";
-pub const JUNIT: &str = "junit.xml";
-/// The folder of the cases that an exploration writes.
-pub const FOUND: &str = "found";
-const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
 
 /// A child that was just forked holds its parent's lock for a moment, even once the parent is killed.
 const TIME_TO_GET_A_LOCK: Duration = Duration::from_secs(1);

@@ -6,19 +6,12 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::{FILES, RUN, TRIALS};
+use super::{FILES, RUN};
 
 pub(super) const DEFAULT_PARENT: &str = ".badday/runs";
 
 pub fn is_in(folder: &Path) -> bool {
     folder.join(RUN).is_file()
-}
-
-/// Whether this is one of a record's files, and not a file of the user's that has the same name.
-pub fn is_part(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.strip_prefix('.').and_then(|draft| draft.strip_suffix(".new")).unwrap_or(&name);
-    FILES.contains(&name) && [RUN, TRIALS].iter().all(|sibling| path.with_file_name(sibling).is_file())
 }
 
 /// The last run that was started with no `--out`.

@@ -7,11 +7,10 @@ mod junit;
 pub mod markdown;
 pub mod overview;
 
-pub use document::{Block, Cell};
-
 use crate::exit::{Exit, Failure};
 use crate::record::{self, Contents, HTML, JUNIT, MARKDOWN, RUN, Record};
 use crate::summary::summarize;
+pub use document::{Block, Cell};
 
 /// Ends a run: judges its gates, and writes `run.json` and the reports.
 pub fn conclude(record: &mut Record, exit_instead: Option<Exit>) -> Result<Exit, Failure> {

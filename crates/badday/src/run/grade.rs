@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Ending, Trial, UngradedTrial};
+use badday_process::{self as process, End};
 use serde_json::Value;
 use tokio::process::Command;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
-
-use crate::process::{self, End};
 
 const EVIDENCE_BYTES: usize = 2000;
 const TIME_TO_END_A_PROGRAM: Duration = Duration::from_secs(4);

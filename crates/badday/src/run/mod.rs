@@ -10,18 +10,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Ending, Step, Trial, UngradedTrial};
+use badday_redact::Secrets;
 use futures_util::FutureExt;
 use tokio_util::sync::CancellationToken;
-
-pub use grade::grade;
-pub use interrupt::interrupt;
-pub use schedule::complete;
 
 use crate::agent::{Agent, Attempt, Bill, Limits};
 use crate::provenance::Witness;
 use crate::record::TrialRecord;
-use crate::secrets::Secrets;
+use crate::redaction::redact_trial;
 use crate::tap::{Past, Recording, Tapping};
+pub use grade::grade;
+pub use interrupt::interrupt;
+pub use schedule::complete;
 
 /// What all trials of a run share.
 pub struct Runner {
@@ -106,7 +106,7 @@ impl Runner {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
         };
-        let (trial, stderr) = secrets.and(&self.secrets).scrub(trial, &stderr);
+        let (trial, stderr) = redact_trial(secrets.and(&self.secrets), trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =
             (duration.as_millis() as u64, stderr, bill.tokens());

@@ -9,13 +9,12 @@ use std::collections::BTreeMap;
 use badday_core::{Category, Verdict};
 use serde::Serialize;
 
-pub use gates::{Ruling, case_verdict};
-pub use remarks::{Routine, prompt_flag};
-pub use statistics::Statistics;
-
 use crate::exit::Exit;
 use crate::explore::Exploration;
 use crate::record::Record;
+pub use gates::{Ruling, case_verdict};
+pub use remarks::{Routine, prompt_flag};
+pub use statistics::Statistics;
 
 const HAPPY_PATH: &str = "happy_path";
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use badday_core::plain;
+use badday_proxy::wire::{self, Body, Response, events};
 use futures_util::{FutureExt, StreamExt, stream};
 use hyper::StatusCode;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,6 @@ use serde_json::Value;
 use sse_stream::{Sse, SseStream};
 
 use super::dialect::Dialect;
-use crate::wire::{self, Body, Response, events};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -3,11 +3,10 @@
 use std::env;
 
 use badday_files::system::is_loopback;
+use badday_proxy::upstream::{Outgoing, Web};
+use badday_proxy::wire::Response;
 use hyper::HeaderMap;
 use url::Url;
-
-use crate::upstream::{Outgoing, Web};
-use crate::wire::Response;
 
 struct Provider {
     name: &'static str,

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use badday_proxy::tool_server::reply;
+use badday_proxy::upstream::Outgoing;
+use badday_proxy::wire::{self, HangUp, Reply, Response, events};
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
@@ -14,9 +17,6 @@ use super::content::Content;
 use super::dialect::Dialect;
 use super::recording::{Exchange, Question};
 use super::{Books, Last, Line};
-use crate::tool_server::reply;
-use crate::upstream::Outgoing;
-use crate::wire::{self, HangUp, Reply, Response, events};
 
 /// As much as the providers take in one request.
 const MAX_BYTES: usize = 64 << 20;

@@ -14,18 +14,18 @@ use std::time::Duration;
 
 use badday_core::{ModelSession, UngradedTrial};
 use badday_model::Tokens;
+use badday_proxy::proxy::Proxy;
+use badday_proxy::wire::server;
+use badday_redact::Secrets;
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::agent::Tab;
+use crate::redaction::with_world_secrets;
 use endpoint::Endpoint;
 use exchange::UnderWay;
 pub use recording::Recording;
 pub use setup::Tapping;
-
-use crate::agent::Tab;
-use crate::proxy::Proxy;
-use crate::secrets::Secrets;
-use crate::wire::server;
 
 /// What one trial's tap is to do.
 pub struct TapOrders {
@@ -129,7 +129,7 @@ impl Tap {
             under_way: HashMap::new(),
             last: Last::Answered,
             longest_wait: Duration::ZERO,
-            secrets: Secrets::in_environment().with_those_of(&proxy.case.world),
+            secrets: with_world_secrets(&Secrets::in_environment(), &proxy.case.world),
         });
         let line = Arc::new(Line { orders, prefix, proxy, tab, books });
         let handler = line.clone();

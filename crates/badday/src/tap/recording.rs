@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::{fs, io};
 
 use badday_core::{Place, Problem, digest, read_text_up_to};
+use badday_redact::Secrets;
 use hyper::{Method, StatusCode};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,6 @@ use serde_json::{Value, json};
 
 use super::content::{Content, rewrite};
 use super::dialect::Dialect;
-use crate::secrets::Secrets;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 256 << 20;

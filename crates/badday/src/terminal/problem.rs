@@ -2,11 +2,11 @@
 
 use badday_core::{Backing, Problem};
 use badday_files::terminal::{headline, help_line, render};
+use badday_proxy::project::confine;
 
 use super::{RED, YELLOW, say_aside};
 use crate::exit::Failure;
 use crate::phrase::count;
-use crate::project::confine;
 use crate::selection::Selected;
 
 const MOST_PROBLEMS: usize = 20;

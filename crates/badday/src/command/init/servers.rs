@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use badday_core::{Backing, CaseReader, Place, World, plain};
+use badday_proxy::upstream::LiveDiscovery;
+use badday_redact::{credentials_in_url, is_credential};
 use serde_json::{Map, Value, json};
 
 use crate::cli::{InitArgs, Reach};
 use crate::exit::Failure;
 use crate::record::Settings;
-use crate::secrets::{credentials_in_url, is_credential};
-use crate::upstream::LiveDiscovery;
 
 pub(super) struct Servers {
     /// As a world writes them, by name.
@@ -39,7 +39,8 @@ impl Servers {
     /// Starts them, and gives a world with their tools.
     pub(super) fn discovery(&self, reach: Reach) -> Result<Arc<World>, Failure> {
         let case = json!({"world": {"mcp": self.given}, "task": "Wait.", "expected": {"max_calls": 0}});
-        let explorer = LiveDiscovery::new(reach, Settings::DEFAULT.timeout(), &crate::run::interrupt()?);
+        let explorer =
+            LiveDiscovery::new(reach.allow_remote, Settings::DEFAULT.timeout(), &crate::run::interrupt()?);
         // The problem's line is left out, as it holds the credentials.
         let case =
             CaseReader::with_discovery(explorer).read_text(Path::new("servers"), case.to_string().as_bytes());

@@ -8,7 +8,6 @@ use badday_core::{Discovery, Problem, Project, ToolListing, Upstream};
 
 use crate::exit::Failure;
 use crate::record::{Manifest, WorldEntry, WorldKind};
-use crate::secrets;
 use crate::selection::{self, Selected};
 
 /// The run's cases as they are now, in its order.
@@ -94,8 +93,9 @@ impl Discovery for Stored {
         let stored = Project::sources(&self.0.initial);
         // Only the folder has what was taken out. The setup's digest tells whether it is still the same.
         let restore = |(path, text): (String, String)| {
-            let present =
-                text.contains(secrets::REDACTED).then(|| std::fs::read_to_string(folder.join(&path)).ok());
+            let present = text
+                .contains(badday_redact::REDACTED)
+                .then(|| std::fs::read_to_string(folder.join(&path)).ok());
             (path, present.flatten().unwrap_or(text))
         };
         Ok(stored.into_iter().map(restore).collect())

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use badday_core::{Case, Trial, UngradedTrial, Verdict};
+use badday_redact::Secrets;
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::RegradeArgs;
@@ -13,7 +14,7 @@ use crate::config::Config;
 use crate::exit::{Exit, Failure};
 use crate::phrase::{clean, count};
 use crate::record::{self, Manifest, Record, Regraded};
-use crate::secrets::Secrets;
+use crate::redaction::redact_trial;
 use crate::selection::Selected;
 use crate::terminal::{problem, say, scoreboard};
 use crate::{provenance, report, run};
@@ -47,7 +48,7 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
             if interrupt.is_cancelled() {
                 return Ok(Exit::Interrupted);
             }
-            (stored.trial, _) = secrets.clone().scrub(trial, "");
+            (stored.trial, _) = redact_trial(secrets.clone(), trial, "");
             if stored.trial.verdict != entry.verdict {
                 *moves.entry((&case.name, entry.verdict, stored.trial.verdict)).or_default() += 1;
             }

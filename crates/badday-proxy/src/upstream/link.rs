@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use badday_process::{self as process, Monitor};
 use bytes::Bytes;
 use hyper::Method;
 use hyper::header::HeaderMap;
@@ -11,7 +12,6 @@ use tokio::sync::OnceCell;
 use super::client::Handshake;
 use super::stdio::Gateway;
 use super::web::Web;
-use crate::process::{self, Monitor};
 use crate::wire::Response;
 
 /// A connection breaks a moment before the exit that broke it is known.

@@ -17,7 +17,6 @@ use std::sync::Arc;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::exit::Failure;
 use crate::proxy::Proxy;
 use crate::wire::server;
 use routes::Routes;
@@ -36,16 +35,18 @@ pub struct ToolServer {
 /// The socket of `--listen`. It stays bound between trials, so that a connection made then waits for the next.
 pub struct FixedAddress(std::net::TcpListener);
 
+#[derive(Debug, thiserror::Error)]
+#[error("cannot listen on {address}: {source}")]
+pub struct ListenError {
+    address: SocketAddr,
+    source: io::Error,
+}
+
 impl FixedAddress {
-    pub fn bind(address: SocketAddr) -> Result<Self, Failure> {
+    pub fn bind(address: SocketAddr) -> Result<Self, ListenError> {
         let listener = std::net::TcpListener::bind(address)
             .and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
-        listener.map(Self).map_err(|error| {
-            Failure::usage(
-                format!("cannot listen on {address}: {error}"),
-                "give --listen a free address of this machine",
-            )
-        })
+        listener.map(Self).map_err(|source| ListenError { address, source })
     }
 }
 

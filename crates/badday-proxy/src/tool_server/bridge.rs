@@ -16,8 +16,8 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 use super::stdio;
+pub use super::way::BridgeError;
 use super::way::Way;
-use crate::exit::{Exit, Failure};
 use crate::wire::rpc::{CONNECTION_CLOSED, Message, PARSE_ERROR};
 use crate::wire::{self, MAX_MESSAGE_BYTES, Reply, events, headers};
 
@@ -40,12 +40,12 @@ struct Learnt {
 }
 
 /// `badday connect`
-pub async fn connect(url: &str) -> Result<Exit, Failure> {
+pub async fn connect(url: &str) -> Result<(), BridgeError> {
     carry(Way::to_url(url)?, |_| {}).await
 }
 
 /// `note` gets the method of each message from the client.
-pub async fn carry(way: Way, note: impl Fn(&str)) -> Result<Exit, Failure> {
+pub async fn carry(way: Way, note: impl Fn(&str)) -> Result<(), BridgeError> {
     let (to_client, outbox) = mpsc::unbounded_channel();
     let writing = tokio::spawn(write_out(outbox));
     let outcome = read_in(Arc::new(Bridge { way, to_client, learnt: Mutex::default() }), note).await;
@@ -64,16 +64,13 @@ async fn write_out(mut outbox: UnboundedReceiver<Vec<u8>>) -> io::Result<()> {
     Ok(())
 }
 
-async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<Exit, Failure> {
+async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<(), BridgeError> {
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
     let mut lines = FramedRead::new(stdio::input(), codec);
     let (mut exchanges, mut listeners) = (JoinSet::new(), JoinSet::new());
     let mut open: HashMap<String, (AbortHandle, bool)> = HashMap::new();
     while let Some(line) = lines.next().await {
-        let line = line.map_err(Failure::harness(format!(
-            "could not read a message of up to {} MiB",
-            MAX_MESSAGE_BYTES >> 20
-        )))?;
+        let line = line.map_err(BridgeError::Read)?;
         while exchanges.try_join_next().is_some() {}
         open.retain(|_, (exchange, _)| !exchange.is_finished());
         match Message::parse(line.clone()).inspect(|message| note(message.method())) {
@@ -103,7 +100,7 @@ async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<Exit, Failu
         }
     }
     let _ = tokio::time::timeout(LINGER, async { while exchanges.join_next().await.is_some() {} }).await;
-    Ok(Exit::Success)
+    Ok(())
 }
 
 impl Bridge {

@@ -8,8 +8,6 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::record;
-
 const MOST_COPIED_BYTES: u64 = 2 << 30;
 const MOST_FILES_READ: usize = 20_000;
 const MOST_BYTES_READ: usize = 64 << 20;
@@ -55,16 +53,15 @@ pub fn observe(folder: &Path) -> io::Result<Value> {
     Ok(files.into())
 }
 
-/// The text files that Git would not ignore, by relative path. A run's own record is none of them.
-pub fn sources(folder: &Path, is_wanted: fn(&str) -> bool) -> io::Result<Vec<(String, String)>> {
+/// The text files that Git would not ignore, by relative path.
+pub fn sources(folder: &Path, is_wanted: fn(&Path) -> bool) -> io::Result<Vec<(String, String)>> {
     let mut walker = ignore::WalkBuilder::new(folder);
     walker.standard_filters(false).git_ignore(true).require_git(false).sort_by_file_name(Ord::cmp);
-    walker.filter_entry(move |entry| is_wanted(&entry.file_name().to_string_lossy()));
+    walker.filter_entry(move |entry| is_wanted(entry.path()));
     let (mut sources, mut budget) = (Vec::new(), Budget::default());
     for entry in walker.build() {
         let entry = entry.map_err(io::Error::other)?;
         if entry.file_type().is_some_and(|kind| kind.is_file())
-            && !record::is_part(entry.path())
             && let Some(text) = text_of(entry.path())?
         {
             budget.spend(&text)?;
@@ -79,19 +76,19 @@ pub fn digest_of_file(path: &Path) -> io::Result<String> {
     while let length @ 1.. = file.read(&mut chunk)? {
         digest.update(&chunk[..length]);
     }
-    Ok(badday_core::hex(&digest.finalize()))
+    Ok(badday_files::digest::hex(&digest.finalize()))
 }
 
 /// Of the paths and contents of its files. Git's own differ between two clones of one commit.
-pub fn digest_of_tree(folder: &Path) -> io::Result<String> {
+pub fn digest_of_tree(folder: &Path, is_left_out: fn(&Path) -> bool) -> io::Result<String> {
     let mut files = Map::new();
     for entry in walk(folder, |name| ![".git", "__pycache__"].contains(&name)) {
         let entry = entry?;
-        if entry.file_type().is_file() && !record::is_part(entry.path()) {
+        if entry.file_type().is_file() && !is_left_out(entry.path()) {
             files.insert(relative(entry.path(), folder), digest_of_file(entry.path())?.into());
         }
     }
-    Ok(badday_core::digest(files.into()))
+    Ok(badday_files::digest::digest(files.into()))
 }
 
 fn walk(folder: &Path, is_wanted: fn(&str) -> bool) -> impl Iterator<Item = walkdir::Result<DirEntry>> {

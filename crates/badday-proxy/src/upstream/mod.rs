@@ -16,12 +16,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{PORT, Program, Server, Upstream, WORKDIR};
+use badday_process::{self as process, Service};
 use tempfile::TempDir;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::process::{self, Service};
 pub use discovery::LiveDiscovery;
 use link::Transport;
 pub use link::{Link, Outgoing};
@@ -123,7 +123,8 @@ impl Lease {
         let path = folder.path().canonicalize()?;
         let (_, text) = self.workdir.insert((folder, path.to_string_lossy().into_owned()));
         if let Some(files) = self.spec.files.clone() {
-            tokio::task::spawn_blocking(move || crate::folder::copy(&files, &path, |_| true)).await??;
+            tokio::task::spawn_blocking(move || badday_process::folder::copy(&files, &path, |_| true))
+                .await??;
         }
         Ok(text.clone())
     }

@@ -7,10 +7,20 @@ use http_body_util::{BodyExt, Full};
 use hyper::header::{HOST, HeaderMap, HeaderValue};
 use hyper::{Method, Request, Uri};
 use reqwest::{Client, Url};
+use tokio_util::codec::AnyDelimiterCodecError;
 
 use super::routes::Routes;
-use crate::exit::Failure;
-use crate::wire::{HangUp, Reply, Response};
+use crate::wire::{HangUp, MAX_MESSAGE_BYTES, Reply, Response};
+
+#[derive(Debug, thiserror::Error)]
+pub enum BridgeError {
+    #[error("`{0}` is not a trial's URL")]
+    BadUrl(String),
+    #[error("could not start: {0}")]
+    Client(reqwest::Error),
+    #[error("could not read a message of up to {most} MiB: {0}", most = MAX_MESSAGE_BYTES >> 20)]
+    Read(AnyDelimiterCodecError),
+}
 
 pub struct Way(Kind);
 
@@ -21,12 +31,13 @@ enum Kind {
 }
 
 impl Way {
-    pub(super) fn to_url(url: &str) -> Result<Self, Failure> {
-        let url = Url::parse(url).ok().filter(|url| url.scheme() == "http").ok_or_else(|| {
-            Failure::usage(format!("`{url}` is not a trial's URL"), "give the value of BADDAY_MCP_URL")
-        })?;
+    pub(super) fn to_url(url: &str) -> Result<Self, BridgeError> {
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| url.scheme() == "http")
+            .ok_or_else(|| BridgeError::BadUrl(url.to_owned()))?;
         let client = Client::builder().no_proxy().tls_certs_only([]).retry(reqwest::retry::never()).build();
-        Ok(Self(Kind::Loopback(client.map_err(Failure::harness("could not start"))?, url)))
+        Ok(Self(Kind::Loopback(client.map_err(BridgeError::Client)?, url)))
     }
 
     pub(super) fn direct(routes: Arc<Routes>, url: &str) -> Self {

@@ -4,6 +4,7 @@ mod switchboard;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use badday_process::Monitor;
 use futures_util::{StreamExt, stream};
 use hyper::{Method, StatusCode};
 use tokio::io::AsyncWriteExt;
@@ -12,7 +13,6 @@ use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 use super::Outgoing;
-use crate::process::Monitor;
 use crate::wire::rpc::{INVALID_REQUEST, Message, PARSE_ERROR};
 use crate::wire::{self, MAX_MESSAGE_BYTES, Response, events, headers};
 pub(super) use switchboard::Era;

@@ -49,7 +49,7 @@ pub(super) fn redact(words: &[String]) -> Vec<String> {
             let is_random =
                 run[0].contains(|c: char| c.is_ascii_digit()) && run[0].contains(char::is_alphabetic);
             if is_random && !is_path {
-                format!("[redacted-{}]", &badday_core::sha256(&run[0])[..6])
+                format!("[redacted-{}]", &badday_files::digest::sha256(&run[0])[..6])
             } else {
                 run[0].to_owned()
             }

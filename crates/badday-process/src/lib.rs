@@ -1,6 +1,7 @@
 //! Runs a program so that nothing of it is left afterwards, whatever it does.
 
 mod family;
+pub mod folder;
 mod service;
 mod tail;
 

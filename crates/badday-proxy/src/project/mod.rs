@@ -8,10 +8,9 @@ use std::time::Duration;
 use std::{env, fs, io};
 
 use badday_core::{Project, State, TestRun, World};
+use badday_process::folder;
+use badday_process::{self as process, End};
 use tokio::process::Command;
-
-use crate::folder;
-use crate::process::{self, End};
 
 const OUTPUT_BYTES: usize = 8 << 10;
 
@@ -20,10 +19,13 @@ fn is_copied(name: &str) -> bool {
     ![".git", ".badday", ".env", ".envrc"].contains(&name) && !name.starts_with(".env.")
 }
 
-/// The files that an agent may see.
+/// The files that an agent may see. A run's own record is none of them.
 pub fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
-    folder::sources(project, |name| {
-        is_copied(name) && !["node_modules", ".venv", "__pycache__"].contains(&name)
+    folder::sources(project, |path| {
+        let name = &*path.file_name().unwrap_or_default().to_string_lossy();
+        is_copied(name)
+            && !["node_modules", ".venv", "__pycache__"].contains(&name)
+            && !badday_record::is_part(path)
     })
 }
 

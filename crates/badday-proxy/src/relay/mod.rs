@@ -11,11 +11,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use badday_core::{Case, Cause, RelaySession, UngradedTrial};
+use badday_redact::Secrets;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::secrets::Secrets;
+use crate::secrets::upstream_secrets;
 use crate::upstream::Servers;
 use conduct::Carrier;
 
@@ -62,7 +63,7 @@ impl Relay {
             session: Some(session),
             late: HashMap::new(),
             with_server: HashMap::new(),
-            secrets: Secrets::of(&servers.spec),
+            secrets: upstream_secrets(&servers.spec),
         };
         Ok(Arc::new(Self {
             case,

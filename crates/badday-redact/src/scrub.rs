@@ -1,9 +1,8 @@
-//! Takes the known credentials out of trials, text and data.
+//! Takes the known credentials out of text and data.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use badday_core::{Ending, Trial};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -14,42 +13,24 @@ use super::{REDACTED, SHORTEST, Secrets, command, is_credential};
 const TELLING_PIECE: usize = 12;
 
 impl Secrets {
-    pub fn scrub(mut self, mut trial: Trial, stderr: &str) -> (Trial, String) {
-        if self.blanks_fields || !self.shown_in(&trial).is_empty() {
-            trial = self.scrub_facts(trial);
-        }
-        // These may have been cut in the middle of a secret.
-        let scrub = |text: &str| without_pieces(text, &self.known, TELLING_PIECE);
-        trial.reason = trial.reason.as_deref().map(scrub);
-        if let Ending::AgentBroke(cause) | Ending::Outage(cause) = &mut trial.ending {
-            *cause = scrub(cause);
-        }
-        (trial, scrub(stderr))
-    }
-
-    fn scrub_facts(&mut self, trial: Trial) -> Trial {
-        let mut json = serde_json::json!(trial);
-        if self.blanks_fields {
-            self.take_fields(&mut json);
-        }
-        self.scrub_values(&mut json, false);
-        let mut scrubbed: Trial = serde_json::from_value(json).expect("only free text changed");
-        scrubbed.circumstances.redacted |= !scrubbed.has_facts_of(&trial);
-        // Evidence quotes the facts in part, word by word, or in lower case.
-        let shown = self.shown_in(&trial);
-        for (check, original) in scrubbed.checks.iter_mut().zip(&trial.checks) {
-            check.evidence = without_pieces(&original.evidence, shown.iter().copied(), SHORTEST);
-        }
-        scrubbed
-    }
-
-    fn shown_in(&self, data: &impl Serialize) -> Vec<&String> {
+    /// Those that occur somewhere in `data`.
+    pub fn shown_in(&self, data: &impl Serialize) -> Self {
         let json = LazyCell::new(|| serde_json::to_string(data).unwrap_or_default());
         let is_shown = |secret: &&String| {
             let quoted = Value::from(secret.as_str()).to_string();
             json.contains(&quoted[1..quoted.len() - 1])
         };
-        self.known.iter().filter(is_shown).collect()
+        Self { known: self.known.iter().filter(is_shown).cloned().collect(), ..*self }
+    }
+
+    /// For text that may have been cut in the middle of a secret.
+    pub fn scrub_cut_text(&self, text: &str) -> String {
+        without_pieces(text, &self.known, TELLING_PIECE)
+    }
+
+    /// For text that is known to quote the secrets in part, word by word, or in lower case.
+    pub fn scrub_quotes(&self, text: &str) -> String {
+        without_pieces(text, &self.known, SHORTEST)
     }
 
     pub fn scrub_command(&self, words: &[String]) -> Vec<String> {
@@ -62,7 +43,7 @@ impl Secrets {
             return data.clone();
         }
         let mut json = serde_json::json!(data);
-        self.scrub_values(&mut json, true);
+        self.scrub_json(&mut json);
         serde_json::from_value(json).expect("only free text changed")
     }
 
@@ -71,7 +52,7 @@ impl Secrets {
         let mut json = Value::Object(fields);
         self.take_fields(&mut json);
         self.learn_command(&[json.to_string()]);
-        self.scrub_values(&mut json, true);
+        self.scrub_json(&mut json);
         json.as_object().cloned().unwrap_or_default()
     }
 
@@ -82,7 +63,7 @@ impl Secrets {
     }
 
     /// Blanks each field that is named like a credential, and learns its value.
-    fn take_fields(&mut self, value: &mut Value) {
+    pub fn take_fields(&mut self, value: &mut Value) {
         match value {
             Value::Array(items) => items.iter_mut().for_each(|item| self.take_fields(item)),
             Value::Object(fields) => {
@@ -102,26 +83,23 @@ impl Secrets {
             Value::Object(fields) => fields.values_mut().for_each(|field| self.blank(field, 2 * SHORTEST)),
             Value::Null | Value::Bool(_) => {}
             secret => {
-                let text = badday_core::plain(&std::mem::replace(secret, REDACTED.into()));
+                let text = match std::mem::replace(secret, REDACTED.into()) {
+                    Value::String(text) => text,
+                    number => number.to_string(),
+                };
                 (text.len() >= least).then(|| self.learn(&text));
             }
         }
     }
 
-    /// `is_data` is set below the record's own structure, whose fixed words must stay as they are.
-    fn scrub_values(&self, value: &mut Value, is_data: bool) {
-        const FIXED: [&str; 8] = ["case", "verdict", "how", "category", "kind", "effect", "via", "name"];
-        const DATA: [&str; 7] = ["args", "body", "reply", "part", "before", "after", "between"];
+    /// Scrubs every string and every key.
+    pub fn scrub_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.scrub_text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_values(item, is_data)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_json(item)),
             Value::Object(fields) => {
-                for (name, field) in
-                    fields.iter_mut().filter(|(name, _)| is_data || !FIXED.contains(&name.as_str()))
-                {
-                    self.scrub_values(field, is_data || DATA.contains(&name.as_str()));
-                }
-                if is_data && fields.keys().any(|name| self.scrub_text(name) != *name) {
+                fields.values_mut().for_each(|field| self.scrub_json(field));
+                if fields.keys().any(|name| self.scrub_text(name) != *name) {
                     *fields = std::mem::take(fields)
                         .into_iter()
                         .map(|(name, field)| (self.scrub_text(&name), field))

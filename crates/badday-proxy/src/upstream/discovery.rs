@@ -10,26 +10,25 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use super::Lease;
-use crate::cli::Reach;
-use crate::secrets::Secrets;
+use crate::secrets::upstream_secrets;
 
 pub struct LiveDiscovery {
-    reach: Reach,
+    allow_remote: bool,
     timeout: Duration,
     interrupt: CancellationToken,
 }
 
 impl LiveDiscovery {
     /// `timeout` is the run's.
-    pub fn new(reach: Reach, timeout: Duration, interrupt: &CancellationToken) -> Self {
-        Self { reach, timeout, interrupt: interrupt.clone() }
+    pub fn new(allow_remote: bool, timeout: Duration, interrupt: &CancellationToken) -> Self {
+        Self { allow_remote, timeout, interrupt: interrupt.clone() }
     }
 }
 
 impl Discovery for LiveDiscovery {
     fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem> {
         let mut addresses = upstream.servers.iter().flat_map(|server| &server.address);
-        if let Some(remote) = addresses.find(|address| !address.is_loopback && !self.reach.allow_remote) {
+        if let Some(remote) = addresses.find(|address| !address.is_loopback && !self.allow_remote) {
             let help =
                 "faults really happen there, duplicate writes included; if that is safe, add --allow-remote";
             return Err(remote.place.problem("this server is not on loopback").help(help));
@@ -81,5 +80,5 @@ async fn list_tools(
     let ended = lease.end().await;
     listed
         .and_then(|catalogs| ended.map(|()| catalogs))
-        .map_err(|cause| Secrets::of(&upstream).scrub_text(&cause))
+        .map_err(|cause| upstream_secrets(&upstream).scrub_text(&cause))
 }

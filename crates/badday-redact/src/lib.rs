@@ -6,11 +6,8 @@ mod scrub;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use badday_core::{Upstream, World};
-use hyper::HeaderMap;
+use http::HeaderMap;
 use regex::Regex;
-
-use crate::cli::AgentArgs;
 
 pub const REDACTED: &str = "[redacted]";
 /// A shorter value is too likely to be ordinary text somewhere else.
@@ -64,33 +61,17 @@ impl Secrets {
         FOUND.clone()
     }
 
-    /// Those that an agent is given.
-    pub fn of_agent(args: &AgentArgs) -> Self {
-        let mut secrets = Self::in_environment();
-        secrets.learn_headers(&args.header.iter().cloned().collect());
-        secrets.learn_command(&args.words());
-        secrets
+    /// Makes a field that is named like a credential count as one, whatever it holds.
+    pub fn blanking_fields(self) -> Self {
+        Self { blanks_fields: true, ..self }
     }
 
-    /// Those that the world gives its servers.
-    pub fn of(upstream: &Upstream) -> Self {
-        let mut secrets = Self { blanks_fields: true, ..Self::in_environment() };
-        for address in upstream.servers.iter().flat_map(|server| &server.address) {
-            address
-                .headers
-                .iter()
-                .for_each(|(name, value)| secrets.learn_setting(&name.to_lowercase(), value));
-            secrets.learn_url(&address.url);
-        }
-        for program in upstream.programs() {
-            program.env.iter().for_each(|(name, value)| secrets.learn_setting(name, value));
-            secrets.learn_command(&program.argv);
-        }
-        secrets
+    pub fn blanks_fields(&self) -> bool {
+        self.blanks_fields
     }
 
-    pub fn with_those_of(&self, world: &World) -> Self {
-        world.upstream().map(|upstream| Self::of(upstream)).unwrap_or_default().and(self)
+    pub fn is_empty(&self) -> bool {
+        self.known.is_empty()
     }
 
     pub fn and(mut self, other: &Self) -> Self {
@@ -103,7 +84,7 @@ impl Secrets {
         credentials.filter_map(|(_, value)| value.to_str().ok()).for_each(|value| self.learn(value));
     }
 
-    fn learn_setting(&mut self, name: &str, value: &str) {
+    pub fn learn_setting(&mut self, name: &str, value: &str) {
         // Such a variable often says only where the secret is kept.
         if is_credential(name) && !(value.starts_with('/') && std::path::Path::new(value).exists()) {
             self.learn(value);
@@ -111,7 +92,7 @@ impl Secrets {
         self.learn_url(value);
     }
 
-    fn learn_command(&mut self, words: &[String]) {
+    pub fn learn_command(&mut self, words: &[String]) {
         words.iter().for_each(|word| self.learn_url(word));
         command::credentials(words).for_each(|value| self.learn(value));
     }

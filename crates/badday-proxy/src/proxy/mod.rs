@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Progress, Told, Tool, UngradedTrial, Via, WORKDIR, suggestion};
+use badday_redact::Secrets;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::relay::Relay;
-use crate::secrets::Secrets;
 use crate::upstream::Servers;
 use fake::Fake;
 

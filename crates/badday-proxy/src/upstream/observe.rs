@@ -3,10 +3,10 @@
 use std::sync::PoisonError;
 
 use badday_core::{Observer, Outcome, Response, Source, State, Tool, WORKDIR, World, with_workdir};
+use badday_process::{self as process, End};
 use serde_json::{Value, json};
 
 use super::{Servers, api, command, result};
-use crate::process::{self, End};
 use crate::wire::rpc::{parse_json, parse_structure};
 use crate::wire::{self, MAX_MESSAGE_BYTES};
 
@@ -92,7 +92,8 @@ impl Servers {
         match &observer.source {
             Source::Folder(folder) => {
                 let folder = self.spec.folder.join(folder.replace(WORKDIR, &self.workdir));
-                let reading = tokio::task::spawn_blocking(move || crate::folder::observe(&folder)).await;
+                let reading =
+                    tokio::task::spawn_blocking(move || badday_process::folder::observe(&folder)).await;
                 reading.map_err(|panic| panic.to_string())?.map_err(|error| error.to_string())
             }
             Source::Tool { name, args } => {
