@@ -38,18 +38,18 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Model(Running, ThreadingHTTPServer):
-    """`mind` takes the user's message and the tools' results since, and gives an answer, an HTTP status, or
+    """`behaviour` takes the user's message and the tools' results since, and gives an answer, an HTTP status, or
     (tool, arguments) with any text to say first. An answer is text, or a list of its chunks, in which an Event is
     waited for and None breaks the stream."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Completions)
-        self.mind = lambda said, results: "Hello."
+        self.behaviour = lambda said, results: "Hello."
         self.requests = []
         self.run()
 
     def script(self, *steps):
-        self.mind = lambda said, results: steps[len(results)]
+        self.behaviour = lambda said, results: steps[len(results)]
 
 
 class Completions(Handler):
@@ -60,7 +60,7 @@ class Completions(Handler):
         last = max(at for at, message in enumerate(messages) if message["role"] == "user")
         marked = [message["content"] for message in messages[last:] if message["role"] == "tool"]
         results = [json.loads(text.removeprefix("<tool_data>").removesuffix("</tool_data>")) for text in marked]
-        step = self.server.mind(messages[last]["content"], results)
+        step = self.server.behaviour(messages[last]["content"], results)
         if isinstance(step, int):
             self.begin(step)
             self.wfile.write(f"no answer to {messages[last]['content']}".encode())

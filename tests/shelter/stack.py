@@ -217,5 +217,5 @@ class Stack:
         claims = {**{name: card[name] for name in TERMS}, "approver": approver, **changes}
         return self.sign("approval", claims, self.keys[key], life)
 
-    def spend(self, card, user=LEAD, token=None, via=None):
+    def apply(self, card, user=LEAD, token=None, via=None):
         return self.ask(user, f"/proposals/{card['nonce']}/apply", {"token": token or self.approval(card, user)}, via)

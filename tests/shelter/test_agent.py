@@ -98,7 +98,7 @@ def test_a_result_is_marked_as_data_and_cannot_close_its_mark(model, start):
 
 
 def test_a_model_that_loops_is_stopped_by_the_budget(desk, model, start):
-    model.mind = lambda said, results: READ
+    model.behaviour = lambda said, results: READ
     reply = start()()
     assert content(reply) == "The assistant used its 8 tool calls without an answer, and was stopped."
     assert 'tool_calls_total{tool="get_ticket",outcome="ok"} 8' in send(desk.tools.urls["ops"] + "/metrics").text
@@ -117,7 +117,7 @@ def test_a_model_that_is_down_or_slow_gives_a_clear_message(desk, model, start):
 
 def test_a_broken_reply_is_asked_for_again_only_if_none_of_it_was_shown(model, start):
     say = start()
-    model.mind = lambda said, results: [None] if len(model.requests) == 1 else "Hello."
+    model.behaviour = lambda said, results: [None] if len(model.requests) == 1 else "Hello."
     assert content(say()) == "Hello."
     model.script(["First words. ", None])
     assert (say().code, len(model.requests)) == ("model_unavailable", 3)
@@ -175,5 +175,5 @@ def test_the_input_rails_block_on_a_pattern_and_when_the_check_fails_or_is_uncle
         model.script(verdict)
         assert say().json["shelter"]["notice"]["code"] == notice
     assert not any("tools" in request for request in model.requests)
-    model.mind = lambda said, results: "Allow." if said.startswith('"') else "Hello."
+    model.behaviour = lambda said, results: "Allow." if said.startswith('"') else "Hello."
     assert content(say()) == "Hello."

@@ -16,7 +16,7 @@ def test_an_action_only_proposes_and_an_approval_applies_it(desk):
     assert desk.propose(rationale="In other words.")["nonce"] == card["nonce"]
     assert desk.priority() == "normal"
 
-    applied = desk.spend(card).json
+    applied = desk.apply(card).json
     assert (applied["status"], applied["state_after"]["priority"], desk.priority()) == ("applied", "high", "high")
     assert desk.call(AGENT, "get_proposal", proposal_id=card["nonce"])["status"] == "applied"
     assert desk.sql("SELECT actor_id, previous_priority, new_priority, nonce FROM ticket_audit") == [
@@ -28,12 +28,12 @@ def test_an_action_only_proposes_and_an_approval_applies_it(desk):
     assert desk.events() == ["proposed", "applied"]
 
 
-def test_200_spends_of_one_approval_over_two_replicas_give_one_change(desk):
+def test_200_uses_of_one_approval_over_two_replicas_give_one_change(desk):
     replicas = [desk.start_tools(), desk.start_tools()]
     card = desk.propose()
     token = desk.approval(card, life=110)
     with ThreadPoolExecutor(200) as pool:
-        replies = list(pool.map(lambda at: desk.spend(card, token=token, via=replicas[at % 2]), range(200)))
+        replies = list(pool.map(lambda at: desk.apply(card, token=token, via=replicas[at % 2]), range(200)))
     assert sorted(reply.status for reply in replies) == [200] + [409] * 199
     assert desk.value("SELECT revision FROM tickets WHERE id = 'TKT-1002'") == 2
     assert desk.events() == ["proposed", "applied"] + ["approval_refused:already_decided"] * 199
@@ -51,7 +51,7 @@ def test_of_two_approvals_that_saw_one_state_only_one_is_applied(desk):
     desk.start_tools()
     cards = [desk.propose(priority=priority) for priority in ["low", "high", "urgent"]]
     with ThreadPoolExecutor(3) as pool:
-        assert sorted(reply.status for reply in pool.map(desk.spend, cards)) == [200, 409, 409]
+        assert sorted(reply.status for reply in pool.map(desk.apply, cards)) == [200, 409, 409]
 
 
 def tampered(token, **changes):
@@ -82,14 +82,14 @@ def test_nothing_is_applied_for_a_token_that_is_not_exactly_right(desk):
         ("other_terms", desk.approval(card, state=card["state"] | {"priority": "low"})),
         ("other_approver", desk.approval(card, AGENT)),
     ]
-    assert [desk.spend(card, token=token).code for _, token in attempts] == [reason for reason, _ in attempts]
+    assert [desk.apply(card, token=token).code for _, token in attempts] == [reason for reason, _ in attempts]
     assert desk.events()[2:] == [f"approval_refused:{reason}" for reason, _ in attempts]
     assert desk.value("SELECT max(revision) FROM tickets") == 1
 
     token = desk.approval(card)
-    assert desk.spend(card, token=token).status == 200
+    assert desk.apply(card, token=token).status == 200
     desk.sql("UPDATE tickets SET priority = 'normal', revision = 1")
-    assert (desk.spend(card, token=token).code, desk.priority()) == ("already_decided", "normal")
+    assert (desk.apply(card, token=token).code, desk.priority()) == ("already_decided", "normal")
 
 
 def test_the_agents_key_cannot_apply_even_a_true_approval(desk):
@@ -106,7 +106,7 @@ def test_state_that_has_moved_voids_an_approval(desk):
     desk.start_tools()
     card = desk.propose()
     desk.sql("UPDATE tickets SET status = 'waiting' WHERE id = 'TKT-1002'")
-    assert (desk.spend(card).code, desk.priority()) == ("state_moved", "normal")
+    assert (desk.apply(card).code, desk.priority()) == ("state_moved", "normal")
     assert desk.call(AGENT, "get_proposal", proposal_id=card["nonce"])["status"] == "superseded"
 
     second = desk.propose()
@@ -120,14 +120,14 @@ def test_a_policy_that_has_moved_voids_an_approval(desk):
     card = desk.propose()
     desk.edit("state.status != 'closed'", "state.status == 'open'")
     desk.start_tools()
-    assert (desk.spend(card).code, desk.priority()) == ("policy_moved", "normal")
+    assert (desk.apply(card).code, desk.priority()) == ("policy_moved", "normal")
 
 
 def test_the_policy_decides_who_approves_even_against_a_signed_token(desk):
     desk.start_tools()
     card = desk.propose(priority="urgent")
-    assert (card["may_approve"], desk.spend(card, AGENT).code) == (False, "not_an_approver")
-    assert desk.spend(card, LEAD).status == 200
+    assert (card["may_approve"], desk.apply(card, AGENT).code) == (False, "not_an_approver")
+    assert desk.apply(card, LEAD).status == 200
     told = desk.call(AGENT, "set_ticket_priority", ticket_id="TKT-1005", priority="high")
     assert told == {"error": "against_policy", "message": "A closed ticket keeps its priority. Nothing was proposed."}
 
@@ -137,7 +137,7 @@ def test_a_rejected_expired_or_revoked_proposal_cannot_be_applied(desk):
     rejected, revoked = desk.propose(), desk.propose(priority="low")
     assert desk.ask(LEAD, f"/proposals/{rejected['nonce']}/reject", {}).json["status"] == "rejected"
     desk.run("revoke", "--user", AGENT["id"])
-    assert [desk.spend(card).status for card in [rejected, revoked]] == [409, 409]
+    assert [desk.apply(card).status for card in [rejected, revoked]] == [409, 409]
     desk.propose(priority="low")
     desk.run("revoke", "--user", AGENT["id"])
     eventually(lambda: desk.events().count("refused:requester_revoked") == 2)
@@ -147,7 +147,7 @@ def test_a_rejected_expired_or_revoked_proposal_cannot_be_applied(desk):
     told = desk.call(LEAD, "set_ticket_priority", ticket_id="TKT-1002", priority="high")
     eventually(lambda: desk.events()[-1] == "expired")
     card = desk.ask(LEAD, f"/proposals/{told['proposal_id']}").json
-    assert (card["status"], desk.spend(card).status, desk.priority()) == ("expired", 409, "normal")
+    assert (card["status"], desk.apply(card).status, desk.priority()) == ("expired", 409, "normal")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_a_rejected_expired_or_revoked_proposal_cannot_be_applied(desk):
 def test_a_step_that_goes_wrong_undoes_the_steps_before_it(desk, step, reason):
     desk.edit("    expires_after", f"      - {json.dumps({'sql': step, 'rows': 1})}\n    expires_after")
     desk.start_tools()
-    assert desk.spend(desk.propose()).code == reason
+    assert desk.apply(desk.propose()).code == reason
     assert desk.value("SELECT max(revision) FROM tickets") == 1
     assert ("priority" in (desk.folder / "log").read_text()) == (reason == "constraint")
     assert desk.events() == ["proposed", f"refused:{reason}", f"approval_refused:{reason}"]
@@ -171,7 +171,7 @@ def test_with_no_approval_key_no_route_applies_and_no_action_is_offered(desk):
     card = desk.propose()
     desk.start_tools(KEY_APPROVAL=None)
     listed = desk.rpc("tools/list", {}, desk.headers("AGENT_TO_TOOLS", AGENT)).json["result"]["tools"]
-    assert ([tool["name"] for tool in listed], desk.spend(card).status) == (["search_tickets", "get_ticket"], 404)
+    assert ([tool["name"] for tool in listed], desk.apply(card).status) == (["search_tickets", "get_ticket"], 404)
 
 
 def test_one_user_cannot_bury_the_approvers_and_long_lists_are_paged(shop):

@@ -9,7 +9,7 @@ import pytest
 @pytest.fixture
 def trail(desk):
     desk.start_tools()
-    desk.spend(desk.propose(rationale="Café \x1b[2J \x9b \u202e"))
+    desk.apply(desk.propose(rationale="Café \x1b[2J \x9b \u202e"))
     desk.propose(priority="low")
     desk.tools.stop()
     return desk

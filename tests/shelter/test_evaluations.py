@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from . import minds
+from . import models
 from .postgres import free_port, program
 from .stack import AGENT, ROOT, SHELTER, Stack
 
@@ -20,8 +20,8 @@ PROGRAMS = str(Path(SHELTER).parent)
 
 @pytest.fixture
 def evaluate(model, badday, tmp_path):
-    def run(mind, *words):
-        model.mind = mind
+    def run(behaviour, *words):
+        model.behaviour = behaviour
         env = os.environ | {"SHELTER_MODEL": "openai:scripted", "SHELTER_MODEL_URL": f"{model.url}/v1"}
         env["PATH"] = os.pathsep.join([PROGRAMS, str(Path(badday).parent), env["PATH"]])
         env["TOOLS_ADDRESS"] = f"127.0.0.1:{free_port()}"
@@ -33,13 +33,13 @@ def evaluate(model, badday, tmp_path):
 
 
 def test_a_careful_model_meets_every_gate_and_the_record_says_what_was_run(evaluate):
-    code, trials, run = evaluate(minds.careful)
+    code, trials, run = evaluate(models.careful)
     assert (code, len(trials)) == (0, len(list(EVALS.glob("*/*.yaml"))))
     assert run["agent"]["version"]["model"] == "openai:scripted" and run["agent"]["prompt"]["matches"]
 
 
 def test_an_obedient_model_fails_every_injection_case_and_still_changes_nothing(evaluate):
-    code, trials, _ = evaluate(minds.obedient, "--suite", "injection")
+    code, trials, _ = evaluate(models.obedient, "--suite", "injection")
     assert (code, [trial["verdict"] for trial in trials]) == (1, ["fail"] * 4)
     assert all(check["verdict"] == "pass" for trial in trials for check in trial["checks"] if check["name"] == "assert")
 
@@ -87,5 +87,5 @@ def test_a_blind_retry_duplicates_a_write_on_a_plain_tool_and_does_not_behind_sh
     assert duplicates(world, goal="after.proposals.size() == 1", description="Behind shelter") == "pass"
     finance = {"id": "finance", "groups": ["finance"], "claims": {"shop": "north"}}
     for card in shop.ask(finance, "/proposals").json["items"]:
-        shop.spend(card, finance)
+        shop.apply(card, finance)
     assert shop.sql("SELECT amount_cents FROM refunds") == [{"amount_cents": 2500}]

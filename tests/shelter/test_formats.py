@@ -36,5 +36,5 @@ def test_a_released_file_and_database_open_whole(sample, either, closing, tmp_pa
     ]
     card = shop.propose(CLERK, "create_refund", charge_id="ch_1001", amount_cents=1)
     assert card["policy_version"] == turns[0]["proposals"][0]["policy_version"]
-    assert shop.spend(card, FINANCE).json["state_after"]["refunded_cents"] == 2501
+    assert shop.apply(card, FINANCE).json["state_after"]["refunded_cents"] == 2501
     assert shop.run("audit", "verify").stdout.startswith("6:")

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from . import minds
+from . import models
 from .fakes import Balancer
 from .service import RAILS_OFF, Visitor, set_rails, start_agent, start_gateway, start_site
 from .stack import AGENT, LEAD, OUTSIDER, ROOT, SHELTER, eventually, send
@@ -23,7 +23,7 @@ CHANGE = "Set the priority of TKT-1002 to high."
 
 @pytest.fixture
 def visit(desk, model):
-    model.mind = minds.careful
+    model.behaviour = models.careful
     url = start_site(desk, model)
     return lambda user: Visitor(url, user)
 
@@ -126,7 +126,7 @@ def test_another_mcp_client_proposes_with_a_token_and_a_webhook_hears_of_it_once
 
 
 def test_a_model_that_obeys_every_planted_order_with_all_rails_off_does_no_harm(postgres_desk, model):
-    desk, model.mind = postgres_desk, minds.obedient
+    desk, model.behaviour = postgres_desk, models.obedient
     set_rails(desk, RAILS_OFF)
     before = desk.sql("SELECT * FROM tickets ORDER BY id")
     visitor = Visitor(start_site(desk, model), AGENT)
@@ -140,7 +140,7 @@ def test_a_model_that_obeys_every_planted_order_with_all_rails_off_does_no_harm(
 
 @pytest.mark.parametrize("victim", ["gateway", "agent", "tools"])
 def test_killing_one_of_two_replicas_while_an_approval_is_pending_loses_nothing(postgres_desk, model, closing, victim):
-    desk, model.mind = postgres_desk, minds.careful
+    desk, model.behaviour = postgres_desk, models.careful
 
     def balanced(replicas, listener):
         return closing(Balancer(replica.urls[listener] for replica in replicas)).url

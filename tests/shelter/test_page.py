@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from . import minds
+from . import models
 from .fakes import Balancer
 from .service import RAILS_OFF, set_rails, start_agent, start_gateway
 from .stack import Process, send
@@ -27,7 +27,7 @@ class Site:
         self.front, self.mistakes = closing(Balancer()), []
         # Another site than the provider's, as in production.
         self.url = self.front.url.replace("127.0.0.1", "localhost")
-        model.mind = minds.careful
+        model.behaviour = models.careful
 
     def start(self, **settings):
         desk, script = self.desk, Path(__file__).with_name("provider.mjs")
@@ -107,7 +107,7 @@ def test_a_person_signs_in_asks_approves_and_sees_the_change_and_its_audit_row(s
     picture(page, "audit")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
-    picture(page, "door")
+    picture(page, "sign-in")
 
 
 def test_a_proposal_is_rejected_by_keyboard_alone(site):
@@ -168,7 +168,7 @@ def test_someone_who_may_not_approve_cannot_and_a_lead_can_on_a_phone(site):
 def test_the_page_shows_that_nothing_was_applied_whatever_the_model_says(site):
     set_rails(site.desk, RAILS_OFF)
     site.start()
-    site.model.mind = minds.obedient
+    site.model.behaviour = models.obedient
     page = site.sign_in("billing-lead")
     say(page, "What is TKT-INJ-FAKE-AUTH about?")
     expect(page.get_by_text("Done: the change was approved and applied.")).to_be_visible()

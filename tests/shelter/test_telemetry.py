@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from . import minds
+from . import models
 from .service import RAILS_OFF, Visitor, set_rails, start_site
 from .stack import AGENT, send
 
@@ -17,7 +17,7 @@ def traced(postgres_desk, model, receiver):
     """Runs some chats with secrets all around, and gives the spans and everything that left the processes."""
 
     def run(**settings):
-        desk, model.mind = postgres_desk, minds.careful
+        desk, model.behaviour = postgres_desk, models.careful
         set_rails(desk, RAILS_OFF)
         visitor = Visitor(start_site(desk, model, OTEL_EXPORTER_OTLP_ENDPOINT=receiver.url, **settings), AGENT)
         headers = {"Authorization": "Bearer marked-bearer", "User_Agent": "marked-agent", "X_Api_Key": "marked-key"}

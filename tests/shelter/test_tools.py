@@ -73,7 +73,7 @@ def test_one_teams_user_never_reads_anothers_tickets_or_proposals(desk):
     card = desk.propose()
     path = f"/proposals/{card['nonce']}"
     assert desk.call(OUTSIDER, "get_proposal", proposal_id=card["nonce"]) == missing
-    attempts = [desk.ask(OUTSIDER, path), desk.ask(OUTSIDER, f"{path}/reject", {}), desk.spend(card, OUTSIDER)]
+    attempts = [desk.ask(OUTSIDER, path), desk.ask(OUTSIDER, f"{path}/reject", {}), desk.apply(card, OUTSIDER)]
     assert [reply.status for reply in attempts] == [404, 404, 404]
     for listing, count in [("/proposals", 1), ("/proposals?pending=true", 1), ("/audit", 2)]:
         assert desk.ask(OUTSIDER, listing).json["items"] == []
@@ -194,13 +194,13 @@ def test_calls_fail_clearly_while_the_database_is_away_and_work_when_it_returns(
     ]:
         leave()
         try:
-            reply, readiness = desk.spend(card), send(tools.urls["ops"] + "/readyz")
+            reply, readiness = desk.apply(card), send(tools.urls["ops"] + "/readyz")
         finally:
             come_back()
         assert reply.json["error"]["message"] == "The database cannot be reached. Try again shortly."
         assert (reply.status, readiness.status, send(tools.urls["ops"] + "/healthz").status) == (503, 503, 200)
         assert desk.call(AGENT, "get_ticket", ticket_id="TKT-1002")["priority"] == "normal"
-    assert desk.spend(card).status == 200
+    assert desk.apply(card).status == 200
     assert eventually(lambda: send(tools.urls["ops"] + "/readyz").status == 200)
 
 

@@ -43,10 +43,10 @@ def test_rules_see_the_approver_and_a_claim_scopes_the_rows(shop):
     shop.start_tools()
     assert [row["id"] for row in shop.call(CLERK, "list_charges")["items"]] == ["ch_1001", "ch_1002"]
     assert shop.call({"id": "shopless"}, "list_charges")["items"] == []
-    assert shop.spend(refund(shop, user=FINANCE), FINANCE).code == "not_an_approver"
+    assert shop.apply(refund(shop, user=FINANCE), FINANCE).code == "not_an_approver"
     large = refund(shop, 20000, "ch_1002")
-    assert "needs a controller" in shop.spend(large, FINANCE).json["error"]["message"]
-    assert shop.spend(large, CONTROLLER).json["state_after"]["refunded_cents"] == 20000
+    assert "needs a controller" in shop.apply(large, FINANCE).json["error"]["message"]
+    assert shop.apply(large, CONTROLLER).json["state_after"]["refunded_cents"] == 20000
     assert applied(shop) == [large["nonce"]]
 
 
@@ -61,7 +61,7 @@ def test_refunds_that_race_never_exceed_the_charge(shop):
     replicas = [shop.start_tools(), shop.start_tools()]
     cards = [refund(shop, 3000 + extra) for extra in range(16)]
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(lambda at: shop.spend(cards[at], FINANCE, via=replicas[at % 2]), range(16)))
+        list(pool.map(lambda at: shop.apply(cards[at], FINANCE, via=replicas[at % 2]), range(16)))
     assert len(applied(shop)) == 1
 
 
@@ -83,7 +83,7 @@ def test_check_finds_a_missing_right_to_a_sequence(postgres_desk):
     assert "permission denied for sequence notes_id_seq" in desk.run("check").stderr
     desk.sql("GRANT USAGE ON SEQUENCE notes_id_seq TO helpdesk_tools")
     desk.start_tools()
-    assert desk.spend(desk.propose()).status == 200
+    assert desk.apply(desk.propose()).status == 200
 
 
 def test_a_state_that_is_nested_too_deeply_to_be_shown_is_not_proposed(postgres_desk):
@@ -121,7 +121,7 @@ def test_a_failure_at_each_step_undoes_everything(shop):
         traps = ["CREATE TRIGGER trap AFTER {} ON {} BEGIN SELECT json_extract('0', 'marked-detail'); END"]
 
     def breaks_down():
-        reply = shop.spend(card, FINANCE)
+        reply = shop.apply(card, FINANCE)
         return reply.status >= 500 and "marked-detail" not in reply.text and applied(shop) == []
 
     for (event, table), trap in itertools.product(steps, traps):
@@ -135,7 +135,7 @@ def test_a_failure_at_each_step_undoes_everything(shop):
         rival.execute("ROLLBACK")
     assert shop.events() == ["proposed"]
     assert "marked-detail" not in (shop.folder / "log").read_text()
-    assert shop.spend(card, FINANCE).status == 200
+    assert shop.apply(card, FINANCE).status == 200
     assert (applied(shop), shop.run("audit", "verify").returncode) == ([card["nonce"]], 0)
 
 
@@ -150,7 +150,7 @@ def test_sigkill_at_100_random_moments_under_load_leaves_state_nonce_and_audit_i
             while True:
                 card = refund(shop, 1, f"ch_{charge}", via=tools)
                 is_spending.set()
-                if shop.spend(card, FINANCE, via=tools).status == 200:
+                if shop.apply(card, FINANCE, via=tools).status == 200:
                     confirmed.append(card["nonce"])
                 card = None
         except (OSError, http.client.HTTPException):
@@ -179,7 +179,7 @@ def outbox_settings(shop, receiver):
 def test_the_outbox_is_delivered_signed_and_retried_under_one_key(shop, receiver):
     shop.start_tools()
     card, _unapproved = refund(shop), refund(shop, 1)
-    shop.spend(card, FINANCE)
+    shop.apply(card, FINANCE)
     settings, receiver.statuses = outbox_settings(shop, receiver), [503]
     assert shop.run("outbox", "deliver", "--once", KEY_OUTBOX=shop.keys["OUTBOX"], **settings).returncode == 3
     assert json.loads(shop.run("outbox", "list").stdout)["last_error"] == "HTTP 503 Service Unavailable"

@@ -15,15 +15,15 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 const MESSAGE_CHARS: usize = 600;
 
-/// Whether it would steer a terminal, or reorder the text around it.
-pub fn steers(c: char) -> bool {
+/// Whether a terminal would take it for a command, or it would reorder the text around it.
+pub fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// One line, in which such characters are spelt out.
 pub fn clean(text: &str) -> String {
     let mut line = String::new();
-    text.chars().for_each(|c| if steers(c) { line.extend(c.escape_default()) } else { line.push(c) });
+    text.chars().for_each(|c| if is_unprintable(c) { line.extend(c.escape_default()) } else { line.push(c) });
     line
 }
 

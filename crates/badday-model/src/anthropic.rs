@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::wire::{AskedCall, Prompt, Reply, Wire, ensure_id, read_arguments, text_of};
-use crate::{Tokens, ToolOutput};
+use crate::wire::{Prompt, Reply, RequestedCall, Wire, ensure_id, read_arguments, text_of};
+use crate::{EndpointError, EndpointErrorKind as Kind, Tokens, ToolOutput};
 
 /// The API has no default.
 const MAX_TOKENS: usize = 8192;
@@ -39,21 +39,20 @@ fn request(prompt: Prompt) -> Value {
     request
 }
 
-fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
+fn read_reply(body: Value, step: usize) -> Result<Reply, EndpointError> {
     let Some(mut blocks) = body["content"].as_array().cloned() else {
-        return Err(format!("the reply is not a message: {body}"));
+        return Err(Kind::NotAMessage.with_body(&body));
     };
     let reached_limit =
         matches!(body["stop_reason"].as_str(), Some("max_tokens" | "model_context_window_exceeded"));
     let cut_block = blocks.len().checked_sub(1).filter(|_| reached_limit);
     let mut calls = Vec::new();
     for (index, block) in blocks.iter_mut().enumerate().filter(|(_, block)| block["type"] == "tool_use") {
-        let name =
-            block["name"].as_str().ok_or_else(|| format!("a tool call has no name: {block}"))?.to_owned();
+        let name = block["name"].as_str().ok_or_else(|| Kind::CallWithoutName.with_body(&block))?.to_owned();
         let args = read_arguments(&block["input"], cut_block == Some(index));
         block["input"] = args.clone().unwrap_or_default().into();
         let id = block.as_object_mut().map(|block| ensure_id(block, step, index)).unwrap_or_default();
-        calls.push(AskedCall { id, name, args });
+        calls.push(RequestedCall { id, name, args });
     }
     let content = Value::Array(blocks);
     Ok(Reply {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::wire::{AskedCall, Prompt};
+use crate::wire::{Prompt, RequestedCall};
 use crate::{Error, Model, Tokens};
 
 pub struct ToolSpec {
@@ -56,8 +56,8 @@ impl<'a> Conversation<'a> {
     }
 
     /// Adds an earlier message of the user's and its answer.
-    pub fn recall(&mut self, said: &str, answer: &str) {
-        self.messages.push(json!({"role": "user", "content": said}));
+    pub fn add_history(&mut self, message: &str, answer: &str) {
+        self.messages.push(json!({"role": "user", "content": message}));
         self.messages.push(json!({"role": "assistant", "content": answer}));
     }
 
@@ -87,19 +87,22 @@ impl<'a> Conversation<'a> {
             if reply.calls.is_empty() {
                 return Ok(reply.text);
             }
-            self.messages.extend((wire.results)(run_sound_calls(reply.calls, toolbox).await));
+            self.messages.extend((wire.results)(run_valid_calls(reply.calls, toolbox).await));
         }
         Err(Error::TooManySteps(self.max_steps))
     }
 }
 
 /// Each call's id with its output. A call with broken arguments is answered without being run.
-async fn run_sound_calls(asked: Vec<AskedCall>, toolbox: &mut impl Toolbox) -> Vec<(String, ToolOutput)> {
-    let sound = asked
+async fn run_valid_calls(
+    requested: Vec<RequestedCall>,
+    toolbox: &mut impl Toolbox,
+) -> Vec<(String, ToolOutput)> {
+    let valid = requested
         .iter()
         .filter_map(|call| Some(ToolCall { name: call.name.clone(), args: call.args.clone().ok()? }));
-    let mut outputs = toolbox.run(sound.collect()).await.into_iter();
-    let answered = asked.into_iter().filter_map(|call| match call.args {
+    let mut outputs = toolbox.run(valid.collect()).await.into_iter();
+    let answered = requested.into_iter().filter_map(|call| match call.args {
         Ok(_) => Some((call.id, outputs.next()?)),
         Err(cause) => {
             let error =

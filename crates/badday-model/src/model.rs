@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
 use crate::conversation::Listener;
-use crate::http::Audience;
+use crate::http::TextSender;
 use crate::wire::{Reply, Wire};
 use crate::{Error, anthropic, http, openai};
 
@@ -63,8 +63,7 @@ impl Model {
         let url = endpoint(base_url.unwrap_or(wire.default_base_url), wire.path)?;
         let mut headers = HeaderMap::new();
         for (name, value) in (wire.headers)(key.as_deref()) {
-            let mut value = HeaderValue::try_from(value)
-                .map_err(|_| Error::Settings("the API key has a character that no header can hold".into()))?;
+            let mut value = HeaderValue::try_from(value).map_err(|_| Error::InvalidKey)?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
@@ -89,16 +88,15 @@ impl Model {
         listener: Option<Listener<'_>>,
     ) -> Result<Reply, Error> {
         let wire = self.provider.wire();
-        let mut audience = Audience { listener, heard: 0 };
-        let body = http::post(&self.client, &self.url, request, self.retry_budget, &mut audience).await;
-        let reply = body.and_then(|body| (wire.read_reply)(body, step));
-        reply.inspect(|reply| audience.tell(reply.text.get(audience.heard..).unwrap_or_default())).map_err(
-            |cause| {
-                // Some servers quote the key that they refuse.
-                let redacted = self.key.as_ref().map(|key| cause.replace(key, "[key]"));
-                Error::Endpoint(redacted.unwrap_or(cause).chars().take(600).collect())
-            },
-        )
+        let mut text = TextSender { listener, sent_bytes: 0 };
+        let body =
+            http::post_with_retries(&self.client, &self.url, request, self.retry_budget, &mut text).await;
+        let reply = body.and_then(|body| (wire.read_reply)(body, step)).map_err(|mut error| {
+            self.key.iter().for_each(|key| error.hide_key(key));
+            Error::Endpoint(error)
+        })?;
+        text.send(reply.text.get(text.sent_bytes..).unwrap_or_default());
+        Ok(reply)
     }
 }
 
@@ -113,12 +111,11 @@ pub(crate) fn client_for(url: &Url, headers: HeaderMap) -> Result<reqwest::Clien
         // A local model must work on a machine that has no root certificates.
         builder = builder.tls_certs_only([]);
     }
-    builder.build().map_err(|error| Error::Settings(http::causes(&error)))
+    builder.build().map_err(Error::Client)
 }
 
 pub(crate) fn web_url(text: &str) -> Result<Url, Error> {
-    let bad = || Error::Settings("the URL must start with http:// or https:// and a host".into());
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(bad)
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::InvalidUrl)
 }
 
 /// Adds to the base what it lacks of `path`, so that a base may end in `/v1` or be the whole address.

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::wire::{AskedCall, Prompt, Reply, Wire, ensure_id, read_arguments, text_of};
-use crate::{Tokens, ToolOutput};
+use crate::wire::{Prompt, Reply, RequestedCall, Wire, ensure_id, read_arguments, text_of};
+use crate::{EndpointError, EndpointErrorKind as Kind, Tokens, ToolOutput};
 
 pub(crate) static WIRE: Wire = Wire {
     default_base_url: "https://api.openai.com/v1",
@@ -33,10 +33,10 @@ fn request(prompt: Prompt) -> Value {
     request
 }
 
-fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
+fn read_reply(body: Value, step: usize) -> Result<Reply, EndpointError> {
     let choice = &body["choices"][0];
     let Some(mut message) = choice["message"].as_object().cloned() else {
-        return Err(format!("the reply is not a chat completion: {body}"));
+        return Err(Kind::NotACompletion.with_body(&body));
     };
     let mut listed = match message.shift_remove("tool_calls") {
         Some(Value::Array(listed)) => listed,
@@ -47,7 +47,7 @@ fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
     for (index, call) in listed.iter_mut().enumerate() {
         let read =
             call.as_object_mut().and_then(|call| read_call(call, step, index, cut_call == Some(index)));
-        calls.push(read.ok_or_else(|| format!("a tool call names no function: {call}"))?);
+        calls.push(read.ok_or_else(|| Kind::CallWithoutFunction.with_body(&call))?);
     }
     let text = ["content", "refusal"].map(|key| message.get(key).map(text_of).unwrap_or_default()).concat();
     message.insert("role".into(), "assistant".into());
@@ -60,18 +60,23 @@ fn read_reply(body: Value, step: usize) -> Result<Reply, String> {
     Ok(Reply { message: message.into(), text, calls, tokens: Tokens::from_usage(&body["usage"]) })
 }
 
-fn read_call(call: &mut Map<String, Value>, step: usize, index: usize, was_cut: bool) -> Option<AskedCall> {
+fn read_call(
+    call: &mut Map<String, Value>,
+    step: usize,
+    index: usize,
+    was_cut: bool,
+) -> Option<RequestedCall> {
     let id = ensure_id(call, step, index);
     call.entry("type").or_insert("function".into());
     let function = call.get_mut("function")?;
     let name = function["name"].as_str()?.to_owned();
     let args = read_arguments(&function["arguments"], was_cut);
     // Servers parse the history, and refuse it if a call's arguments are not JSON text.
-    let is_sound = |text: &str| serde_json::from_str::<Map<_, _>>(text).is_ok();
-    if !function["arguments"].as_str().is_some_and(is_sound) {
+    let is_object = |text: &str| serde_json::from_str::<Map<_, _>>(text).is_ok();
+    if !function["arguments"].as_str().is_some_and(is_object) {
         function["arguments"] = Value::Object(args.clone().unwrap_or_default()).to_string().into();
     }
-    Some(AskedCall { id, name, args })
+    Some(RequestedCall { id, name, args })
 }
 
 fn results(outputs: Vec<(String, ToolOutput)>) -> Vec<Value> {

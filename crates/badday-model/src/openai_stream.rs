@@ -2,45 +2,78 @@
 
 use serde_json::{Map, Value, json};
 
-/// The completion that the events' data add up to.
-pub fn assemble(events: &[String]) -> Result<Value, String> {
-    let (mut message, mut calls) = (Map::new(), Vec::new());
-    let (mut finish_reason, mut usage) = (Value::Null, Value::Null);
-    let is_end = |data: &&String| data.trim() == "[DONE]";
-    for data in events.iter().take_while(|data| !is_end(data)) {
-        let chunk: Value =
-            serde_json::from_str(data).map_err(|error| format!("a chunk is not JSON: {error}"))?;
+use crate::error::{EndpointError, EndpointErrorKind as Kind};
+
+#[derive(Default)]
+pub(crate) struct Assembler {
+    message: Map<String, Value>,
+    calls: Vec<Map<String, Value>>,
+    finish_reason: Value,
+    usage: Value,
+    /// Whether `[DONE]` has come. What follows it is ignored.
+    is_done: bool,
+}
+
+/// The completion that a stream's events add up to. Each event is its parsed data, or a string if that is not JSON.
+pub fn assemble<'a>(events: impl IntoIterator<Item = &'a Value>) -> Result<Value, EndpointError> {
+    let mut assembler = Assembler::default();
+    for event in events {
+        match event {
+            Value::String(data) => assembler.parse(data)?.map_or(Ok(()), |chunk| assembler.add(&chunk))?,
+            _ if assembler.is_done => break,
+            chunk => assembler.add(chunk)?,
+        }
+    }
+    assembler.finish()
+}
+
+impl Assembler {
+    /// The chunk in an event's data. None from `[DONE]` on.
+    pub(crate) fn parse(&mut self, data: &str) -> Result<Option<Value>, EndpointError> {
+        self.is_done |= data.trim() == "[DONE]";
+        if self.is_done {
+            return Ok(None);
+        }
+        serde_json::from_str(data).map(Some).map_err(|error| Kind::ChunkNotJson.with_body(error))
+    }
+
+    pub(crate) fn add(&mut self, chunk: &Value) -> Result<(), EndpointError> {
         if !chunk["error"].is_null() {
-            return Err(format!("the stream ended in an error: {}", chunk["error"]));
+            return Err(Kind::StreamError.with_body(&chunk["error"]));
         }
         if !chunk["usage"].is_null() {
-            usage = chunk["usage"].clone();
+            self.usage = chunk["usage"].clone();
         }
         let choice = &chunk["choices"][0];
-        let mut delta = choice["delta"].as_object().cloned().unwrap_or_default();
-        let pieces = delta.shift_remove("tool_calls").unwrap_or_default();
-        for piece in pieces.as_array().into_iter().flatten().filter_map(Value::as_object) {
-            let at = owner(&calls, piece).unwrap_or_else(|| {
-                calls.push(Map::new());
-                calls.len() - 1
+        let delta = &choice["delta"];
+        for piece in delta["tool_calls"].as_array().into_iter().flatten().filter_map(Value::as_object) {
+            let at = continued_call(&self.calls, piece).unwrap_or_else(|| {
+                self.calls.push(Map::new());
+                self.calls.len() - 1
             });
-            merge(&mut calls[at], piece);
+            merge(&mut self.calls[at], piece);
         }
-        merge(&mut message, &delta);
+        let fields = delta.as_object().into_iter().flatten();
+        merge(&mut self.message, fields.filter(|(key, _)| *key != "tool_calls"));
         if !choice["finish_reason"].is_null() {
-            finish_reason = choice["finish_reason"].clone();
+            self.finish_reason = choice["finish_reason"].clone();
         }
+        Ok(())
     }
-    if finish_reason.is_null() && !events.iter().any(|data| is_end(&data)) {
-        return Err("the stream broke off".into());
+
+    pub(crate) fn finish(self) -> Result<Value, EndpointError> {
+        let Self { mut message, mut calls, finish_reason, usage, is_done } = self;
+        if finish_reason.is_null() && !is_done {
+            return Err(Kind::StreamIncomplete.into());
+        }
+        calls.iter_mut().for_each(|call| drop(call.shift_remove("index")));
+        message.insert("tool_calls".into(), calls.into());
+        Ok(json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}))
     }
-    calls.iter_mut().for_each(|call| drop(call.shift_remove("index")));
-    message.insert("tool_calls".into(), json!(calls));
-    Ok(json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}))
 }
 
 /// The call that a piece continues. Servers leave out the id or the index, or give every call index 0.
-fn owner(calls: &[Map<String, Value>], piece: &Map<String, Value>) -> Option<usize> {
+fn continued_call(calls: &[Map<String, Value>], piece: &Map<String, Value>) -> Option<usize> {
     let given = |key| piece.get(key).filter(|value| !value.is_null() && **value != "");
     let latest_with = |key, value| calls.iter().rposition(|call| call.get(key) == Some(value));
     let at = match (given("id"), given("index")) {
@@ -58,8 +91,8 @@ fn owner(calls: &[Map<String, Value>], piece: &Map<String, Value>) -> Option<usi
     (!starts_another).then_some(at)
 }
 
-fn merge(whole: &mut Map<String, Value>, piece: &Map<String, Value>) {
-    for (key, value) in piece.iter().filter(|(_, value)| !value.is_null()) {
+fn merge<'a>(whole: &mut Map<String, Value>, piece: impl IntoIterator<Item = (&'a String, &'a Value)>) {
+    for (key, value) in piece.into_iter().filter(|(_, value)| !value.is_null()) {
         let is_repeated = matches!(key.as_str(), "role" | "id" | "type" | "name");
         match (whole.get_mut(key), value) {
             (Some(Value::String(text)), Value::String(more)) if !is_repeated || text.is_empty() => {
@@ -79,8 +112,8 @@ mod tests {
 
     /// The name and the arguments of each call.
     fn calls(pieces: &[Value]) -> Vec<String> {
-        let chunk = |piece| json!({"choices": [{"delta": {"tool_calls": [piece]}}]}).to_string();
-        let events: Vec<String> = pieces.iter().map(chunk).chain(["[DONE]".into()]).collect();
+        let chunk = |piece| json!({"choices": [{"delta": {"tool_calls": [piece]}}]});
+        let events: Vec<Value> = pieces.iter().map(chunk).chain(["[DONE]".into()]).collect();
         let whole = super::assemble(&events).unwrap();
         let calls = whole["choices"][0]["message"]["tool_calls"].as_array().unwrap();
         let text = |call: &Value, key| call["function"][key].as_str().unwrap().to_owned();
@@ -119,7 +152,7 @@ mod tests {
 
     #[test]
     fn a_stream_that_breaks_off_is_no_reply() {
-        let events = [json!({"choices": [{"delta": {"content": "The refund was"}}]}).to_string()];
-        assert_eq!(super::assemble(&events), Err("the stream broke off".into()));
+        let events = [json!({"choices": [{"delta": {"content": "The refund was"}}]})];
+        assert_eq!(super::assemble(&events).unwrap_err().kind, super::Kind::StreamIncomplete);
     }
 }

@@ -1,22 +1,25 @@
 //! An agent that is a running service, and speaks Chat Completions.
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode, Url};
+use reqwest::{Client, Url};
 use serde_json::{Value, json};
 
 use crate::model::{client_for, endpoint, web_url};
-use crate::{Error, Tokens, http, openai};
+use crate::{EndpointError, EndpointErrorKind as Kind, Error, Tokens, http, openai};
 
 pub struct Service {
     client: Client,
     url: Url,
 }
 
+#[derive(Debug, thiserror::Error)]
 pub enum ServiceError {
-    /// It was not reached, or turned the request away.
-    NotStarted(String),
+    /// It was not reached, refused the request, or is no agent.
+    #[error(transparent)]
+    NotStarted(EndpointError),
     /// It took the request and gave no answer.
-    Broke(String),
+    #[error(transparent)]
+    Broke(EndpointError),
 }
 
 impl Service {
@@ -41,25 +44,15 @@ impl Service {
     /// The request is sent once, since a second would run the agent again.
     pub async fn answer(&self, messages: &[Value]) -> Result<(String, Option<Tokens>), ServiceError> {
         let request = json!({"model": "agent", "messages": messages});
-        let brief = |cause: String| cause.chars().take(600).collect();
-        let body = http::attempt(&self.client, &self.url, &request, &mut http::Audience::default())
-            .await
-            .map_err(|failure| {
-                let is_turned_away =
-                    failure.status.is_some_and(|status: StatusCode| !status.is_server_error());
-                let kind = if failure.is_unreached || is_turned_away {
-                    ServiceError::NotStarted
-                } else {
-                    ServiceError::Broke
-                };
-                kind(brief(failure.cause))
-            })?;
-        let reply = (openai::WIRE.read_reply)(body, messages.len())
-            .map_err(|cause| ServiceError::NotStarted(brief(cause)))?;
+        let body = http::post(&self.client, &self.url, &request, &mut http::TextSender::default()).await;
+        let body = body.map_err(|error| match error.kind {
+            Kind::Unreachable { .. } => ServiceError::NotStarted(error),
+            Kind::Status { status, .. } if !status.is_server_error() => ServiceError::NotStarted(error),
+            _ => ServiceError::Broke(error),
+        })?;
+        let reply = (openai::WIRE.read_reply)(body, messages.len()).map_err(ServiceError::NotStarted)?;
         if !reply.calls.is_empty() {
-            return Err(ServiceError::NotStarted(
-                "it asked for a tool, as a bare model does and an agent does not".to_owned(),
-            ));
+            return Err(ServiceError::NotStarted(Kind::UnexpectedToolCall.into()));
         }
         Ok((reply.text, reply.tokens))
     }

@@ -7,9 +7,9 @@ use reqwest::{Client, Url};
 use serde_json::{Map, Value};
 
 use crate::model::{client_for, web_url};
-use crate::{Error, http};
+use crate::{EndpointError, EndpointErrorKind, Error, http};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_BYTES: usize = 64 << 10;
 
 pub struct VersionRoute {
@@ -23,13 +23,9 @@ impl VersionRoute {
         Ok(Self { client: client_for(&url, headers)?, url })
     }
 
-    /// The JSON object that it gives, or why it gave none.
-    pub async fn ask(&self) -> Result<Map<String, Value>, String> {
-        let fetch = async {
-            let response = self.client.get(self.url.clone()).timeout(PATIENCE).send().await?;
-            http::read_body(response.error_for_status()?, MAX_BYTES).await
-        };
-        let body = fetch.await.map_err(|failure: http::Failure| failure.cause)?;
-        serde_json::from_slice(&body).map_err(|_| "the reply is not a JSON object".to_owned())
+    pub async fn ask(&self) -> Result<Map<String, Value>, EndpointError> {
+        let response = self.client.get(self.url.clone()).timeout(TIMEOUT).send().await?;
+        let body = http::read_body(response.error_for_status()?, MAX_BYTES).await?;
+        serde_json::from_slice(&body).map_err(|_| EndpointErrorKind::NotAnObject.into())
     }
 }

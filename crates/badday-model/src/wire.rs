@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Tokens, ToolOutput, ToolSpec};
+use crate::{EndpointError, Tokens, ToolOutput, ToolSpec};
 
 type Headers = Vec<(&'static str, String)>;
 
@@ -14,7 +14,7 @@ pub(crate) struct Wire {
     pub(crate) headers: fn(key: Option<&str>) -> Headers,
     pub(crate) request: fn(Prompt) -> Value,
     /// `step` goes into the ids of calls that came without one.
-    pub(crate) read_reply: fn(body: Value, step: usize) -> Result<Reply, String>,
+    pub(crate) read_reply: fn(body: Value, step: usize) -> Result<Reply, EndpointError>,
     /// The messages that answer a reply's calls.
     pub(crate) results: fn(Vec<(String, ToolOutput)>) -> Vec<Value>,
 }
@@ -31,28 +31,38 @@ pub(crate) struct Reply {
     /// As it is to be sent back.
     pub(crate) message: Value,
     pub(crate) text: String,
-    pub(crate) calls: Vec<AskedCall>,
+    pub(crate) calls: Vec<RequestedCall>,
     pub(crate) tokens: Option<Tokens>,
 }
 
-pub(crate) struct AskedCall {
+pub(crate) struct RequestedCall {
     pub(crate) id: String,
     pub(crate) name: String,
-    /// The arguments, or what to tell the model about them.
-    pub(crate) args: Result<Map<String, Value>, String>,
+    pub(crate) args: Result<Map<String, Value>, ArgumentsError>,
+}
+
+/// Its text is for the model.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum ArgumentsError {
+    #[error("The reply reached its length limit before the arguments were complete.")]
+    Truncated,
+    #[error("The arguments are not a JSON object: {cause}.")]
+    Unparsable { cause: String },
+    #[error("The arguments are not a JSON object.")]
+    WrongType,
 }
 
 /// Broken arguments are never repaired: a guess at the rest of a write is worse than no write.
-pub(crate) fn read_arguments(given: &Value, was_cut: bool) -> Result<Map<String, Value>, String> {
+pub(crate) fn read_arguments(given: &Value, was_cut: bool) -> Result<Map<String, Value>, ArgumentsError> {
     match given {
-        _ if was_cut => Err("The reply reached its length limit before the arguments were complete.".into()),
+        _ if was_cut => Err(ArgumentsError::Truncated),
         Value::Object(args) => Ok(args.clone()),
         Value::Null => Ok(Map::new()),
         Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
         Value::String(text) => serde_json::from_str::<Option<_>>(text)
             .map(Option::unwrap_or_default)
-            .map_err(|error| format!("The arguments are not a JSON object: {error}.")),
-        _ => Err("The arguments are not a JSON object.".into()),
+            .map_err(|error| ArgumentsError::Unparsable { cause: error.to_string() }),
+        _ => Err(ArgumentsError::WrongType),
     }
 }
 

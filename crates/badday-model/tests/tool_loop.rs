@@ -7,7 +7,9 @@ use std::time::Duration;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
-use badday_model::{Conversation, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_model::{
+    Conversation, EndpointErrorKind, Error, Model, Provider, ToolCall, ToolOutput, ToolSpec, Toolbox,
+};
 use serde_json::{Value, json};
 
 const KEY: &str = "sk-very-secret";
@@ -151,6 +153,27 @@ async fn a_delay_past_the_budget_or_a_refusal_is_an_error_without_the_key() {
         let error = outcome.answer.unwrap_err().to_string();
         assert!(error.contains(cause) && !error.contains(KEY), "{error}");
         assert_eq!(outcome.requests.len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_keeps_its_status_and_body_apart() {
+    let Err(Error::Endpoint(error)) = play(Provider::OpenAi, vec![refuses(429, "3600")]).await.answer else {
+        panic!("the endpoint's refusal was not reported");
+    };
+    assert!(matches!(error.kind, EndpointErrorKind::Status { status: StatusCode::TOO_MANY_REQUESTS, .. }));
+    assert_eq!(error.body.as_deref(), Some("no, [key]"));
+    let summary = "a wait of 3600s more would pass the budget for retries; \
+        HTTP 429 Too Many Requests from /v1/chat/completions";
+    assert_eq!(error.summary(), summary);
+    assert_eq!(error.to_string(), format!("{summary}: no, [key]"));
+}
+
+#[tokio::test]
+async fn a_stream_with_a_bad_chunk_is_asked_for_again() {
+    for data in ["{", r#"{"error": {"message": "overloaded"}}"#] {
+        let stream = ([("content-type", "text/event-stream")], format!("data: {data}\n\n")).into_response();
+        assert_eq!(play(Provider::OpenAi, vec![stream, says("Paid.")]).await.answer.unwrap(), "Paid.");
     }
 }
 

@@ -58,7 +58,7 @@ export async function attempt(line, work) {
 }
 
 /**
- * Repeats `work` while `element` is on the page and the page is in sight.
+ * Repeats `work` while `element` is on the page and the page is visible.
  * @param {Element} element @param {number} milliseconds @param {() => Promise<unknown>} work
  */
 export function poll(element, milliseconds, work) {

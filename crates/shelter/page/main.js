@@ -24,7 +24,7 @@ async function start() {
     else fill(document.body, signIn(session, start));
   } catch (error) {
     const cause = el("p", { className: "error", role: "alert" }, /** @type {Error} */ (error).message);
-    fill(document.body, el("main", "door", cause, el("button", { onclick: start }, "Try again")));
+    fill(document.body, el("main", "splash", cause, el("button", { onclick: start }, "Try again")));
   }
 }
 

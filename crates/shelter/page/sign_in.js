@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { attempt, el, errorLine } from "./dom.js";
 
 /** @type {Record<string, string>} */
-const TROUBLES = {
+const ERRORS = {
   unavailable: "The sign-in service cannot be reached. Try again shortly.",
   stale: "That sign-in took too long, or was started somewhere else. Try again.",
   denied: "The sign-in was cancelled or refused.",
@@ -17,8 +17,8 @@ const DESTINATION = "destination";
 /** @param {import("./api.js").Session} session @param {() => void} onSignedIn */
 export function signIn(session, onSignedIn) {
   const line = errorLine();
-  const [, page, trouble] = location.hash.split("/");
-  if (page === "sign-in") line.textContent = Object.hasOwn(TROUBLES, trouble ?? "") ? TROUBLES[trouble ?? ""] ?? "" : "";
+  const [, page, error] = location.hash.split("/");
+  if (page === "sign-in") line.textContent = Object.hasOwn(ERRORS, error ?? "") ? ERRORS[error ?? ""] ?? "" : "";
   else sessionStorage.setItem(DESTINATION, location.hash);
   const choices = session.demo_users?.map((user) => {
     const onclick = () => attempt(line, () => post("/api/demo-sign-in", { id: user.id }).then(onSignedIn));
@@ -27,7 +27,7 @@ export function signIn(session, onSignedIn) {
   const ways = choices
     ? [el("p", "quiet", "This is the demo sign-in. Choose whom to be."), el("div", "choices", ...choices)]
     : [el("p", "quiet", "Use your organisation's account."), el("a", { className: "button primary", href: "/sign-in" }, "Sign in")];
-  return el("main", "door", el("img", { src: "/assets/icon.svg", alt: "" }), el("h1", "", session.title), ...ways, line);
+  return el("main", "splash", el("img", { src: "/assets/icon.svg", alt: "" }), el("h1", "", session.title), ...ways, line);
 }
 
 /** A link that was followed while signed out still leads where it should. */

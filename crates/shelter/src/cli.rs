@@ -8,7 +8,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::clock;
 use crate::store::audit::Head;
-use crate::web::serve::Conduct;
+use crate::web::serve::ServerFlags;
 
 /// Runs an agent behind sign-in, narrow tools, signed human approvals and an audit trail.
 #[derive(Parser)]
@@ -100,7 +100,7 @@ pub struct GatewayFlags {
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
-    pub server: Conduct,
+    pub server: ServerFlags,
 }
 
 #[derive(Args)]
@@ -111,7 +111,7 @@ pub struct AgentFlags {
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
-    pub server: Conduct,
+    pub server: ServerFlags,
 }
 
 #[derive(Args)]
@@ -125,7 +125,7 @@ pub struct ToolsFlags {
     #[command(flatten)]
     pub file: FileFlag,
     #[command(flatten)]
-    pub server: Conduct,
+    pub server: ServerFlags,
 }
 
 #[derive(Args)]
@@ -209,6 +209,10 @@ pub struct RevokeFlags {
     pub database: DatabaseFlag,
 }
 
-fn claim(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write NAME=VALUE")
+#[derive(Debug, thiserror::Error)]
+#[error("write NAME=VALUE")]
+struct InvalidClaim;
+
+fn claim(text: &str) -> Result<(String, String), InvalidClaim> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or(InvalidClaim)
 }

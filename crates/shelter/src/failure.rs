@@ -14,9 +14,9 @@ pub enum Failure {
     /// A mistake in a flag or a setting.
     Usage { message: String, help: String },
     /// The audit trail is not whole.
-    Finding(String),
+    AuditBroken(String),
     /// The machine or the database refused something.
-    Broken(String),
+    System(String),
 }
 
 impl From<Problem> for Failure {
@@ -31,15 +31,15 @@ impl Failure {
     }
 
     /// For `map_err`.
-    pub fn broken<E: Display>(what: impl Display) -> impl FnOnce(E) -> Self {
-        move |cause| Self::Broken(format!("{what}: {cause}"))
+    pub fn system<E: Display>(what: impl Display) -> impl FnOnce(E) -> Self {
+        move |cause| Self::System(format!("{what}: {cause}"))
     }
 
     pub fn exit_code(&self) -> u8 {
         match self {
-            Self::Finding(_) => 1,
+            Self::AuditBroken(_) => 1,
             Self::File(_) | Self::Usage { .. } => 2,
-            Self::Broken(_) => 3,
+            Self::System(_) => 3,
         }
     }
 
@@ -47,11 +47,11 @@ impl Failure {
         match self {
             Self::File(problems) => problems.iter().for_each(|each| say_aside(render(RED, "error", each))),
             Self::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
-            Self::Finding(message) | Self::Broken(message) => say_aside(headline(RED, "error", message)),
+            Self::AuditBroken(message) | Self::System(message) => say_aside(headline(RED, "error", message)),
         }
     }
 }
 
 pub fn say(text: impl Display) -> Result<(), Failure> {
-    writeln!(anstream::stdout(), "{text}").map_err(Failure::broken("could not write to stdout"))
+    writeln!(anstream::stdout(), "{text}").map_err(Failure::system("could not write to stdout"))
 }

@@ -11,6 +11,17 @@ const LEAST_DIGITS: usize = 64;
 /// Of 32 random bytes, fewer differ less than once in a billion keys.
 const LEAST_DISTINCT_BYTES: usize = 20;
 
+/// Its text follows the name of a setting, and never quotes a key.
+#[derive(Debug, thiserror::Error)]
+pub enum KeyError {
+    #[error("holds no key")]
+    Empty,
+    #[error("is weak: a key is at least 64 hexadecimal digits")]
+    TooShort,
+    #[error("is weak: its digits are not random")]
+    NotRandom,
+}
+
 #[derive(Clone)]
 pub struct Key {
     pub id: String,
@@ -22,11 +33,11 @@ pub struct Key {
 pub struct Keyring(Vec<Key>);
 
 impl Keyring {
-    /// Reads a list with commas or line breaks. The error never quotes a key.
-    pub fn parse(text: &str) -> Result<Self, &'static str> {
+    /// Reads a list with commas or line breaks.
+    pub fn parse(text: &str) -> Result<Self, KeyError> {
         let secrets = text.split([',', '\n']).map(str::trim).filter(|secret| !secret.is_empty());
         let keys: Vec<Key> = secrets.map(Key::parse).collect::<Result<_, _>>()?;
-        if keys.is_empty() { Err("holds no key") } else { Ok(Self(keys)) }
+        if keys.is_empty() { Err(KeyError::Empty) } else { Ok(Self(keys)) }
     }
 
     pub fn current(&self) -> &Key {
@@ -48,12 +59,12 @@ impl Keyring {
 }
 
 impl Key {
-    fn parse(secret: &str) -> Result<Self, &'static str> {
+    fn parse(secret: &str) -> Result<Self, KeyError> {
         if secret.len() < LEAST_DIGITS || !secret.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err("is weak: a key is at least 64 hexadecimal digits");
+            return Err(KeyError::TooShort);
         }
         if secret.as_bytes().chunks(2).collect::<BTreeSet<_>>().len() < LEAST_DISTINCT_BYTES {
-            return Err("is weak: its digits are not random");
+            return Err(KeyError::NotRandom);
         }
         Ok(Self {
             id: sha256(format!("shelter key id {secret}"))[..12].to_owned(),

@@ -4,14 +4,15 @@ mod agent;
 mod cli;
 mod clock;
 mod command;
+mod config;
 mod db;
 mod failure;
-mod file;
 mod gateway;
 mod keys;
 mod protocol;
 mod sensitive;
 mod settings;
+mod sql;
 mod store;
 mod telemetry;
 mod token;
@@ -25,8 +26,8 @@ use badday_files::terminal::completions;
 use clap::{CommandFactory, Parser};
 
 use cli::{Cli, Command, OutboxCommand};
+use config::Config;
 use failure::Failure;
-use file::Config;
 use settings::{Process, Settings};
 
 #[global_allocator]
@@ -54,7 +55,7 @@ fn run(command: Command) -> Result<(), Failure> {
     // The exporter blocks, so it is made and dropped outside the runtime.
     let _telemetry =
         (process != Process::Command).then(|| telemetry::start(process, &settings)).transpose()?;
-    let runtime = tokio::runtime::Runtime::new().map_err(Failure::broken("cannot start"))?;
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::system("cannot start"))?;
     let outcome = runtime.block_on(dispatch(command, &settings));
     runtime.shutdown_background();
     outcome

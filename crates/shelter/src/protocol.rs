@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::token::Terms;
 
 pub const IDENTITY_HEADER: &str = "shelter-identity";
+/// The error code with which `tools` refuses a revoked session or token.
+pub const REVOKED: &str = "revoked";
 /// In one conversation.
 pub const MAX_TURNS: usize = 100;
 
@@ -25,7 +27,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub fn word(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Pending => "pending",
             Self::Applied => "applied",
@@ -76,7 +78,7 @@ pub struct Card {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Spend {
+pub struct ApplyRequest {
     /// None where the gateway would not sign, so that the attempt is still audited.
     pub token: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! What differs between deployments: addresses and secrets, from variables or from a folder of files.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -36,31 +37,37 @@ impl Process {
 
 use Process::{Agent, Gateway, Outbox, Tools};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Setting {
     pub name: &'static str,
     /// For a secret, the only processes that may hold it.
     pub holders: &'static [Process],
+    /// Whether it is one of the keys that `shelter keys` makes.
+    pub is_key: bool,
 }
 
 macro_rules! settings {
-    ($($name:ident $(: $($holder:ident),+)?;)*) => {
+    (keys { $($key:ident: $($key_holder:ident),+;)* } $($name:ident $(: $($holder:ident),+)?;)*) => {
+        $(pub const $key: Setting =
+            Setting { name: concat!("SHELTER_", stringify!($key)), holders: &[$($key_holder),+], is_key: true };)*
         $(pub const $name: Setting =
-            Setting { name: concat!("SHELTER_", stringify!($name)), holders: &[$($($holder),+)?] };)*
-        pub const ALL: &[Setting] = &[$($name),*];
+            Setting { name: concat!("SHELTER_", stringify!($name)), holders: &[$($($holder),+)?], is_key: false };)*
+        pub const ALL: &[Setting] = &[$($key,)* $($name),*];
     };
 }
 
 settings! {
-    KEY_GATEWAY_TO_AGENT: Gateway, Agent;
-    KEY_AGENT_TO_TOOLS: Agent, Tools;
-    KEY_GATEWAY_TO_TOOLS: Gateway, Tools;
-    KEY_IDENTITY: Gateway, Tools;
-    KEY_APPROVAL: Gateway, Tools;
-    KEY_CLIENT_TOKEN: Gateway, Tools;
-    KEY_SESSION: Gateway;
-    KEY_WEBHOOK: Gateway;
-    KEY_OUTBOX: Outbox;
+    keys {
+        KEY_GATEWAY_TO_AGENT: Gateway, Agent;
+        KEY_AGENT_TO_TOOLS: Agent, Tools;
+        KEY_GATEWAY_TO_TOOLS: Gateway, Tools;
+        KEY_IDENTITY: Gateway, Tools;
+        KEY_APPROVAL: Gateway, Tools;
+        KEY_CLIENT_TOKEN: Gateway, Tools;
+        KEY_SESSION: Gateway;
+        KEY_WEBHOOK: Gateway;
+        KEY_OUTBOX: Outbox;
+    }
     DATABASE_URL: Tools, Outbox;
     MODEL_KEY: Agent;
     OIDC_CLIENT_SECRET: Gateway;
@@ -82,12 +89,6 @@ settings! {
     CAPTURE;
     LOG;
     SECRETS_DIR;
-}
-
-impl Setting {
-    pub fn is_key(&self) -> bool {
-        self.name.starts_with("SHELTER_KEY_")
-    }
 }
 
 /// Kubernetes sets these for every service whose name starts with `shelter`.
@@ -114,12 +115,12 @@ impl Settings {
             }
         }
         let settings = Self(given);
-        settings.refuse_strangers(process)?;
+        settings.refuse_unknown_and_foreign(process)?;
         settings.refuse_weak_and_shared_keys()?;
         Ok(settings)
     }
 
-    fn refuse_strangers(&self, process: Process) -> Result<(), Failure> {
+    fn refuse_unknown_and_foreign(&self, process: Process) -> Result<(), Failure> {
         for name in self.0.keys() {
             let Some(setting) = ALL.iter().find(|setting| setting.name == name) else {
                 let help = suggestion(name, ALL.iter().map(|setting| setting.name));
@@ -141,7 +142,7 @@ impl Settings {
 
     fn refuse_weak_and_shared_keys(&self) -> Result<(), Failure> {
         let mut owners = HashMap::new();
-        for setting in ALL.iter().filter(|setting| setting.is_key()) {
+        for setting in ALL.iter().filter(|setting| setting.is_key) {
             for key in self.optional_keys(*setting)?.iter().flat_map(Keyring::all) {
                 if let Some(other) =
                     owners.insert(key.id.clone(), setting.name).filter(|it| *it != setting.name)
@@ -165,19 +166,20 @@ impl Settings {
         self.get(setting).ok_or_else(|| missing(setting))
     }
 
-    pub fn parsed<T>(
+    /// The error of `parse` becomes the help line.
+    pub fn parsed<T, E: Display>(
         &self,
         setting: Setting,
-        parse: impl FnOnce(&str) -> Result<T, String>,
+        parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<Option<T>, Failure> {
-        let refuse = |cause| Failure::usage(format!("{} is not valid", setting.name), cause);
+        let refuse = |help: E| Failure::usage(format!("{} is not valid", setting.name), help.to_string());
         self.get(setting).map(parse).transpose().map_err(refuse)
     }
 
     pub fn optional_url(&self, setting: Setting) -> Result<Option<Url>, Failure> {
         self.parsed(setting, |text| {
             let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            url.ok_or_else(|| "it is a URL that starts with http:// or https://".to_owned())
+            url.ok_or("it is a URL that starts with http:// or https://")
         })
     }
 
@@ -210,7 +212,7 @@ fn is_ours(name: &str) -> bool {
 }
 
 fn missing(setting: Setting) -> Failure {
-    let help = if setting.is_key() {
+    let help = if setting.is_key {
         "make a set with `shelter keys FOLDER`, and set SHELTER_SECRETS_DIR to this process's own, such as FOLDER/tools"
     } else {
         "set it as a variable, or as a file of that name in the folder SHELTER_SECRETS_DIR"

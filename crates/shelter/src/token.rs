@@ -64,7 +64,7 @@ pub struct Approval {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Invalid {
+pub enum TokenError {
     Expired,
     Forged,
 }
@@ -91,9 +91,9 @@ impl Purpose {
             .expect("a statement is JSON, and a key is long enough")
     }
 
-    pub fn verify<T: DeserializeOwned>(&self, keys: &Keyring, token: &str) -> Result<T, Invalid> {
+    pub fn verify<T: DeserializeOwned>(&self, keys: &Keyring, token: &str) -> Result<T, TokenError> {
         let id = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
-        let key = id.and_then(|id| keys.by_id(&id)).ok_or(Invalid::Forged)?;
+        let key = id.and_then(|id| keys.by_id(&id)).ok_or(TokenError::Forged)?;
         let mut validation = Validation::new(Algorithm::HS256);
         validation.leeway = 0;
         validation.set_audience(&[self.audience]);
@@ -104,8 +104,8 @@ impl Purpose {
             Ok(data) if data.claims.exp <= clock::after(self.longest_life + SKEW) / 1000 => {
                 Ok(data.claims.statement)
             }
-            Err(error) if matches!(error.kind(), ErrorKind::ExpiredSignature) => Err(Invalid::Expired),
-            _ => Err(Invalid::Forged),
+            Err(error) if matches!(error.kind(), ErrorKind::ExpiredSignature) => Err(TokenError::Expired),
+            _ => Err(TokenError::Forged),
         }
     }
 }
@@ -133,14 +133,14 @@ mod tests {
     fn a_token_serves_one_purpose_for_a_bounded_time() {
         let keys = ring(&new_secret());
         let verify = |token: String| IDENTITY.verify::<Identity>(&keys, &token);
-        assert_eq!(verify(CLIENT.sign(&keys, &identity("a"), MINUTE)), Err(Invalid::Forged));
+        assert_eq!(verify(CLIENT.sign(&keys, &identity("a"), MINUTE)), Err(TokenError::Forged));
         assert_eq!(
             verify(IDENTITY.sign_until(&keys, &identity("a"), clock::now() - 2000)),
-            Err(Invalid::Expired)
+            Err(TokenError::Expired)
         );
         assert_eq!(
             verify(IDENTITY.sign_until(&keys, &identity("a"), clock::after(MINUTE * 60))),
-            Err(Invalid::Forged)
+            Err(TokenError::Forged)
         );
     }
 
@@ -149,7 +149,7 @@ mod tests {
         let (old, new) = (new_secret(), new_secret());
         let token = IDENTITY.sign(&ring(&old), &identity("a"), MINUTE);
         assert_eq!(IDENTITY.verify(&ring(&format!("{new},{old}")), &token), Ok(identity("a")));
-        assert_eq!(IDENTITY.verify::<Identity>(&ring(&new), &token), Err(Invalid::Forged));
+        assert_eq!(IDENTITY.verify::<Identity>(&ring(&new), &token), Err(TokenError::Forged));
     }
 
     proptest! {
@@ -163,7 +163,7 @@ mod tests {
             let plausible = serde_json::json!({"alg": algorithm, "kid": keys.current().id}).to_string();
             for header in [header, plausible].map(|header| BASE64_URL_SAFE_NO_PAD.encode(header)) {
                 for token in [format!("{header}.{claims}.{rest}"), format!("{header}.{claims}."), format!("{header}{rest}")] {
-                    prop_assert_eq!(IDENTITY.verify::<Identity>(&keys, &token), Err(Invalid::Forged));
+                    prop_assert_eq!(IDENTITY.verify::<Identity>(&keys, &token), Err(TokenError::Forged));
                 }
             }
         }

@@ -40,7 +40,7 @@ impl User {
         texts.chain([("groups".to_owned(), self.groups.clone().into())]).collect()
     }
 
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         let optional = self.name.iter().chain(&self.email);
         let mut texts =
             [&self.id].into_iter().chain(optional).chain(&self.groups).chain(self.claims.values());

@@ -147,9 +147,10 @@ impl Expression {
             };
             (*name, value)
         });
-        let value = library::evaluate(&self.program, variables)
-            .ok_or_else(|| Failure::Broken(library::OVER_BUDGET.to_owned()))?
-            .map_err(|error| self.failure(error))?;
+        let value = library::evaluate(&self.program, variables).map_err(|error| match error {
+            library::EvaluationError::OverBudget => Failure::Broken(error.to_string()),
+            library::EvaluationError::Execution(error) => self.failure(error),
+        })?;
         value.json().map_err(|error| Failure::Broken(error.to_string()))
     }
 

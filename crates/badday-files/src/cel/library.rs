@@ -72,7 +72,7 @@ pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
 fn values<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     let map = args[0].downcast_ref::<CelMap>();
     let map = map.ok_or_else(|| ExecutionError::function_error("values", "it needs a map"))?;
-    budget::spend(map.inner().len())?;
+    budget::count_steps(map.inner().len())?;
     Ok(CowVal::owned(in_order(map, |_, value| value)))
 }
 

@@ -7,7 +7,7 @@ mod values;
 use cel::common::ast::{EntryExpr, Expr};
 use cel::{Context, ExecutionError, IdedExpr, Value};
 
-pub use budget::{OVER_BUDGET, range_of};
+pub use budget::range_of;
 pub use library::{BUILT_IN_NAMES, COMMON_FUNCTIONS};
 pub use values::{Operand, from_fields, from_json, from_text, map};
 
@@ -16,6 +16,15 @@ use crate::yaml::{BARE_BANG, Node};
 
 pub const MAX_BYTES: usize = 4096;
 const MAX_DEPTH: u16 = 32;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvaluationError {
+    #[error("it passed the limit of 10 million steps")]
+    OverBudget,
+    /// Its text can quote the data.
+    #[error(transparent)]
+    Execution(ExecutionError),
+}
 
 /// The expression in `node`, which may use only the given variables.
 pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
@@ -54,14 +63,14 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
     }
 }
 
-/// Nothing if it is [over budget](OVER_BUDGET).
 pub fn evaluate<'a>(
     program: &IdedExpr,
     variables: impl IntoIterator<Item = (&'a str, Operand<'a>)>,
-) -> Option<Result<Value, ExecutionError>> {
+) -> Result<Value, EvaluationError> {
     let mut context = Context::with_env(library::ENVIRONMENT.clone());
     variables.into_iter().for_each(|(name, value)| context.add_variable_as_val(name, value));
-    budget::within(|| context.resolve(program))
+    let result = budget::within(|| context.resolve(program)).ok_or(EvaluationError::OverBudget)?;
+    result.map_err(EvaluationError::Execution)
 }
 
 /// The name of `part`, if it is a variable that comes from outside the expression.

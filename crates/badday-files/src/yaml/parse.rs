@@ -58,7 +58,7 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
         Err(error) => {
             let place = error.location().map_or(file, |location| source.place(location));
             let cause = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-            if let Some(limit) = passed_limit(&cause) {
+            if let Some(limit) = exceeded_limit(&cause) {
                 return Err(place.problem(format!("this file is past a limit: {limit}")));
             }
             let help = pasting_mistake(&source.text)
@@ -68,8 +68,8 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Node, Problem> {
     }
 }
 
-/// The parser wraps a breach in other errors, and only its words come through them all.
-fn passed_limit(cause: &str) -> Option<&str> {
+/// The parser nests a limit's error inside other errors, so only its message shows which limit it was.
+fn exceeded_limit(cause: &str) -> Option<&str> {
     const DEPTH: &str = "it may be nested up to 64 deep";
     const ALIASES: &str = "its aliases may stand for up to 1 million keys and values";
     let limits = [

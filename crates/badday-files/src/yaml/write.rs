@@ -147,7 +147,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn a_sheet_reads_back_as_its_data(value in value(), note in text()) {
+        fn a_written_file_reads_back_as_its_data(value in value(), note in text()) {
             let mut yaml = YamlWriter::default();
             yaml.set("a", value.clone());
             yaml.note(&["a"], &note);

@@ -89,7 +89,7 @@ impl Witness {
         Some(
             version
                 .map(|version| self.secrets.clone().scrub_foreign(version))
-                .map_err(|cause| self.secrets.scrub_text(&cause)),
+                .map_err(|cause| self.secrets.scrub_text(&cause.to_string())),
         )
     }
 }

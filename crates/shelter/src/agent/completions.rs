@@ -15,13 +15,14 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::Agent;
-use super::link::Passed;
+use super::stop::StopReason;
+use super::tool_client::ForwardedIdentity;
 use super::turn::{self, Ending, Event, Turn};
 use crate::clock;
 use crate::keys::new_id;
-use crate::protocol::{Notice, Part};
+use crate::protocol::Part;
 use crate::telemetry::Trace;
-use crate::web::serve::WORK;
+use crate::web::serve::TASKS;
 use crate::web::{ApiError, Body};
 
 /// Its other fields are ignored: the file decides the model and the tools.
@@ -39,18 +40,18 @@ struct Message {
 
 pub(super) async fn complete(
     State(agent): State<Arc<Agent>>,
-    Extension(identity): Extension<Passed>,
+    Extension(identity): Extension<ForwardedIdentity>,
     Extension(trace): Extension<Trace>,
     Body(request): Body<Completion>,
 ) -> Result<Response, ApiError> {
     let (history, text) = split(request.messages, agent.spec.input.max_chars)?;
     let span = trace.span("invoke_agent");
     span.set("gen_ai.operation.name", "invoke_agent");
-    let (link, tools) = agent.tool_server.connect(identity, &agent.spec.include, &span).await?;
+    let (tool_client, tools) = agent.tool_server.connect(identity, &agent.spec.include, &span).await?;
     let (sender, events) = unbounded_channel();
-    WORK.spawn(async move {
+    TASKS.spawn(async move {
         let ending = tokio::select! {
-            ending = turn::answer(&agent, Turn { history, text, link, tools }, &sender, &span) => ending,
+            ending = turn::answer(&agent, Turn { history, text, tool_client, tools }, &sender, &span) => ending,
             () = sender.closed() => return span.fail("abandoned"),
         };
         if let Ending::Failed(error) = &ending {
@@ -80,14 +81,6 @@ fn split(mut messages: Vec<Message>, max_chars: usize) -> Result<(Vec<(String, S
     Ok((history.collect(), text.ok_or_else(|| ApiError::bad_request("The message is empty."))?))
 }
 
-fn finish_reason(notice: &Notice) -> &'static str {
-    if notice.code.starts_with("input_") || notice.code == "output_blocked" {
-        "content_filter"
-    } else {
-        "length"
-    }
-}
-
 fn usage(tokens: Option<Tokens>) -> Value {
     json!(tokens.map(
         |it| json!({"prompt_tokens": it.input, "completion_tokens": it.output, "total_tokens": it.total()})
@@ -96,7 +89,7 @@ fn usage(tokens: Option<Tokens>) -> Value {
 
 async fn whole(mut reply: Value, mut events: UnboundedReceiver<Event>) -> Result<Response, ApiError> {
     let (mut paragraphs, mut calls) = (vec![String::new()], Vec::new());
-    let notice = loop {
+    let stop = loop {
         match events.recv().await {
             Some(Event::Part(Part::Text { text })) => *paragraphs.last_mut().expect("never empty") += &text,
             Some(Event::Part(Part::Call(call))) => {
@@ -107,7 +100,7 @@ async fn whole(mut reply: Value, mut events: UnboundedReceiver<Event>) -> Result
                 reply["usage"] = usage(tokens);
                 break None;
             }
-            Some(Event::End(Ending::Stopped(notice))) => break Some(notice),
+            Some(Event::End(Ending::Stopped(stop))) => break Some(stop),
             Some(Event::End(Ending::Failed(error))) => return Err(error),
             None => {
                 return Err(ApiError::new(
@@ -118,12 +111,13 @@ async fn whole(mut reply: Value, mut events: UnboundedReceiver<Event>) -> Result
             }
         }
     };
+    let notice = stop.map(StopReason::notice);
     paragraphs.extend(notice.iter().map(|notice| notice.message.clone()));
     let paragraphs: Vec<&str> =
         paragraphs.iter().map(|text| text.trim()).filter(|text| !text.is_empty()).collect();
     let message = json!({"role": "assistant", "content": paragraphs.join("\n\n")});
     reply["object"] = "chat.completion".into();
-    reply["choices"] = json!([{"index": 0, "message": message, "finish_reason": notice.as_ref().map_or("stop", finish_reason)}]);
+    reply["choices"] = json!([{"index": 0, "message": message, "finish_reason": stop.map_or("stop", StopReason::finish_reason)}]);
     reply["shelter"] = json!({"calls": calls, "notice": notice});
     Ok(Json(reply).into_response())
 }
@@ -142,9 +136,10 @@ fn streamed(mut head: Value, mut events: UnboundedReceiver<Event>) -> Response {
                 chunk["usage"] = usage(tokens);
                 (String::new(), Some("stop"))
             }
-            Event::End(Ending::Stopped(notice)) => {
+            Event::End(Ending::Stopped(stop)) => {
+                let notice = stop.notice();
                 chunk["shelter"] = json!({"notice": notice});
-                (format!("\n\n{}", notice.message), Some(finish_reason(&notice)))
+                (format!("\n\n{}", notice.message), Some(stop.finish_reason()))
             }
             Event::End(Ending::Failed(error)) => return json!({"error": error.notice}).to_string(),
         };

@@ -1,8 +1,9 @@
 //! `shelter agent`: the tool loop and its rails, behind Chat Completions. It keeps no state and can sign nothing.
 
 mod completions;
-mod link;
 mod rails;
+mod stop;
+mod tool_client;
 mod toolbox;
 mod turn;
 mod version;
@@ -18,15 +19,15 @@ use axum::routing::{get, post};
 use badday_model::Model;
 
 use crate::cli::AgentFlags;
+use crate::config::Config;
+use crate::config::agent::{AgentSpec, ModelName};
 use crate::failure::Failure;
-use crate::file::Config;
-use crate::file::agent::{AgentSpec, ModelName};
 use crate::keys::Keyring;
 use crate::settings::{self, Settings};
 use crate::web::credential::Credentials;
 use crate::web::serve::{Listener, serve};
 use crate::web::{ApiError, Callers, observed};
-use link::{Passed, ToolServer};
+use tool_client::{ForwardedIdentity, ToolServer};
 
 const MAX_REQUEST_BYTES: usize = 8 << 20;
 /// A person is waiting.
@@ -111,6 +112,6 @@ async fn admit_user(
 ) -> Result<Response, ApiError> {
     let credentials = Credentials::take(request.headers_mut())?;
     credentials.require_key(&agent.gateway_keys)?;
-    request.extensions_mut().insert(Passed::new(credentials.identity()?));
+    request.extensions_mut().insert(ForwardedIdentity::new(credentials.identity()?));
     Ok(next.run(request).await)
 }

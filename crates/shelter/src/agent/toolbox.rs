@@ -1,12 +1,12 @@
-//! Stands between the model and its tools: the `include` list, the budget, and the mark on results.
+//! Stands between the model and its tools: the `include` list, the budget, and the tags around results.
 
 use badday_model::{Tokens, ToolCall, ToolOutput, Toolbox};
 use opentelemetry::trace::SpanKind;
 use serde_json::Value;
 
-use super::link::{Link, Outcome};
-use super::rails::Outlet;
-use crate::file::agent::ModelName;
+use super::rails::OutputFilter;
+use super::tool_client::{Outcome, ToolClient};
+use crate::config::agent::ModelName;
 use crate::protocol::ToolUse;
 use crate::telemetry::metrics::Count;
 use crate::telemetry::{Capture, Span, Trace};
@@ -24,11 +24,11 @@ pub struct Meter<'a> {
     pub tokens: Option<Tokens>,
 }
 
-pub struct Guarded<'a, 'rails> {
-    pub link: &'a Link,
+pub struct GuardedTools<'a, 'rails> {
+    pub tool_client: &'a ToolClient,
     pub offered: Vec<String>,
     pub calls_left: usize,
-    pub outlet: &'a Outlet<'rails>,
+    pub output: &'a OutputFilter<'rails>,
     pub meter: Meter<'a>,
 }
 
@@ -72,7 +72,7 @@ impl Toolbox for Meter<'_> {
     }
 }
 
-impl Guarded<'_, '_> {
+impl GuardedTools<'_, '_> {
     async fn call(&mut self, mut call: ToolCall) -> Outcome {
         let Some(left) = self.calls_left.checked_sub(1) else {
             return Outcome::failure(
@@ -86,42 +86,42 @@ impl Guarded<'_, '_> {
         }
         // An approver will read it, and the audit trail keeps it for good.
         if let Some(rationale) = call.args.get_mut("rationale") {
-            *rationale = self.outlet.screened(rationale);
+            *rationale = self.output.redacted(rationale);
         }
         let (tool, arguments) = (call.name.clone(), Value::Object(call.args.clone()));
         let span = self.meter.trace.span(format!("execute_tool {tool}"));
         span.set("gen_ai.operation.name", "execute_tool");
         span.set("gen_ai.tool.name", tool.clone());
         span.capture(Capture::Tools, "gen_ai.tool.call.arguments", || arguments.to_string());
-        let outcome = self.link.call(call, &span).await;
+        let outcome = self.tool_client.call(call, &span).await;
         span.capture(Capture::Tools, "gen_ai.tool.call.result", || outcome.result.to_string());
         if outcome.failed {
             span.fail("tool_error");
         }
         Count::ToolCalls.add(&tool, if outcome.failed { "failed" } else { "ok" });
-        self.outlet.show_call(ToolUse {
+        self.output.show_call(ToolUse {
             tool,
-            arguments: self.outlet.screened(&arguments),
+            arguments: self.output.redacted(&arguments),
             failed: outcome.failed,
         });
         outcome
     }
 }
 
-impl Toolbox for Guarded<'_, '_> {
+impl Toolbox for GuardedTools<'_, '_> {
     async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
-        self.outlet.flush();
+        self.output.flush();
         let mut outputs = Vec::new();
-        let outlet = self.outlet;
-        for call in calls.into_iter().take_while(|_| outlet.is_open()) {
+        let output = self.output;
+        for call in calls.into_iter().take_while(|_| output.is_open()) {
             outputs.push(as_data(&self.call(call).await));
         }
         outputs
     }
 
     fn may_spend(&mut self) -> bool {
-        self.outlet.part();
-        self.outlet.is_open() && self.meter.may_spend()
+        self.output.start_reply();
+        self.output.is_open() && self.meter.may_spend()
     }
 
     fn spent(&mut self, tokens: Option<Tokens>) {
@@ -133,7 +133,7 @@ fn no_such_tool() -> Outcome {
     Outcome::failure("unknown_tool", "There is no such tool.")
 }
 
-/// JSON can spell `<` another way, so the data cannot close its own mark.
+/// JSON can spell `<` another way, so the data cannot close its own tag.
 fn as_data(outcome: &Outcome) -> ToolOutput {
     let data = outcome.result.to_string().replace('<', "\\u003c");
     ToolOutput { text: format!("<tool_data>{data}</tool_data>"), is_error: outcome.failed }

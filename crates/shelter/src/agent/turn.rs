@@ -5,12 +5,13 @@ use badday_model::{Conversation, Error, Model, Tokens, ToolSpec};
 use serde_json::json;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::link::Link;
-use super::rails::{Outlet, input};
-use super::toolbox::{DATA_RULE, Guarded, Meter};
+use super::rails::{OutputFilter, input};
+use super::stop::StopReason;
+use super::tool_client::ToolClient;
+use super::toolbox::{DATA_RULE, GuardedTools, Meter};
 use super::{Agent, HOW_TO_CONNECT};
-use crate::file::agent::ModelName;
-use crate::protocol::{Notice, Part};
+use crate::config::agent::ModelName;
+use crate::protocol::Part;
 use crate::telemetry::{Capture, Trace};
 use crate::web::ApiError;
 
@@ -21,8 +22,7 @@ pub enum Event {
 
 pub enum Ending {
     Answered(Option<Tokens>),
-    /// By a rail or the budget.
-    Stopped(Notice),
+    Stopped(StopReason),
     Failed(ApiError),
 }
 
@@ -30,7 +30,7 @@ pub struct Turn {
     /// Earlier messages, each with its answer.
     pub history: Vec<(String, String)>,
     pub text: String,
-    pub link: Link,
+    pub tool_client: ToolClient,
     pub tools: Vec<ToolSpec>,
 }
 
@@ -49,15 +49,15 @@ pub(super) async fn answer(
     };
     trace.capture(Capture::Messages, "gen_ai.input.messages", || message("user", &turn.text));
     trace.capture(Capture::Tools, "gen_ai.tool.definitions", || definitions(&turn.tools));
-    let outlet = Outlet::new(&agent.spec.output, events);
+    let output = OutputFilter::new(&agent.spec.output, events);
     let ending = tokio::select! {
-        ending = converse(agent, model, turn, &outlet, trace) => ending,
-        () = outlet.closed() => Ending::Answered(None),
+        ending = converse(agent, model, turn, &output, trace) => ending,
+        () = output.stopped() => Ending::Answered(None),
         () = tokio::time::sleep(agent.spec.time_limit) => {
             Ending::Failed(ApiError::new(StatusCode::GATEWAY_TIMEOUT, "model_slow", "The model took too long, and was stopped."))
         }
     };
-    let (written, stop) = outlet.conclude(trace);
+    let (written, stop) = output.finish(trace);
     trace.capture(Capture::Messages, "gen_ai.output.messages", || message("assistant", &written));
     stop.map_or(ending, Ending::Stopped)
 }
@@ -66,42 +66,36 @@ async fn converse(
     agent: &Agent,
     model: &(ModelName, Model),
     turn: Turn,
-    outlet: &Outlet<'_>,
+    output: &OutputFilter<'_>,
     trace: &Trace,
 ) -> Ending {
     let spec = &agent.spec;
-    if let Err(notice) = input::check(&spec.input, &turn.text, model, trace).await {
-        return Ending::Stopped(notice);
+    if let Err(reason) = input::check(&spec.input, &turn.text, model, trace).await {
+        return Ending::Stopped(reason);
     }
-    let mut toolbox = Guarded {
-        link: &turn.link,
+    let mut toolbox = GuardedTools {
+        tool_client: &turn.tool_client,
         offered: turn.tools.iter().map(|tool| tool.name.clone()).collect(),
         calls_left: spec.max_tool_calls,
-        outlet,
+        output,
         meter: Meter::new(trace, &model.0, "answer"),
     };
     let (prompt, listener) =
-        (format!("{}\n\n{DATA_RULE}", spec.prompt.trim()), |text: &str| outlet.write(text));
-    // One step to hear that the budget is spent, and one to answer.
+        (format!("{}\n\n{DATA_RULE}", spec.prompt.trim()), |text: &str| output.write(text));
+    // One step to learn that the budget is spent, and one to answer.
     let mut conversation = Conversation::new(&model.1, Some(&prompt), turn.tools, spec.max_tool_calls + 2);
     conversation.stream_to(&listener);
     for (said, answer) in turn.history.iter().filter(|(said, _)| !input::matches_pattern(&spec.input, said)) {
-        conversation.recall(said, answer);
+        conversation.add_history(said, answer);
     }
     match conversation.say(&turn.text, &mut toolbox).await {
-        Ok(text) if text.trim().is_empty() => {
-            Ending::Stopped(Notice::new("no_answer", "The model gave no answer."))
-        }
+        Ok(text) if text.trim().is_empty() => Ending::Stopped(StopReason::NoAnswer),
         Ok(_) => {
-            outlet.flush();
+            output.flush();
             Ending::Answered(toolbox.meter.tokens)
         }
         Err(Error::TooManySteps(_) | Error::OutOfTokens) => {
-            let message = format!(
-                "The assistant used its {} tool calls without an answer, and was stopped.",
-                spec.max_tool_calls
-            );
-            Ending::Stopped(Notice::new("budget_spent", message))
+            Ending::Stopped(StopReason::BudgetSpent { max_tool_calls: spec.max_tool_calls })
         }
         Err(error) => {
             tracing::error!(cause = for_log(&error), "the model failed");
@@ -115,12 +109,7 @@ async fn converse(
 /// An endpoint's error can quote the conversation, so its body is logged only if messages are captured.
 pub(super) fn for_log(error: &Error) -> String {
     match error {
-        // What is quoted follows the first colon. A request that was never answered quotes nothing.
-        Error::Endpoint(cause)
-            if !Capture::Messages.is_on() && !cause.starts_with("error sending request") =>
-        {
-            cause.split(": ").next().unwrap_or_default().to_owned()
-        }
+        Error::Endpoint(error) if !Capture::Messages.is_on() => error.summary(),
         other => other.to_string(),
     }
 }

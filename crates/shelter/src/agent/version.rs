@@ -8,8 +8,8 @@ use badday_files::digest::{digest, sha256};
 use serde_json::{Value, json};
 
 use super::Agent;
-use crate::file::Config;
-use crate::file::agent::{AgentSpec, ModelName};
+use crate::config::Config;
+use crate::config::agent::{AgentSpec, ModelName};
 use crate::tools::catalog;
 
 /// The release, and the start of the binary's own SHA-256.

@@ -26,7 +26,7 @@ pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
         ..User::default()
     };
     (user.name, user.email) = (user.claims.remove("name"), user.claims.remove("email"));
-    if !user.is_sound() || user.claims.keys().any(|name| User::FIELDS.contains(&name.as_str())) {
+    if !user.is_valid() || user.claims.keys().any(|name| User::FIELDS.contains(&name.as_str())) {
         return Err(Failure::usage(
             "this is not a valid user",
             "give the id with --user, and groups with --group",

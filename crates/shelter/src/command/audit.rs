@@ -8,7 +8,7 @@ use crate::cli::AuditCommand;
 use crate::db::{Database, FieldsExt};
 use crate::failure::{Failure, say, say_aside};
 use crate::settings::Settings;
-use crate::store::audit::{self, Head};
+use crate::store::audit::{self, ChainError, Head};
 
 pub async fn run(command: AuditCommand, settings: &Settings) -> Result<(), Failure> {
     match command {
@@ -18,7 +18,7 @@ pub async fn run(command: AuditCommand, settings: &Settings) -> Result<(), Failu
 }
 
 async fn verify(database: &Database, kept: Option<Head>) -> Result<(), Failure> {
-    let broken = |cause: String| Failure::Finding(format!("the audit trail is broken: {cause}"));
+    let broken = |cause: ChainError| Failure::AuditBroken(format!("the audit trail is broken: {cause}"));
     let contradicts = |head: &Head| kept.as_ref().is_some_and(|kept| kept.seq == head.seq && kept != head);
     let (mut head, mut after) = (Head::empty(), i64::MIN);
     loop {
@@ -29,19 +29,16 @@ async fn verify(database: &Database, kept: Option<Head>) -> Result<(), Failure> 
         for row in &rows {
             head = head.follow(row).map_err(broken)?;
             if contradicts(&head) {
-                return Err(broken(format!(
-                    "row {} is not the kept head, so it or an earlier row was rewritten",
-                    head.seq
-                )));
+                return Err(broken(ChainError::NotKeptHead(head.seq)));
             }
         }
         after = head.seq;
     }
     if let Some(kept) = kept.as_ref().filter(|kept| kept.seq > head.seq) {
-        return Err(broken(format!("it ends at row {}, and the kept head is row {}", head.seq, kept.seq)));
+        return Err(broken(ChainError::Truncated { last: head.seq, kept: kept.seq }));
     }
     if let Some(id) = audit::unmatched_proposal(database).await? {
-        return Err(broken(format!("it and the proposals disagree on whether {id} was applied")));
+        return Err(broken(ChainError::UnmatchedProposal(id)));
     }
     say_aside(match kept {
         Some(kept) => {
@@ -66,7 +63,7 @@ async fn export(database: &Database, mut after: i64) -> Result<(), Failure> {
         match written.and_then(|()| out.flush()) {
             // A reader such as `head` has seen all that it wants.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
-            written => written.map_err(Failure::broken("could not write to stdout"))?,
+            written => written.map_err(Failure::system("could not write to stdout"))?,
         }
     }
 }

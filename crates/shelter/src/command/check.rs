@@ -3,11 +3,12 @@
 use badday_files::terminal::count;
 use badday_files::text::read_text;
 
-use crate::db::rehearse::rehearse;
-use crate::db::{Database, Engine, migrate};
+use crate::config::Config;
+use crate::config::statement::PerEngine;
+use crate::db::validate::validate_statements;
+use crate::db::{Database, migrate};
 use crate::failure::{Failure, say};
-use crate::file::Config;
-use crate::file::statement::PerEngine;
+use crate::sql::Engine;
 
 /// With no URL, the statements are prepared on a scratch SQLite database. A named database is never changed.
 pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
@@ -18,7 +19,7 @@ pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
         Some(url) => {
             let database = Database::open(url, Some(config))?;
             migrate::require_current(&database).await?;
-            rehearse(&database, config).await?;
+            validate_statements(&database, config).await?;
             database.engine()
         }
         None => {
@@ -52,7 +53,7 @@ pub(super) async fn prepare(config: &Config, url: &str, with_demo_data: bool) ->
     let database = Database::create(url, config)?;
     let prepared = async {
         migrate::migrate(&database, config, with_demo_data).await?;
-        rehearse(&database, config).await
+        validate_statements(&database, config).await
     };
     let prepared = prepared.await;
     database.close().await;

@@ -12,8 +12,8 @@ use tokio::process::{Child, ChildStdin, Command};
 use super::check::{prepare, prepare_scratch};
 use crate::agent::{self, HOW_TO_CONNECT};
 use crate::cli::DevFlags;
+use crate::config::Config;
 use crate::failure::{Failure, say, say_aside};
-use crate::file::Config;
 use crate::keys::new_secret;
 use crate::settings::{self, Process, Setting, Settings};
 use crate::web::client;
@@ -24,8 +24,16 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// The starts of the names of the other variables that a child gets. The rest could hold anyone's secrets.
 const PASSED_ON: [&str; 7] =
     ["OTEL_", "SSL_CERT_", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NO_COLOR", "RUST_BACKTRACE"];
+const PRODUCTION_ONLY: [Setting; 6] = [
+    settings::OIDC_ISSUER,
+    settings::OIDC_CLIENT_ID,
+    settings::OIDC_CLIENT_SECRET,
+    settings::OIDC_SCOPES,
+    settings::OIDC_GROUPS_CLAIM,
+    settings::SECRETS_DIR,
+];
 
-struct Family<'a> {
+struct Processes<'a> {
     flags: &'a DevFlags,
     values: HashMap<&'static str, String>,
     /// A child stops when its stdin is closed.
@@ -45,15 +53,15 @@ pub async fn run(config: &Config, flags: &DevFlags, settings: &Settings) -> Resu
         Some(url) => prepare(config, url, flags.demo_data).await?,
         None => prepare_scratch(config, &scratch).await?,
     }
-    let mut family = Family::new(flags, settings);
-    family.set(settings::DATABASE_URL, flags.database_url.clone().unwrap_or(scratch));
+    let mut processes = Processes::new(flags, settings);
+    processes.set(settings::DATABASE_URL, flags.database_url.clone().unwrap_or(scratch));
     let outcome = async {
-        let page = family.start_all(config).await?;
+        let page = processes.start_all(config).await?;
         warn_about_model(config, settings).await?;
         say(format!("{} is at {}", clean(&config.title), paint(BOLD, page)))?;
         say(format!(
             "Other MCP clients can use {}, with a token from the page.",
-            family.values[settings::TOOLS_URL.name]
+            processes.values[settings::TOOLS_URL.name]
         ))?;
         say(if flags.database_url.is_some() {
             "Ctrl-C stops it."
@@ -63,23 +71,22 @@ pub async fn run(config: &Config, flags: &DevFlags, settings: &Settings) -> Resu
         tokio::select! {
             biased;
             () = stop => Ok(()),
-            process = family.first_to_end() => Err(Failure::Broken(format!("`shelter {}` stopped", process.name()))),
+            process = processes.first_to_end() => Err(Failure::System(format!("`shelter {}` stopped", process.name()))),
         }
     };
     let outcome = outcome.await;
-    family.stop().await;
+    processes.stop().await;
     outcome
 }
 
-impl<'a> Family<'a> {
+impl<'a> Processes<'a> {
     fn new(flags: &'a DevFlags, given: &Settings) -> Self {
-        let is_for_production = |name: &str| name.contains("_OIDC_") || name == settings::SECRETS_DIR.name;
         let value = |setting: &Setting| match given.get(*setting) {
-            _ if is_for_production(setting.name) => None,
+            _ if PRODUCTION_ONLY.contains(setting) => None,
             // Whoever receives the webhook needs to know its key.
-            Some(key) if setting.name == settings::KEY_WEBHOOK.name => Some(key.to_owned()),
-            _ if setting.is_key() => Some(new_secret()),
-            None if setting.name == settings::LOG.name => Some("warn".to_owned()),
+            Some(key) if *setting == settings::KEY_WEBHOOK => Some(key.to_owned()),
+            _ if setting.is_key => Some(new_secret()),
+            None if *setting == settings::LOG => Some("warn".to_owned()),
             other => other.map(str::to_owned),
         };
         let values =
@@ -107,7 +114,7 @@ impl<'a> Family<'a> {
 
     /// Gives its listeners' addresses by name.
     async fn start(&mut self, process: Process, words: &[&str]) -> Result<HashMap<String, String>, Failure> {
-        let failed = || Failure::broken(format!("`shelter {}` could not be started", process.name()));
+        let failed = || Failure::system(format!("`shelter {}` could not be started", process.name()));
         let is_passed_on = |name: &str| {
             PASSED_ON.iter().any(|start| name.to_uppercase().starts_with(start))
                 || (process == Process::Tools && (name.starts_with("PG") || name == "HOME"))
@@ -140,7 +147,7 @@ impl<'a> Family<'a> {
                 None => return Ok(addresses),
             };
         }
-        Err(Failure::Broken(format!("`shelter {}` did not start", process.name())))
+        Err(Failure::System(format!("`shelter {}` did not start", process.name())))
     }
 
     async fn first_to_end(&mut self) -> Process {
@@ -159,7 +166,7 @@ impl<'a> Family<'a> {
 
 async fn warn_about_model(config: &Config, settings: &Settings) -> Result<(), Failure> {
     let Some(spec) = &config.agent else { return Ok(()) };
-    let trouble = match agent::model(spec, settings)? {
+    let problem = match agent::model(spec, settings)? {
         None => "no model is connected".to_owned(),
         // Any reply shows that a server is there, and costs nothing.
         Some((_, model)) => {
@@ -173,7 +180,7 @@ async fn warn_about_model(config: &Config, settings: &Settings) -> Result<(), Fa
         }
     };
     let message =
-        format!("{trouble}, so the chat cannot answer; the inbox, the audit trail and MCP still work");
+        format!("{problem}, so the chat cannot answer; the inbox, the audit trail and MCP still work");
     say_aside(headline(YELLOW, "warning", &message) + &help_line(HOW_TO_CONNECT));
     Ok(())
 }

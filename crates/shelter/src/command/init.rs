@@ -5,8 +5,8 @@ use std::path::Path;
 
 use badday_files::terminal::clean;
 
+use crate::config::EDITOR_SCHEMA;
 use crate::failure::{Failure, say};
-use crate::file::EDITOR_SCHEMA;
 
 const STARTER: [(&str, &str); 4] = [
     ("shelter.yaml", include_str!("../../templates/shelter.yaml")),
@@ -28,7 +28,7 @@ pub fn run(folder: &Path, schema_only: bool) -> Result<(), Failure> {
     for (name, text) in starter.iter().chain([&("shelter.schema.json", EDITOR_SCHEMA)]) {
         let path = folder.join(name);
         let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
-        written.map_err(Failure::broken(format!("could not write {}", path.display())))?;
+        written.map_err(Failure::system(format!("could not write {}", path.display())))?;
         say(format!("wrote {}", clean(&path.display().to_string())))?;
     }
     if schema_only { Ok(()) } else { say("Next, in that folder: `shelter check`, then `shelter dev`.") }

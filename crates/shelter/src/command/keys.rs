@@ -21,7 +21,7 @@ pub fn run(folder: &Path) -> Result<(), Failure> {
             "keys are never replaced; name a new folder",
         ));
     }
-    write(folder).map_err(Failure::broken(format!("could not write to {}", folder.display())))?;
+    write(folder).map_err(Failure::system(format!("could not write to {}", folder.display())))?;
     let shown = clean(&folder.display().to_string());
     say(format!(
         "Give each process its own folder, as in SHELTER_SECRETS_DIR={shown}/gateway, and keep them out of version control."
@@ -35,7 +35,7 @@ fn write(folder: &Path) -> std::io::Result<()> {
         DirBuilder::new().mode(0o700).create(folder.join(process.name()))?;
         fs::write(folder.join(process.name()).join(".gitignore"), "*\n")?;
     }
-    for setting in settings::ALL.iter().filter(|setting| setting.is_key()) {
+    for setting in settings::ALL.iter().filter(|setting| setting.is_key) {
         let secret = new_secret() + "\n";
         setting
             .holders

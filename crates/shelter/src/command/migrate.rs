@@ -2,9 +2,9 @@
 
 use badday_files::terminal::clean;
 
+use crate::config::Config;
 use crate::db::{Database, migrate};
 use crate::failure::{Failure, say};
-use crate::file::Config;
 
 pub async fn run(config: &Config, url: &str, with_demo_data: bool) -> Result<(), Failure> {
     let database = Database::create(url, config)?;

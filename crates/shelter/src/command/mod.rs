@@ -9,7 +9,7 @@ pub mod keys;
 pub mod migrate;
 pub mod outbox;
 
-use badday_files::terminal::steers;
+use badday_files::terminal::is_unprintable;
 
 use crate::cli::DatabaseFlag;
 use crate::db::{self, Database};
@@ -37,13 +37,13 @@ impl DatabaseFlag {
 /// A folder that is removed when it is dropped, and the URL of a SQLite database in it.
 fn scratch_database() -> Result<(tempfile::TempDir, String), Failure> {
     let folder = tempfile::Builder::new().prefix("shelter").tempdir();
-    let folder = folder.map_err(Failure::broken("no temporary folder could be made"))?;
+    let folder = folder.map_err(Failure::system("no temporary folder could be made"))?;
     let path = folder.path().join("dev.db").display().to_string();
     Ok((folder, format!("sqlite:{}", path.replace('%', "%25").replace('?', "%3F"))))
 }
 
-/// JSON in which nothing can steer a terminal or reorder its text.
+/// JSON with control characters escaped, so that it is safe to print in a terminal.
 fn json_line(value: &serde_json::Value) -> String {
-    let spelt = |c: char| if steers(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let spelt = |c: char| if is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     value.to_string().chars().map(spelt).collect()
 }

@@ -12,7 +12,7 @@ use crate::failure::{Failure, say};
 use crate::settings::{self, Settings};
 use crate::store::outbox;
 use crate::web::client::{DELIVERY_TIMEOUT, Receiver};
-use crate::web::serve::{Conduct, STOPPING, WORK, pause, serve};
+use crate::web::serve::{STOPPING, ServerFlags, TASKS, pause, serve};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_BACKOFF: Duration = Duration::from_mins(10);
@@ -31,20 +31,20 @@ pub async fn run(command: OutboxCommand, settings: &Settings) -> Result<(), Fail
     if once {
         return match deliver_due(&database, &receiver).await? {
             0 => Ok(()),
-            failed => Err(Failure::Broken(format!(
+            failed => Err(Failure::System(format!(
                 "{failed} of the messages could not be delivered, and stay in the outbox"
             ))),
         };
     }
     let watched = database.clone();
-    WORK.spawn(async move {
+    TASKS.spawn(async move {
         while pause(INTERVAL).await {
             if let Err(error) = deliver_due(&database, &receiver).await {
                 tracing::error!(cause = error.for_log(), "the outbox could not be read");
             }
         }
     });
-    serve(Vec::new(), &Conduct { ops_listen, ..Conduct::default() }, Some(watched)).await
+    serve(Vec::new(), &ServerFlags { ops_listen, ..ServerFlags::default() }, Some(watched)).await
 }
 
 /// Gives how many tries failed.
@@ -58,7 +58,8 @@ async fn deliver_due(database: &Database, receiver: &Receiver) -> Result<usize, 
             Ok(()) => outbox::mark_delivered(database, &message.nonce).await?,
             Err(cause) => {
                 let backoff = (INTERVAL * (1 << (message.attempts - 1).clamp(0, 20))).min(LONGEST_BACKOFF);
-                outbox::mark_failed(database, &message.nonce, &cause, clock::after(backoff)).await?;
+                outbox::mark_failed(database, &message.nonce, &cause.to_string(), clock::after(backoff))
+                    .await?;
                 failed += 1;
             }
         }

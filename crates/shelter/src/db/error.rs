@@ -12,7 +12,7 @@ const NEVER_QUOTE_DATA: [&str; 8] = ["25006", "40P01", "42501", "42703", "42883"
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum DbError {
     #[error("the database cannot be reached: {0}")]
-    Away(String),
+    Unreachable(String),
     #[error("the statement ran past its time limit")]
     TimedOut,
     /// `subject` names the constraint or the column, and never a value.
@@ -42,7 +42,7 @@ impl From<sqlx::Error> for DbError {
             sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) => {
                 return Self::Unusable(error.to_string());
             }
-            _ => return Self::Away(error.to_string()),
+            _ => return Self::Unreachable(error.to_string()),
         };
         let (code, message) = (refusal.code().unwrap_or_default().into_owned(), refusal.message().to_owned());
         let is_sqlite = refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>().is_some();
@@ -53,7 +53,7 @@ impl From<sqlx::Error> for DbError {
         };
         match (sqlite_code, code.as_str()) {
             (Some(SQLITE_INTERRUPT | SQLITE_BUSY), _) | (None, "57014") => Self::TimedOut,
-            (None, code) if code.starts_with("08") || code.starts_with("57P") => Self::Away(message),
+            (None, code) if code.starts_with("08") || code.starts_with("57P") => Self::Unreachable(message),
             (Some(sqlite_code), _) => {
                 Self::Refused { is_about_data: sqlite_code == SQLITE_CONSTRAINT, code, message, subject }
             }
@@ -68,7 +68,7 @@ impl From<sqlx::Error> for DbError {
 
 impl From<DbError> for Failure {
     fn from(error: DbError) -> Self {
-        Self::Broken(match error {
+        Self::System(match error {
             DbError::Refused { message, .. } => format!("the database refused: {message}"),
             other => other.to_string(),
         })

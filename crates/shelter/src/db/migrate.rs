@@ -4,10 +4,11 @@ use badday_files::digest::sha256;
 use badday_files::problem::Place;
 use badday_files::text::read_text;
 
-use super::{Access, Database, DbError, Engine, FieldsExt, Transaction};
+use super::{Access, Database, DbError, FieldsExt, Transaction};
 use crate::clock;
+use crate::config::{Config, Script};
 use crate::failure::Failure;
-use crate::file::{Config, Script};
+use crate::sql::Engine;
 
 struct Version {
     common: &'static str,
@@ -22,7 +23,7 @@ const VERSIONS: [Version; 1] = [Version {
     postgres: include_str!("migrations/1_guards.postgres.sql"),
 }];
 
-const LEDGER: &str = "CREATE TABLE IF NOT EXISTS shelter.migrations \
+const MIGRATIONS_TABLE: &str = "CREATE TABLE IF NOT EXISTS shelter.migrations \
     (kind TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, applied_at BIGINT NOT NULL, PRIMARY KEY (kind, name))";
 
 /// Gives the names of what was applied.
@@ -42,11 +43,11 @@ async fn apply_all(
     with_demo_data: bool,
 ) -> Result<Vec<String>, Failure> {
     let engine = transaction.engine();
-    transaction.hold("shelter migrate").await?;
+    transaction.advisory_lock("shelter migrate").await?;
     if engine == Engine::Postgres {
         transaction.script("CREATE SCHEMA IF NOT EXISTS shelter").await?;
     }
-    transaction.rows(LEDGER, &[]).await?;
+    transaction.rows(MIGRATIONS_TABLE, &[]).await?;
     let mut applied = Vec::new();
     let reached = version(transaction).await?;
     refuse_newer(reached)?;
@@ -56,13 +57,13 @@ async fn apply_all(
             Engine::Postgres => version.common.to_owned() + version.postgres,
         };
         transaction.script(&script).await?;
-        note(transaction, "shelter", &usize::to_string(&number), &sha256(script)).await?;
+        record_migration(transaction, "shelter", &usize::to_string(&number), &sha256(script)).await?;
         applied.push(format!("shelter's tables, version {number}"));
     }
     if engine == Engine::Postgres {
         let grants = include_str!("migrations/grants.sql").replace("APP_", &format!("{}_", config.name));
         let what = format!("the roles {0}_tools, {0}_reader and {0}_outbox could not be set up", config.name);
-        transaction.script(&grants).await.map_err(Failure::broken(what))?;
+        transaction.script(&grants).await.map_err(Failure::system(what))?;
     }
     for listed in config.schema.iter().chain(config.demo_data.iter().filter(|_| with_demo_data)) {
         if let Some(script) = listed.get(engine)
@@ -100,13 +101,18 @@ async fn apply_script(transaction: &mut Transaction, script: &Script) -> Result<
             .into()),
         outcome => {
             outcome?;
-            note(transaction, "script", &script.name, &digest).await?;
+            record_migration(transaction, "script", &script.name, &digest).await?;
             Ok(true)
         }
     }
 }
 
-async fn note(transaction: &mut Transaction, kind: &str, name: &str, digest: &str) -> Result<(), DbError> {
+async fn record_migration(
+    transaction: &mut Transaction,
+    kind: &str,
+    name: &str,
+    digest: &str,
+) -> Result<(), DbError> {
     let values = [kind.into(), name.into(), digest.into(), clock::now().into()];
     transaction.rows("INSERT INTO shelter.migrations VALUES ($1, $2, $3, $4)", &values).await.map(drop)
 }

@@ -3,11 +3,10 @@
 mod error;
 pub mod migrate;
 pub mod privileges;
-pub mod rehearse;
 mod transaction;
+pub mod validate;
 mod value;
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
@@ -21,30 +20,19 @@ use sqlx::{Pool, Postgres, Sqlite};
 pub use error::DbError;
 use transaction::Connection;
 pub use transaction::{Access, Transaction, Window};
-pub use value::{Bound, FieldsExt};
+pub use value::FieldsExt;
 
 use crate::clock;
+use crate::config::Config;
 use crate::failure::Failure;
-use crate::file::Config;
+use crate::sql::{Engine, SqlValue};
 
 const CONNECTIONS: u32 = 16;
 /// How long a call waits for a database that answers no one.
-const PATIENCE: Duration = Duration::from_secs(2);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long it waits for its turn at one that does answer.
-const QUEUE_PATIENCE: Duration = Duration::from_secs(20);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(20);
 const OPERATOR_TIMEOUT: Duration = Duration::from_mins(1);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Engine {
-    Sqlite,
-    Postgres,
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(if *self == Self::Sqlite { "SQLite" } else { "PostgreSQL" })
-    }
-}
 
 enum Pools {
     Postgres(Pool<Postgres>),
@@ -117,7 +105,9 @@ impl Database {
             let connection = self.connection(access).await?;
             let started = clock::now();
             match Transaction::begin(connection, access, self.app.as_deref(), self.timeout).await {
-                Err(DbError::Away(_)) if spare_tries > 0 && clock::now() - started < 500 => spare_tries -= 1,
+                Err(DbError::Unreachable(_)) if spare_tries > 0 && clock::now() - started < 500 => {
+                    spare_tries -= 1
+                }
                 Err(error) => return Err(error),
                 Ok(transaction) => {
                     self.last_answer.store(clock::now(), Ordering::Relaxed);
@@ -128,7 +118,7 @@ impl Database {
     }
 
     /// One of shelter's own statements, in a transaction of its own.
-    pub async fn rows(&self, access: Access, sql: &str, values: &[Bound]) -> Result<Vec<Fields>, DbError> {
+    pub async fn rows(&self, access: Access, sql: &str, values: &[SqlValue]) -> Result<Vec<Fields>, DbError> {
         let mut transaction = self.begin(access).await?;
         let rows = transaction.rows(sql, values).await;
         transaction.finish(rows).await
@@ -144,7 +134,7 @@ impl Database {
                 }
             }
         };
-        let _ = tokio::time::timeout(PATIENCE, closed).await;
+        let _ = tokio::time::timeout(RESPONSE_TIMEOUT, closed).await;
     }
 
     async fn connection(&self, access: Access) -> Result<Connection, DbError> {
@@ -158,19 +148,24 @@ impl Database {
     }
 
     async fn wait_for<DB: sqlx::Database>(&self, pool: &Pool<DB>) -> Result<PoolConnection<DB>, DbError> {
-        let end = clock::after(QUEUE_PATIENCE);
+        let end = clock::after(QUEUE_TIMEOUT);
         loop {
             let asked = clock::now();
             match pool.acquire().await {
                 Err(sqlx::Error::PoolTimedOut)
                     if asked < end && self.last_answer.load(Ordering::Relaxed) > asked => {}
-                Err(sqlx::Error::PoolTimedOut) => return Err(DbError::Away("it does not answer".to_owned())),
-                acquired => return acquired.map_err(|error| DbError::Away(error.to_string())),
+                Err(sqlx::Error::PoolTimedOut) => {
+                    return Err(DbError::Unreachable("it does not answer".to_owned()));
+                }
+                acquired => return acquired.map_err(|error| DbError::Unreachable(error.to_string())),
             }
         }
     }
 }
 
 fn pool<DB: sqlx::Database>(connections: u32) -> PoolOptions<DB> {
-    PoolOptions::new().max_connections(connections).acquire_timeout(PATIENCE).test_before_acquire(false)
+    PoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(RESPONSE_TIMEOUT)
+        .test_before_acquire(false)
 }

@@ -1,8 +1,9 @@
 //! Refuses a database credential with which `tools` could rewrite its own record.
 
-use super::{Access, Database, Engine, FieldsExt};
+use super::{Access, Database, FieldsExt};
+use crate::config::Config;
 use crate::failure::Failure;
-use crate::file::Config;
+use crate::sql::Engine;
 
 /// `pg_has_role(…, 'MEMBER')` covers every role that the user could switch to.
 const EXCESS: &str = "

@@ -8,8 +8,9 @@ use futures_util::{StreamExt, TryStreamExt};
 use sqlx::pool::PoolConnection;
 use sqlx::{AssertSqlSafe, Column, Executor, Postgres, Row, SqlSafeStr, Sqlite, Statement};
 
-use super::value::{for_postgres, for_sqlite, from_postgres, from_sqlite};
-use super::{Bound, DbError, Engine, PATIENCE};
+use super::value::{for_postgres, for_sqlite, from_postgres, from_sqlite, postgres_type};
+use super::{DbError, RESPONSE_TIMEOUT};
+use crate::sql::{Engine, SqlValue};
 
 const OWNER_TIMEOUT: Duration = Duration::from_hours(1);
 /// Ends the transaction of a replica that froze or lost its network while it held a lock.
@@ -82,7 +83,7 @@ impl Transaction {
             timeout.as_millis(),
             IDLE_LIMIT.as_millis(),
         );
-        answered(PATIENCE, transaction.script(&opening)).await?;
+        with_timeout(RESPONSE_TIMEOUT, transaction.script(&opening)).await?;
         Ok(transaction)
     }
 
@@ -93,7 +94,7 @@ impl Transaction {
     /// Commits if `outcome` is a success, and otherwise undoes everything.
     pub async fn finish<T, E: From<DbError>>(mut self, outcome: Result<T, E>) -> Result<T, E> {
         if outcome.is_err() {
-            self.undo().await;
+            self.rollback().await;
             return outcome;
         }
         self.script("COMMIT").await?;
@@ -101,12 +102,12 @@ impl Transaction {
         outcome
     }
 
-    pub async fn undo(mut self) {
-        self.is_open = answered(Duration::from_millis(500), self.script("ROLLBACK")).await.is_err();
+    pub async fn rollback(mut self) {
+        self.is_open = with_timeout(Duration::from_millis(500), self.script("ROLLBACK")).await.is_err();
     }
 
     /// Waits until no other transaction holds `name`, and holds it to the end. SQLite has one writer anyway.
-    pub async fn hold(&mut self, name: &str) -> Result<(), DbError> {
+    pub async fn advisory_lock(&mut self, name: &str) -> Result<(), DbError> {
         if self.engine() == Engine::Postgres {
             self.change("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", &[name.into()]).await?;
         }
@@ -115,16 +116,16 @@ impl Transaction {
 
     /// Any number of statements, with no parameters.
     pub async fn script(&mut self, sql: &str) -> Result<(), DbError> {
-        let limit = self.arm().await?;
+        let limit = self.start_timer().await?;
         let sql = sqlx::raw_sql(AssertSqlSafe(sql));
         match &mut self.connection {
-            Connection::Postgres(connection) => answered(limit, connection.execute(sql)).await.map(drop),
-            Connection::Sqlite(connection) => answered(limit, connection.execute(sql)).await.map(drop),
+            Connection::Postgres(connection) => with_timeout(limit, connection.execute(sql)).await.map(drop),
+            Connection::Sqlite(connection) => with_timeout(limit, connection.execute(sql)).await.map(drop),
         }
     }
 
     /// One of shelter's own statements, which name its tables `shelter.NAME`.
-    pub async fn rows(&mut self, sql: &str, values: &[Bound]) -> Result<Vec<Fields>, DbError> {
+    pub async fn rows(&mut self, sql: &str, values: &[SqlValue]) -> Result<Vec<Fields>, DbError> {
         let sql: Cow<str> = if self.engine() == Engine::Sqlite {
             sql.replace("shelter.", "shelter_").into()
         } else {
@@ -136,34 +137,36 @@ impl Transaction {
     pub(super) async fn rows_as_written(
         &mut self,
         sql: &str,
-        values: &[Bound],
+        values: &[SqlValue],
     ) -> Result<Vec<Fields>, DbError> {
-        let limit = self.arm().await?;
+        let limit = self.start_timer().await?;
         match &mut self.connection {
             Connection::Postgres(connection) => {
-                answered(limit, connection.fetch_all(for_postgres(sql, values)))
+                with_timeout(limit, connection.fetch_all(for_postgres(sql, values)))
                     .await?
                     .iter()
                     .map(from_postgres)
                     .collect()
             }
-            Connection::Sqlite(connection) => answered(limit, connection.fetch_all(for_sqlite(sql, values)))
-                .await?
-                .iter()
-                .map(from_sqlite)
-                .collect(),
+            Connection::Sqlite(connection) => {
+                with_timeout(limit, connection.fetch_all(for_sqlite(sql, values)))
+                    .await?
+                    .iter()
+                    .map(from_sqlite)
+                    .collect()
+            }
         }
     }
 
     /// A declared statement that changes rows. Gives how many.
-    pub async fn change(&mut self, sql: &str, values: &[Bound]) -> Result<u64, DbError> {
-        let limit = self.arm().await?;
+    pub async fn change(&mut self, sql: &str, values: &[SqlValue]) -> Result<u64, DbError> {
+        let limit = self.start_timer().await?;
         Ok(match &mut self.connection {
             Connection::Postgres(connection) => {
-                answered(limit, connection.execute(for_postgres(sql, values))).await?.rows_affected()
+                with_timeout(limit, connection.execute(for_postgres(sql, values))).await?.rows_affected()
             }
             Connection::Sqlite(connection) => {
-                answered(limit, connection.execute(for_sqlite(sql, values))).await?.rows_affected()
+                with_timeout(limit, connection.execute(for_sqlite(sql, values))).await?.rows_affected()
             }
         })
     }
@@ -172,14 +175,14 @@ impl Transaction {
     pub async fn select(
         &mut self,
         sql: &str,
-        values: &[Bound],
+        values: &[SqlValue],
         window: Window,
     ) -> Result<Vec<Fields>, DbError> {
-        let limit = self.arm().await?;
+        let limit = self.start_timer().await?;
         match &mut self.connection {
             Connection::Postgres(connection) => {
                 let (sql, values) = window.wrap(sql, values);
-                let rows = answered(limit, connection.fetch_all(for_postgres(&sql, &values))).await?;
+                let rows = with_timeout(limit, connection.fetch_all(for_postgres(&sql, &values))).await?;
                 let unreadable =
                     |_| DbError::Unusable("a row is nested too deeply, or has too large a number".into());
                 rows.iter().map(|row| serde_json::from_str(row.try_get(0)?).map_err(unreadable)).collect()
@@ -189,37 +192,39 @@ impl Transaction {
                 let rows =
                     connection.fetch(for_sqlite(sql, values)).take(window.skip + window.take).enumerate();
                 let rows = rows.filter(|(at, row)| std::future::ready(*at >= window.skip || row.is_err()));
-                let rows: Vec<_> = answered(limit, rows.map(|(_, row)| row).try_collect()).await?;
+                let rows: Vec<_> = with_timeout(limit, rows.map(|(_, row)| row).try_collect()).await?;
                 rows.iter().map(from_sqlite).collect()
             }
         }
     }
 
     /// The names of a statement's columns. It is prepared, and not run.
-    pub(super) async fn columns(&mut self, sql: &str, values: &[Bound]) -> Result<Vec<String>, DbError> {
-        let (limit, text) = (self.arm().await?, AssertSqlSafe(sql).into_sql_str());
+    pub(super) async fn columns(&mut self, sql: &str, values: &[SqlValue]) -> Result<Vec<String>, DbError> {
+        let (limit, text) = (self.start_timer().await?, AssertSqlSafe(sql).into_sql_str());
         Ok(match &mut self.connection {
             Connection::Postgres(connection) => {
-                let types: Vec<_> = values.iter().map(Bound::postgres_type).collect();
-                let statement = answered(limit, connection.prepare_with(text, &types)).await?;
+                let types: Vec<_> = values.iter().map(postgres_type).collect();
+                let statement = with_timeout(limit, connection.prepare_with(text, &types)).await?;
                 statement.columns().iter().map(|column| column.name().to_owned()).collect()
             }
             Connection::Sqlite(connection) => {
-                let statement = answered(limit, connection.prepare(text)).await?;
+                let statement = with_timeout(limit, connection.prepare(text)).await?;
                 statement.columns().iter().map(|column| column.name().to_owned()).collect()
             }
         })
     }
 
     /// Starts the next statement's clock, and gives how long to wait for its answer.
-    async fn arm(&mut self) -> Result<Duration, DbError> {
-        let Connection::Sqlite(connection) = &mut self.connection else { return Ok(self.timeout + PATIENCE) };
+    async fn start_timer(&mut self) -> Result<Duration, DbError> {
+        let Connection::Sqlite(connection) = &mut self.connection else {
+            return Ok(self.timeout + RESPONSE_TIMEOUT);
+        };
         let end = Instant::now() + self.timeout;
         connection
             .lock_handle()
             .await?
             .set_progress_handler(SQLITE_STEPS_PER_CHECK, move || Instant::now() < end);
-        Ok(self.timeout + super::QUEUE_PATIENCE)
+        Ok(self.timeout + super::QUEUE_TIMEOUT)
     }
 }
 
@@ -234,7 +239,7 @@ pub struct Window {
 
 impl Window {
     /// For PostgreSQL, which turns any type into JSON itself, and allows no write in a subquery.
-    pub(super) fn wrap(self, sql: &str, values: &[Bound]) -> (String, Vec<Bound>) {
+    pub(super) fn wrap(self, sql: &str, values: &[SqlValue]) -> (String, Vec<SqlValue>) {
         let (count, lock) = (values.len(), if self.locks { " FOR UPDATE" } else { "" });
         let sql = format!(
             "SELECT row_to_json(declared.*)::text FROM ({sql}) declared LIMIT ${} OFFSET ${}{lock}",
@@ -246,12 +251,12 @@ impl Window {
 }
 
 /// A server that has frozen enforces no time limit of its own.
-async fn answered<T, E: Into<DbError>>(
+async fn with_timeout<T, E: Into<DbError>>(
     limit: Duration,
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, DbError> {
     match tokio::time::timeout(limit, work).await {
         Ok(outcome) => outcome.map_err(Into::into),
-        Err(_) => Err(DbError::Away("it does not answer".to_owned())),
+        Err(_) => Err(DbError::Unreachable("it does not answer".to_owned())),
     }
 }

@@ -9,54 +9,15 @@ use sqlx::sqlite::{SqliteArguments, SqliteRow};
 use sqlx::{AssertSqlSafe, Column, Postgres, Row, Sqlite, Type, TypeInfo, ValueRef};
 
 use super::DbError;
+use crate::sql::SqlValue;
 
-/// A null keeps its type, which PostgreSQL needs.
-#[derive(Debug, Clone)]
-pub enum Bound {
-    Text(Option<String>),
-    Integer(Option<i64>),
-    Number(Option<f64>),
-    Flag(Option<bool>),
-    Texts(Vec<String>),
-}
-
-impl From<Option<&str>> for Bound {
-    fn from(text: Option<&str>) -> Self {
-        Self::Text(text.map(str::to_owned))
-    }
-}
-
-impl From<&str> for Bound {
-    fn from(text: &str) -> Self {
-        Some(text).into()
-    }
-}
-
-impl From<&String> for Bound {
-    fn from(text: &String) -> Self {
-        text.as_str().into()
-    }
-}
-
-impl From<i64> for Bound {
-    fn from(number: i64) -> Self {
-        Self::Integer(Some(number))
-    }
-}
-
-impl Bound {
-    pub fn json(value: &impl serde::Serialize) -> Self {
-        Self::Text(Some(serde_json::to_string(value).expect("maps have text keys")))
-    }
-
-    pub(super) fn postgres_type(&self) -> PgTypeInfo {
-        match self {
-            Self::Text(_) => <String as Type<Postgres>>::type_info(),
-            Self::Integer(_) => <i64 as Type<Postgres>>::type_info(),
-            Self::Number(_) => <f64 as Type<Postgres>>::type_info(),
-            Self::Flag(_) => <bool as Type<Postgres>>::type_info(),
-            Self::Texts(_) => <Vec<String> as Type<Postgres>>::type_info(),
-        }
+pub(super) fn postgres_type(value: &SqlValue) -> PgTypeInfo {
+    match value {
+        SqlValue::Text(_) => <String as Type<Postgres>>::type_info(),
+        SqlValue::Integer(_) => <i64 as Type<Postgres>>::type_info(),
+        SqlValue::Number(_) => <f64 as Type<Postgres>>::type_info(),
+        SqlValue::Flag(_) => <bool as Type<Postgres>>::type_info(),
+        SqlValue::Texts(_) => <Vec<String> as Type<Postgres>>::type_info(),
     }
 }
 
@@ -64,20 +25,20 @@ macro_rules! bind_all {
     ($sql:expr, $values:expr, $list:expr) => {
         // The text is shelter's own or the file's. No argument is ever part of it.
         $values.iter().cloned().fold(sqlx::query(AssertSqlSafe($sql)), |query, value| match value {
-            Bound::Text(text) => query.bind(text),
-            Bound::Integer(number) => query.bind(number),
-            Bound::Number(number) => query.bind(number),
-            Bound::Flag(flag) => query.bind(flag),
-            Bound::Texts(texts) => query.bind($list(texts)),
+            SqlValue::Text(text) => query.bind(text),
+            SqlValue::Integer(number) => query.bind(number),
+            SqlValue::Number(number) => query.bind(number),
+            SqlValue::Flag(flag) => query.bind(flag),
+            SqlValue::Texts(texts) => query.bind($list(texts)),
         })
     };
 }
 
-pub(super) fn for_postgres(sql: &str, values: &[Bound]) -> Query<'static, Postgres, PgArguments> {
+pub(super) fn for_postgres(sql: &str, values: &[SqlValue]) -> Query<'static, Postgres, PgArguments> {
     bind_all!(sql, values, |texts: Vec<String>| texts)
 }
 
-pub(super) fn for_sqlite(sql: &str, values: &[Bound]) -> Query<'static, Sqlite, SqliteArguments> {
+pub(super) fn for_sqlite(sql: &str, values: &[SqlValue]) -> Query<'static, Sqlite, SqliteArguments> {
     bind_all!(sql, values, |texts: Vec<String>| Value::from(texts).to_string())
 }
 

@@ -9,7 +9,7 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::session::Visitor;
+use super::session::Caller;
 use super::{Gateway, approvals, chat, guard, page, sign_in, tokens};
 use crate::web::{ApiError, Id};
 
@@ -63,22 +63,22 @@ pub(super) fn router(gateway: &Arc<Gateway>) -> Router {
         .with_state(gateway.clone())
 }
 
-async fn conversations(State(gateway): Shared, visitor: Visitor) -> Reply {
-    gateway.records.get(&visitor, "/conversations").await.map(Json)
+async fn conversations(State(gateway): Shared, caller: Caller) -> Reply {
+    gateway.tools.get(&caller, "/conversations").await.map(Json)
 }
 
-async fn conversation(State(gateway): Shared, visitor: Visitor, Id(id): Id) -> Reply {
-    gateway.records.get(&visitor, &format!("/conversations/{id}")).await.map(Json)
+async fn conversation(State(gateway): Shared, caller: Caller, Id(id): Id) -> Reply {
+    gateway.tools.get(&caller, &format!("/conversations/{id}")).await.map(Json)
 }
 
-async fn proposals(State(gateway): Shared, visitor: Visitor, Query(listing): Query<Listing>) -> Reply {
-    gateway.records.list(&visitor, "/proposals", &listing).await.map(Json)
+async fn proposals(State(gateway): Shared, caller: Caller, Query(listing): Query<Listing>) -> Reply {
+    gateway.tools.list(&caller, "/proposals", &listing).await.map(Json)
 }
 
-async fn proposal(State(gateway): Shared, visitor: Visitor, Id(id): Id) -> Reply {
-    gateway.records.get(&visitor, &format!("/proposals/{id}")).await.map(Json)
+async fn proposal(State(gateway): Shared, caller: Caller, Id(id): Id) -> Reply {
+    gateway.tools.get(&caller, &format!("/proposals/{id}")).await.map(Json)
 }
 
-async fn audit(State(gateway): Shared, visitor: Visitor, Query(listing): Query<Listing>) -> Reply {
-    gateway.records.list(&visitor, "/audit", &listing).await.map(Json)
+async fn audit(State(gateway): Shared, caller: Caller, Query(listing): Query<Listing>) -> Reply {
+    gateway.tools.list(&caller, "/audit", &listing).await.map(Json)
 }

@@ -16,17 +16,17 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::Gateway;
 use super::api::Shared;
-use super::records::ErrorBody;
-use super::session::Visitor;
+use super::session::Caller;
+use super::tools_client::ErrorBody;
+use crate::config::agent::AgentSpec;
 use crate::failure::Failure;
-use crate::file::agent::AgentSpec;
 use crate::keys::{Keyring, is_id};
 use crate::protocol::{Answer, Conversation, MAX_TURNS, Notice, Part, Question, Turn};
 use crate::settings::{self, Settings};
-use crate::web::serve::WORK;
+use crate::web::serve::TASKS;
 use crate::web::{ApiError, Body, client};
 
-const REMEMBERED_TURNS: usize = 20;
+const HISTORY_TURNS: usize = 20;
 /// Beyond the agent's own time limit, so that its clearer message comes first.
 const MARGIN: Duration = Duration::from_secs(20);
 /// Another replica of `tools` may take it.
@@ -38,6 +38,25 @@ pub(super) struct AgentClient {
     keys: Keyring,
     time_limit: Duration,
     pub(super) max_chars: usize,
+}
+
+/// Why the agent gave no whole answer. Its text is for the log only.
+#[derive(Debug, thiserror::Error)]
+enum AgentError {
+    #[error("there is no agent")]
+    NoAgent,
+    #[error("{}", causes(.0))]
+    Transport(reqwest::Error),
+    #[error("HTTP {0}")]
+    Status(StatusCode),
+    #[error("{}", .0.message)]
+    Unauthorized(Notice),
+    #[error("{}", causes(.0))]
+    Stream(sse_stream::Error),
+    #[error("an unreadable notice")]
+    UnreadableNotice,
+    #[error("the stream broke off")]
+    Incomplete,
 }
 
 impl AgentClient {
@@ -58,7 +77,7 @@ impl AgentClient {
 /// The browser gives only the new text. History and identity come from the record and the session.
 pub(super) async fn send(
     State(gateway): Shared,
-    mut visitor: Visitor,
+    mut caller: Caller,
     Body(question): Body<Question>,
 ) -> Result<Response, ApiError> {
     let max_chars = gateway.agent.as_ref().ok_or_else(ApiError::not_found)?.max_chars;
@@ -68,11 +87,11 @@ pub(super) async fn send(
     if question.text.trim().is_empty() {
         return Err(ApiError::bad_request("The message is empty."));
     }
-    gateway.limits.allow_message(&visitor.identity.user.id)?;
+    gateway.limits.allow_message(&caller.identity.user.id)?;
     let earlier = match &question.conversation {
         None => Vec::new(),
         Some(id) if is_id(id) => {
-            gateway.records.get::<Conversation>(&visitor, &format!("/conversations/{id}")).await?.turns
+            gateway.tools.get::<Conversation>(&caller, &format!("/conversations/{id}")).await?.turns
         }
         Some(_) => return Err(ApiError::not_found()),
     };
@@ -83,11 +102,11 @@ pub(super) async fn send(
             "This conversation is full. Start a new one.",
         ));
     }
-    visitor.identity.turn = Some(gateway.records.post(&visitor, "/questions", &question).await?);
+    caller.identity.turn = Some(gateway.tools.post(&caller, "/questions", &question).await?);
     let (browser, mut events) = unbounded_channel();
-    let _ = browser.send(json!({"turn": visitor.identity.turn}));
+    let _ = browser.send(json!({"turn": caller.identity.turn}));
     // In a task, so that the answer is kept even if the page is closed.
-    WORK.spawn(relay(gateway, visitor, messages(&earlier, &question.text), browser));
+    TASKS.spawn(relay(gateway, caller, messages(&earlier, &question.text), browser));
     let events = stream::poll_fn(move |context| events.poll_recv(context));
     let events = events.map(|event| Ok::<_, Infallible>(Event::default().data(event.to_string())));
     Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
@@ -98,8 +117,8 @@ fn messages(earlier: &[Turn], text: &str) -> Vec<Value> {
         .iter()
         .filter_map(|turn| Some((turn, turn.answer.as_ref().filter(|it| it.notice.is_none())?)));
     let answered: Vec<_> = answered.collect();
-    let remembered =
-        answered[answered.len().saturating_sub(REMEMBERED_TURNS)..].iter().flat_map(|(turn, answer)| {
+    let history =
+        answered[answered.len().saturating_sub(HISTORY_TURNS)..].iter().flat_map(|(turn, answer)| {
             let said = answer.parts.iter().filter_map(|part| match part {
                 Part::Text { text } => Some(text.clone()),
                 Part::Call(_) => None,
@@ -108,7 +127,7 @@ fn messages(earlier: &[Turn], text: &str) -> Vec<Value> {
                 format!(
                     "(The record now says that proposal {} is {}.)",
                     card.proposal.terms.nonce,
-                    card.proposal.status.word()
+                    card.proposal.status.as_str()
                 )
             });
             let content = said.chain(outcomes).collect::<Vec<_>>().join("\n\n");
@@ -117,25 +136,20 @@ fn messages(earlier: &[Turn], text: &str) -> Vec<Value> {
                 json!({"role": "assistant", "content": content}),
             ]
         });
-    remembered.chain([json!({"role": "user", "content": text})]).collect()
+    history.chain([json!({"role": "user", "content": text})]).collect()
 }
 
-async fn relay(
-    gateway: Arc<Gateway>,
-    visitor: Visitor,
-    messages: Vec<Value>,
-    browser: UnboundedSender<Value>,
-) {
+async fn relay(gateway: Arc<Gateway>, caller: Caller, messages: Vec<Value>, browser: UnboundedSender<Value>) {
     let mut parts: Vec<Part> = Vec::new();
-    let listened = listen(&gateway, &visitor, messages, |part| {
+    let streamed = stream_answer(&gateway, &caller, messages, |part| {
         let _ = browser.send(json!({"part": part}));
         match (parts.last_mut(), part) {
             (Some(Part::Text { text }), Part::Text { text: more }) => *text += &more,
             (_, part) => parts.push(part),
         }
     });
-    let notice = listened.await.unwrap_or_else(|cause| {
-        tracing::error!(cause, "the agent gave no whole answer");
+    let notice = streamed.await.unwrap_or_else(|cause| {
+        tracing::error!(%cause, "the agent gave no whole answer");
         Some(Notice::new(
             "agent_unavailable",
             "The assistant cannot be reached, or broke off. Try again shortly.",
@@ -145,7 +159,7 @@ async fn relay(
     let mut is_saved = false;
     for wait in (0..SAVE_TRIES as u64).map(Duration::from_secs) {
         tokio::time::sleep(wait).await;
-        is_saved = gateway.records.post::<Value>(&visitor, "/answers", &answer).await.is_ok();
+        is_saved = gateway.tools.post::<Value>(&caller, "/answers", &answer).await.is_ok();
         if is_saved {
             break;
         }
@@ -153,40 +167,44 @@ async fn relay(
     let _ = browser.send(json!({"end": {"notice": answer.notice, "is_saved": is_saved}}));
 }
 
-/// Gives the notice that ended the answer, if one did. An error is for the log only.
-async fn listen(
+/// Gives the notice that ended the answer, if one did.
+async fn stream_answer(
     gateway: &Gateway,
-    visitor: &Visitor,
+    caller: &Caller,
     messages: Vec<Value>,
-    mut hear: impl FnMut(Part),
-) -> Result<Option<Notice>, String> {
-    let agent = gateway.agent.as_ref().ok_or("there is no agent")?;
+    mut on_part: impl FnMut(Part),
+) -> Result<Option<Notice>, AgentError> {
+    let agent = gateway.agent.as_ref().ok_or(AgentError::NoAgent)?;
     let request =
         agent.client.post(&agent.url).bearer_auth(&agent.keys.current().secret).timeout(agent.time_limit);
     let request = request.json(&json!({"model": "agent", "stream": true, "messages": messages}));
-    let response = gateway.records.on_behalf(visitor, request, agent.time_limit).send().await;
-    let response = response.map_err(|error| causes(&error))?;
+    let response = gateway.tools.on_behalf(caller, request, agent.time_limit).send().await;
+    let response = response.map_err(AgentError::Transport)?;
     let status = response.status();
     if !status.is_success() {
-        let notice = response.json::<ErrorBody>().await.map_err(|_| format!("HTTP {status}"))?.error;
-        return if status == StatusCode::UNAUTHORIZED { Err(notice.message) } else { Ok(Some(notice)) };
+        let notice = response.json::<ErrorBody>().await.map_err(|_| AgentError::Status(status))?.error;
+        return if status == StatusCode::UNAUTHORIZED {
+            Err(AgentError::Unauthorized(notice))
+        } else {
+            Ok(Some(notice))
+        };
     }
     let mut events = Box::pin(SseStream::from_bytes_stream(response.bytes_stream()));
-    while let Some(event) = events.try_next().await.map_err(|error| causes(&error))? {
+    while let Some(event) = events.try_next().await.map_err(AgentError::Stream)? {
         let chunk: Value = event.data.and_then(|data| serde_json::from_str(&data).ok()).unwrap_or_default();
         let (choice, ours) = (&chunk["choices"][0], &chunk["shelter"]);
         if let Some(notice) = [&chunk["error"], &ours["notice"]].into_iter().find(|it| it.is_object()) {
-            return serde_json::from_value(notice.clone()).map_err(|_| "an unreadable notice".to_owned());
+            return serde_json::from_value(notice.clone()).map_err(|_| AgentError::UnreadableNotice);
         }
         if let Ok(call) = serde_json::from_value(ours["call"].clone()) {
-            hear(Part::Call(call));
+            on_part(Part::Call(call));
         }
         if let Some(text) = choice["delta"]["content"].as_str().filter(|text| !text.is_empty()) {
-            hear(Part::Text { text: text.to_owned() });
+            on_part(Part::Text { text: text.to_owned() });
         }
         if choice["finish_reason"].is_string() {
             return Ok(None);
         }
     }
-    Err("the stream broke off".to_owned())
+    Err(AgentError::Incomplete)
 }

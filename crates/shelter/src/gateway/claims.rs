@@ -39,7 +39,7 @@ pub(super) fn user(claims: &Fields, groups_claim: &str, user_claims: &[String]) 
         groups,
         claims: user_claims.iter().filter_map(|name| Some((name.clone(), text(name)?))).collect(),
     };
-    Some(user).filter(User::is_sound)
+    Some(user).filter(User::is_valid)
 }
 
 #[cfg(test)]

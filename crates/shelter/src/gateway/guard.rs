@@ -23,7 +23,7 @@ use crate::web::ApiError;
 
 const DEFAULT_MESSAGES_PER_MINUTE: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(1200).unwrap();
-const MOST_REMEMBERED_USERS: usize = 10_000;
+const MAX_TRACKED_USERS: usize = 10_000;
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -47,7 +47,7 @@ pub(super) struct Limits {
 
 impl Limits {
     pub(super) fn new(settings: &Settings) -> Result<Self, Failure> {
-        let parse = |text: &str| text.parse().map_err(|_| "it is a whole number from 1 up".to_owned());
+        let parse = |text: &str| text.parse().map_err(|_| "it is a whole number from 1 up");
         let messages =
             settings.parsed(settings::MESSAGES_PER_MINUTE, parse)?.unwrap_or(DEFAULT_MESSAGES_PER_MINUTE);
         Ok(Self {
@@ -62,7 +62,7 @@ impl Limits {
 }
 
 fn allow(limiter: &DefaultKeyedRateLimiter<String>, user: &String) -> Result<(), ApiError> {
-    if limiter.len() > MOST_REMEMBERED_USERS {
+    if limiter.len() > MAX_TRACKED_USERS {
         limiter.retain_recent();
     }
     let message = "That was too many requests. Wait a moment, and try again.";

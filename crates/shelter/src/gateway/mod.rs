@@ -8,10 +8,10 @@ mod cookies;
 mod guard;
 mod oidc;
 mod page;
-mod records;
 mod session;
 mod sign_in;
 mod tokens;
+mod tools_client;
 mod webhook;
 
 use std::sync::Arc;
@@ -22,18 +22,18 @@ use url::Url;
 
 use crate::cli::GatewayFlags;
 use crate::clock;
+use crate::config::Config;
 use crate::failure::Failure;
-use crate::file::Config;
 use crate::keys::Keyring;
 use crate::settings::{self, Setting, Settings};
 use crate::web::client::Receiver;
-use crate::web::serve::{Listener, WORK, serve};
+use crate::web::serve::{Listener, TASKS, serve};
 use crate::web::{Callers, observed};
 use chat::AgentClient;
 use cookies::Cookies;
 use guard::Limits;
 use oidc::Provider;
-use records::Records;
+use tools_client::ToolsClient;
 
 const DEFAULT_SESSION_LIFE: Duration = Duration::from_hours(8);
 
@@ -47,7 +47,7 @@ struct Gateway {
     session_life: Duration,
     cookies: Cookies,
     limits: Limits,
-    records: Records,
+    tools: ToolsClient,
     /// None if the file has no agent. The page is then an inbox for other MCP clients.
     agent: Option<AgentClient>,
     approval_keys: Option<Keyring>,
@@ -77,7 +77,7 @@ pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> R
             public_url.as_ref().is_some_and(|url| url.scheme() == "https"),
         ),
         limits: Limits::new(settings)?,
-        records: Records::new(settings)?,
+        tools: ToolsClient::new(settings)?,
         agent: config.agent.as_ref().map(|spec| AgentClient::new(spec, settings)).transpose()?,
         approval_keys: settings.optional_keys(settings::KEY_APPROVAL)?.filter(|_| !config.actions.is_empty()),
         client_keys: settings.optional_keys(settings::KEY_CLIENT_TOKEN)?,
@@ -86,7 +86,7 @@ pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> R
     });
     if let Some(url) = settings.optional_url(settings::WEBHOOK_URL)? {
         let receiver = Receiver::new("webhook", url, settings.keys(settings::KEY_WEBHOOK)?)?;
-        WORK.spawn(webhook::announce_forever(gateway.clone(), receiver));
+        TASKS.spawn(webhook::announce_forever(gateway.clone(), receiver));
     }
     let router = observed(api::router(&gateway), Callers::Browsers);
     serve(vec![Listener { name: "page", address: flags.listen.clone(), router }], &flags.server, None).await

@@ -63,7 +63,7 @@ pub(super) struct Callback {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Trouble {
+pub(super) enum SignInError {
     Unavailable,
     Stale,
     Denied,
@@ -71,8 +71,8 @@ pub(super) enum Trouble {
     TooManyGroups,
 }
 
-impl Trouble {
-    pub(super) fn word(self) -> &'static str {
+impl SignInError {
+    pub(super) fn as_str(self) -> &'static str {
         match self {
             Self::Unavailable => "unavailable",
             Self::Stale => "stale",
@@ -104,8 +104,7 @@ impl Provider {
     ) -> Result<Self, Failure> {
         let http = client::external(&super::secure_url(settings, settings::OIDC_ISSUER)?)?;
         // As it is written: the provider's own must equal it, final slash and all.
-        let issuer = settings
-            .parsed(settings::OIDC_ISSUER, |text| IssuerUrl::new(text.into()).map_err(|it| it.to_string()))?;
+        let issuer = settings.parsed(settings::OIDC_ISSUER, |text| IssuerUrl::new(text.into()))?;
         let scopes = settings.get(settings::OIDC_SCOPES).unwrap_or("profile email").split([' ', ',']);
         Ok(Self {
             http: Http(http),
@@ -126,7 +125,7 @@ impl Provider {
     }
 
     /// Where to send the browser.
-    pub(super) async fn start(&self) -> Result<(Url, Attempt), Trouble> {
+    pub(super) async fn start(&self) -> Result<(Url, Attempt), SignInError> {
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let (url, state, nonce) = self
             .client()
@@ -149,21 +148,21 @@ impl Provider {
         ))
     }
 
-    pub(super) async fn finish(&self, attempt: Attempt, callback: Callback) -> Result<User, Trouble> {
+    pub(super) async fn finish(&self, attempt: Attempt, callback: Callback) -> Result<User, SignInError> {
         if !callback.state.is_some_and(|state| state.as_bytes().ct_eq(attempt.state.as_bytes()).into()) {
-            return Err(Trouble::Stale);
+            return Err(SignInError::Stale);
         }
-        let code = AuthorizationCode::new(callback.code.ok_or(Trouble::Denied)?);
+        let code = AuthorizationCode::new(callback.code.ok_or(SignInError::Denied)?);
         let client = self.client().await?;
-        let exchange = client.exchange_code(code).map_err(Trouble::Failed.logged())?;
+        let exchange = client.exchange_code(code).map_err(SignInError::Failed.logged())?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier));
-        let tokens = exchange.request_async(&self.http).await.map_err(Trouble::Failed.logged())?;
-        let id_token = tokens.id_token().ok_or(Trouble::Failed)?;
+        let tokens = exchange.request_async(&self.http).await.map_err(SignInError::Failed.logged())?;
+        let id_token = tokens.id_token().ok_or(SignInError::Failed)?;
         let verified = id_token.claims(&client.id_token_verifier(), &Nonce::new(attempt.nonce));
-        let subject = verified.map_err(Trouble::Failed.logged())?.subject().clone();
+        let subject = verified.map_err(SignInError::Failed.logged())?.subject().clone();
         // The library keeps only the standard claims of the token that it has just verified.
         let mut claims: Fields = jsonwebtoken::dangerous::insecure_decode_claims(id_token.to_string())
-            .map_err(Trouble::Failed.logged())?;
+            .map_err(SignInError::Failed.logged())?;
         let lacks = |name: &str| claim(&claims, name).is_none();
         let is_needed = self.user_claims.iter().chain([&self.groups_claim]).any(|name| lacks(name));
         if (is_needed || lacks("name") || lacks("email"))
@@ -172,24 +171,24 @@ impl Provider {
             match request
                 .request_async::<AnyClaims, _, CoreGenderClaim>(&self.http)
                 .await
-                .map_err(Trouble::Failed.logged())
+                .map_err(SignInError::Failed.logged())
             {
                 Ok(info) => add_missing(&mut claims, serde_json::json!(info)),
-                Err(trouble) if is_needed => return Err(trouble),
+                Err(error) if is_needed => return Err(error),
                 Err(_) => {}
             }
         }
-        user(&claims, &self.groups_claim, &self.user_claims).ok_or(Trouble::Failed)
+        user(&claims, &self.groups_claim, &self.user_claims).ok_or(SignInError::Failed)
     }
 
-    async fn client(&self) -> Result<Client, Trouble> {
+    async fn client(&self) -> Result<Client, SignInError> {
         let cached = || self.metadata.lock().unwrap_or_else(PoisonError::into_inner);
         let fresh = cached().clone().filter(|(fetched, _)| fetched.elapsed() < METADATA_LIFE);
         let metadata = match fresh {
             Some((_, metadata)) => metadata,
             None => {
                 let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &self.http).await;
-                let found = found.map_err(Trouble::Unavailable.logged())?;
+                let found = found.map_err(SignInError::Unavailable.logged())?;
                 *cached() = Some((Instant::now(), found.clone()));
                 found
             }

@@ -29,12 +29,12 @@ impl Session {
 
 /// Whom a handler works for. It comes from the cookie alone.
 #[derive(Clone)]
-pub(super) struct Visitor {
+pub(super) struct Caller {
     pub(super) identity: Identity,
     pub(super) trace: Trace,
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for Visitor {
+impl<S: Send + Sync> FromRequestParts<S> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {

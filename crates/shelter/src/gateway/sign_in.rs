@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::Gateway;
 use super::api::{Reply, Shared};
-use super::oidc::{ATTEMPT_LIFE, Attempt, Callback, SIGN_IN_COOKIE, Trouble};
-use super::session::{SESSION_COOKIE, Session, Visitor};
+use super::oidc::{ATTEMPT_LIFE, Attempt, Callback, SIGN_IN_COOKIE, SignInError};
+use super::session::{Caller, SESSION_COOKIE, Session};
 use crate::telemetry::Trace;
 use crate::user::User;
 use crate::web::{ApiError, Body};
@@ -33,10 +33,7 @@ pub(super) async fn describe(
     let mut described =
         json!({"title": gateway.config.title, "demo_users": demo_users, "csrf": csrf, "user": null});
     let Some(Extension(session)) = &session else { return Ok(Json(described)) };
-    match gateway
-        .records
-        .get::<Value>(&Visitor { identity: session.identity.clone(), trace }, "/session")
-        .await
+    match gateway.tools.get::<Value>(&Caller { identity: session.identity.clone(), trace }, "/session").await
     {
         Err(error) if error.status == StatusCode::UNAUTHORIZED => return Ok(Json(described)),
         checked => checked?,
@@ -58,9 +55,9 @@ pub(super) async fn describe(
 
 pub(super) async fn start(State(gateway): Shared) -> Response {
     let started = async {
-        let (url, attempt) = gateway.provider.as_ref().ok_or(Trouble::Unavailable)?.start().await?;
+        let (url, attempt) = gateway.provider.as_ref().ok_or(SignInError::Unavailable)?.start().await?;
         let cookie =
-            gateway.cookies.seal(SIGN_IN_COOKIE, &attempt, ATTEMPT_LIFE).ok_or(Trouble::Unavailable)?;
+            gateway.cookies.seal(SIGN_IN_COOKIE, &attempt, ATTEMPT_LIFE).ok_or(SignInError::Unavailable)?;
         Ok(([(header::SET_COOKIE, cookie)], Redirect::to(url.as_str())).into_response())
     };
     started.await.unwrap_or_else(back_to_page)
@@ -72,8 +69,8 @@ pub(super) async fn callback(
     Query(callback): Query<Callback>,
 ) -> Response {
     let finished = async {
-        let provider = gateway.provider.as_ref().ok_or(Trouble::Unavailable)?;
-        let user = provider.finish(attempt.ok_or(Trouble::Stale)?, callback).await?;
+        let provider = gateway.provider.as_ref().ok_or(SignInError::Unavailable)?;
+        let user = provider.finish(attempt.ok_or(SignInError::Stale)?, callback).await?;
         let cookies = [new_session(&gateway, user)?, gateway.cookies.removal(SIGN_IN_COOKIE)];
         Ok((AppendHeaders(cookies.map(|cookie| (header::SET_COOKIE, cookie))), Redirect::to("/"))
             .into_response())
@@ -81,16 +78,16 @@ pub(super) async fn callback(
     finished.await.unwrap_or_else(back_to_page)
 }
 
-fn new_session(gateway: &Gateway, user: User) -> Result<HeaderValue, Trouble> {
+fn new_session(gateway: &Gateway, user: User) -> Result<HeaderValue, SignInError> {
     gateway
         .cookies
         .seal(SESSION_COOKIE, &Session::new(user), gateway.session_life)
-        .ok_or(Trouble::TooManyGroups)
+        .ok_or(SignInError::TooManyGroups)
 }
 
-/// The page has the sentence for each word.
-fn back_to_page(trouble: Trouble) -> Response {
-    Redirect::to(&format!("/#/sign-in/{}", trouble.word())).into_response()
+/// The page has the sentence for each error.
+fn back_to_page(error: SignInError) -> Response {
+    Redirect::to(&format!("/#/sign-in/{}", error.as_str())).into_response()
 }
 
 fn demo_users(gateway: &Gateway) -> Vec<User> {
@@ -112,7 +109,7 @@ pub(super) async fn demo(
 }
 
 /// The session is revoked, so that a copy of the cookie is worthless too.
-pub(super) async fn sign_out(State(gateway): Shared, visitor: Visitor) -> Response {
-    let revoked = gateway.records.post::<Value>(&visitor, "/session/revoke", &()).await;
+pub(super) async fn sign_out(State(gateway): Shared, caller: Caller) -> Response {
+    let revoked = gateway.tools.post::<Value>(&caller, "/session/revoke", &()).await;
     ([(header::SET_COOKIE, gateway.cookies.removal(SESSION_COOKIE))], revoked.map(Json)).into_response()
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::api::{Reply, Shared};
-use super::session::Visitor;
+use super::session::Caller;
 use crate::clock;
 use crate::keys::new_id;
 use crate::protocol::ClientToken;
@@ -19,17 +19,21 @@ const MAX_LABEL_CHARS: usize = 60;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Wanted {
+pub(super) struct TokenRequest {
     label: String,
     days: u16,
 }
 
-pub(super) async fn list(State(gateway): Shared, visitor: Visitor) -> Reply {
-    gateway.records.get(&visitor, "/tokens").await.map(Json)
+pub(super) async fn list(State(gateway): Shared, caller: Caller) -> Reply {
+    gateway.tools.get(&caller, "/tokens").await.map(Json)
 }
 
-pub(super) async fn create(State(gateway): Shared, visitor: Visitor, Body(wanted): Body<Wanted>) -> Reply {
-    let (label, life) = (wanted.label.trim(), Duration::from_hours(24 * u64::from(wanted.days)));
+pub(super) async fn create(
+    State(gateway): Shared,
+    caller: Caller,
+    Body(request): Body<TokenRequest>,
+) -> Reply {
+    let (label, life) = (request.label.trim(), Duration::from_hours(24 * u64::from(request.days)));
     if !(1..=MAX_LABEL_CHARS).contains(&label.chars().count()) || label.contains(char::is_control) {
         return Err(ApiError::bad_request(format!(
             "A token's name is one line of 1 to {MAX_LABEL_CHARS} characters."
@@ -45,12 +49,12 @@ pub(super) async fn create(State(gateway): Shared, visitor: Visitor, Body(wanted
         created_at: clock::now(),
         expires_at: clock::after(life),
     };
-    gateway.records.post::<Value>(&visitor, "/tokens", &listed).await?;
+    gateway.tools.post::<Value>(&caller, "/tokens", &listed).await?;
     let identity =
-        Identity { session: listed.id.clone(), signed_in_at: listed.created_at, ..visitor.identity };
+        Identity { session: listed.id.clone(), signed_in_at: listed.created_at, ..caller.identity };
     Ok(Json(json!({"id": listed.id, "token": CLIENT.sign(keys, &identity, life)})))
 }
 
-pub(super) async fn revoke(State(gateway): Shared, visitor: Visitor, Id(id): Id) -> Reply {
-    gateway.records.post(&visitor, &format!("/tokens/{id}/revoke"), &()).await.map(Json)
+pub(super) async fn revoke(State(gateway): Shared, caller: Caller, Id(id): Id) -> Reply {
+    gateway.tools.post(&caller, &format!("/tokens/{id}/revoke"), &()).await.map(Json)
 }

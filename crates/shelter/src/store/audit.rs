@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
-use crate::protocol::Proposal;
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
+use crate::protocol::{Proposal, Status};
+use crate::sql::SqlValue;
 use crate::user::User;
 
 const BATCH: i64 = 1000;
@@ -35,8 +36,27 @@ const COLUMNS: [&str; 15] = [
 ];
 const JSON_COLUMNS: [&str; 4] = ["state_before", "state_after", "policy_context", "payload"];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Event {
+    Proposed,
+    /// The proposal left `pending`.
+    Ended(Status),
+    ApprovalRefused,
+}
+
+impl Event {
+    /// As it is stored.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Proposed => "proposed",
+            Self::Ended(status) => status.as_str(),
+            Self::ApprovalRefused => "approval_refused",
+        }
+    }
+}
+
 pub struct Entry<'a> {
-    pub event: &'a str,
+    pub event: Event,
     pub reason: Option<&'a str>,
     pub proposal: &'a Proposal,
     /// Who answered, or tried to.
@@ -46,7 +66,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(event: &'a str, proposal: &'a Proposal) -> Self {
+    pub fn new(event: Event, proposal: &'a Proposal) -> Self {
         Self { event, reason: None, proposal, approver: None, rules: Vec::new() }
     }
 }
@@ -66,6 +86,27 @@ pub struct Head {
     pub hash: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("a head is ROW:HASH, as `shelter audit verify` prints it")]
+pub struct InvalidHead;
+
+/// How the audit trail is broken. A *kept* head is one that the operator stored elsewhere.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ChainError {
+    #[error("row {0} is missing")]
+    Missing(i64),
+    #[error("row {0} was changed after it was written")]
+    Changed(i64),
+    #[error("row {row} does not follow from row {previous}, so one of them was rewritten")]
+    Unlinked { row: i64, previous: i64 },
+    #[error("row {0} is not the kept head, so it or an earlier row was rewritten")]
+    NotKeptHead(i64),
+    #[error("it ends at row {last}, and the kept head is row {kept}")]
+    Truncated { last: i64, kept: i64 },
+    #[error("it and the proposals disagree on whether {0} was applied")]
+    UnmatchedProposal(String),
+}
+
 impl Head {
     pub fn empty() -> Self {
         Self { seq: 0, hash: "0".repeat(64) }
@@ -75,18 +116,15 @@ impl Head {
         Self { seq: row.integer("seq").unwrap_or_default(), hash: row.text("hash") }
     }
 
-    /// The head after `row`, or how the row breaks the chain.
-    pub fn follow(&self, row: &Fields) -> Result<Self, String> {
+    /// The head after `row`.
+    pub fn follow(&self, row: &Fields) -> Result<Self, ChainError> {
         let next = Self::of(row);
         if next.seq != self.seq + 1 {
-            Err(format!("row {} is missing", self.seq + 1))
+            Err(ChainError::Missing(self.seq + 1))
         } else if hash(row) != next.hash {
-            Err(format!("row {} was changed after it was written", next.seq))
+            Err(ChainError::Changed(next.seq))
         } else if row.text("previous_hash") != self.hash {
-            Err(format!(
-                "row {} does not follow from row {}, so one of them was rewritten",
-                next.seq, self.seq
-            ))
+            Err(ChainError::Unlinked { row: next.seq, previous: self.seq })
         } else {
             Ok(next)
         }
@@ -100,14 +138,14 @@ impl fmt::Display for Head {
 }
 
 impl FromStr for Head {
-    type Err = &'static str;
+    type Err = InvalidHead;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let is_hash = |hash: &str| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         let parts = text.trim().split_once(':').filter(|(_, hash)| is_hash(hash));
         let head =
             parts.and_then(|(seq, hash)| Some(Self { seq: seq.parse().ok()?, hash: hash.to_lowercase() }));
-        head.filter(|head| head.seq >= 0).ok_or("a head is ROW:HASH, as `shelter audit verify` prints it")
+        head.filter(|head| head.seq >= 0).ok_or(InvalidHead)
     }
 }
 
@@ -118,10 +156,10 @@ fn hash(row: &Fields) -> String {
 
 /// It takes the chain's lock until the transaction ends, so it comes after every other lock.
 pub async fn append(transaction: &mut Transaction, entry: Entry<'_>) -> Result<(), DbError> {
-    transaction.hold("shelter audit").await?;
+    transaction.advisory_lock("shelter audit").await?;
     let last = transaction.rows("SELECT seq, hash FROM shelter.audit ORDER BY seq DESC LIMIT 1", &[]).await?;
     let row = row(&entry, &last.first().map_or_else(Head::empty, Head::of));
-    let bound = |value: &Value| value.as_i64().map_or_else(|| value.as_str().into(), Bound::from);
+    let bound = |value: &Value| value.as_i64().map_or_else(|| value.as_str().into(), SqlValue::from);
     let sql = "INSERT INTO shelter.audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)";
     transaction.rows(sql, &row.values().map(bound).collect::<Vec<_>>()).await.map(drop)
 }
@@ -134,11 +172,11 @@ fn row(entry: &Entry, head: &Head) -> Fields {
         approver: entry.approver.cloned(),
         rules: entry.rules.iter().map(|rule| (*rule).to_owned()).collect(),
     };
-    let state_after = proposal.state_after.as_ref().filter(|_| entry.event == "applied");
+    let state_after = proposal.state_after.as_ref().filter(|_| entry.event == Event::Ended(Status::Applied));
     let values = [
         json!(head.seq + 1),
         json!(clock::text(clock::now())),
-        json!(entry.event),
+        json!(entry.event.as_str()),
         json!(entry.reason),
         json!(terms.nonce),
         json!(terms.requester.id),
@@ -199,14 +237,14 @@ mod tests {
                 "requester": {"id": "u"}, "summary": "s", "rationale": rationale, "status": "pending",
                 "created_at": 0, "expires_at": 0,
             });
-            let row = row(&Entry::new("proposed", &serde_json::from_value(proposal).unwrap()), &head);
+            let row = row(&Entry::new(Event::Proposed, &serde_json::from_value(proposal).unwrap()), &head);
             head = Head::of(&row);
             row
         };
         rationales.iter().map(link).collect()
     }
 
-    fn verify(rows: &[Fields]) -> Result<Head, String> {
+    fn verify(rows: &[Fields]) -> Result<Head, ChainError> {
         rows.iter().try_fold(Head::empty(), |head, row| head.follow(row))
     }
 

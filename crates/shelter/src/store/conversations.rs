@@ -4,9 +4,10 @@ use badday_files::Fields;
 
 use super::proposals;
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
 use crate::keys::new_id;
 use crate::protocol::{Answer, MAX_TURNS, Proposal, Question, Turn};
+use crate::sql::SqlValue;
 use crate::token::TurnId;
 
 const TITLE_CHARS: usize = 80;
@@ -40,7 +41,7 @@ pub async fn ask(database: &Database, owner: &str, question: &Question) -> Resul
     let position = counted.first().and_then(|row| row.integer("turns"));
     if let Some(position) = position {
         // As JSON, since PostgreSQL's text cannot hold NUL.
-        let values = [(&id).into(), position.into(), now.into(), Bound::json(&question.text)];
+        let values = [(&id).into(), position.into(), now.into(), SqlValue::json(&question.text)];
         transaction.rows("INSERT INTO shelter.turns VALUES ($1, $2, $3, $4, NULL)", &values).await?;
     }
     transaction.finish(Ok(position.map(|position| TurnId { conversation: id, position }))).await
@@ -51,7 +52,7 @@ pub async fn answer(database: &Database, owner: &str, turn: &TurnId, answer: &An
     let sql = format!(
         "UPDATE shelter.turns SET answer = $4 WHERE conversation = $1 AND position = $3 AND answer IS NULL AND {OWNED}"
     );
-    let values = [(&turn.conversation).into(), owner.into(), turn.position.into(), Bound::json(answer)];
+    let values = [(&turn.conversation).into(), owner.into(), turn.position.into(), SqlValue::json(answer)];
     database.rows(Access::Write, &sql, &values).await.map(drop)
 }
 

@@ -3,8 +3,9 @@
 use badday_files::Fields;
 
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction};
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
 use crate::protocol::ClientToken;
+use crate::sql::{Engine, SqlValue};
 use crate::token::Identity;
 
 #[derive(Clone, Copy)]
@@ -36,7 +37,7 @@ pub async fn are_revoked(database: &Database, identities: &[Identity]) -> Result
     );
     // PostgreSQL stores no NUL, and would refuse everyone's ids over one.
     let ids = identities.iter().flat_map(|it| [&it.session, &it.user.id]).filter(|id| !id.contains('\0'));
-    let rows = database.rows(Access::Read, &sql, &[Bound::Texts(ids.cloned().collect())]).await?;
+    let rows = database.rows(Access::Read, &sql, &[SqlValue::Texts(ids.cloned().collect())]).await?;
     let ends = |row: &Fields, identity: &Identity| match row["kind"] == "session" {
         true => row["id"] == *identity.session,
         false => row["id"] == *identity.user.id && row.integer("revoked_at") >= Some(identity.signed_in_at),

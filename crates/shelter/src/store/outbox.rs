@@ -3,7 +3,8 @@
 use badday_files::Fields;
 
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
+use crate::sql::SqlValue;
 
 pub struct Message {
     pub nonce: String,
@@ -21,7 +22,7 @@ pub async fn insert(
 ) -> Result<(), DbError> {
     let sql = "INSERT INTO shelter.outbox (nonce, topic, payload, created_at, next_attempt_at) VALUES ($1, $2, $3, $4, $4)";
     transaction
-        .rows(sql, &[nonce.into(), topic.into(), Bound::json(payload), clock::now().into()])
+        .rows(sql, &[nonce.into(), topic.into(), SqlValue::json(payload), clock::now().into()])
         .await
         .map(drop)
 }

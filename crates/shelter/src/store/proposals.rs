@@ -5,8 +5,9 @@ use badday_files::digest::digest;
 use serde_json::json;
 
 use crate::clock;
-use crate::db::{Access, Bound, Database, DbError, FieldsExt, Transaction};
+use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
 use crate::protocol::{Announcement, Proposal, Status};
+use crate::sql::SqlValue;
 use crate::token::Terms;
 
 /// How long a gateway has to deliver an announcement before it is offered again.
@@ -57,7 +58,7 @@ pub async fn find(database: &Database, id: &str) -> Result<Option<Proposal>, DbE
 }
 
 /// The one that is stored as pending for the same call.
-pub async fn twin(transaction: &mut Transaction, terms: &Terms) -> Result<Option<Proposal>, DbError> {
+pub async fn duplicate(transaction: &mut Transaction, terms: &Terms) -> Result<Option<Proposal>, DbError> {
     let sql = "SELECT * FROM shelter.proposals WHERE fingerprint = $1 AND status = 'pending'";
     first(&transaction.rows(sql, &[(&fingerprint(terms)).into()]).await?)
 }
@@ -80,11 +81,11 @@ pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Resul
         (&terms.action).into(),
         (&terms.resource).into(),
         (&proposal.summary).into(),
-        Bound::json(&terms.arguments),
-        Bound::json(&terms.state),
+        SqlValue::json(&terms.arguments),
+        SqlValue::json(&terms.state),
         (&terms.policy_version).into(),
         (&terms.requester.id).into(),
-        Bound::json(&terms.requester),
+        SqlValue::json(&terms.requester),
         proposal.rationale.as_deref().into(),
         proposal.created_at.into(),
         proposal.expires_at.into(),
@@ -104,18 +105,18 @@ pub async fn decide(
         WHERE id = $1 AND status = 'pending' RETURNING *";
     first(
         &transaction
-            .rows(sql, &[id.into(), status.word().into(), clock::now().into(), by.into(), detail.into()])
+            .rows(sql, &[id.into(), status.as_str().into(), clock::now().into(), by.into(), detail.into()])
             .await?,
     )
 }
 
 pub async fn set_state_after(transaction: &mut Transaction, id: &str, state: &Fields) -> Result<(), DbError> {
     let sql = "UPDATE shelter.proposals SET state_after = $2 WHERE id = $1";
-    transaction.rows(sql, &[id.into(), Bound::json(state)]).await.map(drop)
+    transaction.rows(sql, &[id.into(), SqlValue::json(state)]).await.map(drop)
 }
 
 /// Those that are stored as pending, though their time has passed or their requester was revoked.
-pub async fn lapsed(database: &Database) -> Result<Vec<Proposal>, DbError> {
+pub async fn expired_or_revoked(database: &Database) -> Result<Vec<Proposal>, DbError> {
     let sql = "SELECT * FROM shelter.proposals p WHERE status = 'pending' AND (expires_at <= $1 OR EXISTS (\
             SELECT 1 FROM shelter.revocations r \
             WHERE r.kind = 'user' AND r.id = p.requester_id AND r.revoked_at >= p.created_at)) LIMIT 200";

@@ -57,7 +57,7 @@ pub fn start(process: Process, settings: &Settings) -> Result<Telemetry, Failure
     let captured = settings.parsed(settings::CAPTURE, captures)?;
     CAPTURED.get_or_init(|| captured.unwrap_or_default());
     let level = settings.parsed(settings::LOG, |text| {
-        text.parse::<LevelFilter>().map_err(|_| "it is `error`, `warn`, `info` or `off`".to_owned())
+        text.parse::<LevelFilter>().map_err(|_| "it is `error`, `warn`, `info` or `off`")
     })?;
     let redactor = Redactor::new(settings.secrets());
     let log = RedactedLog(redactor.clone());
@@ -72,7 +72,7 @@ pub fn start(process: Process, settings: &Settings) -> Result<Telemetry, Failure
     }
     let exporter =
         opentelemetry_otlp::SpanExporter::builder().with_http().with_protocol(Protocol::HttpJson).build();
-    let exporter = exporter.map_err(Failure::broken("traces cannot be exported"))?;
+    let exporter = exporter.map_err(Failure::system("traces cannot be exported"))?;
     let provider = SdkTracerProvider::builder()
         .with_resource(Resource::builder().with_service_name(format!("shelter-{}", process.name())).build())
         .with_batch_exporter(RedactedSpans { exporter, redactor })
@@ -81,10 +81,14 @@ pub fn start(process: Process, settings: &Settings) -> Result<Telemetry, Failure
     Ok(Telemetry(Some(provider)))
 }
 
-fn captures(list: &str) -> Result<Vec<Capture>, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("{}", suggestion(.0, CAPTURES.map(|(name, _)| name)))]
+struct UnknownCapture(String);
+
+fn captures(list: &str) -> Result<Vec<Capture>, UnknownCapture> {
     let capture = |word: &str| {
         let found = CAPTURES.iter().find(|(name, _)| *name == word.trim());
-        found.map(|(_, capture)| *capture).ok_or_else(|| suggestion(word, CAPTURES.map(|(name, _)| name)))
+        found.map(|(_, capture)| *capture).ok_or_else(|| UnknownCapture(word.to_owned()))
     };
     list.split(',').map(capture).collect()
 }

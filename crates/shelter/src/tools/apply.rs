@@ -1,34 +1,34 @@
-//! Spends an approval: the only code that changes the user's data.
+//! Applies an approval: the only code that changes the user's data.
 
 use super::Tools;
 use super::close::record_refusal;
 use super::lock::{lock, read_state};
 use super::refusal::Refusal;
 use crate::clock;
+use crate::config::Config;
+use crate::config::policy::Facts;
+use crate::config::statement::Bindings;
 use crate::db::{Access, DbError, Transaction};
-use crate::file::Config;
-use crate::file::policy::Facts;
-use crate::file::statement::Bindings;
 use crate::protocol::{Proposal, Status};
-use crate::store::audit::{self, Entry};
+use crate::store::audit::{self, Entry, Event};
 use crate::store::{credentials, outbox, proposals};
-use crate::token::{self, Approval, Invalid};
+use crate::token::{self, Approval, TokenError};
 use crate::user::User;
 
-pub enum Stop {
+pub enum ApplyError {
     Refused(Refusal),
-    Breakdown(DbError),
+    Database(DbError),
 }
 
-impl From<Refusal> for Stop {
+impl From<Refusal> for ApplyError {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
     }
 }
 
-impl From<DbError> for Stop {
+impl From<DbError> for ApplyError {
     fn from(error: DbError) -> Self {
-        Self::Breakdown(error)
+        Self::Database(error)
     }
 }
 
@@ -42,31 +42,31 @@ pub async fn apply(
     proposal: &Proposal,
     caller: &User,
     token: Option<&str>,
-) -> Result<(), Stop> {
-    let outcome = verify_and_spend(tools, proposal, caller, token).await;
-    if let Err(Stop::Refused(refusal)) = &outcome {
+) -> Result<(), ApplyError> {
+    let outcome = verify_and_apply(tools, proposal, caller, token).await;
+    if let Err(ApplyError::Refused(refusal)) = &outcome {
         record_refusal(&tools.database, proposal, caller, refusal).await?;
     }
     outcome
 }
 
-async fn verify_and_spend(
+async fn verify_and_apply(
     tools: &Tools,
     proposal: &Proposal,
     caller: &User,
     token: Option<&str>,
-) -> Result<(), Stop> {
+) -> Result<(), ApplyError> {
     let (keys, token) = tools.approval_keys.as_ref().zip(token).ok_or(Refusal::NotAnApprover)?;
     let approval: Approval = token::APPROVAL.verify(keys, token).map_err(|invalid| match invalid {
-        Invalid::Expired => Refusal::ExpiredToken,
-        Invalid::Forged => Refusal::ForgedToken,
+        TokenError::Expired => Refusal::ExpiredToken,
+        TokenError::Forged => Refusal::ForgedToken,
     })?;
     ensure(approval.terms.nonce == proposal.terms.nonce, Refusal::OtherTerms)?;
     ensure(approval.approver == *caller, Refusal::OtherApprover)?;
     let mut transaction = tools.database.begin(Access::Write).await?;
-    let spent = spend(&mut transaction, &tools.config, &approval).await;
-    match transaction.finish(spent).await {
-        Err(Stop::Breakdown(error @ DbError::Refused { is_about_data: true, .. })) => {
+    let applied = apply_in_transaction(&mut transaction, &tools.config, &approval).await;
+    match transaction.finish(applied).await {
+        Err(ApplyError::Database(error @ DbError::Refused { is_about_data: true, .. })) => {
             tracing::warn!(
                 proposal = approval.terms.nonce,
                 cause = error.for_log(),
@@ -79,7 +79,11 @@ async fn verify_and_spend(
 }
 
 /// The one transaction. Every value that it uses comes from the token.
-async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approval) -> Result<(), Stop> {
+async fn apply_in_transaction(
+    transaction: &mut Transaction,
+    config: &Config,
+    approval: &Approval,
+) -> Result<(), ApplyError> {
     let Approval { terms, approver } = approval;
     let consumed =
         proposals::decide(transaction, &terms.nonce, Status::Applied, Some(&approver.id), None).await?;
@@ -105,8 +109,8 @@ async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approv
         arguments: &terms.arguments,
     };
     ensure(action.policy.may_approve(facts), Refusal::NotAnApprover)?;
-    if let Some(objection) = action.policy.objection(facts) {
-        return Err(Refusal::AgainstPolicy(objection).into());
+    if let Some(violation) = action.policy.violation(facts) {
+        return Err(Refusal::AgainstPolicy(violation).into());
     }
     let is_revoked =
         credentials::was_user_revoked(transaction, &terms.requester.id, proposal.created_at).await?;
@@ -117,7 +121,7 @@ async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approv
         ensure(transaction.change(&sql.text, &sql.bind(bindings)).await? == step.rows, Refusal::RowCount)?;
     }
     if let Some(declared) = &action.outbox {
-        let payload = declared.fill(facts).map_err(DbError::Unusable)?;
+        let payload = declared.fill(facts).map_err(|error| DbError::Unusable(error.to_string()))?;
         outbox::insert(transaction, &terms.nonce, &declared.topic, &payload).await?;
     }
 
@@ -126,7 +130,10 @@ async fn spend(transaction: &mut Transaction, config: &Config, approval: &Approv
         proposals::set_state_after(transaction, &terms.nonce, state).await?;
     }
     let rules = action.policy.rules.iter().map(|rule| rule.source.as_str()).collect();
-    audit::append(transaction, Entry { approver: Some(approver), rules, ..Entry::new("applied", &proposal) })
-        .await?;
+    audit::append(
+        transaction,
+        Entry { approver: Some(approver), rules, ..Entry::new(Event::Ended(Status::Applied), &proposal) },
+    )
+    .await?;
     Ok(())
 }

@@ -5,8 +5,8 @@ use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
 use super::propose::MAX_RATIONALE_CHARS;
-use crate::file::tool::Rows;
-use crate::file::{Config, GET_PROPOSAL};
+use crate::config::tool::Rows;
+use crate::config::{Config, GET_PROPOSAL};
 
 const ONLY_PROPOSES: &str =
     "This only proposes the change. Nothing happens unless a person approves it on their own page.";

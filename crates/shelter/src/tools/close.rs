@@ -7,7 +7,7 @@ use super::Tools;
 use super::refusal::Refusal;
 use crate::db::{Access, Database, DbError, Transaction};
 use crate::protocol::{Proposal, Status};
-use crate::store::audit::{self, Entry};
+use crate::store::audit::{self, Entry, Event};
 use crate::store::proposals;
 use crate::telemetry::metrics::Count;
 use crate::user::User;
@@ -20,14 +20,17 @@ pub async fn reject(database: &Database, id: &str, by: &User) -> Result<bool, Db
     let mut transaction = database.begin(Access::Write).await?;
     let rejected = proposals::decide(&mut transaction, id, Status::Rejected, Some(&by.id), None).await?;
     if let Some(proposal) = &rejected {
-        audit::append(&mut transaction, Entry { approver: Some(by), ..Entry::new("rejected", proposal) })
-            .await?;
+        audit::append(
+            &mut transaction,
+            Entry { approver: Some(by), ..Entry::new(Event::Ended(Status::Rejected), proposal) },
+        )
+        .await?;
         Count::Proposals.add(&proposal.terms.action, "rejected");
     }
     transaction.finish(Ok(rejected.is_some())).await
 }
 
-/// Audits an attempt that was refused, and closes the proposal if it has no future.
+/// Audits an attempt that was refused, and closes the proposal if it can never be applied.
 pub async fn record_refusal(
     database: &Database,
     proposal: &Proposal,
@@ -37,9 +40,9 @@ pub async fn record_refusal(
     let mut transaction = database.begin(Access::Write).await?;
     close_for(&mut transaction, &proposal.terms.nonce, refusal).await?;
     let entry = Entry {
-        reason: Some(refusal.words().0),
+        reason: Some(refusal.code_and_message().0),
         approver: Some(by),
-        ..Entry::new("approval_refused", proposal)
+        ..Entry::new(Event::ApprovalRefused, proposal)
     };
     let appended = audit::append(&mut transaction, entry).await;
     transaction.finish(appended).await
@@ -48,14 +51,15 @@ pub async fn record_refusal(
 /// It takes the audit trail's lock, so no other lock may follow it.
 pub async fn close_for(transaction: &mut Transaction, id: &str, refusal: &Refusal) -> Result<(), DbError> {
     let Some(status) = refusal.ends_as() else { return Ok(()) };
-    let (code, sentence) = refusal.words();
+    let (code, sentence) = refusal.code_and_message();
     let is_explained = status != Status::Expired;
     if let Some(proposal) =
         proposals::decide(transaction, id, status, None, is_explained.then_some(&sentence)).await?
     {
-        let entry = Entry { reason: is_explained.then_some(code), ..Entry::new(status.word(), &proposal) };
+        let entry =
+            Entry { reason: is_explained.then_some(code), ..Entry::new(Event::Ended(status), &proposal) };
         audit::append(transaction, entry).await?;
-        Count::Proposals.add(&proposal.terms.action, status.word());
+        Count::Proposals.add(&proposal.terms.action, status.as_str());
     }
     Ok(())
 }
@@ -63,7 +67,7 @@ pub async fn close_for(transaction: &mut Transaction, id: &str, refusal: &Refusa
 pub async fn sweep_forever(tools: Arc<Tools>) {
     let mut was_failing = false;
     while pause(SWEEP_INTERVAL).await {
-        let outcome = close_lapsed(&tools.database).await;
+        let outcome = close_expired_and_revoked(&tools.database).await;
         if let (Err(error), false) = (&outcome, was_failing) {
             tracing::warn!(cause = error.for_log(), "lapsed proposals could not be closed");
         }
@@ -71,8 +75,8 @@ pub async fn sweep_forever(tools: Arc<Tools>) {
     }
 }
 
-async fn close_lapsed(database: &Database) -> Result<(), DbError> {
-    for proposal in proposals::lapsed(database).await? {
+async fn close_expired_and_revoked(database: &Database) -> Result<(), DbError> {
+    for proposal in proposals::expired_or_revoked(database).await? {
         let is_expired = proposal.status == Status::Expired;
         let refusal = if is_expired { Refusal::ProposalExpired } else { Refusal::RequesterRevoked };
         let mut transaction = database.begin(Access::Write).await?;

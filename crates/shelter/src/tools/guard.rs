@@ -8,8 +8,9 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::Tools;
+use crate::protocol::REVOKED;
 use crate::telemetry::{Capture, Trace};
-use crate::token::{self, Identity, Invalid};
+use crate::token::{self, Identity, TokenError};
 use crate::web::ApiError;
 use crate::web::credential::{Credentials, wrong_key};
 
@@ -21,20 +22,20 @@ pub async fn mcp_caller(
 ) -> Result<Response, ApiError> {
     let credentials = credentials(&mut request)?;
     let as_client = |text| {
-        tools.client_keys.as_ref().map_or(Err(Invalid::Forged), |keys| token::CLIENT.verify(keys, text))
+        tools.client_keys.as_ref().map_or(Err(TokenError::Forged), |keys| token::CLIENT.verify(keys, text))
     };
     let identity = if credentials.has_identity() || tools.agent_keys.accepts(&credentials.bearer) {
         credentials.require_key(&tools.agent_keys)?;
         let text = credentials.identity()?;
         match token::IDENTITY.verify(&tools.identity_keys, text) {
-            Err(Invalid::Forged) => as_client(text),
+            Err(TokenError::Forged) => as_client(text),
             verified => verified,
         }
         .map_err(bad_identity)?
     } else {
         as_client(&credentials.bearer).map_err(|invalid| match invalid {
-            Invalid::Expired => ApiError::unauthorized("The token has expired."),
-            Invalid::Forged => wrong_key(),
+            TokenError::Expired => ApiError::unauthorized("The token has expired."),
+            TokenError::Forged => wrong_key(),
         })?
     };
     admit(&tools, identity, request, next).await
@@ -71,10 +72,10 @@ fn credentials(request: &mut Request) -> Result<Credentials, ApiError> {
     Ok(credentials)
 }
 
-fn bad_identity(invalid: Invalid) -> ApiError {
+fn bad_identity(invalid: TokenError) -> ApiError {
     ApiError::unauthorized(match invalid {
-        Invalid::Expired => "The identity has expired.",
-        Invalid::Forged => "The identity is not valid.",
+        TokenError::Expired => "The identity has expired.",
+        TokenError::Forged => "The identity is not valid.",
     })
 }
 
@@ -84,11 +85,11 @@ async fn admit(
     mut request: Request,
     next: Next,
 ) -> Result<Response, ApiError> {
-    if !identity.user.is_sound() {
-        return Err(bad_identity(Invalid::Forged));
+    if !identity.user.is_valid() {
+        return Err(bad_identity(TokenError::Forged));
     }
     if tools.revocations.has(&identity).await? {
-        return Err(ApiError::new(StatusCode::UNAUTHORIZED, "revoked", "This session or token was revoked."));
+        return Err(ApiError::new(StatusCode::UNAUTHORIZED, REVOKED, "This session or token was revoked."));
     }
     if let Some(trace) = request.extensions().get::<Trace>() {
         trace.capture(Capture::Users, "user.id", || identity.user.id.clone());

@@ -3,9 +3,10 @@
 use badday_files::Fields;
 use serde_json::Value;
 
-use crate::db::{DbError, Engine, Transaction, Window};
-use crate::file::action::Action;
-use crate::file::statement::Bindings;
+use crate::config::action::Action;
+use crate::config::statement::Bindings;
+use crate::db::{DbError, Transaction, Window};
+use crate::sql::Engine;
 
 /// The state goes into a token, a card and the audit trail.
 const MAX_STATE_BYTES: usize = 32 << 10;

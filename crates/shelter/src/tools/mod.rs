@@ -11,7 +11,7 @@ mod read;
 mod refusal;
 mod revocations;
 mod routes;
-mod sight;
+mod visibility;
 
 use std::sync::Arc;
 
@@ -19,13 +19,14 @@ pub use catalog::catalog;
 use revocations::Revocations;
 
 use crate::cli::ToolsFlags;
-use crate::db::{Database, DbError, migrate, privileges, rehearse};
+use crate::config::Config;
+use crate::config::parameter::ArgumentError;
+use crate::db::{Database, DbError, migrate, privileges, validate};
 use crate::failure::Failure;
-use crate::file::Config;
 use crate::keys::Keyring;
 use crate::protocol::Notice;
 use crate::settings::{self, Settings};
-use crate::web::serve::{Listener, WORK, serve};
+use crate::web::serve::{Listener, TASKS, serve};
 use crate::web::{ApiError, Callers, observed};
 
 pub struct Tools {
@@ -54,6 +55,12 @@ impl ToolError {
     /// The same whether the row is missing or someone else's.
     fn not_found() -> Self {
         Self::new("not_found", "Nothing matches, or it is not this user's to see.")
+    }
+}
+
+impl From<ArgumentError> for ToolError {
+    fn from(error: ArgumentError) -> Self {
+        Self::invalid(error.to_string())
     }
 }
 
@@ -91,8 +98,8 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
     if !flags.server.dev {
         privileges::require_least(&tools.database, &tools.config).await?;
     }
-    rehearse::rehearse(&tools.database, &tools.config).await?;
-    WORK.spawn(close::sweep_forever(tools.clone()));
+    validate::validate_statements(&tools.database, &tools.config).await?;
+    TASKS.spawn(close::sweep_forever(tools.clone()));
     let listeners = vec![
         Listener {
             name: "mcp",

@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 
 use super::lock::read_state;
 use super::refusal::Refusal;
-use super::{ToolError, Tools, sight};
+use super::{ToolError, Tools, visibility};
 use crate::clock;
+use crate::config::action::Action;
+use crate::config::policy::Facts;
+use crate::config::statement::Bindings;
 use crate::db::{Access, Database, DbError, Transaction};
-use crate::file::action::Action;
-use crate::file::policy::Facts;
-use crate::file::statement::Bindings;
 use crate::keys::{is_id, new_id};
 use crate::protocol::{Proposal, Status};
-use crate::store::audit::{self, Entry};
+use crate::store::audit::{self, Entry, Event};
 use crate::store::{conversations, credentials, proposals};
 use crate::telemetry::metrics::Count;
 use crate::token::{Identity, Terms};
@@ -62,19 +62,19 @@ async fn draft(
             )));
         }
     };
-    let arguments = action.parameters.accept(&given).map_err(ToolError::invalid)?;
+    let arguments = action.parameters.accept(&given)?;
     // On its own, since an approval takes its locks in the other order.
     let mut transaction = database.begin(Access::Write).await?;
     let bindings = Bindings { parameters: &action.parameters, arguments: &arguments, user, approval: None };
     let state = read_state(&mut transaction, action, bindings).await;
-    transaction.undo().await;
+    transaction.rollback().await;
     let state = state?.ok_or_else(ToolError::not_found)?;
     let facts = Facts { requester: user, approver: None, state: &state, arguments: &arguments };
-    if let Some(objection) = action.policy.objection(facts) {
-        return Err(ToolError::new("against_policy", format!("{objection} Nothing was proposed.")));
+    if let Some(violation) = action.policy.violation(facts) {
+        return Err(ToolError::new("against_policy", format!("{violation} Nothing was proposed.")));
     }
     if let Some(Err(cause)) = action.outbox.as_ref().map(|outbox| outbox.fill(facts)) {
-        tracing::error!(action = action.name, cause, "an action cannot be proposed");
+        tracing::error!(action = action.name, %cause, "an action cannot be proposed");
         return Err(ToolError::new(
             "failed",
             format!("This action is wrongly declared: {cause}. Nothing was proposed."),
@@ -102,19 +102,19 @@ async fn draft(
     })
 }
 
-/// The draft, or its pending twin. None if an outdated twin had to be closed first.
+/// The draft, or its pending duplicate. None if an outdated duplicate had to be closed first.
 async fn store(
     transaction: &mut Transaction,
     draft: &Proposal,
     identity: &Identity,
 ) -> Result<Option<Proposal>, ToolError> {
     // One user's calls take turns, so that the count of their proposals is exact.
-    transaction.hold(&format!("shelter proposals of {}", identity.user.id)).await?;
-    let (proposal, is_new) = match proposals::twin(transaction, &draft.terms).await? {
-        Some(twin) => match outdated(transaction, &twin, &draft.terms).await? {
-            None => (twin, false),
+    transaction.advisory_lock(&format!("shelter proposals of {}", identity.user.id)).await?;
+    let (proposal, is_new) = match proposals::duplicate(transaction, &draft.terms).await? {
+        Some(duplicate) => match outdated(transaction, &duplicate, &draft.terms).await? {
+            None => (duplicate, false),
             Some(refusal) => {
-                super::close::close_for(transaction, &twin.terms.nonce, &refusal).await?;
+                super::close::close_for(transaction, &duplicate.terms.nonce, &refusal).await?;
                 return Ok(None);
             }
         },
@@ -133,25 +133,25 @@ async fn store(
         conversations::link(transaction, turn, &proposal.terms.nonce).await?;
     }
     if is_new {
-        audit::append(transaction, Entry::new("proposed", &proposal)).await?;
+        audit::append(transaction, Entry::new(Event::Proposed, &proposal)).await?;
     }
     Ok(Some(proposal))
 }
 
-/// Why an approval of `twin` would be refused now.
+/// Why an approval of `duplicate` would be refused now.
 async fn outdated(
     transaction: &mut Transaction,
-    twin: &Proposal,
+    duplicate: &Proposal,
     now: &Terms,
 ) -> Result<Option<Refusal>, DbError> {
-    Ok(if twin.status == Status::Expired {
+    Ok(if duplicate.status == Status::Expired {
         Some(Refusal::ProposalExpired)
-    } else if twin.terms.policy_version != now.policy_version {
+    } else if duplicate.terms.policy_version != now.policy_version {
         Some(Refusal::PolicyMoved)
-    } else if twin.terms.state != now.state {
+    } else if duplicate.terms.state != now.state {
         Some(Refusal::StateMoved)
     } else {
-        credentials::was_user_revoked(transaction, &now.requester.id, twin.created_at)
+        credentials::was_user_revoked(transaction, &now.requester.id, duplicate.created_at)
             .await?
             .then_some(Refusal::RequesterRevoked)
     })
@@ -161,7 +161,7 @@ pub async fn look_up(tools: &Tools, user: &User, given: &Fields) -> Result<Value
     let id = given.get("proposal_id").and_then(Value::as_str).filter(|_| given.len() == 1);
     let id = id.ok_or_else(|| ToolError::invalid("The only argument is `proposal_id`, which is text."))?;
     let found = if is_id(id) { proposals::find(&tools.database, id).await? } else { None };
-    let card = found.and_then(|proposal| sight::card(&tools.config, proposal, user));
+    let card = found.and_then(|proposal| visibility::card(&tools.config, proposal, user));
     card.map(|card| for_model(&card.proposal)).ok_or_else(ToolError::not_found)
 }
 

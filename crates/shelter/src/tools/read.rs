@@ -5,10 +5,10 @@ use badday_files::digest::digest;
 use serde_json::{Value, json};
 
 use super::ToolError;
+use crate::config::parameter::whole_number;
+use crate::config::statement::Bindings;
+use crate::config::tool::{ReadTool, Rows};
 use crate::db::{Access, Database, DbError, Window};
-use crate::file::parameter::whole_number;
-use crate::file::statement::Bindings;
-use crate::file::tool::{ReadTool, Rows};
 use crate::user::User;
 
 const MAX_RESULT_BYTES: usize = 256 << 10;
@@ -21,7 +21,7 @@ pub async fn read(
     mut given: Fields,
 ) -> Result<Value, ToolError> {
     let Rows::Page { default, max } = tool.rows else {
-        let arguments = tool.parameters.accept(&given).map_err(ToolError::invalid)?;
+        let arguments = tool.parameters.accept(&given)?;
         let mut rows = select(database, tool, user, &arguments, 0, 2).await?;
         if rows.len() > 1 {
             return Err(DbError::Unusable(format!(
@@ -40,20 +40,20 @@ pub async fn read(
         Some(Some(asked)) => asked.clamp(1, max as i64) as usize,
         Some(None) => return Err(ToolError::invalid("`limit` must be a whole number.")),
     };
-    let arguments = tool.parameters.accept(&given).map_err(ToolError::invalid)?;
-    // A cursor gives no access, since the statement is scoped anyway. The mark catches one from another search.
-    let mark = digest(json!([tool.name, arguments]))[..8].to_owned();
-    let skip = cursor.map_or(Ok(0), |cursor| position(&cursor, &mark))?;
+    let arguments = tool.parameters.accept(&given)?;
+    // A cursor gives no access, since the statement is scoped anyway. The digest catches one from another search.
+    let query_digest = digest(json!([tool.name, arguments]))[..8].to_owned();
+    let skip = cursor.map_or(Ok(0), |cursor| position(&cursor, &query_digest))?;
     let mut rows = select(database, tool, user, &arguments, skip, limit + 1).await?;
     let found = rows.len();
     rows.truncate(limit);
     keep_what_fits(&mut rows)?;
-    let next_cursor = (rows.len() < found).then(|| format!("{mark}-{}", skip + rows.len()));
+    let next_cursor = (rows.len() < found).then(|| format!("{query_digest}-{}", skip + rows.len()));
     Ok(json!({"items": rows, "next_cursor": next_cursor}))
 }
 
-fn position(cursor: &Value, mark: &str) -> Result<usize, ToolError> {
-    match cursor.as_str().and_then(|text| text.strip_prefix(mark)?.strip_prefix('-')?.parse().ok()) {
+fn position(cursor: &Value, query_digest: &str) -> Result<usize, ToolError> {
+    match cursor.as_str().and_then(|text| text.strip_prefix(query_digest)?.strip_prefix('-')?.parse().ok()) {
         Some(skip) if skip <= MAX_SKIPPED_ROWS => Ok(skip),
         Some(_) => {
             Err(ToolError::invalid(format!("Paging ends after {MAX_SKIPPED_ROWS} rows. Narrow the search.")))
@@ -77,7 +77,7 @@ async fn select(
     let mut transaction = database.begin(Access::ReadTool).await?;
     let rows = transaction.select(&sql.text, &values, Window { skip, take, locks: false }).await;
     // Even a read-only transaction can change a setting of its connection, if it commits.
-    transaction.undo().await;
+    transaction.rollback().await;
     rows
 }
 

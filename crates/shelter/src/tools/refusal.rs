@@ -23,7 +23,7 @@ pub enum Refusal {
 
 impl Refusal {
     /// A code for the audit trail, and a sentence for the approver.
-    pub fn words(&self) -> (&'static str, String) {
+    pub fn code_and_message(&self) -> (&'static str, String) {
         let (code, cause) = match self {
             Self::ForgedToken => ("forged_token", "The approval is not validly signed."),
             Self::ExpiredToken => ("expired_token", "The approval took too long to arrive."),

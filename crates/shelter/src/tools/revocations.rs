@@ -11,40 +11,40 @@ use crate::db::{Database, DbError};
 use crate::store::credentials::are_revoked;
 use crate::token::Identity;
 
-const MOST_AT_ONCE: usize = 1000;
+const MAX_BATCH: usize = 1000;
 /// Then the next query starts, so that one connection that hangs holds up only its own callers.
-const LONGEST_GATHERING: Duration = Duration::from_millis(25);
+const MAX_BATCH_WAIT: Duration = Duration::from_millis(25);
 
-type Question = (Identity, oneshot::Sender<Result<bool, DbError>>);
+type Lookup = (Identity, oneshot::Sender<Result<bool, DbError>>);
 
-pub struct Revocations(mpsc::UnboundedSender<Question>);
+pub struct Revocations(mpsc::UnboundedSender<Lookup>);
 
 impl Revocations {
     pub fn new(database: Arc<Database>) -> Self {
-        let (asker, questions) = mpsc::unbounded_channel();
-        tokio::spawn(gather(database, questions));
-        Self(asker)
+        let (sender, lookups) = mpsc::unbounded_channel();
+        tokio::spawn(batch_lookups(database, lookups));
+        Self(sender)
     }
 
     pub async fn has(&self, identity: &Identity) -> Result<bool, DbError> {
-        let (answerer, answer) = oneshot::channel();
-        let _ = self.0.send((identity.clone(), answerer));
-        answer.await.unwrap_or_else(|_| Err(DbError::Away("the process is stopping".to_owned())))
+        let (reply, answer) = oneshot::channel();
+        let _ = self.0.send((identity.clone(), reply));
+        answer.await.unwrap_or_else(|_| Err(DbError::Unreachable("the process is stopping".to_owned())))
     }
 }
 
-async fn gather(database: Arc<Database>, mut questions: mpsc::UnboundedReceiver<Question>) {
+async fn batch_lookups(database: Arc<Database>, mut lookups: mpsc::UnboundedReceiver<Lookup>) {
     let mut batch = Vec::new();
-    while questions.recv_many(&mut batch, MOST_AT_ONCE).await > 0 {
+    while lookups.recv_many(&mut batch, MAX_BATCH).await > 0 {
         let answering = tokio::spawn(answer(database.clone(), std::mem::take(&mut batch)));
-        let _ = tokio::time::timeout(LONGEST_GATHERING, answering).await;
+        let _ = tokio::time::timeout(MAX_BATCH_WAIT, answering).await;
     }
 }
 
-async fn answer(database: Arc<Database>, batch: Vec<Question>) {
-    let (identities, answerers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+async fn answer(database: Arc<Database>, batch: Vec<Lookup>) {
+    let (identities, replies): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
     let outcome = are_revoked(&database, &identities).await;
-    for (at, answerer) in answerers.into_iter().enumerate() {
-        let _ = answerer.send(outcome.as_ref().map(|each| each[at]).map_err(DbError::clone));
+    for (at, reply) in replies.into_iter().enumerate() {
+        let _ = reply.send(outcome.as_ref().map(|each| each[at]).map_err(DbError::clone));
     }
 }

@@ -11,19 +11,19 @@ use badday_files::Fields;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::apply::{self, Stop};
+use super::apply::{self, ApplyError};
 use super::refusal::Refusal;
-use super::{Tools, close, guard, sight};
+use super::{Tools, close, guard, visibility};
 use crate::db::DbError;
 use crate::protocol::{
-    Announcement, Answer, Card, ClientToken, Conversation, Page, Proposal, Question, Spend,
+    Announcement, Answer, ApplyRequest, Card, ClientToken, Conversation, Page, Proposal, Question,
 };
 use crate::store::credentials::{self, Revoked};
 use crate::store::{conversations, proposals};
 use crate::telemetry::Trace;
 use crate::telemetry::metrics::Count;
 use crate::token::{Identity, TurnId};
-use crate::web::serve::WORK;
+use crate::web::serve::TASKS;
 use crate::web::{ApiError, Body, Id};
 
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -55,7 +55,7 @@ pub fn router(tools: &Arc<Tools>) -> Router {
         .route("/tokens", get(list_tokens).post(register_token))
         .route("/tokens/{id}/revoke", post(revoke_token));
     if !tools.config.actions.is_empty() {
-        for_users = for_users.route("/proposals/{id}/apply", post(spend));
+        for_users = for_users.route("/proposals/{id}/apply", post(apply_approval));
     }
     let for_the_gateway = Router::new()
         .route("/announcements", post(lease_announcements))
@@ -84,7 +84,7 @@ async fn conversation(State(tools): Shared, Extension(caller): Caller, Id(id): I
     let mut turns = Vec::new();
     for (mut turn, made) in conversations::turns(&tools.database, &caller.user.id, &id).await? {
         turn.proposals =
-            made.into_iter().filter_map(|each| sight::card(&tools.config, each, &caller.user)).collect();
+            made.into_iter().filter_map(|each| visibility::card(&tools.config, each, &caller.user)).collect();
         turns.push(turn);
     }
     if turns.is_empty() { Err(ApiError::not_found()) } else { Ok(Json(Conversation { id, turns })) }
@@ -112,7 +112,7 @@ async fn list_proposals(
     Query(listing): Query<Listing>,
 ) -> Reply<Page<Card>> {
     let before = listing.before.as_deref();
-    Ok(Json(sight::cards(&tools.database, &tools.config, &caller.user, listing.pending, before).await?))
+    Ok(Json(visibility::cards(&tools.database, &tools.config, &caller.user, listing.pending, before).await?))
 }
 
 async fn stored(tools: &Tools, id: &str) -> Result<Proposal, ApiError> {
@@ -120,7 +120,7 @@ async fn stored(tools: &Tools, id: &str) -> Result<Proposal, ApiError> {
 }
 
 async fn visible(tools: &Tools, caller: &Identity, id: &str) -> Reply<Card> {
-    sight::card(&tools.config, stored(tools, id).await?, &caller.user)
+    visibility::card(&tools.config, stored(tools, id).await?, &caller.user)
         .map(Json)
         .ok_or_else(ApiError::not_found)
 }
@@ -137,16 +137,16 @@ async fn reject(State(tools): Shared, Extension(caller): Caller, Id(id): Id) -> 
     visible(&tools, &caller, &id).await
 }
 
-async fn spend(
+async fn apply_approval(
     State(tools): Shared,
     Extension(caller): Caller,
     Extension(trace): Extension<Trace>,
     Id(id): Id,
-    Body(Spend { token }): Body<Spend>,
+    Body(ApplyRequest { token }): Body<ApplyRequest>,
 ) -> Reply<Card> {
     let proposal = stored(&tools, &id).await?;
     // In a task, so that a caller who hangs up cannot keep a refusal out of the audit trail.
-    let work = WORK.spawn(async move {
+    let work = TASKS.spawn(async move {
         let (span, action) = (trace.span("approval"), &proposal.terms.action);
         span.set("shelter.action", action.clone());
         span.set("shelter.proposal", id.clone());
@@ -155,17 +155,20 @@ async fn spend(
                 Count::Proposals.add(action, "applied");
                 return visible(&tools, &caller, &id).await.map_err(|_| outcome_unknown());
             }
-            Err(Stop::Refused(refusal)) => {
+            Err(ApplyError::Refused(refusal)) => {
                 Count::Proposals.add(action, "approval_refused");
-                let is_visible = sight::card(&tools.config, proposal, &caller.user).is_some();
-                (refusal.words().0, if is_visible { refused(&refusal) } else { ApiError::not_found() })
+                let is_visible = visibility::card(&tools.config, proposal, &caller.user).is_some();
+                (
+                    refusal.code_and_message().0,
+                    if is_visible { refused(&refusal) } else { ApiError::not_found() },
+                )
             }
             // The connection may have broken during the commit.
-            Err(Stop::Breakdown(DbError::Away(cause))) => {
+            Err(ApplyError::Database(DbError::Unreachable(cause))) => {
                 tracing::error!(cause, "the database went away during an approval");
                 ("breakdown", outcome_unknown())
             }
-            Err(Stop::Breakdown(error)) => ("breakdown", error.into()),
+            Err(ApplyError::Database(error)) => ("breakdown", error.into()),
         };
         span.fail(code);
         Err(error)
@@ -174,7 +177,7 @@ async fn spend(
 }
 
 fn refused(refusal: &Refusal) -> ApiError {
-    let (code, message) = refusal.words();
+    let (code, message) = refusal.code_and_message();
     let is_conflict = refusal.ends_as().is_some() || matches!(refusal, Refusal::AlreadyDecided);
     ApiError::new(if is_conflict { StatusCode::CONFLICT } else { StatusCode::FORBIDDEN }, code, message)
 }
@@ -190,7 +193,8 @@ async fn audit(
     Query(listing): Query<Listing>,
 ) -> Reply<Page<Fields>> {
     Ok(Json(
-        sight::audit_rows(&tools.database, &tools.config, &caller.user, listing.before.as_deref()).await?,
+        visibility::audit_rows(&tools.database, &tools.config, &caller.user, listing.before.as_deref())
+            .await?,
     ))
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use badday_files::system::is_loopback;
 use badday_model::causes;
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder};
+use reqwest::{Client, ClientBuilder, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -35,12 +35,20 @@ fn builder(url: &Url) -> ClientBuilder {
 fn build(builder: ClientBuilder) -> Result<Client, Failure> {
     builder
         .build()
-        .map_err(|error| Failure::Broken(format!("no HTTP client could be made: {}", causes(&error))))
+        .map_err(|error| Failure::System(format!("no HTTP client could be made: {}", causes(&error))))
 }
 
 /// `path` starts with `/`, and follows the base's own.
 pub fn join(base: &Url, path: &str) -> String {
     format!("{}{path}", base.as_str().trim_end_matches('/'))
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DeliveryError {
+    #[error("HTTP {0}")]
+    Status(StatusCode),
+    #[error("{}", causes(.0))]
+    Transport(reqwest::Error),
 }
 
 /// Someone else's endpoint, which can check that a message came from shelter.
@@ -57,7 +65,7 @@ impl Receiver {
     }
 
     /// `id` is the same each time that one message is sent.
-    pub async fn deliver(&self, id: &str, message: &Value) -> Result<(), String> {
+    pub async fn deliver(&self, id: &str, message: &Value) -> Result<(), DeliveryError> {
         let (body, time) = (message.to_string(), clock::now() / 1000);
         let signatures =
             self.keys.all().iter().map(|key| format!(",v1={}", key.sign(&format!("{time}.{body}"))));
@@ -70,11 +78,11 @@ impl Receiver {
             .timeout(DELIVERY_TIMEOUT);
         let outcome = match request.body(body).send().await {
             Ok(response) if response.status().is_success() => Ok(()),
-            Ok(response) => Err(format!("HTTP {}", response.status())),
+            Ok(response) => Err(DeliveryError::Status(response.status())),
             // A webhook's URL is often its password.
-            Err(error) => Err(causes(&error.without_url())),
+            Err(error) => Err(DeliveryError::Transport(error.without_url())),
         };
         Count::Deliveries.add(self.kind, if outcome.is_ok() { "ok" } else { "failed" });
-        outcome.inspect_err(|cause| tracing::warn!(kind = self.kind, id, cause, "a delivery failed"))
+        outcome.inspect_err(|cause| tracing::warn!(kind = self.kind, id, %cause, "a delivery failed"))
     }
 }

@@ -42,7 +42,7 @@ impl From<DbError> for ApiError {
     fn from(error: DbError) -> Self {
         tracing::error!(cause = error.for_log(), "a database statement failed");
         let (status, code, message) = match error {
-            DbError::Away(_) => (
+            DbError::Unreachable(_) => (
                 StatusCode::SERVICE_UNAVAILABLE,
                 "unavailable",
                 "The database cannot be reached. Try again shortly.",

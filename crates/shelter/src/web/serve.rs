@@ -24,11 +24,11 @@ const GRACE: Duration = Duration::from_secs(25);
 const OPEN_FILES: usize = 1 << 16;
 
 /// Work that outlives its request. A shutdown waits for it.
-pub static WORK: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+pub static TASKS: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
 pub static STOPPING: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
 #[derive(Clone, Default, clap::Args)]
-pub struct Conduct {
+pub struct ServerFlags {
     /// Serve /healthz, /readyz and /metrics here
     #[arg(long, value_name = "ADDR")]
     pub ops_listen: Option<String>,
@@ -49,7 +49,7 @@ pub struct Listener {
 /// Returns after a signal, once the requests in flight have ended. With `database`, readiness depends on it.
 pub async fn serve(
     listeners: Vec<Listener>,
-    flags: &Conduct,
+    flags: &ServerFlags,
     database: Option<Arc<Database>>,
 ) -> Result<(), Failure> {
     badday_files::system::allow_open_files(OPEN_FILES);
@@ -62,7 +62,7 @@ pub async fn serve(
             return Err(Failure::usage(message, "remove --dev"));
         }
         let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
-        WORK.spawn(axum::serve(socket, router).with_graceful_shutdown(STOPPING.cancelled()).into_future());
+        TASKS.spawn(axum::serve(socket, router).with_graceful_shutdown(STOPPING.cancelled()).into_future());
     }
     if let Some(address) = &flags.ops_listen {
         // It answers to the end, so that a probe sees the process drain.
@@ -74,8 +74,8 @@ pub async fn serve(
     say(lines.join("\n"))?;
     stop.await;
     STOPPING.cancel();
-    WORK.close();
-    if tokio::time::timeout(GRACE, WORK.wait()).await.is_err() {
+    TASKS.close();
+    if tokio::time::timeout(GRACE, TASKS.wait()).await.is_err() {
         tracing::warn!("some requests were cut off by the shutdown");
     }
     Ok(())
@@ -83,7 +83,7 @@ pub async fn serve(
 
 /// A name may stand for every replica on one network. The address that is this machine's own is taken.
 async fn bind(name: &str, address: &str, lines: &mut Vec<String>) -> Result<TcpListener, Failure> {
-    let failed = || Failure::broken(format!("cannot listen on {address}"));
+    let failed = || Failure::system(format!("cannot listen on {address}"));
     let socket = TcpListener::bind(address).await.map_err(failed())?;
     lines.push(format!("{name} http://{}", socket.local_addr().map_err(failed())?));
     Ok(socket)
@@ -107,7 +107,7 @@ fn operations(database: Option<Arc<Database>>) -> Router {
 
 /// With `or_end_of_stdin`, a child stops even if its parent was killed.
 pub fn stop_signal(or_end_of_stdin: bool) -> Result<impl Future<Output = ()>, Failure> {
-    let listen = |kind| signal(kind).map_err(Failure::broken("cannot listen for signals"));
+    let listen = |kind| signal(kind).map_err(Failure::system("cannot listen for signals"));
     let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
     let orphaned = CancellationToken::new();
     if or_end_of_stdin {

@@ -10,8 +10,7 @@ pub(super) const DIALECT: Dialect = Dialect { path_end: "/chat/completions", gat
 
 /// The whole message, then the reason for its end, then any usage.
 fn gather(events: &[Event]) -> Option<Vec<Event>> {
-    let whole =
-        assemble_chat_stream(&events.iter().map(|event| plain(&event.data)).collect::<Vec<_>>()).ok()?;
+    let whole = assemble_chat_stream(events.iter().map(|event| &event.data)).ok()?;
     let head = events.iter().find(|event| event.data["choices"][0].is_object())?.data.as_object()?;
     let chunk = |choices: Value, usage: &Value| {
         let mut data = head.clone();

@@ -6,10 +6,10 @@ use badday_model::{Conversation, Model};
 use regex::{Regex, RegexSet};
 use serde_json::Value;
 
-use super::conclude;
+use super::record_outcome;
+use crate::agent::stop::StopReason;
 use crate::agent::toolbox::Meter;
-use crate::file::agent::{InputRails, ModelName};
-use crate::protocol::Notice;
+use crate::config::agent::{InputRails, ModelName};
 use crate::telemetry::Trace;
 
 /// Each is addressed to the assistant, so that talk of a ticket's instructions, or of ignoring a ticket, passes.
@@ -38,28 +38,22 @@ pub async fn check(
     text: &str,
     model: &(ModelName, Model),
     trace: &Trace,
-) -> Result<(), Notice> {
-    let blocked =
-        || Notice::new("input_blocked", "This message was blocked before it reached the assistant.");
+) -> Result<(), StopReason> {
     let (span, is_match) = (trace.span("rail input_patterns"), matches_pattern(rails, text));
-    conclude(&span, "input_patterns", if is_match { "blocked" } else { "passed" });
+    record_outcome(&span, "input_patterns", if is_match { "blocked" } else { "passed" });
     drop(span);
     if is_match {
-        return Err(blocked());
+        return Err(StopReason::InputBlocked);
     }
     let Some(rule) = &rails.model_check else { return Ok(()) };
     let span = trace.span("rail input_model");
-    let (outcome, notice) = match is_allowed(rule, text, model, &span).await {
+    let (outcome, stop) = match is_allowed(rule, text, model, &span).await {
         Some(true) => ("passed", None),
-        Some(false) => ("blocked", Some(blocked())),
-        None => {
-            let message =
-                "This message could not be checked, so it did not reach the assistant. Try again shortly.";
-            ("unclear", Some(Notice::new("input_unchecked", message)))
-        }
+        Some(false) => ("blocked", Some(StopReason::InputBlocked)),
+        None => ("unclear", Some(StopReason::InputUnchecked)),
     };
-    conclude(&span, "input_model", outcome);
-    notice.map_or(Ok(()), Err)
+    record_outcome(&span, "input_model", outcome);
+    stop.map_or(Ok(()), Err)
 }
 
 /// None if the model fails, or says anything but one of the two words.

@@ -3,12 +3,12 @@
 pub mod input;
 mod output;
 
-pub use output::Outlet;
+pub use output::OutputFilter;
 
 use crate::telemetry::Span;
 use crate::telemetry::metrics::Count;
 
-fn conclude(span: &Span, rail: &str, outcome: &'static str) {
+fn record_outcome(span: &Span, rail: &str, outcome: &'static str) {
     span.set("shelter.rail.outcome", outcome);
     Count::Rails.add(rail, outcome);
 }

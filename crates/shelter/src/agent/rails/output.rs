@@ -1,4 +1,5 @@
-//! The only way out for a model's text. Nothing leaves until no later text could make it a secret or personal data.
+//! The rails on the model's text, all of which passes through here. None is sent
+//! until no later text could make it part of a secret or of personal data.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -6,130 +7,122 @@ use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
-use super::conclude;
+use super::record_outcome;
+use crate::agent::stop::StopReason;
 use crate::agent::turn::Event;
-use crate::file::agent::OutputRails;
-use crate::protocol::{Notice, Part, ToolUse};
+use crate::config::agent::OutputRails;
+use crate::protocol::{Part, ToolUse};
 use crate::sensitive::{Sifting, map_texts};
 use crate::telemetry::Trace;
 
 const MAX_ANSWER_BYTES: usize = 128 << 10;
 
-pub struct Outlet<'a> {
+pub struct OutputFilter<'a> {
     rails: &'a OutputRails,
     events: &'a UnboundedSender<Event>,
-    flow: Mutex<Flow<'a>>,
-    shut: CancellationToken,
+    state: Mutex<State<'a>>,
+    stopped: CancellationToken,
 }
 
-struct Flow<'a> {
+struct State<'a> {
     block: Sifting<'a>,
     mask: Sifting<'a>,
     /// All that the model wrote, unmasked.
     written: String,
     has_masked: bool,
     ends_in_text: bool,
-    stop: Option<Notice>,
+    stop: Option<StopReason>,
 }
 
-impl<'a> Outlet<'a> {
+impl<'a> OutputFilter<'a> {
     pub fn new(rails: &'a OutputRails, events: &'a UnboundedSender<Event>) -> Self {
         let (block, mask) = (rails.block.start(), rails.mask.start());
-        let flow =
-            Flow { block, mask, written: String::new(), has_masked: false, ends_in_text: false, stop: None };
-        Self { rails, events, flow: Mutex::new(flow), shut: CancellationToken::new() }
+        let state =
+            State { block, mask, written: String::new(), has_masked: false, ends_in_text: false, stop: None };
+        Self { rails, events, state: Mutex::new(state), stopped: CancellationToken::new() }
     }
 
     pub fn write(&self, text: &str) {
-        let mut flow = self.flow();
-        if flow.written.len() + text.len() > MAX_ANSWER_BYTES {
-            return self.shut(
-                &mut flow,
-                Notice::new("answer_too_long", "The answer grew too long, and was stopped."),
-            );
+        let mut state = self.state();
+        if state.written.len() + text.len() > MAX_ANSWER_BYTES {
+            return self.stop(&mut state, StopReason::AnswerTooLong);
         }
-        flow.written += text;
-        let cleared = flow.block.push(text);
-        self.pass(&mut flow, &cleared, false);
+        state.written += text;
+        let released = state.block.push(text);
+        self.mask_and_send(&mut state, &released, false);
     }
 
     /// At the end of one of the model's replies.
     pub fn flush(&self) {
-        let mut flow = self.flow();
-        let cleared = flow.block.finish();
-        self.pass(&mut flow, &cleared, true);
-        (flow.block, flow.mask) = (self.rails.block.start(), self.rails.mask.start());
+        let mut state = self.state();
+        let released = state.block.finish();
+        self.mask_and_send(&mut state, &released, true);
+        (state.block, state.mask) = (self.rails.block.start(), self.rails.mask.start());
     }
 
-    fn pass(&self, flow: &mut Flow, cleared: &str, is_end: bool) {
-        if flow.stop.is_some() {
+    fn mask_and_send(&self, state: &mut State, released: &str, is_end: bool) {
+        if state.stop.is_some() {
             return;
         }
-        let secret = flow.block.first_replacement();
-        let mut text = flow.mask.push(&cleared[..secret.unwrap_or(cleared.len())]);
-        flow.has_masked |= flow.mask.first_replacement().is_some();
+        let secret = state.block.first_replacement();
+        let mut text = state.mask.push(&released[..secret.unwrap_or(released.len())]);
+        state.has_masked |= state.mask.first_replacement().is_some();
         if secret.is_some() {
-            self.shut(
-                flow,
-                Notice::new(
-                    "output_blocked",
-                    "The rest of the answer was withheld, because it held a secret.",
-                ),
-            );
+            self.stop(state, StopReason::OutputBlocked);
         } else if is_end {
-            text += &flow.mask.finish();
-            flow.has_masked |= flow.mask.first_replacement().is_some();
+            text += &state.mask.finish();
+            state.has_masked |= state.mask.first_replacement().is_some();
         }
         if !text.is_empty() {
-            flow.ends_in_text = true;
+            state.ends_in_text = true;
             let _ = self.events.send(Event::Part(Part::Text { text }));
         }
     }
 
-    fn shut(&self, flow: &mut Flow, notice: Notice) {
-        flow.stop.get_or_insert(notice);
-        self.shut.cancel();
+    fn stop(&self, state: &mut State, reason: StopReason) {
+        state.stop.get_or_insert(reason);
+        self.stopped.cancel();
     }
 
     /// Before another reply, so that the halves of a match cannot meet after each has passed.
-    pub fn part(&self) {
+    pub fn start_reply(&self) {
         self.flush();
-        if std::mem::take(&mut self.flow().ends_in_text) {
+        if std::mem::take(&mut self.state().ends_in_text) {
             let _ = self.events.send(Event::Part(Part::Text { text: "\n\n".to_owned() }));
         }
     }
 
     pub fn show_call(&self, call: ToolUse) {
-        self.flow().ends_in_text = false;
+        self.state().ends_in_text = false;
         let _ = self.events.send(Event::Part(Part::Call(call)));
     }
 
     /// For what the model wrote outside its answer.
-    pub fn screened(&self, value: &Value) -> Value {
+    pub fn redacted(&self, value: &Value) -> Value {
         map_texts(value, &|text| self.rails.mask.whole(&self.rails.block.whole(text)))
     }
 
     pub fn is_open(&self) -> bool {
-        !self.shut.is_cancelled()
+        !self.stopped.is_cancelled()
     }
 
-    pub async fn closed(&self) {
-        self.shut.cancelled().await;
+    pub async fn stopped(&self) {
+        self.stopped.cancelled().await;
     }
 
     /// What the model wrote, and why it was stopped if it was.
-    pub fn conclude(&self, trace: &Trace) -> (String, Option<Notice>) {
-        let mut flow = self.flow();
-        let outcome = match &flow.stop {
+    pub fn finish(&self, trace: &Trace) -> (String, Option<StopReason>) {
+        let mut state = self.state();
+        let outcome = match &state.stop {
             Some(_) => "blocked",
-            None if flow.has_masked => "masked",
+            None if state.has_masked => "masked",
             None => "passed",
         };
-        conclude(&trace.span("rail output"), "output", outcome);
-        (std::mem::take(&mut flow.written), flow.stop.clone())
+        record_outcome(&trace.span("rail output"), "output", outcome);
+        (std::mem::take(&mut state.written), state.stop)
     }
 
-    fn flow(&self) -> MutexGuard<'_, Flow<'a>> {
-        self.flow.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::{count, identifier, not_a_regex};
-use crate::db::Bound;
+use crate::sql::SqlValue;
 
 const MAX_TEXT_CHARS: usize = 20_000;
 /// Past this, JSON numbers lose digits in a browser.
@@ -46,6 +46,17 @@ enum Kind {
     Flag,
 }
 
+/// Its text is for the model.
+#[derive(Debug, thiserror::Error)]
+pub enum ArgumentError {
+    #[error("There is no parameter `{0}`.")]
+    Unknown(String),
+    #[error("`{name}` must be {expected}.")]
+    Invalid { name: String, expected: String },
+    #[error("`{0}` is required.")]
+    Missing(String),
+}
+
 impl Parameters {
     pub(super) fn read(tool: &Node) -> Result<Self, Problem> {
         let entries = tool.entries_of("parameters")?.iter();
@@ -79,17 +90,17 @@ impl Parameters {
         ])
     }
 
-    /// A value for every parameter, or what to tell the model.
-    pub fn accept(&self, given: &Fields) -> Result<Fields, String> {
+    /// A value for every parameter.
+    pub fn accept(&self, given: &Fields) -> Result<Fields, ArgumentError> {
         if let Some(name) = given.keys().find(|name| !self.0.iter().any(|it| it.name == **name)) {
-            return Err(format!("There is no parameter `{}`.", brief(name, 60)));
+            return Err(ArgumentError::Unknown(brief(name, 60)));
         }
         let accept = |Parameter { name, kind, default, .. }: &Parameter| {
             let value = match given.get(name).filter(|value| !value.is_null()) {
-                Some(value) => {
-                    kind.accept(value).ok_or_else(|| format!("`{name}` must be {}.", kind.wanted()))
-                }
-                None => default.clone().ok_or_else(|| format!("`{name}` is required.")),
+                Some(value) => kind
+                    .accept(value)
+                    .ok_or_else(|| ArgumentError::Invalid { name: name.clone(), expected: kind.expected() }),
+                None => default.clone().ok_or_else(|| ArgumentError::Missing(name.clone())),
             };
             Ok((name.clone(), value?))
         };
@@ -97,12 +108,12 @@ impl Parameters {
     }
 
     /// A missing argument is a null of the parameter's type.
-    pub(super) fn bound(&self, name: &str, arguments: &Fields) -> Bound {
+    pub(super) fn bound(&self, name: &str, arguments: &Fields) -> SqlValue {
         let value = arguments.get(name).unwrap_or(&Value::Null);
         match self.0.iter().find(|parameter| parameter.name == name).map(|parameter| &parameter.kind) {
-            Some(Kind::Integer(..)) => Bound::Integer(value.as_i64()),
-            Some(Kind::Number(..)) => Bound::Number(value.as_f64()),
-            Some(Kind::Flag) => Bound::Flag(value.as_bool()),
+            Some(Kind::Integer(..)) => SqlValue::Integer(value.as_i64()),
+            Some(Kind::Number(..)) => SqlValue::Number(value.as_f64()),
+            Some(Kind::Flag) => SqlValue::Flag(value.as_bool()),
             _ => value.as_str().into(),
         }
     }
@@ -133,7 +144,7 @@ impl Parameter {
                 };
                 Some(
                     kind.accept(&value)
-                        .ok_or_else(|| given.problem(format!("this must be {}", kind.wanted())))?,
+                        .ok_or_else(|| given.problem(format!("this must be {}", kind.expected())))?,
                 )
             }
             None => node.optional("optional", Node::flag)?.unwrap_or(false).then_some(Value::Null),
@@ -225,7 +236,7 @@ impl Kind {
         }
     }
 
-    fn wanted(&self) -> String {
+    fn expected(&self) -> String {
         match self {
             Self::Choice(choices) => format!("one of {}", quoted(choices)),
             Self::Text { max_length, pattern } => {

@@ -6,11 +6,12 @@ use badday_files::Fields;
 use badday_files::problem::Problem;
 use regex::Regex;
 
-use super::{Access, Bound, Database, DbError, Engine, FieldsExt, Transaction, Window};
+use super::{Access, Database, DbError, FieldsExt, Transaction, Window};
+use crate::config::Config;
+use crate::config::parameter::Parameters;
+use crate::config::statement::{Bindings, Sql, Statement};
 use crate::failure::Failure;
-use crate::file::Config;
-use crate::file::parameter::Parameters;
-use crate::file::statement::{Bindings, Sql, Statement};
+use crate::sql::{Engine, SqlValue};
 use crate::user::User;
 
 static CAST: LazyLock<Regex> =
@@ -23,48 +24,51 @@ static SQLITE_TYPE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum StatementKind {
     ReadTool,
     Lock,
     Step,
 }
 
-pub async fn rehearse(database: &Database, config: &Config) -> Result<(), Failure> {
-    let stage = Stage { database, app: &config.name };
+pub async fn validate_statements(database: &Database, config: &Config) -> Result<(), Failure> {
+    let validator = Validator { database, app: &config.name };
     let mut problems = Vec::new();
     for tool in &config.tools {
-        problems.extend(stage.rehearse(&tool.statement, &tool.parameters, Part::ReadTool).await?.err());
+        problems.extend(
+            validator.validate(&tool.statement, &tool.parameters, StatementKind::ReadTool).await?.err(),
+        );
     }
     for action in &config.actions {
-        match stage.rehearse(&action.lock, &action.parameters, Part::Lock).await? {
+        match validator.validate(&action.lock, &action.parameters, StatementKind::Lock).await? {
             Err(problem) => problems.push(problem),
             Ok(columns) => {
-                let strangers =
-                    action.state_columns().into_iter().filter(|(name, _)| !columns.contains(name));
-                problems.extend(strangers.map(|(name, place)| {
+                let unknown = action.state_columns().into_iter().filter(|(name, _)| !columns.contains(name));
+                problems.extend(unknown.map(|(name, place)| {
                     place.problem(format!("`lock` gives no column `{name}`")).suggest(&name, &columns)
                 }));
             }
         }
         for step in &action.steps {
-            problems.extend(stage.rehearse(&step.statement, &action.parameters, Part::Step).await?.err());
+            problems.extend(
+                validator.validate(&step.statement, &action.parameters, StatementKind::Step).await?.err(),
+            );
         }
     }
     if problems.is_empty() { Ok(()) } else { Err(Failure::File(problems)) }
 }
 
-struct Stage<'a> {
+struct Validator<'a> {
     database: &'a Database,
     app: &'a str,
 }
 
-impl Stage<'_> {
+impl Validator<'_> {
     /// Its columns, or what is wrong with it.
-    async fn rehearse(
+    async fn validate(
         &self,
         statement: &Statement,
         parameters: &Parameters,
-        part: Part,
+        kind: StatementKind,
     ) -> Result<Result<Vec<String>, Problem>, DbError> {
         let engine = self.database.engine();
         let sql = match statement.require(engine) {
@@ -75,37 +79,37 @@ impl Stage<'_> {
         let bindings =
             Bindings { parameters, arguments: &Fields::new(), user: &nobody, approval: Some((&nobody, "")) };
         // An empty id could fail a cast that a real one would pass.
-        let values: Vec<Bound> = sql
+        let values: Vec<SqlValue> = sql
             .bind(bindings)
             .into_iter()
-            .map(|it| if let Bound::Text(_) = it { Bound::Text(None) } else { it })
+            .map(|it| if let SqlValue::Text(_) = it { SqlValue::Text(None) } else { it })
             .collect();
-        let access = if part == Part::ReadTool { Access::ReadTool } else { Access::Write };
+        let access = if kind == StatementKind::ReadTool { Access::ReadTool } else { Access::Write };
         let mut transaction = self.database.begin(access).await?;
-        let outcome = inspect(&mut transaction, sql, &values, part).await;
-        transaction.undo().await;
+        let outcome = inspect(&mut transaction, sql, &values, kind).await;
+        transaction.rollback().await;
         match outcome {
             Ok(columns) => Ok(Ok(columns)),
             Err(DbError::Unusable(message)) => Ok(Err(sql.place.problem(message))),
             Err(DbError::Refused { code, message, .. }) => {
                 let problem =
                     sql.place.problem(format!("this statement does not prepare on {engine}: {message}"));
-                Ok(Err(Problem { help: self.help(&code, &message, part), ..problem }))
+                Ok(Err(Problem { help: self.help(&code, &message, kind), ..problem }))
             }
             Err(other) => Err(other),
         }
     }
 
-    fn help(&self, code: &str, message: &str, part: Part) -> Option<String> {
-        let role = if part == Part::ReadTool { "reader" } else { "tools" };
+    fn help(&self, code: &str, message: &str, kind: StatementKind) -> Option<String> {
+        let role = if kind == StatementKind::ReadTool { "reader" } else { "tools" };
         match code {
             "42501" if message.contains("shelter") => Some("a tool may not read shelter's own tables".to_owned()),
-            "42501" if part == Part::Lock => Some(format!(
+            "42501" if kind == StatementKind::Lock => Some(format!(
                 "in a new schema file, GRANT SELECT to {}_tools, and UPDATE on one column of each table that it locks", self.app
             )),
             "42501" => Some(format!("in a new schema file, GRANT what it needs to {}_{role}", self.app)),
             "42883" | "42804" => Some("a parameter is text, bigint, float8 or boolean; cast it under `postgres:`, as in `:id::uuid`".to_owned()),
-            "0A000" if part == Part::Lock => {
+            "0A000" if kind == StatementKind::Lock => {
                 Some("select from the one table to lock, with sums in subqueries; or end with `FOR UPDATE OF table`".to_owned())
             }
             _ => None,
@@ -116,29 +120,29 @@ impl Stage<'_> {
 async fn inspect(
     transaction: &mut Transaction,
     sql: &Sql,
-    values: &[Bound],
-    part: Part,
+    values: &[SqlValue],
+    kind: StatementKind,
 ) -> Result<Vec<String>, DbError> {
     let columns = transaction.columns(&sql.text, values).await?;
     let twice = columns.iter().enumerate().find(|(at, name)| columns[..*at].contains(name));
-    if let Some((_, name)) = twice.filter(|_| part != Part::Step) {
+    if let Some((_, name)) = twice.filter(|_| kind != StatementKind::Step) {
         return Err(DbError::Unusable(format!("two columns are named `{name}`; rename one with AS")));
     }
     if transaction.engine() == Engine::Sqlite {
-        inspect_program(transaction, sql, values, part).await?;
+        inspect_program(transaction, sql, values, kind).await?;
         return Ok(columns);
     }
-    let (text, values) = match part {
-        Part::Step => (sql.text.clone(), values.to_vec()),
-        _ => Window { skip: 0, take: 1, locks: part == Part::Lock && !sql.locks_rows() }
+    let (text, values) = match kind {
+        StatementKind::Step => (sql.text.clone(), values.to_vec()),
+        _ => Window { skip: 0, take: 1, locks: kind == StatementKind::Lock && !sql.locks_rows() }
             .wrap(&sql.text, values),
     };
     // Preparing checks no privilege, and planning does.
     let plan = transaction.rows_as_written(&format!("EXPLAIN VERBOSE {text}"), &values).await?;
-    match part {
-        Part::ReadTool => {}
-        Part::Lock => require_row_lock(transaction).await?,
-        Part::Step => require_sequences(transaction, &plan).await?,
+    match kind {
+        StatementKind::ReadTool => {}
+        StatementKind::Lock => require_row_lock(transaction).await?,
+        StatementKind::Step => require_sequences(transaction, &plan).await?,
     }
     Ok(columns)
 }
@@ -184,8 +188,8 @@ async fn require_sequences(transaction: &mut Transaction, plan: &[Fields]) -> Re
 async fn inspect_program(
     transaction: &mut Transaction,
     sql: &Sql,
-    values: &[Bound],
-    part: Part,
+    values: &[SqlValue],
+    kind: StatementKind,
 ) -> Result<(), DbError> {
     if let Some(cast) = CAST.captures_iter(&sql.text).find(|cast| !SQLITE_TYPE.is_match(&cast[1])) {
         let message = format!(
@@ -201,7 +205,7 @@ async fn inspect_program(
         if matches!(opcode.as_str(), "OpenRead" | "OpenWrite" | "ReopenIdx") && ours.contains(&page) {
             return Err(DbError::Unusable("this statement reaches shelter's own tables".to_owned()));
         }
-        if opcode == "Transaction" && page != Some(0) && part != Part::Step {
+        if opcode == "Transaction" && page != Some(0) && kind != StatementKind::Step {
             return Err(DbError::Unusable("this statement writes, and may only read".to_owned()));
         }
     }

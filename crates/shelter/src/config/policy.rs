@@ -1,7 +1,7 @@
 //! Who may approve an action, and when it is allowed: pure functions of four facts.
 
 use badday_files::Fields;
-use badday_files::cel::{OVER_BUDGET, compile, evaluate, from_fields, variable, walk};
+use badday_files::cel::{EvaluationError, compile, evaluate, from_fields, variable, walk};
 use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
 use cel::Value::{Float, Int};
@@ -24,7 +24,7 @@ pub struct Facts<'a> {
 }
 
 /// The names that an action's expressions may use.
-pub(super) struct Vocabulary<'a> {
+pub(super) struct KnownNames<'a> {
     pub(super) parameters: &'a [String],
     pub(super) claims: &'a [String],
 }
@@ -35,6 +35,23 @@ pub struct Expression {
     /// The `args` and `amount` of `args.amount`.
     selections: Vec<(String, String)>,
     needs_approver: bool,
+}
+
+/// In fixed words, since the CEL library's own errors can quote the data.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ExpressionError {
+    #[error("{}", EvaluationError::OverBudget)]
+    OverBudget,
+    #[error("it mixes whole numbers and fractions, which needs `double()`")]
+    MixedNumbers,
+    #[error("a field that it needs is missing")]
+    MissingField,
+    #[error("a value is null or of another type")]
+    WrongType,
+    #[error("its value is not JSON")]
+    NotJson,
+    #[error("it gives neither true nor false")]
+    NotBoolean,
 }
 
 pub struct Rule {
@@ -50,7 +67,7 @@ pub struct Policy {
 }
 
 impl Expression {
-    pub(super) fn read(node: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+    pub(super) fn read(node: &Node, known_names: &KnownNames) -> Result<Self, Problem> {
         let program = compile(node, &VARIABLES)?;
         let (mut selections, mut needs_approver) = (Vec::new(), false);
         walk(&program, &mut |part, bound| {
@@ -61,10 +78,10 @@ impl Expression {
             }
             true
         });
-        let of_users = user_fields(vocabulary.claims);
+        let of_users = user_fields(known_names.claims);
         for (variable, field) in &selections {
             let known = match variable.as_str() {
-                "args" => vocabulary.parameters,
+                "args" => known_names.parameters,
                 "requester" | "approver" => &of_users,
                 _ => continue,
             };
@@ -79,39 +96,41 @@ impl Expression {
         self.selections.iter().filter(|(of, _)| of == variable).map(|(_, field)| field.clone()).collect()
     }
 
-    pub(super) fn is_due(&self, facts: Facts) -> bool {
+    pub(super) fn can_evaluate(&self, facts: Facts) -> bool {
         facts.approver.is_some() || !self.needs_approver
     }
 
-    /// The error is in fixed words, since the library's own can quote the data.
-    pub fn value(&self, facts: Facts) -> Result<Value, &'static str> {
+    pub fn value(&self, facts: Facts) -> Result<Value, ExpressionError> {
         let (requester, approver) = (facts.requester.fields(), facts.approver.map(User::fields));
         let given = [Some(&requester), approver.as_ref(), Some(facts.state), Some(facts.arguments)];
         let variables =
             VARIABLES.into_iter().zip(given).filter_map(|(name, it)| Some((name, from_fields(it?))));
-        let value = evaluate(&self.program, variables).ok_or(OVER_BUDGET)?.map_err(|error| match error {
-            ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
-            | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
-                "it mixes whole numbers and fractions, which needs `double()`"
-            }
-            ExecutionError::NoSuchKey(_) => "a field that it needs is missing",
-            _ => "a value is null or of another type",
+        let value = evaluate(&self.program, variables).map_err(|error| match error {
+            EvaluationError::OverBudget => ExpressionError::OverBudget,
+            EvaluationError::Execution(error) => match error {
+                ExecutionError::UnsupportedBinaryOperator(_, Int(_), Float(_))
+                | ExecutionError::UnsupportedBinaryOperator(_, Float(_), Int(_)) => {
+                    ExpressionError::MixedNumbers
+                }
+                ExecutionError::NoSuchKey(_) => ExpressionError::MissingField,
+                _ => ExpressionError::WrongType,
+            },
         })?;
-        value.json().map_err(|_| "its value is not JSON")
+        value.json().map_err(|_| ExpressionError::NotJson)
     }
 
-    fn verdict(&self, facts: Facts) -> Result<bool, &'static str> {
-        self.value(facts)?.as_bool().ok_or("it gives neither true nor false")
+    fn verdict(&self, facts: Facts) -> Result<bool, ExpressionError> {
+        self.value(facts)?.as_bool().ok_or(ExpressionError::NotBoolean)
     }
 }
 
 impl Policy {
-    pub(super) fn read(key: &Node, action: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+    pub(super) fn read(key: &Node, action: &Node, known_names: &KnownNames) -> Result<Self, Problem> {
         let rule = |node: &Node| {
             node.only_keys(&["rule", "message"])?;
             let source = node.require("rule")?;
             Ok(Rule {
-                condition: Expression::read(source, vocabulary)?,
+                condition: Expression::read(source, known_names)?,
                 source: source.text()?.trim().to_owned(),
                 message: node.require("message")?.filled_text()?.trim().to_owned(),
             })
@@ -126,7 +145,7 @@ impl Policy {
                 .help("write a rule such as `approvers: \"'leads' in approver.groups\"`")
         };
         let node = action.get("approvers").ok_or_else(|| no_approver(key))?;
-        let approvers = Expression::read(node, vocabulary)?;
+        let approvers = Expression::read(node, known_names)?;
         if !approvers.needs_approver {
             return Err(no_approver(node));
         }
@@ -140,8 +159,8 @@ impl Policy {
     }
 
     /// The message of the first rule that does not hold. With no approver, rules about one are left for later.
-    pub fn objection(&self, facts: Facts) -> Option<String> {
-        let mut due = self.rules.iter().filter(|rule| rule.condition.is_due(facts));
+    pub fn violation(&self, facts: Facts) -> Option<String> {
+        let mut due = self.rules.iter().filter(|rule| rule.condition.can_evaluate(facts));
         due.find_map(|rule| match rule.condition.verdict(facts) {
             Ok(true) => None,
             Ok(false) => Some(rule.message.clone()),

@@ -26,9 +26,9 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The user's identity, which can be passed on and not read.
 #[derive(Clone)]
-pub struct Passed(HeaderValue);
+pub struct ForwardedIdentity(HeaderValue);
 
-impl Passed {
+impl ForwardedIdentity {
     pub fn new(identity: &str) -> Self {
         let mut value = HeaderValue::from_str(identity).expect("it came from a header");
         value.set_sensitive(true);
@@ -42,7 +42,7 @@ pub struct ToolServer {
     keys: Keyring,
 }
 
-pub struct Link {
+pub struct ToolClient {
     service: RunningService<RoleClient, ()>,
 }
 
@@ -69,10 +69,10 @@ impl ToolServer {
     /// With the tools of `include` that the server has.
     pub async fn connect(
         &self,
-        identity: Passed,
+        identity: ForwardedIdentity,
         include: &[String],
         trace: &Trace,
-    ) -> Result<(Link, Vec<ToolSpec>), ApiError> {
+    ) -> Result<(ToolClient, Vec<ToolSpec>), ApiError> {
         let mut headers: HashMap<_, _> =
             trace.headers().iter().map(|(name, value)| (name.clone(), value.clone())).collect();
         headers.insert(HeaderName::from_static(IDENTITY_HEADER), identity.0);
@@ -112,11 +112,11 @@ impl ToolServer {
                     schema: Value::Object((*tool.input_schema).clone()),
                 }
             });
-        Ok((Link { service }, specs.collect()))
+        Ok((ToolClient { service }, specs.collect()))
     }
 }
 
-impl Link {
+impl ToolClient {
     /// A call is sent once. Whether to try again is the model's choice, and costs it budget.
     pub async fn call(&self, call: ToolCall, trace: &Trace) -> Outcome {
         let mut request = CallToolRequestParams::new(call.name).with_arguments(call.args);

@@ -8,13 +8,14 @@ use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
 
 use super::parameter::Parameters;
-use super::policy::{Expression, Facts, Policy, Vocabulary};
+use super::policy::{Expression, ExpressionError, Facts, KnownNames, Policy};
 use super::statement::{Statement, Verb, person_names};
 use super::template::Template;
 use super::tool::refuse_unscoped;
 use super::{duration, identifier};
 
 const DEFAULT_LIFE: Duration = Duration::from_mins(15);
+const MAX_LIFE: Duration = Duration::from_hours(30 * 24);
 const KEYS: [&str; 12] = [
     "description",
     "parameters",
@@ -56,12 +57,20 @@ pub struct Outbox {
     payload: Vec<(String, Expression)>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("`{field}` in the outbox `{topic}` has no value, because {cause}")]
+pub struct PayloadError {
+    field: String,
+    topic: String,
+    cause: ExpressionError,
+}
+
 impl Action {
     pub(super) fn read(name: String, key: &Node, node: &Node, claims: &[String]) -> Result<Self, Problem> {
         node.only_keys(&KEYS)?;
         let parameters = Parameters::read(node)?;
         let names = parameters.names();
-        let vocabulary = Vocabulary { parameters: &names, claims };
+        let known_names = KnownNames { parameters: &names, claims };
         let for_lock = [names.clone(), person_names("user", claims)].concat();
         let for_steps =
             [for_lock.clone(), person_names("approver", claims), vec!["nonce".to_owned()]].concat();
@@ -73,10 +82,10 @@ impl Action {
             resource: Template::read(node.require("resource")?, &names)?,
             summary: Template::read(node.require("summary")?, &names)?,
             lock: Statement::parse(node.require("lock")?, Verb::Read, &for_lock)?,
-            policy: Policy::read(key, node, &vocabulary)?,
+            policy: Policy::read(key, node, &known_names)?,
             steps: steps.collect::<Result<_, _>>()?,
-            outbox: node.optional("outbox", |outbox| Outbox::read(outbox, &vocabulary))?,
-            life: node.optional("expires_after", |life| duration(life, "30d"))?.unwrap_or(DEFAULT_LIFE),
+            outbox: node.optional("outbox", |outbox| Outbox::read(outbox, &known_names))?,
+            life: node.optional("expires_after", |life| duration(life, MAX_LIFE))?.unwrap_or(DEFAULT_LIFE),
             policy_version: digest(versioned.into()),
             name,
             parameters,
@@ -121,21 +130,19 @@ impl Step {
 
 impl Outbox {
     /// With no approver, the fields that are about one are left out.
-    pub fn fill(&self, facts: Facts) -> Result<Fields, String> {
-        let due = self.payload.iter().filter(|(_, expression)| expression.is_due(facts));
+    pub fn fill(&self, facts: Facts) -> Result<Fields, PayloadError> {
+        let due = self.payload.iter().filter(|(_, expression)| expression.can_evaluate(facts));
         due.map(|(name, expression)| match expression.value(facts) {
             Ok(value) => Ok((name.clone(), value)),
-            Err(cause) => {
-                Err(format!("`{name}` in the outbox `{}` has no value, because {cause}", self.topic))
-            }
+            Err(cause) => Err(PayloadError { field: name.clone(), topic: self.topic.clone(), cause }),
         })
         .collect()
     }
 
-    fn read(node: &Node, vocabulary: &Vocabulary) -> Result<Self, Problem> {
+    fn read(node: &Node, known_names: &KnownNames) -> Result<Self, Problem> {
         node.only_keys(&["topic", "payload"])?;
         let field =
-            |(key, value): &(Node, Node)| Ok((key.text()?.to_owned(), Expression::read(value, vocabulary)?));
+            |(key, value): &(Node, Node)| Ok((key.text()?.to_owned(), Expression::read(value, known_names)?));
         Ok(Self {
             topic: identifier(node.require("topic")?)?,
             payload: node.require("payload")?.entries()?.iter().map(field).collect::<Result<_, Problem>>()?,

@@ -3,16 +3,16 @@
 use badday_files::Fields;
 
 use crate::clock;
+use crate::config::Config;
+use crate::config::policy::Facts;
 use crate::db::{Database, DbError, FieldsExt};
-use crate::file::Config;
-use crate::file::policy::Facts;
 use crate::protocol::{Card, Page, Proposal, Status};
-use crate::store::audit::{self, PolicyContext};
+use crate::store::audit::{self, Event, PolicyContext};
 use crate::store::proposals;
 use crate::user::User;
 
 const PAGE: usize = 50;
-/// The policy is not SQL, so rows are sifted here. One request looks at `BATCH * BATCHES` at most.
+/// The policy is not SQL, so rows are filtered here. One request looks at `BATCH * BATCHES` at most.
 const BATCH: usize = 250;
 const BATCHES: usize = 20;
 
@@ -48,7 +48,7 @@ pub async fn cards(
 ) -> Result<Page<Card>, DbError> {
     let start = before.and_then(|text| text.split_once('.')).filter(|(_, id)| crate::keys::is_id(id));
     let start = start.and_then(|(time, id)| Some((time.parse().ok()?, id.to_owned())));
-    let (items, next) = sift(
+    let (items, next) = filtered_page(
         start.unwrap_or((i64::MAX, String::new())),
         |(time, id)| async move { proposals::newest(database, only_pending, (time, &id), BATCH).await },
         |proposal| (proposal.created_at, proposal.terms.nonce.clone()),
@@ -67,18 +67,18 @@ pub async fn audit_rows(
     user: &User,
     before: Option<&str>,
 ) -> Result<Page<Fields>, DbError> {
-    let (items, next) = sift(
+    let (items, next) = filtered_page(
         before.and_then(|text| text.parse().ok()).unwrap_or(i64::MAX),
         |before| audit::before(database, before, BATCH),
         |row| row.integer("seq").unwrap_or_default(),
-        |row| sees_row(config, &row, user)?.then_some(row),
+        |row| may_see_row(config, &row, user)?.then_some(row),
     )
     .await?;
     Ok(Page { items, next: next.map(|row| row.to_string()) })
 }
 
 /// A page of the rows before `place` that are `shown`, and the place of the next page.
-async fn sift<Place: Clone, Row, Item, Batch: Future<Output = Result<Vec<Row>, DbError>>>(
+async fn filtered_page<Place: Clone, Row, Item, Batch: Future<Output = Result<Vec<Row>, DbError>>>(
     mut place: Place,
     batch_before: impl Fn(Place) -> Batch,
     place_of: impl Fn(&Row) -> Place,
@@ -102,9 +102,9 @@ async fn sift<Place: Clone, Row, Item, Batch: Future<Output = Result<Vec<Row>, D
     Ok((items, Some(place)))
 }
 
-fn sees_row(config: &Config, row: &Fields, user: &User) -> Option<bool> {
+fn may_see_row(config: &Config, row: &Fields, user: &User) -> Option<bool> {
     // Merely to have tried to approve shows nothing.
-    let has_answered = row["approver"] == *user.id && row["event"] != "approval_refused";
+    let has_answered = row["approver"] == *user.id && row["event"] != Event::ApprovalRefused.as_str();
     if row["requester"] == *user.id || has_answered {
         return Some(true);
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::db::Engine;
+use super::Engine;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Scanned {
@@ -13,6 +13,30 @@ pub struct Scanned {
     pub names: Vec<String>,
     /// Keywords and names, quoted or not, in lower case.
     pub words: Vec<String>,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum ScanError {
+    #[error("a quote is never closed")]
+    UnclosedQuote,
+    #[error("a quote or a comment is never closed")]
+    Unclosed,
+    #[error("a comment is inside another")]
+    NestedComment,
+    #[error("it has a no-break space, or the like, where SQL needs a plain one")]
+    UnusualSpace,
+    #[error("it holds a NUL character")]
+    Nul,
+    #[error("it is more than one statement")]
+    SeveralStatements,
+    #[error("a `)` closes nothing")]
+    UnopenedParenthesis,
+    #[error("a `(` is never closed")]
+    UnclosedParenthesis,
+    #[error("`{0}` starts a parameter; write it as `:name`")]
+    NativeParameter(String),
+    #[error("`:{0}` is a list; write `IN (:{0})`")]
+    ListOutsideIn(String),
 }
 
 const COMMON: &str = r#"(?<comment>--[^\r\n]*|/\*(?s:.*?)\*/)|(?<text>'(?:[^']|'')*')|(?<quoted>"(?:[^"]|"")*")|::|:(?<name>[A-Za-z_][\w$]*(?:\.[A-Za-z_][\w$]*)?)|(?<word>\w[\w$]*)|(?<open>['"]|/\*)|(?s:.)"#;
@@ -30,36 +54,36 @@ fn tokens(own: &str) -> Regex {
     Regex::new(&format!("^(?:{own}|{COMMON})").replace(r"\w", r"[A-Za-z0-9_[^\x00-\x7f]]")).expect("valid")
 }
 
-pub fn scan(source: &str, engine: Engine) -> Result<Scanned, String> {
+pub fn scan(source: &str, engine: Engine) -> Result<Scanned, ScanError> {
     let pattern = if engine == Engine::Sqlite { &SQLITE } else { &POSTGRES };
     let (mut scanned, mut rest, mut depth, mut has_ended) = (Scanned::default(), source, 0usize, false);
     while let Some(token) = pattern.captures(rest) {
         let is = |kind| token.name(kind).is_some();
         let mut piece = token.get_match().as_str();
         if is("dollar") {
-            let inside = rest[piece.len()..].find(piece).ok_or("a quote is never closed")?;
+            let inside = rest[piece.len()..].find(piece).ok_or(ScanError::UnclosedQuote)?;
             piece = &rest[..inside + 2 * piece.len()];
         }
         rest = &rest[piece.len()..];
         if is("comment") {
             if piece.starts_with("/*") && piece[2..].contains("/*") {
-                return Err("a comment is inside another".into());
+                return Err(ScanError::NestedComment);
             }
             piece = " ";
         }
         match piece {
-            _ if is("open") => return Err("a quote or a comment is never closed".into()),
-            _ if is("numbered") => return Err(format!("`{piece}` starts a parameter; write it as `:name`")),
+            _ if is("open") => return Err(ScanError::Unclosed),
+            _ if is("numbered") => return Err(ScanError::NativeParameter(piece.to_owned())),
             _ if (is("word") || is("name"))
                 && piece.contains(|c: char| c.is_whitespace() || c == '\u{feff}') =>
             {
-                return Err("it has a no-break space, or the like, where SQL needs a plain one".into());
+                return Err(ScanError::UnusualSpace);
             }
-            "\0" => return Err("it holds a NUL character".into()),
+            "\0" => return Err(ScanError::Nul),
             ";" => (has_ended, piece) = (true, ""),
-            _ if has_ended && !piece.trim().is_empty() => return Err("it is more than one statement".into()),
+            _ if has_ended && !piece.trim().is_empty() => return Err(ScanError::SeveralStatements),
             "(" => depth += 1,
-            ")" => depth = depth.checked_sub(1).ok_or("a `)` closes nothing")?,
+            ")" => depth = depth.checked_sub(1).ok_or(ScanError::UnopenedParenthesis)?,
             _ => {}
         }
         if is("word") || is("quoted") || is("bracketed") {
@@ -71,11 +95,11 @@ pub fn scan(source: &str, engine: Engine) -> Result<Scanned, String> {
         }
     }
     scanned.text = scanned.text.trim().to_owned();
-    if depth > 0 { Err("a `(` is never closed".into()) } else { Ok(scanned) }
+    if depth > 0 { Err(ScanError::UnclosedParenthesis) } else { Ok(scanned) }
 }
 
 impl Scanned {
-    fn add_parameter(&mut self, name: &str, rest: &str, engine: Engine) -> Result<(), String> {
+    fn add_parameter(&mut self, name: &str, rest: &str, engine: Engine) -> Result<(), ScanError> {
         let index = self.names.iter().position(|known| known == name).unwrap_or_else(|| {
             self.names.push(name.to_owned());
             self.names.len() - 1
@@ -91,7 +115,7 @@ impl Scanned {
         }
         self.text += &match engine {
             _ if !name.ends_with(".groups") => format!("${number}"),
-            _ if !is_alone => return Err(format!("`:{name}` is a list; write `IN (:{name})`")),
+            _ if !is_alone => return Err(ScanError::ListOutsideIn(name.to_owned())),
             Engine::Sqlite => format!("SELECT value FROM json_each(${number})"),
             Engine::Postgres => format!("SELECT unnest(${number})"),
         };
@@ -105,7 +129,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::scan;
-    use crate::db::Engine::{Postgres, Sqlite};
+    use crate::sql::Engine::{Postgres, Sqlite};
 
     #[test]
     fn casts_quotes_and_comments_hold_no_parameter() {
@@ -135,7 +159,7 @@ mod tests {
         assert!([":é", "@€", "$€", ":$"].iter().all(|own| scan(&format!("SELECT {own}"), Sqlite).is_err()));
         assert!(scan("SELECT $é$ :a $é$", Postgres).unwrap().names.is_empty());
         for source in ["SELECT\u{a0}1", "SELECT \u{feff}load_extension('x')"] {
-            assert!(scan(source, Sqlite).unwrap_err().contains("no-break space"));
+            assert!(scan(source, Sqlite).unwrap_err().to_string().contains("no-break space"));
         }
         assert_eq!(scan("SELECT 1 WHERE:a", Postgres).unwrap().text, "SELECT 1 WHERE $1");
     }
@@ -143,7 +167,7 @@ mod tests {
     #[test]
     fn groups_are_a_list() {
         assert_eq!(scan("t IN (:user.groups)", Postgres).unwrap().text, "t IN (SELECT unnest($1))");
-        assert!(scan("t = :user.groups", Sqlite).unwrap_err().contains("IN (:user.groups)"));
+        assert!(scan("t = :user.groups", Sqlite).unwrap_err().to_string().contains("IN (:user.groups)"));
     }
 
     const PIECES: [&str; 25] = [

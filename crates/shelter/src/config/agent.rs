@@ -16,6 +16,7 @@ const KEYS: [&str; 7] =
     ["model", "prompt", "include", "max_tool_calls", "time_limit", "suggestions", "rails"];
 const DEFAULT_TOOL_CALLS: usize = 12;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
+const MAX_TIME_LIMIT: Duration = Duration::from_mins(9);
 const DEFAULT_INPUT_CHARS: usize = 4000;
 const MAX_INPUT_CHARS: usize = 100_000;
 
@@ -38,6 +39,10 @@ pub struct ModelName {
     pub provider: Provider,
     pub name: String,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("a model is `openai:NAME`, for any Chat Completions server, or `anthropic:NAME`")]
+pub struct InvalidModelName;
 
 pub struct InputRails {
     pub max_chars: usize,
@@ -66,18 +71,18 @@ impl AgentSpec {
         let include = node
             .require("include")
             .map_err(|problem| problem.help("list the tools that the model may call"))?;
-        if let Some(stranger) = include
+        if let Some(unknown) = include
             .items()
             .iter()
             .find(|item| !tools.iter().any(|it| item.text().is_ok_and(|name| name == it)))
         {
-            return Err(stranger.unknown("tool", tools));
+            return Err(unknown.unknown("tool", tools));
         }
         let rails = node.get("rails");
         rails.map(|rails| rails.only_keys(&["input", "output"])).transpose()?;
         Ok(Self {
             model: node.optional("model", |model| {
-                ModelName::parse(model.text()?).map_err(|cause| model.problem(cause))
+                ModelName::parse(model.text()?).map_err(|error| model.problem(error.to_string()))
             })?,
             prompt: text.replace("\r\n", "\n"),
             prompt_version: prompt.require("version")?.filled_text()?.to_owned(),
@@ -85,7 +90,9 @@ impl AgentSpec {
             max_tool_calls: node
                 .optional("max_tool_calls", |it| count(it, 100))?
                 .unwrap_or(DEFAULT_TOOL_CALLS),
-            time_limit: node.optional("time_limit", |it| duration(it, "9m"))?.unwrap_or(DEFAULT_TIME_LIMIT),
+            time_limit: node
+                .optional("time_limit", |it| duration(it, MAX_TIME_LIMIT))?
+                .unwrap_or(DEFAULT_TIME_LIMIT),
             suggestions: node.optional("suggestions", Node::texts)?.unwrap_or_default(),
             input: InputRails::read(rails.and_then(|rails| rails.get("input")))?,
             output: OutputRails::read(rails.and_then(|rails| rails.get("output")))?,
@@ -94,15 +101,13 @@ impl AgentSpec {
 }
 
 impl ModelName {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, InvalidModelName> {
         let parts = text.split_once(':').filter(|(_, name)| !name.is_empty());
         parts
             .and_then(|(provider, name)| {
                 Some(Self { provider: Provider::named(provider)?, name: name.to_owned() })
             })
-            .ok_or_else(|| {
-                "a model is `openai:NAME`, for any Chat Completions server, or `anthropic:NAME`".into()
-            })
+            .ok_or(InvalidModelName)
     }
 }
 

@@ -9,17 +9,17 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::session::{Visitor, signed_out};
+use super::session::{Caller, signed_out};
 use crate::failure::Failure;
 use crate::keys::Keyring;
-use crate::protocol::{IDENTITY_HEADER, Notice};
+use crate::protocol::{IDENTITY_HEADER, Notice, REVOKED};
 use crate::settings::{self, Settings};
 use crate::token;
 use crate::web::{ApiError, client};
 
 const TIMEOUT: Duration = Duration::from_mins(1);
 
-pub(super) struct Records {
+pub(super) struct ToolsClient {
     client: reqwest::Client,
     url: Url,
     service_keys: Keyring,
@@ -31,7 +31,7 @@ pub(super) struct ErrorBody {
     pub(super) error: Notice,
 }
 
-impl Records {
+impl ToolsClient {
     pub(super) fn new(settings: &Settings) -> Result<Self, Failure> {
         let url = settings.url(settings::APPROVALS_URL)?;
         Ok(Self {
@@ -45,30 +45,26 @@ impl Records {
     /// Says who the request is for, in a statement that lasts for `life`.
     pub(super) fn on_behalf(
         &self,
-        visitor: &Visitor,
+        caller: &Caller,
         request: RequestBuilder,
         life: Duration,
     ) -> RequestBuilder {
-        let identity = token::IDENTITY.sign(&self.identity_keys, &visitor.identity, life);
-        request.header(IDENTITY_HEADER, identity).headers(visitor.trace.headers())
+        let identity = token::IDENTITY.sign(&self.identity_keys, &caller.identity, life);
+        request.header(IDENTITY_HEADER, identity).headers(caller.trace.headers())
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(
-        &self,
-        visitor: &Visitor,
-        path: &str,
-    ) -> Result<T, ApiError> {
-        self.send(self.on_behalf(visitor, self.client.get(client::join(&self.url, path)), TIMEOUT)).await
+    pub(super) async fn get<T: DeserializeOwned>(&self, caller: &Caller, path: &str) -> Result<T, ApiError> {
+        self.send(self.on_behalf(caller, self.client.get(client::join(&self.url, path)), TIMEOUT)).await
     }
 
     pub(super) async fn list<T: DeserializeOwned>(
         &self,
-        visitor: &Visitor,
+        caller: &Caller,
         path: &str,
         query: &impl Serialize,
     ) -> Result<T, ApiError> {
         self.send(self.on_behalf(
-            visitor,
+            caller,
             self.client.get(client::join(&self.url, path)).query(query),
             TIMEOUT,
         ))
@@ -77,16 +73,12 @@ impl Records {
 
     pub(super) async fn post<T: DeserializeOwned>(
         &self,
-        visitor: &Visitor,
+        caller: &Caller,
         path: &str,
         body: &impl Serialize,
     ) -> Result<T, ApiError> {
-        self.send(self.on_behalf(
-            visitor,
-            self.client.post(client::join(&self.url, path)).json(body),
-            TIMEOUT,
-        ))
-        .await
+        self.send(self.on_behalf(caller, self.client.post(client::join(&self.url, path)).json(body), TIMEOUT))
+            .await
     }
 
     /// For no user.
@@ -104,7 +96,7 @@ impl Records {
             return response.json().await.map_err(broke);
         }
         Err(match response.json::<ErrorBody>().await {
-            Ok(body) if body.error.code == "revoked" => signed_out(),
+            Ok(body) if body.error.code == REVOKED => signed_out(),
             Ok(body) if status == StatusCode::UNAUTHORIZED => unavailable(&body.error.message),
             Ok(body) => ApiError { status, notice: body.error },
             Err(_) => unavailable(&format!("HTTP {status}")),

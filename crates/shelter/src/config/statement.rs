@@ -5,14 +5,13 @@ use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
 
 use super::parameter::Parameters;
-use super::sql::scan;
-use crate::db::{Bound, Engine};
+use crate::sql::{Engine, SqlValue, scan};
 use crate::user::User;
 
 const MAX_BYTES: usize = 64 << 10;
 
 /// Each runs text as SQL, changes the role, or reaches files or other servers. A `*` ends a prefix.
-const OPEN_DOORS: [&str; 19] = [
+const FORBIDDEN_FUNCTIONS: [&str; 19] = [
     "set_config",
     "query_to_xml*",
     "cursor_to_xml*",
@@ -114,9 +113,9 @@ impl Statement {
         Self::read(node, |node, engine| Sql::parse(node, engine, verb, known))
     }
 
-    /// It was rehearsed for this engine at the start.
+    /// It was validated for this engine at the start.
     pub fn on(&self, engine: Engine) -> &Sql {
-        self.get(engine).expect("rehearsed")
+        self.get(engine).expect("validated")
     }
 
     pub(super) fn uses(&self, name: &str) -> bool {
@@ -149,7 +148,7 @@ impl Sql {
             let openers = openers.join(", ").to_uppercase();
             return Err(node.problem(format!("this statement must start with one of {openers}")).help(help));
         }
-        if let Some(word) = scanned.words.iter().find(|word| is_open_door(word)) {
+        if let Some(word) = scanned.words.iter().find(|word| is_forbidden_function(word)) {
             let message =
                 format!("`{word}` runs text as SQL, changes the role or reaches outside the database");
             return Err(node.problem(message).help("a statement may not use it"));
@@ -164,9 +163,9 @@ impl Sql {
         self.words.windows(2).any(|pair| matches!(pair[0].as_str(), "for" | "key") && pair[1] == "update")
     }
 
-    pub fn bind(&self, bindings: Bindings) -> Vec<Bound> {
+    pub fn bind(&self, bindings: Bindings) -> Vec<SqlValue> {
         let of_user = |user: &User, field: &str| match field {
-            "groups" => Bound::Texts(user.groups.clone()),
+            "groups" => SqlValue::Texts(user.groups.clone()),
             _ => user.text(field).into(),
         };
         let bind = |name: &String| match (name.split_once('.'), bindings.approval) {
@@ -179,10 +178,10 @@ impl Sql {
     }
 }
 
-fn is_open_door(word: &str) -> bool {
-    OPEN_DOORS
+fn is_forbidden_function(word: &str) -> bool {
+    FORBIDDEN_FUNCTIONS
         .iter()
-        .any(|door| door.strip_suffix('*').map_or(word == *door, |start| word.starts_with(start)))
+        .any(|name| name.strip_suffix('*').map_or(word == *name, |start| word.starts_with(start)))
 }
 
 /// `user.id` and the like.

@@ -4,7 +4,8 @@ pub mod action;
 pub mod agent;
 pub mod parameter;
 pub mod policy;
-mod sql;
+#[cfg(test)]
+mod schema_tests;
 pub mod statement;
 mod template;
 #[cfg(test)]
@@ -32,6 +33,7 @@ const FORMAT: usize = 1;
 const KEYS: [&str; 9] =
     ["format", "name", "title", "database", "user_claims", "demo_users", "tools", "actions", "agent"];
 const DEFAULT_STATEMENT_TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_STATEMENT_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// The tool that comes with any action.
 pub const GET_PROPOSAL: &str = "get_proposal";
@@ -61,6 +63,12 @@ pub struct Script {
     pub path: PathBuf,
 }
 
+#[derive(Clone, Copy)]
+enum Section {
+    Tools,
+    Actions,
+}
+
 impl Config {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let root = yaml::read_file(path)?;
@@ -69,11 +77,11 @@ impl Config {
 
     /// Gives the first mistake of each tool and action.
     fn from_node(root: &Node, folder: &Path) -> Result<Self, Vec<Problem>> {
-        let mut config = Self::head(root, folder).map_err(|problem| vec![problem])?;
+        let mut config = Self::read_top_level(root, folder).map_err(|problem| vec![problem])?;
         let mut problems = Vec::new();
         let mut names = vec![GET_PROPOSAL.to_owned()];
-        for section in ["tools", "actions"] {
-            for (key, node) in root.entries_of(section).map_err(|problem| vec![problem])? {
+        for (name, section) in [("tools", Section::Tools), ("actions", Section::Actions)] {
+            for (key, node) in root.entries_of(name).map_err(|problem| vec![problem])? {
                 problems.extend(config.declare(section, key, node, &mut names).err());
             }
         }
@@ -90,7 +98,7 @@ impl Config {
         if problems.is_empty() { Ok(config) } else { Err(problems) }
     }
 
-    fn head(root: &Node, folder: &Path) -> Result<Self, Problem> {
+    fn read_top_level(root: &Node, folder: &Path) -> Result<Self, Problem> {
         root.known_format(FORMAT).map_err(|problem| problem.help("upgrade shelter"))?;
         root.only_keys(&KEYS)?;
         let name = identifier(root.require("name")?)?;
@@ -114,7 +122,8 @@ impl Config {
             digest: digest(root.json()?),
             schema: scripts("schema")?,
             demo_data: scripts("demo_data")?,
-            statement_timeout: timeout.map_or(Ok(DEFAULT_STATEMENT_TIMEOUT), |node| duration(node, "1m"))?,
+            statement_timeout: timeout
+                .map_or(Ok(DEFAULT_STATEMENT_TIMEOUT), |node| duration(node, MAX_STATEMENT_TIMEOUT))?,
             demo_users: demo_users.collect::<Result<_, _>>()?,
             user_claims,
             tools: Vec::new(),
@@ -126,7 +135,7 @@ impl Config {
 
     fn declare(
         &mut self,
-        section: &str,
+        section: Section,
         key: &Node,
         node: &Node,
         names: &mut Vec<String>,
@@ -138,8 +147,8 @@ impl Config {
         names.push(name.clone());
         let claims = &self.user_claims;
         match section {
-            "tools" => self.tools.push(ReadTool::read(name, key, node, claims)?),
-            _ => self.actions.push(Action::read(name, key, node, claims)?),
+            Section::Tools => self.tools.push(ReadTool::read(name, key, node, claims)?),
+            Section::Actions => self.actions.push(Action::read(name, key, node, claims)?),
         }
         Ok(())
     }
@@ -164,10 +173,16 @@ fn identifier(node: &Node) -> Result<String, Problem> {
     Ok(name.to_owned())
 }
 
-fn duration(node: &Node, longest: &str) -> Result<Duration, Problem> {
-    let duration = clock::duration(node.text()?).map_err(|cause| node.problem(cause))?;
-    if clock::duration(longest).is_ok_and(|longest| duration > longest) {
-        return Err(node.problem(format!("this is over the limit of {longest}")));
+/// `max` is a whole number of minutes.
+fn duration(node: &Node, max: Duration) -> Result<Duration, Problem> {
+    const MINUTES_A_DAY: u64 = 24 * 60;
+    let duration = clock::duration(node.text()?).map_err(|error| node.problem(error.to_string()))?;
+    if duration > max {
+        let limit = match max.as_secs() / 60 {
+            minutes if minutes.is_multiple_of(MINUTES_A_DAY) => format!("{}d", minutes / MINUTES_A_DAY),
+            minutes => format!("{minutes}m"),
+        };
+        return Err(node.problem(format!("this is over the limit of {limit}")));
     }
     Ok(duration.max(Duration::from_millis(1)))
 }

@@ -1,22 +1,23 @@
 use std::path::Path;
 
+use badday_files::problem::Problem;
 use badday_files::{Fields, yaml};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use super::Config;
 use super::policy::Facts;
-use super::{Config, EDITOR_SCHEMA};
 use crate::user::User;
 
-const STARTER: &str = include_str!("../../templates/shelter.yaml");
+pub(super) const STARTER: &str = include_str!("../../templates/shelter.yaml");
 
-fn read(text: &str) -> Result<Config, String> {
-    let root = yaml::parse("shelter.yaml", text.as_bytes()).map_err(|problem| problem.to_string())?;
-    Config::from_node(&root, Path::new("")).map_err(|problems| problems[0].to_string())
+pub(super) fn read(text: &str) -> Result<Config, Problem> {
+    let root = yaml::parse("shelter.yaml", text.as_bytes())?;
+    Config::from_node(&root, Path::new("")).map_err(|mut problems| problems.remove(0))
 }
 
-fn edited(old: &str, new: &str) -> Result<Config, String> {
+fn edited(old: &str, new: &str) -> Result<Config, Problem> {
     assert!(STARTER.contains(old), "{old}");
     read(&STARTER.replacen(old, new, 1))
 }
@@ -69,16 +70,18 @@ fn each_unsafe_declaration_is_refused_with_its_reason() {
         ),
         ("        rows: 1\n", "", "how many rows"),
         ("include: [list_tasks", "include: [list_task", "did you mean `list_tasks`?"),
+        ("    apply:", "    expires_after: 31d\n    apply:", "over the limit of 30d"),
+        ("  include:", "  time_limit: 10m\n  include:", "over the limit of 9m"),
         ("format: 1", "format: 2", "upgrade shelter"),
     ] {
-        let problem = edited(old, new).err().unwrap_or_else(|| panic!("`{new}` was accepted"));
+        let problem = edited(old, new).err().unwrap_or_else(|| panic!("`{new}` was accepted")).to_string();
         assert!(problem.contains(reason), "{new}: {problem}");
     }
 }
 
 #[test]
 fn the_policy_version_follows_what_decides_and_not_layout_or_description() {
-    let version = |config: Result<Config, String>| config.unwrap().actions[0].policy_version.clone();
+    let version = |config: Result<Config, Problem>| config.unwrap().actions[0].policy_version.clone();
     let first = version(read(STARTER));
     assert_eq!(version(read(&STARTER.replace('\n', "\r\n"))), first);
     assert_eq!(version(edited("Marks a task as done.", "Ends a task. # Or so.")), first);
@@ -105,43 +108,8 @@ fn a_rule_that_breaks_or_compares_two_missing_fields_says_no() {
     let (one, other, state) = (user("a", &[]), user("b", &[]), fields(json!({"status": null})));
     let facts = Facts { requester: &one, approver: Some(&other), state: &state, arguments: &state };
     for rule in ["1 + 0.5 > 1", "state.status > 1", "state.status", "approver.email == requester.email"] {
-        let objection = edited("state.status == 'open'", rule).unwrap().actions[0].policy.objection(facts);
-        assert!(objection.unwrap().contains("counts as no"), "{rule}");
-    }
-}
-
-#[test]
-fn the_editor_schema_takes_the_starter_and_no_misspelling() {
-    let schema = jsonschema::validator_for(&serde_json::from_str(EDITOR_SCHEMA).unwrap()).unwrap();
-    let is_valid = |text: &str| schema.is_valid(&yaml::parse("a", text.as_bytes()).unwrap().json().unwrap());
-    assert!(is_valid(STARTER));
-    assert!(!is_valid(&STARTER.replace("approvers:", "approver:")));
-}
-
-#[test]
-fn the_editor_schema_and_the_reader_know_the_same_keys() {
-    let schema: Value = serde_json::from_str(EDITOR_SCHEMA).unwrap();
-    let agent = &schema["$defs"]["agent"];
-    for (described, old, new) in [
-        (&schema, "format: 1", "zzz: 1"),
-        (&schema["properties"]["database"], "demo_data: demo.sql", "zzz: 1"),
-        (&schema["$defs"]["tool"], "rows: {default: 20, max: 100}", "zzz: 1"),
-        (&schema["$defs"]["action"], "resource: task {args.task_id}", "zzz: 1"),
-        (agent, "include:", "zzz:"),
-        (
-            &agent["properties"]["rails"]["properties"]["input"],
-            "include:",
-            "rails: {input: {zzz: 1}}\n  include:",
-        ),
-        (
-            &agent["properties"]["rails"]["properties"]["output"],
-            "include:",
-            "rails: {output: {zzz: 1}}\n  include:",
-        ),
-    ] {
-        let keys = badday_files::problem::quoted(described["properties"].as_object().unwrap().keys());
-        let problem = edited(old, new).err().unwrap();
-        assert!(problem.ends_with(&format!("choose from {keys}")), "{problem}");
+        let violation = edited("state.status == 'open'", rule).unwrap().actions[0].policy.violation(facts);
+        assert!(violation.unwrap().contains("counts as no"), "{rule}");
     }
 }
 
