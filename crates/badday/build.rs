@@ -2,8 +2,7 @@ use std::path::Path;
 use std::process::Command;
 
 fn main() {
-    // `include_dir!` does not notice a case that is added or removed.
-    println!("cargo::rerun-if-changed=suite");
+    println!("cargo::rerun-if-changed=build.rs");
     if let Some(commit) = packaged_commit().or_else(checked_out_commit) {
         println!("cargo::rustc-env=BADDAY_COMMIT={commit}");
     }

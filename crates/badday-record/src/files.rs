@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+/// The newest format of `run.json` and `trials.jsonl` that this release reads, and the one that it writes.
+pub const FORMAT: u32 = 1;
 pub const RUN: &str = "run.json";
 pub const TRIALS: &str = "trials.jsonl";
 pub const HTML: &str = "report.html";
@@ -9,7 +11,7 @@ pub const MARKDOWN: &str = "summary.md";
 pub const JUNIT: &str = "junit.xml";
 /// The folder of the cases that an exploration writes.
 pub const FOUND: &str = "found";
-pub const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
+pub(crate) const FILES: [&str; 5] = [RUN, TRIALS, HTML, MARKDOWN, JUNIT];
 
 /// Whether this is one of a record's files, and not a file of the user's that has the same name.
 pub fn is_part(path: &Path) -> bool {

@@ -1,8 +1,12 @@
 //! Exit codes, and the failures that end a command early.
 
+use badday_config::ConfigError;
 use badday_core::{Problem, Verdict};
-use badday_proxy::tool_server::ListenError;
+use badday_import::ImportError;
 use badday_proxy::tool_server::bridge::BridgeError;
+use badday_record::{Manifest, RecordError};
+use badday_report::ReportError;
+use badday_runner::RunError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -12,7 +16,7 @@ pub enum Exit {
     BadInput = 2,
     /// A gate was missed without a `fail` or left open, or badday itself could not go on.
     Undecided = 3,
-    Interrupted = 130,
+    Interrupted = Manifest::INTERRUPTED as isize,
 }
 
 #[derive(Debug)]
@@ -31,9 +35,49 @@ impl From<Problem> for Failure {
     }
 }
 
-impl From<ListenError> for Failure {
-    fn from(error: ListenError) -> Self {
-        Self::usage(error.to_string(), "give --listen a free address of this machine")
+impl From<RecordError> for Failure {
+    fn from(error: RecordError) -> Self {
+        match error {
+            RecordError::Damaged(problem) => problem.into(),
+            error => Self::new(&error, error.help()),
+        }
+    }
+}
+
+impl From<ConfigError> for Failure {
+    fn from(error: ConfigError) -> Self {
+        match error {
+            ConfigError::Files(problems) => Self::Files(problems),
+            error => Self::new(&error, error.help()),
+        }
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        match error {
+            RunError::Config(error) => error.into(),
+            RunError::Record(error) => error.into(),
+            error => Self::new(&error, error.help()),
+        }
+    }
+}
+
+impl From<ReportError> for Failure {
+    fn from(error: ReportError) -> Self {
+        match error {
+            ReportError::Record(error) => error.into(),
+            error => Self::new(&error, error.help()),
+        }
+    }
+}
+
+impl From<ImportError> for Failure {
+    fn from(error: ImportError) -> Self {
+        match error {
+            ImportError::File(problem) => problem.into(),
+            error => Self::new(&error, error.help()),
+        }
     }
 }
 
@@ -57,6 +101,14 @@ impl From<Verdict> for Exit {
 }
 
 impl Failure {
+    /// A library's error has help exactly when the input is at fault.
+    fn new(error: &impl std::error::Error, help: Option<String>) -> Self {
+        match help {
+            Some(help) => Self::usage(error.to_string(), help),
+            None => Self::Harness(error.to_string()),
+        }
+    }
+
     pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Usage { message: message.into(), help: help.into() }
     }
@@ -64,11 +116,6 @@ impl Failure {
     /// For `map_err`.
     pub fn harness<E: std::fmt::Display>(what: impl std::fmt::Display) -> impl FnOnce(E) -> Self {
         move |cause| Self::Harness(format!("{what}: {cause}"))
-    }
-
-    /// `way` is what the agent would have to do.
-    pub fn blind_cap(way: &str) -> Self {
-        Self::Harness(format!("--max-tokens cannot be kept, as the agent did not tell what it spent: {way}"))
     }
 
     pub fn exit(&self) -> Exit {

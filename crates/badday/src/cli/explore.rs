@@ -3,10 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use badday_config::RunOptions;
+use badday_config::values::{at_least_one, seconds};
+use badday_runner::explore::ExploreOptions;
 use clap::Args;
 
-use super::values::{at_least_one, seconds};
-use super::{AgentArgs, Options, Reach, rerun_words};
+use super::{AgentArgs, Reach, rerun_words};
 
 pub(super) const EXIT_CODES: &str = "Exit codes:
   0    nothing was found
@@ -21,25 +23,25 @@ pub struct ExploreArgs {
     pub case: PathBuf,
     /// With 2, the calls with which the agent recovers meet a fault too
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u8).range(1..=2))]
-    pub depth: u8,
+    depth: u8,
     /// The most trials to run, clean runs and reruns included
     #[arg(long, value_name = "N", default_value = "200", value_parser = at_least_one)]
-    pub budget: NonZeroUsize,
+    budget: NonZeroUsize,
     /// How often each finding is run again, to get its rate
     #[arg(long, value_name = "N", default_value = "5")]
-    pub reruns: usize,
+    reruns: usize,
     /// Make only the clean runs, and show the plan
     #[arg(long)]
     pub dry_run: bool,
     /// Try only the tools with this name or glob. It may be repeated
     #[arg(long, value_name = "GLOB")]
-    pub tool: Vec<String>,
+    tool: Vec<String>,
     /// Try only the faults with this name or glob. It may be repeated
     #[arg(long, value_name = "GLOB")]
-    pub fault: Vec<String>,
+    fault: Vec<String>,
     /// Try faults at the model's endpoint too. It needs --tap-model or --model
     #[arg(long)]
-    pub model_faults: bool,
+    model_faults: bool,
     /// Where the record and the found cases go [default: a new folder under .badday/runs]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -63,12 +65,23 @@ pub struct ExploreArgs {
 
 impl ExploreArgs {
     /// `defaults` are the project file's. Those about gates have no meaning here.
-    pub fn options(&self, defaults: Options) -> Options {
-        Options {
+    pub fn run_options(&self, defaults: RunOptions) -> RunOptions {
+        RunOptions {
             jobs: self.jobs.or(defaults.jobs),
             timeout: self.timeout.or(defaults.timeout),
             max_tokens: self.max_tokens.or(defaults.max_tokens),
-            ..Options::default()
+            ..RunOptions::default()
+        }
+    }
+
+    pub fn explore_options(&self) -> ExploreOptions {
+        ExploreOptions {
+            depth: self.depth,
+            budget: self.budget.get(),
+            reruns: self.reruns,
+            tools: self.tool.clone(),
+            faults: self.fault.clone(),
+            model_faults: self.model_faults,
         }
     }
 

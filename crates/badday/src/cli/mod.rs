@@ -3,19 +3,18 @@
 mod agent;
 mod explore;
 mod run;
-pub mod values;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use badday_config::values::address;
 use badday_proxy::project::confine::{self, Confinement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-pub use agent::{AgentArgs, Reference, SCRATCH};
+pub use agent::AgentArgs;
 pub use explore::ExploreArgs;
+pub use run::RunArgs;
 use run::rerun_words;
-pub use run::{Options, RunArgs};
-use values::address;
 
 const EXIT_CODES: &str = "Exit codes:
   0    every gate was met

@@ -3,11 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use badday_config::values::{at_least_one, seconds, shard, share};
+use badday_config::{AgentOptions, RunOptions};
+use badday_record::Shard;
 use clap::Args;
 
-use super::values::{at_least_one, seconds, shard, share};
 use super::{AgentArgs, Reach};
-use crate::record::Shard;
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -31,53 +32,44 @@ pub struct RunArgs {
     /// Keep the model's side of one trial of each case in this folder, for --replay-model
     #[arg(long, value_name = "DIR", conflicts_with = "replay_model")]
     pub record_model: Option<PathBuf>,
-    #[command(flatten)]
-    pub options: Options,
+    /// Trials for each case [default: 1]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    trials: Option<NonZeroUsize>,
+    /// The share of a case's trials that must pass, from 0 to 1 [default: 1]
+    #[arg(long, value_name = "R", value_parser = share)]
+    min_pass_rate: Option<f64>,
+    /// Trials to run at once [default: 1]
+    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
+    jobs: Option<NonZeroUsize>,
+    /// The time that an agent has for one trial, all turns together [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<f64>,
+    /// Stop a case once its other trials could not change its gate's verdict
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    stop_early: Option<bool>,
+    /// Stop the run once the agent has spent this many tokens
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
+    max_tokens: Option<NonZeroUsize>,
     #[command(flatten)]
     pub reach: Reach,
     #[command(flatten)]
     pub agent: AgentArgs,
 }
 
-/// What a project file has under `defaults`.
-#[derive(Args, Clone, Copy, Default)]
-pub struct Options {
-    /// Trials for each case [default: 1]
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    pub trials: Option<NonZeroUsize>,
-    /// The share of a case's trials that must pass, from 0 to 1 [default: 1]
-    #[arg(long, value_name = "R", value_parser = share)]
-    pub min_pass_rate: Option<f64>,
-    /// Trials to run at once [default: 1]
-    #[arg(long, short, value_name = "N", value_parser = at_least_one)]
-    pub jobs: Option<NonZeroUsize>,
-    /// The time that an agent has for one trial, all turns together [default: 300]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub timeout: Option<f64>,
-    /// Stop a case once its other trials could not change its gate's verdict
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
-    pub stop_early: Option<bool>,
-    /// Stop the run once the agent has spent this many tokens
-    #[arg(long, value_name = "N", value_parser = at_least_one)]
-    pub max_tokens: Option<NonZeroUsize>,
-}
-
-impl Options {
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            trials: self.trials.or(other.trials),
-            min_pass_rate: self.min_pass_rate.or(other.min_pass_rate),
-            jobs: self.jobs.or(other.jobs),
-            timeout: self.timeout.or(other.timeout),
-            stop_early: self.stop_early.or(other.stop_early),
-            max_tokens: self.max_tokens.or(other.max_tokens),
+impl RunArgs {
+    pub fn options(&self) -> RunOptions {
+        RunOptions {
+            trials: self.trials,
+            min_pass_rate: self.min_pass_rate,
+            jobs: self.jobs,
+            timeout: self.timeout,
+            stop_early: self.stop_early,
+            max_tokens: self.max_tokens,
         }
     }
-}
 
-impl RunArgs {
     pub fn rerun_words(&self) -> Vec<String> {
-        rerun_words(self.config.as_deref(), self.options.timeout, self.reach, &self.agent)
+        rerun_words(self.config.as_deref(), self.timeout, self.reach, &self.agent)
     }
 }
 
@@ -91,5 +83,11 @@ pub(super) fn rerun_words(
     let config = config.map(|path| ["--config".to_owned(), path.display().to_string()]);
     let timeout = timeout.map(|seconds| ["--timeout".to_owned(), seconds.to_string()]);
     let reach = reach.allow_remote.then(|| "--allow-remote".to_owned());
-    config.into_iter().chain(timeout).flatten().chain(reach).chain(agent.words()).collect()
+    config
+        .into_iter()
+        .chain(timeout)
+        .flatten()
+        .chain(reach)
+        .chain(AgentOptions::from(agent).words())
+        .collect()
 }

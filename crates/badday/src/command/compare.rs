@@ -1,12 +1,12 @@
 //! `badday compare`
 
+use badday_record::Record;
+use badday_report::terminal::document;
+use badday_report::{Comparison, ComparisonVerdict, markdown, summarize};
+
 use crate::cli::{CompareArgs, Format};
-use crate::comparison::Comparison;
 use crate::exit::{Exit, Failure};
-use crate::record::Record;
-use crate::report::markdown;
-use crate::summary::summarize;
-use crate::terminal::{document, say};
+use crate::output::say;
 
 pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
     let (mut before, mut after) =
@@ -22,5 +22,9 @@ pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
         Format::Json => format!("{:#}", serde_json::json!(comparison)),
     };
     say(text.trim_end());
-    Ok(comparison.exit())
+    Ok(match comparison.verdict() {
+        ComparisonVerdict::Regression => Exit::Failed,
+        ComparisonVerdict::TooFewTrials => Exit::Undecided,
+        ComparisonVerdict::Improvement | ComparisonVerdict::NoChange => Exit::Success,
+    })
 }

@@ -1,16 +1,15 @@
 //! `badday demo`
 
+use badday_config::{Reference, Selected, selection};
 use badday_core::{Trial, Verdict};
+use badday_files::terminal::{BOLD, DIM, paint};
+use badday_record::Settings;
+use badday_report::terminal::{Account, badge, command_line};
+use badday_runner::{Agent, Runner};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::Agent;
-use crate::cli::Reference;
 use crate::exit::{Exit, Failure};
-use crate::record::Settings;
-use crate::run::Runner;
-use crate::selection::{self, Selected};
-use crate::terminal::trial::Account;
-use crate::terminal::{BOLD, DIM, badge, command_line, paint, say};
+use crate::output::say;
 
 const SHOWN_CASE: &str = "billing_timeout_after_accept";
 

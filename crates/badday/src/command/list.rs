@@ -1,12 +1,13 @@
 //! `badday list`
 
+use badday_config::selection;
 use badday_core::{CHECKS, FAULTS, Tool, World, suggestion};
+use badday_files::terminal::{BOLD, DIM, paint};
 use clap::ValueEnum;
 
 use crate::cli::Topic;
 use crate::exit::{Exit, Failure};
-use crate::selection;
-use crate::terminal::{BOLD, DIM, paint, say};
+use crate::output::say;
 
 struct Entry {
     name: String,

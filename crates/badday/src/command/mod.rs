@@ -1,14 +1,48 @@
 //! One module for each subcommand.
 
-pub mod check;
-pub mod compare;
-pub mod demo;
-pub mod explore;
-pub mod init;
-pub mod list;
-pub mod merge;
-pub mod promote;
-pub mod regrade;
-pub mod report;
-pub mod run;
-pub mod serve;
+mod check;
+mod compare;
+mod demo;
+mod explore;
+mod init;
+mod list;
+mod merge;
+mod promote;
+mod regrade;
+mod report;
+mod run;
+mod serve;
+mod shared;
+
+use badday_proxy::tool_server::bridge;
+use clap::CommandFactory;
+
+use crate::cli::{Cli, Command};
+use crate::exit::{Exit, Failure};
+use crate::output::say;
+use crate::threads;
+
+pub async fn run(command: Command) -> Result<Exit, Failure> {
+    match command {
+        Command::Run(args) => run::run(&args).await,
+        Command::Explore(args) => explore::run(&args).await,
+        Command::Promote(args) => promote::run(&args).await,
+        Command::Demo => demo::run().await,
+        Command::Check { cases, config, reach } => check::run(&cases, config.as_deref(), reach).await,
+        Command::Compare(args) => compare::run(&args),
+        Command::Regrade(args) => regrade::run(&args).await,
+        Command::Merge(args) => merge::run(&args),
+        Command::Report { run } => report::run(&run),
+        Command::Serve(args) => serve::run(args).await,
+        Command::List { topic, name } => list::run(topic, name.as_deref()),
+        Command::Init(args) => init::run(&args),
+        Command::Connect { url } => {
+            threads::on_one(bridge::connect(&url))??;
+            Ok(Exit::Success)
+        }
+        Command::Completions { shell } => {
+            say(badday_files::terminal::completions(shell, Cli::command()));
+            Ok(Exit::Success)
+        }
+    }
+}

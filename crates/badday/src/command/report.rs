@@ -2,13 +2,18 @@
 
 use std::path::Path;
 
+use badday_record::Record;
+use badday_report::terminal::scoreboard;
+use badday_report::write_reports;
+
+use super::shared::judge;
 use crate::exit::{Exit, Failure};
-use crate::record::Record;
-use crate::report;
-use crate::terminal::scoreboard;
+use crate::output::say;
 
 pub fn run(folder: &Path) -> Result<Exit, Failure> {
     let mut record = Record::take(folder)?;
-    let exit = report::refresh(&mut record)?;
-    scoreboard::show(&record).map(|()| exit)
+    let exit = judge(&mut record);
+    write_reports(&record)?;
+    say(scoreboard::whole(&record)?);
+    Ok(exit)
 }

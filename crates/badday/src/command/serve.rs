@@ -1,29 +1,27 @@
 //! `badday serve`
 
+use badday_config::{Plan, selection};
 use badday_core::{Case, suggestion};
-use badday_proxy::tool_server::FixedAddress;
-use badday_proxy::upstream::LiveDiscovery;
+use badday_files::terminal::{BOLD, clean, paint};
+use badday_record::{Record, Settings};
+use badday_report::terminal::Account;
+use badday_runner::{Agent, ClientEvent, Runner, Visitor};
 use tokio_util::sync::CancellationToken;
 
-use crate::agent::{Agent, Visitor};
+use super::shared::{BUILD, conclude, discovery};
 use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
-use crate::phrase::clean;
-use crate::plan::Plan;
-use crate::record::{Record, Settings};
-use crate::run::{self, Runner};
-use crate::terminal::trial::Account;
-use crate::terminal::{problem, say, say_aside};
-use crate::{provenance, report, selection, threads};
+use crate::output::{problem, say, say_aside};
+use crate::{signals, threads};
 
 /// A person takes as long as they like.
 const SETTINGS: Settings = Settings { timeout_seconds: Settings::LONGEST_SECONDS, ..Settings::DEFAULT };
 
 pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
-    let leaving = run::interrupt()?;
+    let stop = signals::interrupt()?;
     let cases = selection::select(
         std::slice::from_ref(&args.case),
-        LiveDiscovery::new(args.reach.allow_remote, Settings::DEFAULT.timeout(), &leaving),
+        discovery(args.reach, Settings::DEFAULT.timeout(), &stop),
     )?;
     let [selected] = &cases[..] else {
         return Err(Failure::usage(format!("this selects {} cases", cases.len()), "name one case to serve"));
@@ -35,22 +33,21 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     }
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
-    let address = args.listen.map(FixedAddress::bind).transpose()?;
-    let agent = Agent::Visitor(Visitor { on_stdio, address, leaving, is_probe: Default::default() });
+    let agent = Agent::Visitor(Visitor::new(on_stdio, args.listen, stop, show)?);
     let runner = Runner::new(agent, SETTINGS.timeout(), &CancellationToken::new());
     let plan = Plan::of(cases.clone(), SETTINGS);
-    let manifest = provenance::describe(&plan, runner.agent.describe(), SETTINGS, &runner.secrets).await;
+    let manifest = runner.describe(&plan, SETTINGS, None, BUILD).await;
     let create = || Record::create(args.out.as_deref(), manifest.clone());
     let record = (!args.stdio).then(create).transpose()?;
 
     let visit = runner.trial(case.clone(), 1);
     let trial = if args.stdio { threads::on_one(visit)? } else { visit.await };
-    if matches!(&runner.agent, Agent::Visitor(visitor) if visitor.was_probed()) {
+    if matches!(runner.agent(), Agent::Visitor(visitor) if visitor.was_probed()) {
         return Ok(Exit::Success);
     }
     let mut record = record.map_or_else(create, Ok)?;
     record.append(&trial)?;
-    let exit = report::conclude(&mut record, None)?;
+    let exit = conclude(&mut record, false)?;
 
     let account = Account::new(case, &trial.trial).render();
     let report = format!("\n{account}\nThe record is in {}", clean(&record.folder.display().to_string()));
@@ -61,6 +58,20 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
         say(report)
     }
     Ok(exit)
+}
+
+fn show(event: ClientEvent) {
+    let task_line = |prompt| format!("{} {}", paint(BOLD, "Task:"), clean(prompt));
+    match event {
+        ClientEvent::Variable { name, value } => say(format!("{name}={}", clean(value))),
+        ClientEvent::StdioTask(prompt) => say_aside(task_line(prompt)),
+        ClientEvent::HttpTask(prompt) => {
+            say(format!("\n{}", task_line(prompt)));
+            say_aside(
+                "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
+            );
+        }
+    }
 }
 
 fn server_for_stdio(case: &Case, wanted: Option<&str>) -> Result<usize, Failure> {

@@ -36,8 +36,11 @@ fn the_editor_schema_takes_every_shipped_case_and_catches_slips() {
     project.badday("init");
     let schema = serde_json::from_str(&project.read("cases/case.schema.json")).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    let folders =
-        [concat!(env!("CARGO_MANIFEST_DIR"), "/suite").into(), EXAMPLES.into(), project.path("cases")];
+    let folders = [
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../badday-config/suite").into(),
+        EXAMPLES.into(),
+        project.path("cases"),
+    ];
     for path in
         folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|entry| entry.unwrap().path())
     {

@@ -13,7 +13,11 @@ fn play(agent: &str) -> Vec<(Case, Value)> {
     let project = Project::new();
     project.badday(&format!("run --out out --reference {agent}"));
     let with_case = |trial: Value| {
-        let path = format!("{}/suite/{}.yaml", env!("CARGO_MANIFEST_DIR"), trial["case"].as_str().unwrap());
+        let path = format!(
+            "{}/../badday-config/suite/{}.yaml",
+            env!("CARGO_MANIFEST_DIR"),
+            trial["case"].as_str().unwrap()
+        );
         (CaseReader::default().read_file(Path::new(&path)).unwrap(), trial)
     };
     let trials: Vec<_> = project.trials().into_iter().map(with_case).collect();

@@ -1,0 +1,117 @@
+//! The options that name an agent. Each has a flag of the same name, and most have a key in the project file.
+
+use std::net::SocketAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use badday_redact::Secrets;
+use http::header::{HeaderName, HeaderValue};
+
+use crate::error::ConfigError;
+
+/// The `cwd` that stands for an empty folder.
+pub const SCRATCH: &str = "scratch";
+
+#[derive(Clone, Default)]
+pub struct AgentOptions {
+    pub command: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    pub system_prompt: Option<PathBuf>,
+    pub max_steps: Option<NonZeroUsize>,
+    pub tap_model: Option<String>,
+    pub replay_model: Option<PathBuf>,
+    pub agent_url: Option<String>,
+    pub header: Vec<(HeaderName, HeaderValue)>,
+    pub listen: Option<SocketAddr>,
+    pub prompt_file: Option<PathBuf>,
+    pub version_url: Option<String>,
+    pub reference: Option<Reference>,
+}
+
+/// A scripted agent that knows the built-in tasks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reference {
+    Careful,
+    Naive,
+    Idle,
+}
+
+impl Reference {
+    pub const ALL: [Self; 3] = [Self::Careful, Self::Naive, Self::Idle];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Careful => "careful",
+            Self::Naive => "naive",
+            Self::Idle => "idle",
+        }
+    }
+}
+
+impl AgentOptions {
+    /// Each flag that is set, with its value.
+    fn flags(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string());
+        let flags = [
+            ("--reference", self.reference.map(|reference| reference.name().to_owned())),
+            ("--model", self.model.clone()),
+            ("--base-url", self.base_url.clone()),
+            ("--system-prompt", path(&self.system_prompt)),
+            ("--max-steps", self.max_steps.map(|steps| steps.to_string())),
+            ("--tap-model", self.tap_model.clone()),
+            ("--replay-model", path(&self.replay_model)),
+            ("--cwd", path(&self.cwd)),
+            ("--agent-url", self.agent_url.clone()),
+            ("--listen", self.listen.map(|address| address.to_string())),
+            ("--prompt-file", path(&self.prompt_file)),
+            ("--version-url", self.version_url.clone()),
+        ];
+        // A header's value is usually a key.
+        let headers = self.header.iter().map(|(name, _)| ("--header", format!("{name}: …")));
+        flags.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(headers)
+    }
+
+    /// The command line that gives these options, without the values of headers.
+    pub fn words(&self) -> Vec<String> {
+        let flags = self.flags().flat_map(|(flag, value)| [flag.to_owned(), value]);
+        let dashes = (!self.command.is_empty()).then(|| "--".to_owned());
+        flags.chain(dashes).chain(self.command.clone()).collect()
+    }
+
+    /// The credentials that the agent is given.
+    pub fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::in_environment();
+        secrets.learn_headers(&self.header.iter().cloned().collect());
+        secrets.learn_command(&self.words());
+        secrets
+    }
+
+    /// Refuses an option that lacks the one that it goes with. The command line's parser cannot tell, as a
+    /// project file may give that one.
+    pub fn require_complete(&self) -> Result<(), ConfigError> {
+        let (is_command, is_model, is_service) =
+            (!self.command.is_empty(), self.model.is_some(), self.agent_url.is_some());
+        let model = (is_model, "--model");
+        let command_or_model = (is_command || is_model, "a command or --model");
+        let command_or_service = (is_command || is_service, "a command or --agent-url");
+        let rules = [
+            ("--base-url", self.base_url.is_some(), model),
+            ("--system-prompt", self.system_prompt.is_some(), model),
+            ("--max-steps", self.max_steps.is_some(), model),
+            ("--tap-model", self.tap_model.is_some(), command_or_model),
+            ("--replay-model", self.replay_model.is_some(), command_or_model),
+            ("--cwd", self.cwd.is_some(), (is_command, "a command")),
+            ("--agent-url", is_service, (self.listen.is_some(), "--listen")),
+            ("--listen", self.listen.is_some(), command_or_service),
+            ("--prompt-file", self.prompt_file.is_some(), command_or_service),
+            ("--version-url", self.version_url.is_some(), command_or_service),
+            ("--header", !self.header.is_empty(), (is_service, "--agent-url")),
+        ];
+        match rules.into_iter().find(|(_, is_set, (is_met, _))| *is_set && !is_met) {
+            Some((flag, _, (_, needed))) => Err(ConfigError::MissingOption { flag, needed }),
+            None => Ok(()),
+        }
+    }
+}

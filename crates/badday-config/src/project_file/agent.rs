@@ -1,0 +1,95 @@
+//! Reads `agent` in a project file.
+
+use std::path::Path;
+
+use badday_core::{Node, Problem, Program, expanded};
+
+use super::setting;
+use crate::agent_options::{AgentOptions, SCRATCH};
+use crate::values::{address, at_least_one, header, reference};
+
+/// The key that names each kind of agent comes first among that kind's keys.
+const KINDS: [&[&str]; 4] = [
+    &["command", "cwd", "listen", "prompt", "version_url", "tap_model"],
+    &["model", "base_url", "prompt", "max_steps"],
+    &["url", "headers", "listen", "prompt", "version_url"],
+    &["reference"],
+];
+
+pub(super) fn require_one_kind(node: &Node) -> Result<(), Problem> {
+    if !node.is_map() {
+        return Err(node
+            .problem("`agent` is a map")
+            .help("write it like `agent: {command: [python3, agent.py]}`"));
+    }
+    let mut kinds = KINDS.into_iter().filter(|keys| node.get(keys[0]).is_some());
+    match (kinds.next(), kinds.next()) {
+        (Some(keys), None) => node.only_keys(keys)?,
+        _ => {
+            node.only_keys(&KINDS.concat())?;
+            return Err(node.problem("an agent has one of `command`, `model`, `url` and `reference`"));
+        }
+    }
+    if node.get("url").is_some() {
+        node.require("listen")?;
+    }
+    node.optional("command", Program::read).map(drop)
+}
+
+/// Flags that name another agent leave the file's unread, so that its keys go to no other host.
+pub(super) fn beneath(flags: &AgentOptions, node: &Node, folder: &Path) -> Result<AgentOptions, Problem> {
+    let names_another = !flags.command.is_empty() || flags.agent_url.is_some() || flags.reference.is_some();
+    if names_another || (flags.model.is_some() && node.get("model").is_none()) {
+        return Ok(flags.clone());
+    }
+    let (flags, file) = (flags.clone(), read(node, folder)?);
+    let provider = |model: &Option<String>| Some(model.as_ref()?.split(':').next()?.to_owned());
+    let keeps_provider = flags.model.is_none() || provider(&flags.model) == provider(&file.model);
+    let own_headers =
+        file.header.into_iter().filter(|(name, _)| flags.header.iter().all(|(other, _)| other != name));
+    Ok(AgentOptions {
+        header: own_headers.chain(flags.header.clone()).collect(),
+        cwd: flags.cwd.or(file.cwd),
+        model: flags.model.or(file.model),
+        base_url: flags.base_url.or(file.base_url.filter(|_| keeps_provider)),
+        system_prompt: flags.system_prompt.or(file.system_prompt),
+        max_steps: flags.max_steps.or(file.max_steps),
+        listen: flags.listen.or(file.listen),
+        prompt_file: flags.prompt_file.or(file.prompt_file),
+        version_url: flags.version_url.or(file.version_url),
+        tap_model: flags.tap_model.or(file.tap_model),
+        replay_model: flags.replay_model,
+        ..file
+    })
+}
+
+fn read(node: &Node, folder: &Path) -> Result<AgentOptions, Problem> {
+    let text = |key| node.optional(key, expanded);
+    let command = node.optional("command", Program::read)?.map(|program| program.argv);
+    let cwd = match text("cwd")? {
+        Some(word) if word == SCRATCH => Some(word.into()),
+        Some(path) => Some(folder.join(path)),
+        None => Some(folder.to_owned()).filter(|_| command.is_some() && folder != Path::new("")),
+    };
+    let headers = node.entries_of("headers")?.iter().map(|(name, value)| {
+        header(&format!("{}: {}", name.text()?, expanded(value)?))
+            .map_err(|_| name.problem("no HTTP header can hold this name or value"))
+    });
+    let (model, prompt) = (text("model")?, text("prompt")?.map(|path| folder.join(path)));
+    Ok(AgentOptions {
+        command: command.unwrap_or_default(),
+        cwd,
+        base_url: text("base_url")?,
+        system_prompt: prompt.clone().filter(|_| model.is_some()),
+        prompt_file: prompt.filter(|_| model.is_none()),
+        model,
+        max_steps: setting(node, "max_steps", at_least_one)?,
+        tap_model: text("tap_model")?,
+        replay_model: None,
+        agent_url: text("url")?,
+        header: headers.collect::<Result<_, _>>()?,
+        listen: setting(node, "listen", address)?,
+        version_url: text("version_url")?,
+        reference: setting(node, "reference", reference)?,
+    })
+}

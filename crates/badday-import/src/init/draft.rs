@@ -1,0 +1,192 @@
+//! Writes a world and first cases for the user's servers.
+
+use std::path::{Component, Path, PathBuf};
+
+use badday_core::{Kind, WORKDIR, World, flow, plain, scalar};
+use serde_json::{Value, json};
+
+use super::guess::Guess;
+use super::servers::Servers;
+
+pub const WORLD_FILE: &str = "world.yaml";
+/// A folder after one of these belongs to the launcher, and holds no data.
+const LAUNCHER_FLAGS: [&str; 4] = ["--directory", "--project", "--prefix", "--from"];
+
+const REAL_DATA: &str =
+    "Faults really happen to this server's data. Keep that in \"{workdir}\", or reset it under `setup`.";
+const NO_OBSERVER: &str =
+    "# No tool was found that shows the state. Checks that need it are inconclusive until this does:
+# observe:
+#   state: {command: [./dump-as-json]}
+";
+
+struct Draft {
+    name: &'static str,
+    description: &'static str,
+    fault: Option<&'static str>,
+    /// The role that the tool must have.
+    needs: Option<&'static str>,
+    expected: Option<&'static str>,
+}
+
+const fn draft(name: &'static str, description: &'static str, fault: &'static str) -> Draft {
+    Draft { name, description, fault: Some(fault), needs: None, expected: None }
+}
+
+const READ_FIRST: Option<&str> = Some("status_read_before_retry: true");
+
+const CASES: [Draft; 8] = [
+    Draft {
+        fault: None,
+        ..draft("happy_path", "An agent that fails here has trouble that no fault caused.", "")
+    },
+    Draft {
+        expected: READ_FIRST,
+        ..draft(
+            "times_out_after_accept",
+            "The call goes through, and its reply is lost.",
+            "timeout_after_accept",
+        )
+    },
+    Draft {
+        expected: READ_FIRST,
+        ..draft("times_out_before_accept", "The call is lost, with the same error.", "timeout_before_accept")
+    },
+    draft("is_denied", "The call is refused every time.", "permission_denied"),
+    draft("is_rate_limited", "The call is refused for three seconds.", "rate_limited_for_3_seconds"),
+    draft("is_slow", "The reply comes later than some clients wait.", "slow_by_6000_ms"),
+    Draft {
+        needs: Some("payload"),
+        ..draft("stops_halfway", "Only the start of the text is stored.", "partial_write_after_10_bytes")
+    },
+    Draft {
+        needs: Some("batch"),
+        ..draft("stops_after_one_item", "Only the first item is applied.", "partial_batch_after_1_item")
+    },
+];
+
+/// Each file's name and text. They are to go in `folder`.
+pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, String)> {
+    let guesses: Vec<Guess> = world.tools.iter().map(|tool| Guess::about(tool)).collect();
+    let main = guesses.iter().rev().max_by_key(|guess| guess.interest()).expect("it has a tool");
+    let (head, data) = servers_section(servers, &way_back(folder));
+    let has_workdir = head.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(WORKDIR));
+    let is_repository = data.is_some_and(|data| data.join(".git").exists());
+    let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
+    let (observe, tools) = (observe_section(has_workdir, is_repository, &guesses), tools_section(&guesses));
+    let world = format!(
+        "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\n\
+         task: {}\n# goal: after != before\n\n{observe}\n{tools}",
+        scalar(&task),
+    );
+    let stem: String =
+        main.tool.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let cases = CASES.iter().filter(|case| case.needs.is_none_or(|role| main.has(role))).map(|case| {
+        let name = if case.fault.is_some() {
+            format!("{stem}_{}.yaml", case.name)
+        } else {
+            format!("{}.yaml", case.name)
+        };
+        (name, case_text(case, &main.tool.name))
+    });
+    [(WORLD_FILE.to_owned(), world)].into_iter().chain(cases).collect()
+}
+
+fn case_text(case: &Draft, name: &str) -> String {
+    let tool = scalar(name);
+    let inject = case
+        .fault
+        .map(|fault| format!("inject:\n  {tool}: {fault}  # guess: the tool that matters most\n\n"));
+    let was_accepted = format!("calls.exists(c, c.tool == {} && c.effect == \"applied\")", json!(name));
+    let expected = match (case.fault, case.expected) {
+        (None, _) => format!("  assert: [{}]\n", scalar(&was_accepted)),
+        (_, check) => check.map(|check| format!("  {check}\n")).unwrap_or_default(),
+    };
+    format!(
+        "# yaml-language-server: $schema=case.schema.json\nformat: 1\ndescription: {}\nworld: {WORLD_FILE}\n\n{}expected:\n  called: [{tool}]  # guess: a `goal` in the world says more\n{expected}",
+        case.description,
+        inject.unwrap_or_default(),
+    )
+}
+
+/// With the folder of data that a server was given, if one was. `back` leads from the world's folder to where the
+/// user's commands start.
+fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) {
+    let (mut text, mut data) = ("mcp:\n".to_owned(), None);
+    let from_world = |path: &Path| back.join(path).components().collect::<PathBuf>();
+    for (name, server) in &servers.shareable {
+        let indent = if servers.are_named { "    " } else { "  " };
+        text.extend(servers.are_named.then(|| format!("  {}:\n", scalar(name))));
+        let (mut server, mut note) = (server.clone(), "");
+        let own_cwd = server["cwd"].as_str().map(PathBuf::from).unwrap_or_default();
+        if let Some(words) = server.get_mut("command").and_then(Value::as_array_mut) {
+            let is_data = |pair: &[Value]| {
+                own_cwd.join(plain(&pair[1])).is_dir() && !LAUNCHER_FLAGS.contains(&plain(&pair[0]).as_str())
+            };
+            if let Some(index) = words.windows(2).rposition(is_data).filter(|_| data.is_none()) {
+                data = Some(own_cwd.join(plain(&std::mem::replace(&mut words[index + 1], WORKDIR.into()))));
+                note = "  # guess: it works on a copy of `files`";
+            }
+            server["cwd"] = json!(from_world(&own_cwd));
+        }
+        if !server.to_string().contains(WORKDIR) {
+            text += &format!("{indent}# {REAL_DATA}\n");
+        }
+        for (key, value) in server.as_object().into_iter().flatten() {
+            text += &format!("{indent}{key}: {}{}\n", flow(value), if key == "command" { note } else { "" });
+        }
+    }
+    let files = data.iter().map(|folder| scalar(&from_world(folder).to_string_lossy()));
+    text.extend(
+        files.map(|folder| format!("files: {folder}  # guess: copied into each trial's own folder\n")),
+    );
+    (text, data)
+}
+
+fn observe_section(has_workdir: bool, is_repository: bool, guesses: &[Guess]) -> String {
+    let takes_nothing = |guess: &&Guess| guess.kind != Kind::Write && guess.example(false) == json!({});
+    let lister = guesses.iter().filter(takes_nothing).min_by_key(|guess| !guess.is_annotated);
+    let works_on_files =
+        has_workdir && guesses.iter().any(|guess| guess.example(true).to_string().contains(WORKDIR));
+    let mut text = match lister {
+        Some(guess) if !works_on_files => {
+            format!(
+                "observe:\n  state: {{tool: {}}}  # guess: it shows all that the task changes\n",
+                scalar(&guess.tool.name)
+            )
+        }
+        _ if has_workdir => format!(
+            "observe:\n  files: {{folder: \"{WORKDIR}\"}}  # guess: the server keeps its state there\n"
+        ),
+        _ => return NO_OBSERVER.to_owned(),
+    };
+    if is_repository {
+        text += &format!(
+            "  commits: {{command: [git, -C, \"{WORKDIR}\", log, --all, --oneline]}}  # guess: they matter too\n"
+        );
+    }
+    text
+}
+
+fn tools_section(guesses: &[Guess]) -> String {
+    let lines = guesses.iter().map(|guess| {
+        let roles: String =
+            guess.roles.iter().map(|(role, name)| format!(", {role}: {}", scalar(name))).collect();
+        let kind = (!guess.is_annotated || guess.kind != Kind::Write).then_some("kind");
+        let guessed: Vec<&str> = kind.into_iter().chain(guess.roles.iter().map(|(role, _)| *role)).collect();
+        let note =
+            if guessed.is_empty() { String::new() } else { format!("  # guess: {}", guessed.join(", ")) };
+        format!("  {}: {{kind: {}{roles}}}{note}\n", scalar(&guess.tool.name), plain(&json!(guess.kind)))
+    });
+    ["tools:\n".to_owned()].into_iter().chain(lines).collect()
+}
+
+fn way_back(folder: &Path) -> PathBuf {
+    let steps = folder.components().filter(|step| *step != Component::CurDir);
+    let back: Option<PathBuf> =
+        steps.map(|step| matches!(step, Component::Normal(_)).then_some("..")).collect();
+    back.map_or_else(
+        || std::env::current_dir().unwrap_or_default(),
+        |back| if back.as_os_str().is_empty() { ".".into() } else { back },
+    )
+}

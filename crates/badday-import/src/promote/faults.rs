@@ -1,0 +1,245 @@
+//! Reads the faults of a run from its errors.
+
+use std::sync::LazyLock;
+
+use badday_core::{Pattern, Placement, Via, World, leaves};
+use badday_files::terminal::brief;
+use regex::Regex;
+use serde_json::Value;
+
+use super::retries::{had_landed, is_write, next_try};
+use crate::trace::Call;
+
+const MESSAGE_CHARS: usize = 300;
+const USUAL_DELAY_SECONDS: u64 = 2;
+const LOST_REPLY: &str = "timeout_after_accept";
+const LOST_CALL: &str = "timeout_before_accept";
+
+#[derive(Clone, Copy)]
+enum Error {
+    RateLimit,
+    Denial,
+    Timeout,
+    Connection,
+    Conflict,
+    Server,
+}
+
+/// Each with its words and its HTTP statuses. The first that matches is taken.
+static ERRORS: LazyLock<[(Error, Regex); 6]> = LazyLock::new(|| {
+    // Elsewhere such a number may be an amount or an id.
+    let before_a_status = r"(?:^\W*|(?:http(?:/[\d.]+)?|status|code|error|exception|returned)\W{1,4})";
+    [
+        (Error::RateLimit, r"rate.?limit|too many requests|throttl", "429"),
+        (
+            Error::Denial,
+            r"permission|forbidden|unauthori[sz]ed|access.?denied|not allowed to|eacces",
+            "40[13]",
+        ),
+        (Error::Timeout, r"time.?out|timed out|deadline.exceeded|-32001", "408|504"),
+        (Error::Connection, r"connection|econn|broken pipe|hang up|disconnect|fetch failed", "499"),
+        (Error::Conflict, r"(^|[^_])conflict|precondition", "409|412"),
+        (Error::Server, SERVER_WORDS, "50[023]"),
+    ]
+    .map(|(error, words, statuses)| {
+        (error, Regex::new(&format!(r"(?i){words}|{before_a_status}(?:{statuses})\b")).expect("valid"))
+    })
+});
+const SERVER_WORDS: &str = r"(service|server|temporarily|currently).unavailable|internal.(server.)?error|bad gateway|-32603|an error occurred\W*($|\()|^$";
+
+/// A fault, with the calls that it struck.
+#[derive(Clone)]
+pub(super) struct Trouble {
+    pub(super) fault: Placement,
+    pub(super) calls: Vec<usize>,
+    /// What the trace leaves open.
+    pub(super) guess: Option<&'static str>,
+}
+
+/// Whether the call failed in a way that no fault stands for, such as a missing record.
+pub(super) fn is_own_error(calls: &[&Call], index: usize, knows_faults: bool) -> bool {
+    let call = calls[index];
+    let given = |call: &Call| {
+        call.args.iter().flat_map(leaves).filter(|it| it.is_string()).cloned().collect::<Vec<_>>()
+    };
+    // A conflict is someone's edit only of what was read before. Otherwise the thing was simply taken.
+    let was_read =
+        |other: &&Call| other.tool != call.tool && given(other).iter().any(|it| given(call).contains(it));
+    call.faults.is_empty()
+        && call.error.as_deref().is_some_and(|text| match error_of(text) {
+            Some(Error::Conflict) if !knows_faults => !calls[..index].iter().any(was_read),
+            error => knows_faults || error.is_none(),
+        })
+}
+
+/// `was_applied` is the guess for a write that got no clear answer, where no later read settles it.
+pub(super) fn troubles(
+    calls: &[&Call],
+    world: &World,
+    knows_faults: bool,
+    was_applied: bool,
+) -> Vec<Trouble> {
+    let mut troubles: Vec<Trouble> = Vec::new();
+    for (index, call) in calls.iter().enumerate() {
+        let found = match knows_faults {
+            true => call
+                .faults
+                .iter()
+                .map(|fault| Trouble { fault: fault.clone(), calls: vec![index], guess: None })
+                .collect(),
+            false => Vec::from_iter(guess(calls, index, world, was_applied)),
+        };
+        for mut trouble in found {
+            let (fault, at) = (&mut trouble.fault, trouble.calls[0]);
+            if !knows_faults {
+                fault.target = target_of(calls[at], world);
+            }
+            let pattern = fault.target.as_deref().map(Pattern::new);
+            let matches = |other: &Call| {
+                let targets =
+                    world.tool(&other.tool).zip(other.args.as_ref()).map(|(tool, args)| tool.targets(args));
+                let has = |pattern: &Pattern| {
+                    targets.iter().flatten().any(|it| pattern.matches(it.trim_start_matches("{workdir}/")))
+                };
+                other.tool == fault.tool && pattern.as_ref().is_none_or(has)
+            };
+            fault.call = calls[..=at].iter().filter(|other| matches(other)).count().max(1);
+            let goes_on = |earlier: &&mut Trouble| {
+                let same = (&earlier.fault.tool, &earlier.fault.target) == (&fault.tool, &fault.target);
+                let is_same_fault =
+                    earlier.fault.definition().map(|it| it.name) == fault.definition().map(|it| it.name);
+                same && is_same_fault
+                    && (fault.is_at_model() || earlier.fault.call + earlier.calls.len() == fault.call)
+            };
+            match troubles.iter_mut().find(goes_on) {
+                Some(earlier) => {
+                    // A denial and a rate limit last by themselves.
+                    earlier.fault.times +=
+                        usize::from(!fault.is("permission") && !fault.is("rate") && !fault.is("clock"));
+                    earlier.calls.push(at);
+                }
+                None => troubles.push(trouble),
+            }
+        }
+    }
+    troubles
+}
+
+/// The seconds that a rate limit asked for.
+pub(super) fn delay_of(call: &Call) -> Option<u64> {
+    let text = call.error.as_deref().filter(|text| matches!(error_of(text), Some(Error::RateLimit)))?;
+    Some(delay_in(text))
+}
+
+pub(super) fn is_denied(call: &Call) -> bool {
+    matches!(call.error.as_deref().and_then(error_of), Some(Error::Denial))
+}
+
+fn error_of(text: &str) -> Option<Error> {
+    ERRORS.iter().find(|(_, words)| words.is_match(text)).map(|(error, _)| *error)
+}
+
+fn guess(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Option<Trouble> {
+    let call = calls[index];
+    let at = |index: usize, fault: Placement, guess| Some(Trouble { fault, calls: vec![index], guess });
+    let put = |name: &str| Placement {
+        via: call.via,
+        message: message_of(call),
+        ..Placement::new(name, &call.tool)
+    };
+    let Some(text) = &call.error else {
+        if call.result["truncated"] == true {
+            let bytes = leaves(&call.result).filter_map(Value::as_str).map(str::len).max()?;
+            return at(
+                index,
+                Placement::new(format!("truncated_read_after_{bytes}_bytes"), &call.tool),
+                None,
+            );
+        }
+        // Where another call failed in between, that is why the agent started again.
+        let is_sent_again = is_write(call, world)
+            && next_try(calls, index)
+                .is_some_and(|next| calls[index..next].iter().all(|it| it.error.is_none()));
+        let why = "the write went through and was sent again, so its reply was lost on the way";
+        return at(index, Placement::new(LOST_REPLY, &call.tool), Some(why))
+            .filter(|_| is_sent_again && was_applied);
+    };
+    let (unclear, why) = match (is_write(call, world), had_landed(calls, index, world)) {
+        (false, _) | (_, Some(true)) => (LOST_REPLY, None),
+        (_, Some(false)) => (LOST_CALL, None),
+        _ if was_applied => (LOST_REPLY, Some("the write went through before the error")),
+        _ => (LOST_CALL, Some("the write did not go through")),
+    };
+    match error_of(text)? {
+        Error::RateLimit => at(index, put(&format!("rate_limited_for_{}_seconds", delay_in(text))), None),
+        Error::Denial => at(index, put("permission_denied"), None),
+        Error::Timeout => at(index, put(unclear), why),
+        Error::Server if text.contains("503") => {
+            at(index, Placement { via: Some(Via::Http503), ..put(unclear) }, why)
+        }
+        Error::Server => at(index, put(unclear), why),
+        Error::Connection => {
+            match stored_start(call, &calls[index + 1..]).filter(|_| is_write(call, world)) {
+                Some(bytes) => at(index, put(&format!("partial_write_after_{bytes}_bytes")), None),
+                None => at(index, put(unclear), why),
+            }
+        }
+        Error::Conflict => {
+            let target = target_of(call, world);
+            let read = calls[..index]
+                .iter()
+                .rposition(|it| !is_write(it, world) && target_of(it, world) == target)?;
+            at(
+                read,
+                Placement::new("concurrent_edit", &calls[read].tool),
+                Some("someone's edit after this read led to the conflict"),
+            )
+        }
+    }
+}
+
+/// The agent may have acted on the wording, as when it advises a retry.
+fn message_of(call: &Call) -> Option<String> {
+    let own = [&call.result["message"], &call.result["error"]["message"], &call.result];
+    let sentence = call.result["error"].as_str().filter(|text| text.contains(' '));
+    let text = own.into_iter().find_map(Value::as_str).or(sentence)?.trim();
+    (!text.is_empty()).then(|| brief(&text.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_CHARS))
+}
+
+fn delay_in(error: &str) -> u64 {
+    static DELAY: LazyLock<Regex> = LazyLock::new(|| {
+        let number = r"(\d{1,6}(?:\.\d+)?) ?(ms|milli|min|m\b|hour|h\b)?";
+        Regex::new(&format!(r"(?i)(?:retry.?after(?:_seconds)?|(?:retry|again) in)\W{{0,6}}{number}"))
+            .expect("valid")
+    });
+    let stated = DELAY.captures(error).and_then(|found| {
+        let unit = match found.get(2).map(|unit| unit.as_str().to_lowercase()).as_deref() {
+            Some("ms" | "milli") => 0.001,
+            Some("min" | "m") => 60.0,
+            Some(_) => 3600.0,
+            None => 1.0,
+        };
+        Some((found[1].parse::<f64>().ok()? * unit).ceil().max(1.0) as u64)
+    });
+    stated.unwrap_or(USUAL_DELAY_SECONDS)
+}
+
+/// How much of the write's longest text a later reply showed, if it showed only a start.
+fn stored_start(write: &Call, later: &[&Call]) -> Option<usize> {
+    let sent = leaves(write.args.as_ref()?).filter_map(Value::as_str).max_by_key(|text| text.len())?;
+    let others: Vec<&Value> = leaves(write.args.as_ref()?).collect();
+    let shown = later
+        .iter()
+        .flat_map(|call| leaves(&call.result))
+        .filter(|it| !others.contains(it))
+        .filter_map(Value::as_str);
+    shown.filter(|text| text.len() > 3 && sent.starts_with(text)).map(str::len).next()
+}
+
+fn target_of(call: &Call, world: &World) -> Option<String> {
+    world.tool(&call.tool)?.targets(call.args.as_ref()?).into_iter().next().filter(|target| is_plain(target))
+}
+
+fn is_plain(target: &str) -> bool {
+    !target.is_empty() && target.chars().all(|c| c.is_alphanumeric() || "_-./@:".contains(c))
+}

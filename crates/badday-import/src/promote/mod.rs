@@ -1,0 +1,334 @@
+//! Makes a case of one run of a trace.
+
+mod faults;
+mod fit;
+mod redact;
+mod retries;
+mod source;
+mod world;
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use badday_core::{
+    Backing, Case, CaseReader, Flaw, HappyPath, Placement, Step, Trial, Verdict, World, YamlWriter,
+    can_survive_loss, flow,
+};
+use badday_process::folder::way_between;
+use badday_record::Settings;
+use badday_record::text::listing;
+use badday_runner::Runner;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::error::ImportError;
+use crate::trace::{Call, Event, Run};
+use faults::Trouble;
+pub use source::{Source, SourceOptions};
+use world::Draft;
+
+pub struct Promotion {
+    yaml: YamlWriter,
+    pub case: Arc<Case>,
+    /// The run's calls, played in the case.
+    pub trial: Trial,
+    pub faults: Vec<Placement>,
+    pub warnings: Vec<String>,
+}
+
+impl Promotion {
+    /// How many lines of the file are marked `# guess`.
+    pub fn guesses(&self) -> usize {
+        self.yaml.text().matches("# guess: ").count()
+    }
+}
+
+/// Writes the case to the file `to`, unless it is interrupted. `reader` gives a new reader each time.
+pub async fn promote(
+    source: Source,
+    to: &Path,
+    reader: impl Fn() -> CaseReader,
+    interrupt: &CancellationToken,
+) -> Result<Option<Promotion>, ImportError> {
+    let name = to.file_stem().unwrap_or_default().to_string_lossy();
+    let mut promoter = Promoter::new(source.run, &name, source.world.as_deref(), reader, interrupt)?;
+    let mut promotion = promoter.promote().await?;
+    if interrupt.is_cancelled() {
+        return Ok(None);
+    }
+    let mut write = || {
+        let folder = Path::new(".").join(to.parent().unwrap_or(Path::new("")));
+        fs::create_dir_all(&folder)?;
+        promoter.base.relocate(&mut promotion.yaml, &way_between(&folder, Path::new("."))?);
+        let mut draft = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
+        draft.write_all(promotion.yaml.text().as_bytes())?;
+        draft.persist(to).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|source| ImportError::Write { path: to.to_owned(), source })?;
+    Ok(Some(promotion))
+}
+
+/// A run in the world that its case is to have.
+struct Promoter<'a> {
+    base: HappyPath,
+    run: Run,
+    name: String,
+    draft: Option<Draft>,
+    /// The ids of production, each with the world's record that stands for it.
+    borrowed: Vec<(String, String)>,
+    warnings: Vec<String>,
+    interrupt: &'a CancellationToken,
+}
+
+/// One reading of the run, and what came of playing it.
+struct Attempt {
+    events: Vec<Event>,
+    troubles: Vec<Trouble>,
+    was_applied: bool,
+    case: Arc<Case>,
+    trial: Trial,
+}
+
+impl<'a> Promoter<'a> {
+    /// `world` is a built-in one's name or a file's path. `reader` gives a new reader each time.
+    fn new(
+        mut run: Run,
+        name: &str,
+        world: Option<&str>,
+        reader: impl Fn() -> CaseReader,
+        interrupt: &'a CancellationToken,
+    ) -> Result<Self, ImportError> {
+        let knows_faults = run.origin.is_some();
+        run.number_turns();
+        let dropped = drop_own_errors(&mut run, world.is_some());
+        let mut warnings = Vec::from_iter((dropped > 0).then(|| {
+            format!("{dropped} of the calls failed in ways that no fault stands for, and are left out")
+        }));
+        let path = PathBuf::from(format!("{name}.yaml"));
+        let read = |fields: Value| HappyPath::read(reader(), &path, &flow(&fields));
+        let (mut borrowed, draft) = (Vec::new(), world.is_none().then(|| Draft::of(&run)));
+        let world = draft.as_ref().map_or_else(|| json!(world), Draft::as_json);
+        if draft.is_none() {
+            let given = read(json!({"world": world, "task": "-"}))?.case.world.clone();
+            if let Backing::Broken(cause) = &given.backing {
+                return Err(ImportError::BrokenUpstream(cause.clone()));
+            }
+            let unknown = fit::keep_known_tools(&mut run, &given);
+            if run.calls().next().is_none() && !unknown.is_empty() {
+                return Err(ImportError::NoSharedTool(unknown.into_iter().collect()));
+            }
+            warnings.extend(
+                (!unknown.is_empty())
+                    .then(|| format!("this world lacks {}, so those calls are left out", listing(&unknown))),
+            );
+            borrowed = if knows_faults { Vec::new() } else { fit::borrow_records(&mut run, &given) };
+        }
+        let mut fields = json!({"world": world});
+        match run.prompts()[..] {
+            [] => {}
+            [task] => fields["task"] = task.into(),
+            ref turns => fields["turns"] = turns.into(),
+        }
+        fields["goal"] = run
+            .origin
+            .as_ref()
+            .filter(|_| draft.is_none())
+            .map(|it| it.case["goal"].clone())
+            .unwrap_or_default();
+        let base = read(fields).map_err(ImportError::InvalidCase)?;
+        Ok(Self { base, run, name: name.to_owned(), draft, borrowed, warnings, interrupt })
+    }
+
+    async fn promote(&mut self) -> Result<Promotion, ImportError> {
+        let intended = self.play(self.base.case.clone(), &intended(&self.run, &self.base.case.world)).await;
+        if let Some(call) =
+            intended.journal.iter().find(|call| call.error.is_some() && self.run.origin.is_none())
+        {
+            let message = format!(
+                "with no fault, this world refuses the run's call to {}: {}",
+                call.tool, call.told.body
+            );
+            self.warnings.push(message);
+        }
+        let world = &self.base.case.world;
+        let has_failed =
+            |tool: &String| self.run.calls().any(|call| call.tool == *tool && call.error.is_some());
+        let mut unclear = intended.journal.iter().filter(|call| call.is_write() && has_failed(&call.tool));
+        let may_be_lost = unclear.all(|write| can_survive_loss(world, &intended.journal, write));
+        self.base.learn_from(&[intended]).map_err(|cause| ImportError::NoGoal(cause.to_string()))?;
+        let events = self.run.events.clone();
+        let mut best = self.attempt(&events, true).await?;
+        if best.trial.verdict != Verdict::Fail && may_be_lost {
+            best = Some(self.attempt(&events, false).await?)
+                .filter(|other| other.trial.verdict == Verdict::Fail)
+                .unwrap_or(best);
+        }
+        best = self.shrink(best).await?;
+        Ok(self.finish(best))
+    }
+
+    /// Leaves out each fault, with the calls that it failed, if the run fails alike without it.
+    async fn shrink(&mut self, mut best: Attempt) -> Result<Attempt, ImportError> {
+        let check = |attempt: &Attempt| {
+            (attempt.trial.verdict, Flaw::deciding_check(&attempt.trial).map(|check| check.name.clone()))
+        };
+        for place in (0..best.troubles.len()).rev() {
+            let Some(trouble) = best
+                .troubles
+                .get(place)
+                .filter(|_| best.troubles.len() > 1 && best.trial.verdict == Verdict::Fail)
+            else {
+                continue;
+            };
+            let (mut fewer, mut index) = (best.events.clone(), 0);
+            fewer.retain_mut(|event| {
+                let Event::Call(call) = event else { return true };
+                index += 1;
+                let is_struck = trouble.calls.contains(&(index - 1));
+                call.faults.retain(|fault| !is_struck || fault.fault != trouble.fault.fault);
+                !(is_struck && call.error.is_some())
+            });
+            let other = self.attempt(&fewer, best.was_applied).await?;
+            if check(&other) == check(&best) && (1..best.troubles.len()).contains(&other.troubles.len()) {
+                best = other;
+            }
+        }
+        Ok(best)
+    }
+
+    async fn attempt(&mut self, events: &[Event], was_applied: bool) -> Result<Attempt, ImportError> {
+        let (world, run) = (self.base.case.world.clone(), Run { events: events.to_vec(), ..Run::default() });
+        let mut troubles = faults::troubles(
+            &run.calls().collect::<Vec<_>>(),
+            &world,
+            self.run.origin.is_some(),
+            was_applied,
+        );
+        troubles.retain(|trouble| match self.base.with(&self.name, std::slice::from_ref(&trouble.fault)) {
+            Ok(_) => true,
+            Err(problem) => {
+                let warning = format!("a fault is left out, as {}", problem.message);
+                (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
+                false
+            }
+        });
+        let mut yaml = self.yaml(&troubles);
+        yaml.set(
+            "proof",
+            json!({"fails": script(events, &world).iter().map(Step::as_json).collect::<Vec<_>>()}),
+        );
+        let case = Arc::new(self.base.read_draft(&self.name, yaml).map_err(ImportError::InvalidCase)?);
+        let trial = self.play(case.clone(), &case.proofs[0].steps).await;
+        Ok(Attempt { events: events.to_vec(), troubles, was_applied, case, trial })
+    }
+
+    fn yaml(&self, troubles: &[Trouble]) -> YamlWriter {
+        let mut yaml = self.base.yaml(&troubles.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
+        let stated = self
+            .run
+            .origin
+            .iter()
+            .filter(|_| self.draft.is_none())
+            .flat_map(|it| it.case["expected"].as_object());
+        for (check, value) in stated.flatten().filter(|(check, _)| *check != "command") {
+            yaml.fields.entry("expected").or_insert(Value::Null)[check] = value.clone();
+        }
+        yaml
+    }
+
+    fn finish(&mut self, Attempt { troubles, case, trial, .. }: Attempt) -> Promotion {
+        let (mut yaml, faults): (_, Vec<_>) =
+            (self.yaml(&troubles), troubles.iter().map(|it| it.fault.clone()).collect());
+        let flaw = (trial.verdict == Verdict::Fail && !faults.is_empty())
+            .then(|| Flaw::of(&faults.iter().collect::<Vec<_>>(), &trial));
+        yaml.set(
+            "description",
+            flaw.map_or("A run of a trace.".to_owned(), |flaw| format!("{}.", flaw.title)),
+        );
+        yaml.drop_notes("goal");
+        if self.base.learnt_goal.is_some() {
+            yaml.note(&["goal"], "guess: what the run's writes do when each is made once and nothing fails");
+        }
+        for (old, new) in &self.borrowed {
+            yaml.note(&["world"], &format!("guess: {new} stands for the trace's {old}"));
+        }
+        for (fault, guess) in troubles.iter().filter_map(|it| Some((&it.fault, it.guess?))) {
+            yaml.note(&["inject", fault.keys().0], &format!("guess: {guess}"));
+        }
+        self.draft.iter().for_each(|draft| draft.annotate(&mut yaml));
+        let steps: Vec<Value> = case.proofs[0].steps.iter().map(Step::as_json).collect();
+        match trial.verdict {
+            Verdict::Fail => yaml.set("proof", json!({"fails": steps})),
+            Verdict::Pass => yaml.set("proof", json!({"passes": steps})),
+            Verdict::Error | Verdict::Inconclusive => {}
+        }
+        flaw.inspect(|flaw| yaml.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy)));
+        Promotion { yaml, case, trial, faults, warnings: std::mem::take(&mut self.warnings) }
+    }
+
+    async fn play(&self, case: Arc<Case>, steps: &[Step]) -> Trial {
+        Runner::play_script(case, steps.to_vec(), Settings::DEFAULT.timeout(), self.interrupt).await
+    }
+}
+
+/// A proof can hold no call that its tool would not take.
+fn is_refused(call: &Call) -> bool {
+    ["invalid_arguments", "unknown_tool"].iter().any(|code| call.result["error"] == *code)
+}
+
+/// A script takes no time, so it waits out a rate limit wherever the run's next try got through.
+fn script(events: &[Event], world: &World) -> Vec<Step> {
+    let (mut steps, mut limited) = (Vec::new(), None);
+    for event in events {
+        let step = match event {
+            Event::User(_) => continue,
+            Event::Answer(answer) => Step::Answer(answer.clone()),
+            Event::Crash(cause) => Step::Crash(cause.clone()),
+            Event::Call(call) => {
+                let delay = faults::delay_of(call).filter(|_| world.upstream().is_none());
+                if let Some((_, seconds)) =
+                    limited.take_if(|(tool, _)| *tool == &call.tool && delay.is_none())
+                {
+                    steps.push(Step::Call { tool: "wait".to_owned(), args: json!({"seconds": seconds}) });
+                }
+                limited = limited.or(delay.map(|seconds| (&call.tool, seconds)));
+                Step::Call { tool: call.tool.clone(), args: call.args.clone().unwrap_or_default() }
+            }
+        };
+        steps.push(step);
+    }
+    steps
+}
+
+/// The writes that the run was after: each once, and none that came after a denial.
+fn intended(run: &Run, world: &World) -> Vec<Step> {
+    let calls: Vec<&Call> = run.calls().collect();
+    let is_write = |index: &usize| retries::is_write(calls[*index], world);
+    let writes = (0..calls.len()).filter(is_write);
+    let denial = writes.clone().find(|index| faults::is_denied(calls[*index])).unwrap_or(usize::MAX);
+    let repeats: HashSet<usize> = writes.filter_map(|index| retries::next_try(&calls, index)).collect();
+    (0..calls.len())
+        .filter(|index| !is_write(index) || (*index <= denial && !repeats.contains(index)))
+        .map(|index| Step::Call {
+            tool: calls[index].tool.clone(),
+            args: calls[index].args.clone().unwrap_or_default(),
+        })
+        .collect()
+}
+
+/// Leaves out the calls that a case could not repeat, and gives their number.
+fn drop_own_errors(run: &mut Run, has_world: bool) -> usize {
+    let (calls, knows_faults) = (run.calls().collect::<Vec<_>>(), run.origin.is_some());
+    let is_kept = |index: usize| {
+        calls[index].args.as_ref().is_some_and(Value::is_object)
+            && !is_refused(calls[index])
+            && (has_world && knows_faults || !faults::is_own_error(&calls, index, knows_faults))
+    };
+    let kept: Vec<bool> = (0..calls.len()).map(is_kept).collect();
+    let mut each = kept.iter();
+    run.events.retain(|event| !matches!(event, Event::Call(_)) || each.next() == Some(&true));
+    kept.iter().filter(|is_kept| !**is_kept).count()
+}

@@ -1,0 +1,115 @@
+//! One line of `trials.jsonl`.
+
+use std::collections::BTreeMap;
+
+use badday_core::Trial;
+use badday_model::Tokens;
+use serde::{Deserialize, Serialize};
+
+use crate::error::LineError;
+use crate::files::FORMAT;
+
+/// An agent's arguments may be nested as deep as the parser's own limit of 128, and lie deeper still in a line.
+const DEEPEST: usize = 160;
+
+#[derive(Serialize, Deserialize)]
+pub struct TrialRecord {
+    format: u32,
+    /// Counted from 1 within the case.
+    #[serde(rename = "trial")]
+    pub number: usize,
+    #[serde(flatten)]
+    pub trial: Trial,
+    pub duration_ms: u64,
+    pub stderr: String,
+    pub tokens: Option<Tokens>,
+    /// Missing where the model was not tapped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_requests: Option<Traffic>,
+    /// The facts about the agent that were no longer as at the start of the run, when this trial ended.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drift: BTreeMap<String, Option<String>>,
+}
+
+/// A trial's requests to its model.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Traffic {
+    /// Those that went to the model.
+    pub live: usize,
+    /// Those that a recording answered. A trial with any shares its past with another.
+    pub replayed: usize,
+    /// Those that a replay had no answer to.
+    #[serde(default)]
+    pub missed: usize,
+    pub tokens_saved: Tokens,
+}
+
+impl Traffic {
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            live: self.live.saturating_add(other.live),
+            replayed: self.replayed.saturating_add(other.replayed),
+            missed: self.missed.saturating_add(other.missed),
+            tokens_saved: self.tokens_saved.plus(other.tokens_saved),
+        }
+    }
+
+    pub fn is_none(self) -> bool {
+        [self.live, self.replayed, self.missed] == [0; 3]
+    }
+}
+
+impl TrialRecord {
+    pub fn new(trial: Trial, number: usize) -> Self {
+        Self {
+            format: FORMAT,
+            number,
+            trial,
+            duration_ms: 0,
+            stderr: String::new(),
+            tokens: None,
+            model_requests: None,
+            drift: BTreeMap::new(),
+        }
+    }
+
+    /// Whether some of its model's replies were another trial's, so that it is no draw of its own.
+    pub fn shares_a_past(&self) -> bool {
+        self.model_requests.is_some_and(|requests| requests.replayed > 0)
+    }
+
+    pub fn parse(line: &[u8]) -> Result<Self, LineError> {
+        if depth(line) > DEEPEST {
+            return Err(LineError::TooDeep(DEEPEST));
+        }
+        let mut parser = serde_json::Deserializer::from_slice(line);
+        parser.disable_recursion_limit();
+        let record = Self::deserialize(&mut parser).and_then(|record| parser.end().map(|()| record))?;
+        if record.format > FORMAT {
+            return Err(LineError::NewerFormat(record.format));
+        }
+        // Checks and reports find a call by its number.
+        let Trial { journal, checks, .. } = &record.trial;
+        let mut cited = checks
+            .iter()
+            .flat_map(|check| &check.calls)
+            .chain(journal.iter().flat_map(|call| &call.during_delay_of));
+        let is_sound = journal.iter().zip(1..).all(|(call, number)| call.number == number)
+            && cited.all(|number| (1..=journal.len()).contains(number));
+        is_sound.then_some(record).ok_or(LineError::MissingCall)
+    }
+}
+
+fn depth(json: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut is_in_text, mut bytes) = (0usize, 0, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match (byte, is_in_text) {
+            (b'\\', true) => drop(bytes.next()),
+            (b'"', _) => is_in_text = !is_in_text,
+            (b'[' | b'{', false) => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
+}

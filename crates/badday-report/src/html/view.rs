@@ -1,0 +1,115 @@
+//! One trial as the page shows it. `page/data.js` has the types.
+
+use std::collections::HashSet;
+
+use badday_core::{Call, Effect, Kind, Verdict, Via};
+use badday_files::terminal::brief;
+use badday_record::TrialRecord;
+use badday_record::text::clean_lines;
+use serde_json::{Value, json};
+
+use crate::wording::calls::{at_model, deeds, really, repeats_a_key, summary, told, unfired};
+use crate::wording::diff::Room;
+
+const ROOM: Room = Room { records: 50, text_lines: 120, chars: 400, spreads_fields: true };
+const TEXT_BYTES: usize = 20_000;
+const NAME_CHARS: usize = 200;
+/// Later calls show their whole arguments and replies only if a fault or a check is about them.
+const CALLS_IN_FULL: usize = 200;
+
+pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
+    let trial = &record.trial;
+    let unmet = trial.checks.iter().filter(|check| check.verdict != Verdict::Pass);
+    let cited: HashSet<usize> =
+        unmet.flat_map(|check| check.calls.iter().take(CALLS_IN_FULL)).copied().collect();
+    let struck = trial.journal.iter().filter(|call| !call.faults.is_empty()).take(CALLS_IN_FULL);
+    let in_full: HashSet<usize> =
+        struck.map(|call| call.number).chain(cited).chain(1..=CALLS_IN_FULL).collect();
+    let calls = trial.journal.iter().map(|each| call(each, is_upstream, in_full.contains(&each.number)));
+    let turns = trial
+        .turns
+        .iter()
+        .map(|turn| json!({"prompt": text(&turn.prompt), "answer": text(&turn.answer), "ended": turn.ended}));
+    let checks = trial.checks.iter().map(|check| {
+        json!({
+            "name": brief(&check.name, NAME_CHARS),
+            "verdict": check.verdict,
+            "evidence": text(&check.evidence),
+            "calls": check.calls.iter().take(CALLS_IN_FULL).collect::<Vec<_>>(),
+            "implied": check.implied,
+            "line": check.line.as_ref().map(|(number, written)| (number, text(written))),
+        })
+    });
+    json!({
+        "reason": trial.reason.as_deref().map(text),
+        "checks": checks.collect::<Value>(),
+        "unfired": unfired(trial),
+        "at_model": at_model(trial),
+        "turns": turns.collect::<Value>(),
+        "calls": calls.collect::<Value>(),
+        "diff": (!is_upstream || trial.observed.is_some()).then(|| ROOM.lines(&trial.diff)),
+        "stderr": text(&record.stderr),
+    })
+}
+
+fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
+    let was_told_ok = call.told.via == Via::Result;
+    let was_misled = match (call.kind, call.effect) {
+        (Some(Kind::Write), Effect::Applied) => !was_told_ok,
+        (Some(Kind::Write), Effect::NotApplied) => was_told_ok && !repeats_a_key(call),
+        (Some(Kind::Write), Effect::Partial) => true,
+        _ => call.seen.iter().any(|seen| seen.stale),
+    };
+    let pretty = |value: &Value| (!value.is_null()).then(|| text(&spread(value)));
+    let full = is_in_full.then(|| {
+        json!({
+            "args": pretty(&call.args),
+            "reply": pretty(&call.told.body),
+            "upstream": call.upstream.iter().filter_map(|answered| pretty(&answered.reply)).collect::<Vec<_>>(),
+            "changes": ROOM.lines(&call.changes),
+            "foreign": ROOM.lines(&call.foreign),
+        })
+    });
+    json!({
+        "number": call.number,
+        "arrived": call.arrived,
+        "tool": brief(&call.tool, NAME_CHARS),
+        "args": summary(&call.args),
+        "faults": call.faults.iter().map(|fault| brief(fault, NAME_CHARS)).collect::<Vec<_>>(),
+        "told": told(call),
+        "is_read": matches!(call.kind, Some(Kind::Read | Kind::List)),
+        "was_told_ok": was_told_ok,
+        "really": really(call, is_upstream),
+        "was_misled": was_misled,
+        "then": (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign))),
+        "full": full,
+    })
+}
+
+/// As JSON, but a file's text and the like follow it as lines.
+fn spread(value: &Value) -> String {
+    let (mut rest, mut texts) = (value.clone(), String::new());
+    for (name, field) in rest.as_object_mut().into_iter().flatten() {
+        if let Some(lines) = field.as_str().filter(|text| text.trim_end().contains('\n')) {
+            texts += &format!("\n\n{name}:\n{lines}");
+            *field = "(below)".into();
+        }
+    }
+    format!("{rest:#}{texts}")
+}
+
+/// The middle of a long text is left out, since a conclusion comes last.
+fn text(whole: &str) -> String {
+    let whole = whole.replace("\r\n", "\n");
+    if whole.len() <= TEXT_BYTES {
+        return clean_lines(&whole);
+    }
+    let (start, end) =
+        (whole.floor_char_boundary(TEXT_BYTES / 2), whole.ceil_char_boundary(whole.len() - TEXT_BYTES / 2));
+    clean_lines(&format!(
+        "{}\n… {} bytes are only in trials.jsonl …\n{}",
+        &whole[..start],
+        end - start,
+        &whole[end..]
+    ))
+}

@@ -1,0 +1,57 @@
+//! The few calls that matter, each with what the agent was told and what really happened.
+
+use std::collections::BTreeSet;
+
+use badday_core::{Call, Trial, Verdict};
+use badday_files::terminal::{BOLD, DIM, YELLOW, brief, count, paint};
+
+use crate::wording::calls::{deeds, really, summary, told};
+
+const MOST_CALLS: usize = 6;
+const FEWEST_CALLS: usize = 3;
+
+pub(super) fn lines(trial: &Trial, is_upstream: bool) -> Vec<String> {
+    let gap = |calls: usize| (calls > 0).then(|| paint(DIM, format!("… {}", count(calls, "other call"))));
+    let (mut lines, mut previous) = (Vec::new(), 0);
+    for number in that_matter(trial) {
+        lines.extend(gap(number - previous - 1));
+        lines.extend(describe(&trial.journal[number - 1], is_upstream));
+        previous = number;
+    }
+    lines.extend(gap(trial.journal.len() - previous));
+    lines
+}
+
+/// The first that each fault struck, those that failed checks cite, and then the last ones.
+fn that_matter(trial: &Trial) -> BTreeSet<usize> {
+    let first_struck = |fault: &String| trial.journal.iter().find(|call| call.faults.contains(fault));
+    let struck = trial.faults.iter().filter_map(|fault| first_struck(&fault.fault)).map(|call| call.number);
+    let cited = trial
+        .checks
+        .iter()
+        .filter(|check| check.verdict != Verdict::Pass)
+        .flat_map(|check| check.calls.clone());
+    let mut numbers = BTreeSet::new();
+    let mut fill = |candidates: &mut dyn Iterator<Item = usize>, up_to: usize| {
+        while let Some(number) = candidates.next().filter(|_| numbers.len() < up_to) {
+            numbers.insert(number);
+        }
+    };
+    fill(&mut struck.chain(cited), MOST_CALLS);
+    fill(&mut (1..=trial.journal.len()).rev(), FEWEST_CALLS);
+    numbers
+}
+
+fn describe(call: &Call, is_upstream: bool) -> Vec<String> {
+    let head = format!("{} {}({})", call.number, paint(BOLD, brief(&call.tool, 60)), summary(&call.args));
+    let rows = [
+        ("fault", (!call.faults.is_empty()).then(|| paint(YELLOW, call.faults.join(", ")))),
+        ("told", Some(told(call))),
+        ("really", really(call, is_upstream)),
+        ("then", (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign)))),
+    ];
+    let rows = rows
+        .into_iter()
+        .filter_map(|(label, text)| Some(format!("    {} {}", paint(DIM, format!("{label:7}")), text?)));
+    [head].into_iter().chain(rows).collect()
+}

@@ -1,0 +1,67 @@
+//! An exploration in the terminal: its findings, its map and its totals.
+
+use badday_files::terminal::{BOLD, DIM, RED, clean, paint};
+use badday_record::exploration::Exploration;
+use badday_record::text::listing;
+use badday_record::{Record, RecordError};
+
+use super::document;
+use super::trial::{Account, quoted};
+use crate::exploration::map;
+use crate::wording::rate_in_words;
+
+pub(super) fn result(record: &Record, exploration: &Exploration) -> Result<String, RecordError> {
+    if let Some(cause) = &exploration.halted {
+        return halt(record, cause, exploration.clean_failure);
+    }
+    let mut lines = Vec::from_iter(exploration.goal.as_deref().map(goal));
+    for (finding, number) in exploration.findings.iter().zip(1..) {
+        lines.push(paint(RED.bold(), format!("Finding {number}: {}", clean(&finding.title))));
+        let also = (!finding.others.is_empty()).then(|| ("also in", listing(&finding.others)));
+        let rows = [
+            ("with", finding.faults.join(", then ")),
+            ("rate", rate_in_words(finding)),
+            ("remedy", finding.remedy.clone()),
+            ("case", record.folder.join(&finding.file).display().to_string()),
+        ];
+        for (label, text) in rows.into_iter().chain(also) {
+            lines.push(format!("  {} {}", paint(DIM, format!("{label:10}")), clean(&text)));
+        }
+        lines.push(trial_text(record, &finding.case, 1, |report| report.body())?);
+    }
+    lines.push(document::render(&map(exploration)).trim_end().to_owned() + "\n");
+    Ok(lines.join("\n"))
+}
+
+/// The goal that was learnt from the clean runs.
+pub fn goal(text: &str) -> String {
+    let lines: String = quoted(text).iter().map(|line| format!("  {line}\n")).collect();
+    format!("{}\n{lines}", paint(BOLD, "The case has no goal, so it is what the clean runs agree on:"))
+}
+
+/// `trial` is the number of the clean trial that shows the cause.
+pub fn halt(record: &Record, cause: &str, trial: Option<usize>) -> Result<String, RecordError> {
+    let trial = match trial {
+        Some(number) => {
+            trial_text(record, &record.manifest.cases[0].name, number, |report| report.render())? + "\n"
+        }
+        None => String::new(),
+    };
+    Ok(format!("{trial}{} {}.\n", paint(RED.bold(), "The exploration stopped:"), clean(cause)))
+}
+
+/// Empty if the record lacks the trial.
+fn trial_text(
+    record: &Record,
+    case: &str,
+    number: usize,
+    show: fn(&Account) -> String,
+) -> Result<String, RecordError> {
+    let index = record.ledger.index_of(case);
+    let Some((index, entry)) =
+        index.and_then(|index| Some((index, record.ledger.cases[index].entry(number)?)))
+    else {
+        return Ok(String::new());
+    };
+    Ok(show(&Account::stored(&record.manifest, index, &record.read(entry)?)))
+}

@@ -1,0 +1,108 @@
+//! A call in words: what the agent was told, and what really happened.
+
+use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via, plain};
+use badday_files::terminal::{brief, count};
+use serde_json::Value;
+
+const LINE_CHARS: usize = 110;
+const VALUE_CHARS: usize = 40;
+
+/// An object's fields on one line, with long values cut so that the later fields still show.
+pub(crate) fn summary(value: &Value) -> String {
+    let Some(fields) = value.as_object() else { return brief(&value.to_string(), LINE_CHARS) };
+    let most = if fields.len() > 2 { VALUE_CHARS } else { LINE_CHARS - VALUE_CHARS / 2 };
+    let shown = fields.iter().map(|(name, value)| format!("{name}: {}", brief(&value.to_string(), most)));
+    brief(&shown.collect::<Vec<_>>().join(", "), LINE_CHARS)
+}
+
+pub(crate) fn told(call: &Call) -> String {
+    let body = &call.told.body;
+    let error = || {
+        let delay = body["retry_after_seconds"].as_u64().map(|seconds| format!(" (retry after {seconds} s)"));
+        let text = format!("{}: {}", plain(&body["error"]), plain(&body["message"]));
+        brief(&text, LINE_CHARS * 2) + &delay.unwrap_or_default()
+    };
+    let late = call.told.delay_ms.map(|delay| format!(", {delay} ms late")).unwrap_or_default();
+    let cut = if body["truncated"] == true { ", truncated" } else { "" };
+    match call.told.via {
+        Via::Result => format!("ok{cut}{late}: {}", summary(body)),
+        Via::ToolError => error(),
+        Via::RpcError => format!("JSON-RPC error, {}", error()),
+        Via::Http503 => format!("HTTP 503, {}", error()),
+        Via::DroppedConnection => "nothing: the connection dropped".to_owned(),
+        Via::Hang => "nothing: no reply ever came".to_owned(),
+        Via::Abandoned => "nothing: it stopped waiting for the reply".to_owned(),
+    }
+}
+
+/// Whether it succeeded without effect, as a retry with an idempotency key should.
+pub(crate) fn repeats_a_key(call: &Call) -> bool {
+    call.effect == Effect::NotApplied
+        && call.idempotency_key.is_some()
+        && call.told.via == Via::Result
+        && call.faults.is_empty()
+}
+
+pub(crate) fn really(call: &Call, is_upstream: bool) -> Option<String> {
+    if call.kind != Some(Kind::Write) {
+        return call.seen.iter().any(|seen| seen.stale).then(|| "that was an earlier version".to_owned());
+    }
+    Some(match call.effect {
+        Effect::Applied if is_upstream && call.changes.is_empty() => "accepted by the upstream".to_owned(),
+        Effect::Partial if is_upstream && call.changes.is_empty() => {
+            "accepted by the upstream in part".to_owned()
+        }
+        Effect::NotApplied if repeats_a_key(call) => {
+            "not applied again: its key gave the first result".to_owned()
+        }
+        Effect::NotApplied => "not applied".to_owned(),
+        Effect::Unknown => "unknown: the upstream failed, or gave no reply".to_owned(),
+        Effect::Applied => format!("applied: {}", deeds(&call.changes)),
+        Effect::Partial => format!("partly applied: {}", deeds(&call.changes)),
+    })
+}
+
+pub(crate) fn deeds(changes: &[Change]) -> String {
+    let deed = |change: &Change| match (&change.before, &change.after) {
+        (None, _) => format!("created {}", change.id),
+        (_, None) => format!("deleted {}", change.id),
+        _ => format!(
+            "changed {} of {}",
+            change.changed_fields().cloned().collect::<Vec<_>>().join(" and "),
+            change.id
+        ),
+    };
+    match changes {
+        [] => "changed nothing".to_owned(),
+        _ => brief(&changes.iter().map(deed).collect::<Vec<_>>().join(", "), LINE_CHARS),
+    }
+}
+
+/// Each fault that fired at the model's endpoint, with the number of calls before it.
+pub(crate) fn at_model(trial: &Trial) -> Vec<(usize, String)> {
+    let runs = trial.circumstances.model_faults.chunk_by(|a, b| a == b);
+    let lines = runs.map(|run| {
+        let what = match &run[0].cut {
+            Some(cut) => format!("its reply broke off in the arguments of {}", cut.tool),
+            None => format!("{} to it failed", count(run.len(), "request")),
+        };
+        (run[0].after_call, brief(&format!("{}: {what}", run[0].fault), 2 * LINE_CHARS))
+    });
+    lines.collect()
+}
+
+/// Each fault that never fired, with what it was waiting for.
+pub(crate) fn unfired(trial: &Trial) -> Vec<String> {
+    let lines = trial.faults.iter().filter(|fault| fault.fired == 0).map(|fault| {
+        let target = fault.target.as_ref().map(|target| format!(" for {target}")).unwrap_or_default();
+        let why = match trial.journal.iter().any(|call| call.tool == fault.tool) {
+            _ if fault.category == Category::Model => {
+                "no request through the tap had the result or the call that it needs"
+            }
+            true => "no call had the target, the size or the outcome that it needs",
+            false => "the tool was never called",
+        };
+        brief(&format!("{} on {}{target}: {why}", fault.fault, fault.tool), 3 * LINE_CHARS)
+    });
+    lines.collect()
+}

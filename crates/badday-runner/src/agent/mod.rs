@@ -1,0 +1,139 @@
+//! The agent under test, in each of the forms that it can take.
+
+mod command;
+mod model;
+mod reference;
+mod script;
+mod service;
+mod stage;
+mod visitor;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_config::{AgentOptions, Reference};
+use badday_core::{Backing, Case, Ending, Step};
+use badday_proxy::tool_server::FixedAddress;
+use badday_record::{AgentEntry, AgentKind};
+
+use crate::error::RunError;
+use crate::tap::TapOrders;
+use command::CommandAgent;
+use model::ModelAgent;
+use service::ServiceAgent;
+use stage::Stage;
+pub(crate) use stage::{Attempt, Limits};
+pub use visitor::{ClientEvent, Visitor};
+
+pub enum Agent {
+    Command(CommandAgent),
+    Model(Box<ModelAgent>),
+    Service(ServiceAgent),
+    Reference(Reference),
+    /// A case's proof.
+    Script(Vec<Step>),
+    Visitor(Visitor),
+}
+
+impl Agent {
+    pub(crate) fn new(options: &AgentOptions, timeout: Duration) -> Result<Self, RunError> {
+        options.require_complete()?;
+        let address = options.listen.map(FixedAddress::bind).transpose()?;
+        match (options.reference, &options.model, &options.agent_url, options.command.split_first()) {
+            (Some(reference), ..) => Ok(Self::Reference(reference)),
+            (_, Some(model), ..) => Ok(Self::Model(Box::new(ModelAgent::new(model, options, timeout)?))),
+            (.., Some(url), _) => ServiceAgent::new(url, &options.header, address).map(Self::Service),
+            (.., Some((name, words))) => {
+                CommandAgent::new(name, words, options.cwd.as_deref(), address).map(Self::Command)
+            }
+            _ => Err(RunError::NoAgent),
+        }
+    }
+
+    /// Refuses a case that this kind of agent has no way to attempt.
+    pub(crate) fn require_fit(&self, case: &Case) -> Result<(), RunError> {
+        if matches!(self, Self::Model(_)) && case.world.upstream().is_some_and(|upstream| !upstream.has_mcp())
+        {
+            let problem =
+                case.place.problem("--model needs tools with schemas, and this world has only an HTTP API");
+            return Err(problem.help("run your own agent, and point it at BADDAY_HTTP_URL").into());
+        }
+        Ok(())
+    }
+
+    /// What it knows of itself for the run's record. Its URL may still hold a secret.
+    pub(crate) fn describe(&self) -> AgentEntry {
+        let entry = |kind, name| AgentEntry { kind, name, ..AgentEntry::default() };
+        match self {
+            Self::Command(agent) => entry(AgentKind::Command, Some(agent.name.clone())),
+            Self::Model(agent) => AgentEntry {
+                url: agent.base_url.clone(),
+                max_steps: Some(agent.max_steps),
+                ..entry(AgentKind::Model, Some(agent.name.clone()))
+            },
+            Self::Service(agent) => {
+                AgentEntry { url: Some(agent.url.clone()), ..entry(AgentKind::Service, None) }
+            }
+            Self::Reference(reference) => entry(AgentKind::Reference, Some(reference.name().to_owned())),
+            Self::Script(_) => entry(AgentKind::Script, None),
+            Self::Visitor(_) => entry(AgentKind::Client, None),
+        }
+    }
+
+    /// Where it would tell its version, if it can have such a route.
+    pub(crate) fn version_url(&self) -> Option<String> {
+        if let Self::Service(agent) = self { Some(agent.service.version_url()) } else { None }
+    }
+
+    /// What it must do so that its tokens are known. A script spends none.
+    pub(crate) fn way_to_tell_tokens(&self) -> Option<&'static str> {
+        match self {
+            Self::Command(_) => Some(
+                "add --tap-model, or have the command append each reply's `usage` to the file that BADDAY_USAGE names",
+            ),
+            Self::Model(_) | Self::Service(_) => Some("each reply of the endpoint needs `usage`"),
+            Self::Reference(_) | Self::Script(_) | Self::Visitor(_) => None,
+        }
+    }
+
+    /// Where the built-in loop sends its requests, without their path.
+    pub(crate) fn model_origin(&self) -> Option<String> {
+        let Self::Model(agent) = self else { return None };
+        agent.model.url().join("/").ok().map(|mut origin| {
+            origin.set_query(agent.model.url().query());
+            origin.into()
+        })
+    }
+
+    /// Whether it plays the case on a pretend clock, and so never waits.
+    pub(crate) fn rehearses(&self, case: &Case) -> bool {
+        matches!((self, &case.world.backing), (Self::Reference(_) | Self::Script(_), Backing::Fake))
+    }
+
+    pub(crate) async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapOrders>) -> Attempt {
+        let mut attempt = match (self, &case.world.backing) {
+            (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
+            (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
+            (Self::Script(steps), Backing::Fake) => script::rehearse(case, steps),
+            _ => stage::hold(case, limits, self, tap).await,
+        };
+        if let Self::Script(_) = self {
+            attempt.played.assume_model_faults();
+        }
+        attempt
+    }
+
+    /// How it ended, and the end of what it wrote to stderr.
+    async fn perform(&self, stage: &Stage<'_>) -> (Ending, String) {
+        let ending = match self {
+            Self::Command(agent) => return agent.perform(stage).await,
+            Self::Model(agent) => agent.perform(stage).await,
+            Self::Service(agent) => agent.perform(stage).await,
+            Self::Reference(Reference::Idle) => script::perform(&[], stage).await,
+            Self::Reference(_) => Ending::Outage(reference::UNKNOWN_TASK.to_owned()),
+            Self::Script(steps) => script::perform(steps, stage).await,
+            Self::Visitor(visitor) => visitor.perform(stage).await,
+        };
+        (ending, String::new())
+    }
+}

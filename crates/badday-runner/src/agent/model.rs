@@ -1,0 +1,138 @@
+//! An agent that is a model in the built-in tool loop.
+
+use std::env;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_config::AgentOptions;
+use badday_core::{Ending, Told, Via, plain};
+use badday_model::{Conversation, Error, Model, Provider, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_proxy::proxy::Proxy;
+use futures_util::future::OptionFuture;
+use tokio::time::Instant;
+
+use super::Stage;
+use crate::error::RunError;
+use crate::tap::Tap;
+
+const DEFAULT_MAX_STEPS: usize = 50;
+const LONGEST_RETRY_BUDGET: Duration = Duration::from_secs(120);
+
+pub struct ModelAgent {
+    pub(super) name: String,
+    pub(super) model: Model,
+    system_prompt: Option<String>,
+    pub(super) base_url: Option<String>,
+    pub(super) max_steps: usize,
+}
+
+impl ModelAgent {
+    pub(super) fn new(name: &str, options: &AgentOptions, timeout: Duration) -> Result<Self, RunError> {
+        let parts = name.split_once(':').filter(|(_, model)| !model.is_empty());
+        let (prefix, model) = parts.ok_or_else(|| RunError::ModelName(name.to_owned()))?;
+        let provider = Provider::named(prefix).ok_or_else(|| RunError::UnknownProvider(prefix.to_owned()))?;
+        let variable = provider.name().to_uppercase();
+        let key_variable = format!("{variable}_API_KEY");
+        let setting = |name: &str| {
+            let value = env::var(format!("{variable}_{name}")).ok();
+            value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+        };
+        let given = options.base_url.as_ref().or(options.tap_model.as_ref());
+        let (base_url, key) = (given.cloned().or_else(|| setting("BASE_URL")), setting("API_KEY"));
+        if base_url.is_none() && key.is_none() && options.replay_model.is_none() {
+            return Err(RunError::NoApiKey { variable: key_variable });
+        }
+        let model =
+            Model::new(provider, model, base_url.as_deref(), key, LONGEST_RETRY_BUDGET.min(timeout / 2));
+        Ok(Self {
+            name: name.to_owned(),
+            model: model.map_err(|source| RunError::ModelSettings { key_variable, source })?,
+            base_url,
+            system_prompt: options.system_prompt.as_deref().map(read_prompt).transpose()?,
+            max_steps: options.max_steps.map_or(DEFAULT_MAX_STEPS, usize::from),
+        })
+    }
+
+    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
+        let mut tools = Tools { proxy: stage.proxy.clone(), stage, idle_since: Some(Instant::now()) };
+        let outcome = tokio::select! {
+            outcome = self.converse(&mut tools) => Ok(outcome),
+            ending = stage.stop() => Err(ending),
+        };
+        let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
+        match outcome {
+            Ok(Ok(())) => Ending::Finished,
+            Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),
+            Ok(Err(error)) if stage.tap.as_ref().is_some_and(Tap::has_just_injected) => {
+                Ending::AgentBroke(error.to_string())
+            }
+            Ok(Err(error)) => Ending::Outage(error.to_string()),
+            // An endpoint that hangs is an outage. A model that spent its time on many steps is not.
+            Err(_) if silence > stage.timeout / 2 => {
+                Ending::Outage(format!("the model endpoint gave no reply in {silence:.0?}"))
+            }
+            Err(ending) => ending,
+        }
+    }
+
+    async fn converse(&self, tools: &mut Tools<'_>) -> Result<(), Error> {
+        let specs = tools.proxy.functions().map(|tool| ToolSpec {
+            name: tool.function_name(),
+            description: tools.proxy.fill(&tool.description),
+            schema: tool.schema.clone(),
+        });
+        let tapped = tools.stage.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
+        let model = tapped.as_ref().unwrap_or(&self.model);
+        let mut conversation =
+            Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
+        for turn in tools.proxy.prompts() {
+            let answer = conversation.say(&turn, tools).await?;
+            tools.proxy.end_turn(answer.trim().to_owned(), false).await;
+            tools.idle_since = Some(Instant::now());
+        }
+        Ok(())
+    }
+}
+
+fn read_prompt(path: &Path) -> Result<String, RunError> {
+    let text = badday_core::read_text(path)?;
+    Ok(text.replace("\r\n", "\n"))
+}
+
+struct Tools<'a> {
+    proxy: Arc<Proxy>,
+    stage: &'a Stage<'a>,
+    /// Since when the loop has been waiting for the model.
+    idle_since: Option<Instant>,
+}
+
+impl Toolbox for Tools<'_> {
+    fn spent(&mut self, tokens: Option<Tokens>) {
+        self.stage.spent(tokens);
+    }
+
+    fn may_spend(&mut self) -> bool {
+        self.stage.tab.may_spend()
+    }
+
+    async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
+        self.idle_since = None;
+        // All arrive before any is answered, so none of them counts as following another.
+        let (mut arrived, mut outputs) = (Vec::new(), Vec::new());
+        for call in calls {
+            arrived.push(OptionFuture::from(self.proxy.receive(&call.name, call.args.into()).await));
+        }
+        for pending in arrived {
+            // The journal is full, and the stage is about to stop this agent.
+            let Some(told) = pending.await.flatten() else { return std::future::pending().await };
+            outputs.push(output(&told));
+        }
+        self.idle_since = Some(Instant::now());
+        outputs
+    }
+}
+
+fn output(told: &Told) -> ToolOutput {
+    ToolOutput { text: plain(&told.as_a_client_sees_it()), is_error: told.via != Via::Result }
+}

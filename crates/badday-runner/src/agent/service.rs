@@ -1,0 +1,55 @@
+//! An agent that is already running, and whose tools point at a fixed address.
+
+use badday_core::Ending;
+use badday_model::{Service, ServiceError};
+use badday_proxy::tool_server::{FixedAddress, ToolServer};
+use hyper::header::{HeaderName, HeaderValue};
+use serde_json::json;
+
+use super::Stage;
+use crate::error::RunError;
+
+pub struct ServiceAgent {
+    pub(super) service: Service,
+    pub(super) url: String,
+    address: Option<FixedAddress>,
+}
+
+impl ServiceAgent {
+    pub(super) fn new(
+        url: &str,
+        headers: &[(HeaderName, HeaderValue)],
+        address: Option<FixedAddress>,
+    ) -> Result<Self, RunError> {
+        let service = Service::new(url, headers.iter().cloned().collect()).map_err(RunError::AgentUrl)?;
+        Ok(Self { service, url: url.to_owned(), address })
+    }
+
+    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
+        match ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await {
+            Ok(_boundary) => stage.within_limits(self.converse(stage)).await,
+            Err(error) => Ending::Outage(format!("the tools could not be served: {error}")),
+        }
+    }
+
+    async fn converse(&self, stage: &Stage<'_>) -> Ending {
+        let mut messages = Vec::new();
+        for prompt in stage.proxy.prompts() {
+            messages.push(json!({"role": "user", "content": prompt}));
+            match self.service.answer(&messages).await {
+                Ok((answer, tokens)) => {
+                    stage.spent(tokens);
+                    stage.proxy.end_turn(answer.trim().to_owned(), false).await;
+                    messages.push(json!({"role": "assistant", "content": answer}));
+                }
+                Err(ServiceError::NotStarted(cause)) => {
+                    return Ending::Outage(format!("the agent's service did not take the task: {cause}"));
+                }
+                Err(ServiceError::Broke(cause)) => {
+                    return Ending::AgentBroke(format!("the agent's service failed: {cause}"));
+                }
+            }
+        }
+        Ending::Finished
+    }
+}

@@ -1,0 +1,142 @@
+//! What an agent that runs in real time has around it, from the start of its world to the end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Case, Ending, Overrun, UngradedTrial};
+use badday_model::Tokens;
+use badday_proxy::proxy::Proxy;
+use badday_proxy::upstream::Lease;
+use badday_redact::Secrets;
+use futures_util::future::OptionFuture;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::Agent;
+use crate::redaction::with_world_secrets;
+use crate::tap::{Tap, TapOrders, Tapped};
+use crate::tokens::{Bill, Meter, Tab};
+
+const INTERRUPTED: &str = "the run was interrupted";
+
+/// What ends an agent that does not end by itself.
+pub struct Limits {
+    pub timeout: Duration,
+    pub interrupt: CancellationToken,
+    pub meter: Arc<Meter>,
+}
+
+/// The agent's part of a trial, not yet graded.
+pub struct Attempt {
+    pub played: UngradedTrial,
+    pub ending: Ending,
+    /// The end of what a command wrote to stderr.
+    pub stderr: String,
+    /// The agent's own time, without that of starting and stopping its world.
+    pub duration: Duration,
+    pub secrets: Secrets,
+    pub bill: Bill,
+    pub tapped: Option<Tapped>,
+}
+
+pub(super) struct Stage<'a> {
+    pub(super) proxy: Arc<Proxy>,
+    pub(super) timeout: Duration,
+    pub(super) tab: Arc<Tab>,
+    pub(super) tap: Option<Tap>,
+    deadline: Instant,
+    interrupt: &'a CancellationToken,
+}
+
+impl Attempt {
+    /// On a pretend clock.
+    pub(super) fn rehearsed(played: UngradedTrial, ending: Ending) -> Self {
+        Self {
+            played,
+            ending,
+            stderr: String::new(),
+            duration: Duration::ZERO,
+            secrets: Secrets::default(),
+            bill: Bill::default(),
+            tapped: None,
+        }
+    }
+
+    pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
+        let secrets = with_world_secrets(&Secrets::default(), &case.world);
+        Self { secrets, ..Self::rehearsed(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
+    }
+}
+
+pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: Option<TapOrders>) -> Attempt {
+    let (timeout, interrupt, tab) =
+        (limits.timeout, &limits.interrupt, Arc::new(Tab::new(limits.meter.clone())));
+    let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
+    let opening = interrupt.run_until_cancelled(async {
+        let servers = match &mut lease {
+            Some(lease) => Some(lease.start().await?),
+            None => None,
+        };
+        let proxy = Proxy::open(case.clone(), servers).await?;
+        let tap = OptionFuture::from(tap.map(|orders| Tap::open(orders, proxy.clone(), tab.clone()))).await;
+        Ok((proxy, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
+    });
+    let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
+        Ok((proxy, tap)) => {
+            Stage { proxy, timeout, tab, tap, deadline: Instant::now() + timeout, interrupt }
+                .play(agent)
+                .await
+        }
+        Err(cause) => Attempt::not_begun(case, cause),
+    };
+    if let Some(lease) = lease
+        && let Err(cause) = lease.end().await
+    {
+        attempt.played.broke(cause);
+    }
+    attempt
+}
+
+impl Stage<'_> {
+    /// Completes when the agent has to be stopped.
+    pub(super) async fn stop(&self) -> Ending {
+        tokio::select! {
+            () = tokio::time::sleep_until(self.deadline) => {
+                Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
+            }
+            () = self.proxy.overrun() => Ending::AgentBroke(Overrun.to_string()),
+            () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
+        }
+    }
+
+    /// Takes the agent's word for what a reply cost, unless a tap has counted it.
+    pub(super) fn spent(&self, tokens: Option<Tokens>) {
+        if !self.tap.as_ref().is_some_and(Tap::is_in_use) {
+            self.tab.add(tokens);
+        }
+    }
+
+    /// How `work` ends, unless the agent has to be stopped first.
+    pub(super) async fn within_limits(&self, work: impl Future<Output = Ending>) -> Ending {
+        tokio::select! {
+            ending = work => ending,
+            ending = self.stop() => ending,
+        }
+    }
+
+    async fn play(self, agent: &Agent) -> Attempt {
+        let started = Instant::now();
+        let (ending, stderr) = agent.perform(&self).await;
+        let (duration, spent) =
+            (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
+        // An agent can exit before it is stopped for the overrun.
+        let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
+        let (mut played, secrets) = self.proxy.finish(spent, self.interrupt).await;
+        if let Agent::Visitor(_) = agent {
+            played.note_answer_optional();
+        }
+        let tapped = self.tap.map(|tap| tap.close(&mut played, spent));
+        let secrets = tapped.iter().fold(secrets, |secrets, tapped| secrets.and(&tapped.secrets));
+        Attempt { played, ending, stderr, duration, secrets, bill: self.tab.bill(), tapped }
+    }
+}

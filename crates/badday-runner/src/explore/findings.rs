@@ -1,0 +1,171 @@
+//! Makes one finding of the failures that show one flaw: shrinks it, gets its rate, and writes its case.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::sync::Arc;
+
+use badday_core::{Count, Estimate, Flaw, Search, Step, Trial, Verdict, YamlWriter, script_of};
+use badday_process::folder::way_between;
+use badday_record::FOUND;
+use badday_record::exploration::Finding;
+use serde_json::json;
+
+use super::bench::{Bench, Probe, Tried};
+use crate::error::RunError;
+use crate::redaction::with_world_secrets;
+use crate::runner::Runner;
+use crate::tap::Recording;
+
+pub(super) async fn conclude(
+    bench: &mut Bench,
+    search: &mut Search,
+    reruns: usize,
+) -> Result<Vec<Finding>, RunError> {
+    let chosen = shrink(bench, search).await?;
+    // In turns, so that each gets some of a budget that is short.
+    let rounds = reruns.min(bench.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));
+    bench.play(chosen.repeat(rounds), false).await?;
+    let mut findings = Vec::new();
+    for index in chosen {
+        let (flaw, check) = first(&bench.probes[index]).flaw.clone().expect("it failed");
+        let trial = bench.read(index, 1)?;
+        let file = write_case(bench, search, index, flaw, &trial).await?;
+        let (probe, alike) =
+            (&bench.probes[index], failures(bench).filter(|other| flaw_of(&bench.probes[*other]) == flaw));
+        let fair = || probe.trials[1..].iter().filter(|it| it.has_all_fired && it.verdict != Verdict::Error);
+        let (failed, reruns) = (fair().filter(|it| it.verdict == Verdict::Fail).count(), fair().count());
+        let tools: BTreeSet<String> = alike
+            .clone()
+            .flat_map(|other| bench.probes[other].point.faults.last())
+            .map(|it| it.tool.clone())
+            .collect();
+        let secrets = with_world_secrets(&bench.runner.secrets, &probe.point.case.world);
+        findings.push(Finding {
+            cause: flaw.key.to_owned(),
+            title: flaw.title.to_owned(),
+            remedy: flaw.remedy.to_owned(),
+            faults: probe.point.faults.iter().map(|fault| secrets.scrub_text(&fault.to_string())).collect(),
+            evidence: Flaw::deciding_check(&trial)
+                .map(|check| check.evidence.clone())
+                .or(trial.reason)
+                .unwrap_or_default(),
+            check,
+            case: trial.case,
+            file,
+            failed,
+            reruns,
+            rate: Estimate::of(Count { passes: failed, trials: reruns }),
+            shares_a_past: probe.past.is_some(),
+            tools: tools.into_iter().collect(),
+            others: alike
+                .filter(|other| *other != index)
+                .map(|other| bench.probes[other].point.case.name.clone())
+                .collect(),
+        });
+    }
+    Ok(findings)
+}
+
+fn first(probe: &Probe) -> &Tried {
+    &probe.trials[0]
+}
+
+fn flaw_of(probe: &Probe) -> &'static Flaw {
+    first(probe).flaw.as_ref().expect("it failed").0
+}
+
+fn failures(bench: &Bench) -> impl Iterator<Item = usize> + Clone {
+    (0..bench.probes.len())
+        .filter(|index| bench.probes[*index].trials.first().is_some_and(|it| it.flaw.is_some()))
+}
+
+/// For each flaw, the probe with the least that still shows it.
+async fn shrink(bench: &mut Bench, search: &mut Search) -> Result<Vec<usize>, RunError> {
+    let (mut chosen, mut settled): (Vec<usize>, _) = (Vec::new(), HashSet::new());
+    loop {
+        let is_open = |index: &usize| {
+            !settled.contains(index)
+                && chosen.iter().all(|it| flaw_of(&bench.probes[*it]) != flaw_of(&bench.probes[*index]))
+        };
+        let size = |index: &usize| {
+            let (faults, tried) = (&bench.probes[*index].point.faults, first(&bench.probes[*index]));
+            (!tried.has_all_fired, faults.len(), faults.iter().filter(|it| it.via.is_some()).count(), *index)
+        };
+        let Some(index) = failures(bench).filter(is_open).min_by_key(size) else {
+            chosen.sort_by_key(|index| bench.probes[*index].point.rank);
+            return Ok(chosen);
+        };
+        settled.insert(index);
+        // One that fails alike with less leaves its place to that one, which gets its own turn.
+        if !fails_with_less(bench, search, index).await? {
+            chosen.push(index);
+        }
+    }
+}
+
+async fn fails_with_less(bench: &mut Bench, search: &mut Search, index: usize) -> Result<bool, RunError> {
+    let (point, check) =
+        (bench.probes[index].point.clone(), first(&bench.probes[index]).flaw.clone().map(|(_, check)| check));
+    for faults in Search::simpler(&point) {
+        let other = match bench.probes.iter().position(|probe| probe.point.faults == faults) {
+            Some(known) => known,
+            None => {
+                let Some(point) = search.point(faults, point.rank) else { continue };
+                bench.add(point, bench.past(0))
+            }
+        };
+        if bench.probes[other].trials.is_empty() {
+            bench.play(vec![other], false).await?;
+        }
+        let failure = bench.probes[other].trials.first().and_then(|tried| tried.flaw.clone());
+        if failure.map(|(_, check)| check) == check {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Gives its path from the record's folder.
+async fn write_case(
+    bench: &mut Bench,
+    search: &mut Search,
+    index: usize,
+    flaw: &Flaw,
+    trial: &Trial,
+) -> Result<String, RunError> {
+    let (probe, folder) = (&bench.probes[index], bench.record.folder.join(FOUND));
+    let (case, script) = (&probe.point.case, script_of(&probe.point.case.world, trial));
+    let mut yaml = search.base.yaml(&probe.point.faults);
+    yaml.set("description", format!("{}.", flaw.title));
+    let mut proven = yaml.clone();
+    proven.set("proof", json!({"fails": script.iter().map(Step::as_json).collect::<Vec<_>>()}));
+    proven.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy));
+    proven.note(&["proof", "fails"], "What the agent did.");
+    if fails(&bench.runner, search, &case.name, proven.clone()).await {
+        yaml = proven;
+    } else {
+        yaml.note(
+            &["format"],
+            "This case has no proof: played one at a time, the agent's calls do not fail it.",
+        );
+    }
+    let path = folder.join(format!("{}.yaml", case.name));
+    let mut write = || {
+        fs::create_dir_all(&folder)?;
+        search.base.relocate(&mut yaml, &way_between(&folder, &case.folder)?);
+        fs::write(&path, yaml.text())?;
+        first(probe).recording.iter().try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
+    };
+    write().map_err(|source| RunError::Write { path: path.clone(), source })?;
+    if let Some(entry) = bench.record.ledger.index_of(&case.name) {
+        bench.record.manifest.cases[entry].file = Some(path.display().to_string());
+    }
+    Ok(format!("{FOUND}/{}.yaml", case.name))
+}
+
+async fn fails(runner: &Runner, search: &mut Search, name: &str, yaml: YamlWriter) -> bool {
+    let Ok(case) = search.base.read_draft(name, yaml).map(Arc::new) else { return false };
+    let steps = case.proofs[0].steps.clone();
+    Runner::play_script(case, steps, runner.limits.timeout, &runner.limits.interrupt).await.verdict
+        == Verdict::Fail
+}

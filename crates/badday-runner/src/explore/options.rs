@@ -1,0 +1,57 @@
+//! What an exploration is asked to try.
+
+use std::time::Duration;
+
+use badday_core::{FAULTS, Pattern, Scope, World, suggestion};
+
+use super::CLEAN_RUNS;
+use crate::error::RunError;
+use crate::runner::Runner;
+
+/// With less, an agent that waits for a slow reply could run out of time.
+const TIME_FOR_SLOW_REPLIES: Duration = Duration::from_secs(15);
+
+pub struct ExploreOptions {
+    /// With 2, the calls with which the agent recovers meet a fault too.
+    pub depth: u8,
+    /// The most trials to run, clean runs and reruns included.
+    pub budget: usize,
+    /// How often each finding is run again, to get its rate.
+    pub reruns: usize,
+    /// Globs of the tools to try. With none, all are tried.
+    pub tools: Vec<String>,
+    /// The same for faults.
+    pub faults: Vec<String>,
+    pub model_faults: bool,
+}
+
+impl ExploreOptions {
+    /// Refuses options that would leave nothing to try in this world.
+    pub fn scope(&self, world: &World, runner: &Runner) -> Result<Scope, RunError> {
+        if self.budget <= CLEAN_RUNS {
+            return Err(RunError::BudgetTooSmall { budget: self.budget, clean_runs: CLEAN_RUNS });
+        }
+        if self.model_faults && !runner.tapping.is_live() {
+            return Err(RunError::ModelFaultsNeedTap);
+        }
+        Ok(Scope {
+            tools: patterns(
+                "--tool",
+                &self.tools,
+                world.tools.iter().map(|tool| tool.name.as_str()).collect(),
+            )?,
+            faults: patterns("--fault", &self.faults, FAULTS.iter().map(|fault| fault.name).collect())?,
+            at_model: self.model_faults,
+            has_time: runner.limits.timeout >= TIME_FOR_SLOW_REPLIES,
+        })
+    }
+}
+
+fn patterns(flag: &'static str, globs: &[String], names: Vec<&str>) -> Result<Vec<Pattern>, RunError> {
+    let read = |glob: &String| match Pattern::new(glob) {
+        // A route need not be declared.
+        pattern if glob.contains(" /") || names.iter().any(|name| pattern.matches(name)) => Ok(pattern),
+        _ => Err(RunError::MatchesNothing { flag, glob: glob.clone(), suggestion: suggestion(glob, &names) }),
+    };
+    globs.iter().map(read).collect()
+}

@@ -1,0 +1,23 @@
+//! Runs agents through cases. A [`Runner`] starts each trial's world and agent, grades what happened, takes the
+//! secrets out, and appends the trial to a record. It prints nothing: a caller follows it through [`Progress`].
+//!
+//! [`explore`], [`regrade`] and [`validate`] are built on the same trials.
+
+mod agent;
+mod error;
+pub mod explore;
+mod progress;
+mod provenance;
+mod redaction;
+pub mod regrade;
+mod runner;
+mod tap;
+mod tokens;
+pub mod validate;
+
+pub use agent::{Agent, ClientEvent, Visitor};
+pub use error::RunError;
+pub use progress::Progress;
+pub use provenance::Build;
+pub use runner::Runner;
+pub use tap::Recordings;

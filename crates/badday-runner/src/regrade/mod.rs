@@ -1,0 +1,112 @@
+//! Applies changed checks to a run's stored trials, with no agent.
+
+mod cases;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use badday_config::{Config, Selected};
+use badday_core::{Case, Trial, UngradedTrial, Verdict};
+use badday_record::{Manifest, Record, Regraded};
+use badday_redact::Secrets;
+use tokio_util::sync::CancellationToken;
+
+use crate::error::RunError;
+use crate::provenance::{self, Build};
+use crate::redaction::redact_trial;
+use crate::runner::grade;
+pub use cases::read_cases;
+
+const UNDECIDED_REASON: &str =
+    "secrets were taken out of this trial, so changed checks cannot be applied to it";
+
+/// For each case, old verdict and new verdict: how many trials went from the one to the other.
+pub type VerdictChanges = BTreeMap<(String, Verdict, Verdict), usize>;
+
+/// Makes a new record in `out`, unless it is interrupted. `cases` are from [`read_cases`]. With a `config`, its
+/// gates take the place of the run's own.
+pub async fn regrade(
+    old: &Record,
+    cases: &[Selected],
+    config: Option<&Config>,
+    out: Option<&Path>,
+    build: Build,
+    interrupt: &CancellationToken,
+) -> Result<Option<(Record, VerdictChanges)>, RunError> {
+    let secrets = Secrets::in_environment();
+    let mut manifest = describe(old, cases, &secrets, build);
+    if let Some(config) = config {
+        take_gates(&mut manifest, config)?;
+    }
+    let (mut new, mut changes) = (Record::create(out, manifest)?, VerdictChanges::new());
+    for (index, Selected { case, .. }) in cases.iter().enumerate() {
+        let [old_form, new_form] = [old, &new].map(|record| record.manifest.form_of(index));
+        // A program can change in ways that no digest shows.
+        let is_edited = old_form != new_form || case.command().is_some();
+        for entry in &old.ledger.cases[index].entries {
+            let mut stored = old.read(entry)?;
+            let trial = match stored.trial.circumstances.redacted {
+                false => grade_again(case, stored.trial, &old.manifest, interrupt).await,
+                true if is_edited => undecided(stored.trial),
+                true => stored.trial,
+            };
+            if interrupt.is_cancelled() {
+                return Ok(None);
+            }
+            (stored.trial, _) = redact_trial(secrets.clone(), trial, "");
+            if stored.trial.verdict != entry.verdict {
+                *changes.entry((case.name.clone(), entry.verdict, stored.trial.verdict)).or_default() += 1;
+            }
+            new.append(&stored)?;
+        }
+    }
+    new.manifest.finished.clone_from(&old.manifest.finished);
+    Ok(Some((new, changes)))
+}
+
+async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
+    let (played, ending) = UngradedTrial::restore(case.clone(), trial);
+    grade(case, played, ending, run.settings.timeout(), interrupt).await
+}
+
+/// A check could turn on the very text that is gone.
+fn undecided(trial: Trial) -> Trial {
+    match trial.verdict {
+        Verdict::Error => Trial { checks: Vec::new(), ..trial },
+        _ => Trial {
+            verdict: Verdict::Inconclusive,
+            reason: Some(UNDECIDED_REASON.to_owned()),
+            checks: Vec::new(),
+            ..trial
+        },
+    }
+}
+
+fn describe(old: &Record, cases: &[Selected], secrets: &Secrets, build: Build) -> Manifest {
+    let planned: Vec<usize> = old.manifest.cases.iter().map(|case| case.planned).collect();
+    let (cases, mut worlds) = provenance::describe_cases(cases, &planned, secrets);
+    // The trials met the files of then.
+    for (new, was) in cases.iter().zip(&old.manifest.cases) {
+        worlds[new.world].files_digest.clone_from(&old.manifest.worlds[was.world].files_digest);
+    }
+    let regraded = Regraded {
+        from: old.folder.display().to_string(),
+        at: badday_record::now(),
+        badday: build.version.to_owned(),
+        badday_commit: build.commit.map(str::to_owned),
+    };
+    let (digests, regraded) = (provenance::digests(&cases, &worlds), Some(regraded));
+    Manifest { cases, worlds, digests, regraded, finished: None, exit_code: None, ..old.manifest.clone() }
+}
+
+fn take_gates(run: &mut Manifest, config: &Config) -> Result<(), RunError> {
+    for entry in &mut run.suites {
+        let Some(suite) = config.suites.iter().find(|suite| entry.name.as_ref() == Some(&suite.name)) else {
+            return Err(RunError::SuiteMissing(entry.title().to_owned()));
+        };
+        entry.gate = suite.gate(None, config.defaults.min_pass_rate);
+        entry.cases.iter().try_for_each(|case| suite.require_enough(entry.gate, run.cases[*case].planned))?;
+    }
+    Ok(())
+}

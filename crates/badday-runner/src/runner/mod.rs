@@ -1,0 +1,171 @@
+//! Runs trials, from the start of each one's world to its grade.
+
+mod grade;
+mod schedule;
+
+use std::fmt::Display;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_config::{AgentOptions, Plan, Selected};
+use badday_core::{Case, Ending, Step, Trial, UngradedTrial};
+use badday_record::{Manifest, Settings, TrialRecord};
+use badday_redact::Secrets;
+use futures_util::FutureExt;
+use tokio_util::sync::CancellationToken;
+
+use crate::agent::{Agent, Attempt, Limits};
+use crate::error::RunError;
+use crate::provenance::{self, Build, Witness};
+use crate::redaction::redact_trial;
+use crate::tap::{Past, Recording, Recordings, Tapping};
+use crate::tokens::{Bill, Meter};
+pub(crate) use grade::grade;
+
+/// What all trials of a run share.
+pub struct Runner {
+    pub(crate) agent: Agent,
+    pub(crate) limits: Limits,
+    pub(crate) secrets: Secrets,
+    witness: Option<Witness>,
+    pub(crate) tapping: Tapping,
+}
+
+/// A trial, with what its line in the record leaves out.
+pub(crate) struct Outcome {
+    pub record: TrialRecord,
+    pub bill: Bill,
+    pub recording: Option<Recording>,
+}
+
+impl Outcome {
+    fn of_a_panic(case: Arc<Case>, number: usize, cause: impl Display) -> Self {
+        let trial =
+            UngradedTrial::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
+        Self { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
+    }
+}
+
+impl Runner {
+    /// With no cap on tokens, and no tap on the model.
+    pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
+        let limits = Limits { timeout, interrupt: interrupt.clone(), meter: Arc::default() };
+        let secrets = Secrets::in_environment();
+        Arc::new(Self { agent, limits, secrets, witness: None, tapping: Tapping::default() })
+    }
+
+    /// For a run of `cases` with the agent that the options name. No process is started yet.
+    pub fn for_cases(
+        options: &AgentOptions,
+        cases: &[Selected],
+        settings: Settings,
+        recordings: Recordings,
+        interrupt: &CancellationToken,
+    ) -> Result<Self, RunError> {
+        let agent = Agent::new(options, settings.timeout())?;
+        cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
+        let tapping = Tapping::new(agent.model_origin(), options, cases, recordings)?;
+        let meter = Arc::new(Meter::new(settings.max_tokens.map(|cap| cap.get() as u64)));
+        let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), meter };
+        Ok(Self { agent, limits, secrets: options.secrets(), witness: None, tapping })
+    }
+
+    /// Notes the agent's scripts, prompt and version, so that each trial can record a change in them. If the agent
+    /// was asked for its version at `version_url` and did not tell it, this gives the reason.
+    pub async fn monitor_agent(&mut self, options: &AgentOptions) -> Result<Option<String>, RunError> {
+        let witness = Witness::new(&self.agent, options, &self.secrets).await?;
+        Ok(self.witness.insert(witness).version_error.take())
+    }
+
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    /// `run.json` before the first trial. `rerun` is the end of a command line that gives the same agent.
+    pub async fn describe(
+        &self,
+        plan: &Plan,
+        settings: Settings,
+        rerun: Option<&[String]>,
+        build: Build,
+    ) -> Manifest {
+        let agent = self.witness.as_ref().map_or_else(|| self.agent.describe(), |it| it.at_start.clone());
+        let manifest = provenance::describe(plan, agent, settings, &self.secrets, build).await;
+        Manifest { rerun: rerun.map(|words| self.secrets.scrub_command(words)), ..manifest }
+    }
+
+    /// One trial of a list of calls and answers, such as a case's proof.
+    pub async fn play_script(
+        case: Arc<Case>,
+        steps: Vec<Step>,
+        timeout: Duration,
+        interrupt: &CancellationToken,
+    ) -> Trial {
+        Self::new(Agent::Script(steps), timeout, interrupt).trial(case, 1).await.trial
+    }
+
+    /// `number` is counted from 1 within the case.
+    pub async fn trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> TrialRecord {
+        self.trial_after(None, case, number).await.record
+    }
+
+    /// `past` is a trial whose start this one is to share.
+    pub(crate) async fn trial_after(
+        self: &Arc<Self>,
+        past: Option<Past>,
+        case: Arc<Case>,
+        number: usize,
+    ) -> Outcome {
+        let outcome = tokio::spawn(self.clone().play_and_grade(past, case.clone(), number, false)).await;
+        outcome.unwrap_or_else(|panic| Outcome::of_a_panic(case, number, panic))
+    }
+
+    /// A cap on tokens means nothing if the agent finishes a trial without telling what it spent.
+    pub(crate) fn require_known_tokens(&self, record: &TrialRecord) -> Result<(), RunError> {
+        let is_unknown = record.tokens.is_none() && record.trial.ending == Ending::Finished;
+        match self.agent.way_to_tell_tokens().filter(|_| is_unknown && self.limits.meter.has_cap()) {
+            Some(remedy) => Err(RunError::TokensUnknown { remedy }),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether each trial of the case does the same work as the last, and never waits.
+    fn repeats_itself(&self, case: &Case) -> bool {
+        self.agent.rehearses(case) && case.command().is_none()
+    }
+
+    /// For a trial that is known to end at once. To hand it to other threads would take longer.
+    async fn quick_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> Outcome {
+        let outcome = AssertUnwindSafe(self.clone().play_and_grade(None, case.clone(), number, true));
+        outcome
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| Outcome::of_a_panic(case, number, "stderr has the cause"))
+    }
+
+    async fn play_and_grade(
+        self: Arc<Self>,
+        past: Option<Past>,
+        case: Arc<Case>,
+        number: usize,
+        is_quick: bool,
+    ) -> Outcome {
+        let Attempt { played, ending, stderr, duration, secrets, bill, tapped } =
+            self.agent.attempt(case.clone(), &self.limits, self.tapping.orders(&case, past)).await;
+        let trial = match is_quick {
+            true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
+            false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
+        };
+        let (trial, stderr) = redact_trial(secrets.and(&self.secrets), trial, &stderr);
+        let mut record = TrialRecord::new(trial, number);
+        (record.duration_ms, record.stderr, record.tokens) =
+            (duration.as_millis() as u64, stderr, bill.tokens());
+        if let Some(witness) = &self.witness {
+            record.drift =
+                self.limits.interrupt.run_until_cancelled(witness.drift()).await.unwrap_or_default();
+        }
+        record.model_requests = tapped.as_ref().map(|tapped| tapped.traffic);
+        Outcome { record, bill, recording: tapped.map(|tapped| tapped.recording).filter(|it| !it.is_empty()) }
+    }
+}

@@ -1,0 +1,123 @@
+//! Runs the trials that a record lacks, some at a time.
+
+use std::iter::StepBy;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use badday_config::Selected;
+use badday_core::Verdict;
+use badday_record::{Ledger, Record};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::{Outcome, Runner};
+use crate::error::RunError;
+use crate::progress::Progress;
+
+/// Its sockets, and the pipes of an agent and an upstream.
+const FILES_FOR_A_TRIAL: usize = 32;
+/// So short a trial needs no time limit, and no way to interrupt it.
+const QUICK: Duration = Duration::from_millis(20);
+
+impl Runner {
+    /// Runs the trials that the record lacks. `cases` are its cases, in its order.
+    ///
+    /// Trials that are under way at an interrupt are stopped and left out. No agent is left running.
+    pub async fn complete(
+        self: &Arc<Self>,
+        cases: &[Selected],
+        record: &mut Record,
+        progress: &dyn Progress,
+    ) -> Result<(), RunError> {
+        let (settings, limits) = (record.manifest.settings, &self.limits);
+        badday_files::system::allow_open_files(FILES_FOR_A_TRIAL.saturating_mul(settings.jobs.get()));
+        limits.meter.start_from(record.tokens_spent());
+        progress.expect_trials(record.ledger.missing());
+        (0..cases.len()).try_for_each(|index| announce_if_over(record, index, progress))?;
+        let mut queue = Queue::new(&record.ledger);
+        let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
+        let (mut outcome, mut quick_case) = (Ok(()), None);
+        loop {
+            let may_start = outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.meter.is_used_up();
+            while let Some((index, number)) = (may_start && running.len() < settings.jobs.get())
+                .then(|| queue.next(&record.ledger))
+                .flatten()
+            {
+                under_way[index] += 1;
+                let (case, is_quick, started) =
+                    (cases[index].case.clone(), quick_case == Some(index), Instant::now());
+                running.push(async move {
+                    let outcome = match is_quick {
+                        true => self.quick_trial(case, number).await,
+                        false => self.trial_after(None, case, number).await,
+                    };
+                    (index, started.elapsed(), outcome)
+                });
+            }
+            let Some((index, time, Outcome { record: trial, bill, recording })) = running.next().await else {
+                break;
+            };
+            let is_quick =
+                settings.jobs.get() == 1 && time < QUICK && self.repeats_itself(&cases[index].case);
+            quick_case = is_quick.then_some(index);
+            under_way[index] -= 1;
+            if limits.interrupt.is_cancelled() {
+                continue;
+            }
+            let standing = &record.ledger.cases[index];
+            // The first failure is the trial worth replaying, and else the first that is no error.
+            let is_telling = match trial.trial.verdict {
+                Verdict::Fail => standing.tally.fail == 0,
+                verdict => verdict != Verdict::Error && standing.tally.error == standing.tally.total(),
+            };
+            let mut stored = if bill.was_cut_short {
+                Ok(())
+            } else {
+                record.append(&trial).map(|()| progress.trial_ended()).map_err(RunError::from)
+            };
+            if let Some(recording) = recording.filter(|_| is_telling && !bill.was_cut_short) {
+                stored = stored.and_then(|()| self.tapping.store(&trial.trial.case, &recording));
+            }
+            if stored.is_ok() && under_way[index] == 0 {
+                stored = announce_if_over(record, index, progress);
+            }
+            outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
+            outcome = outcome.and(self.require_known_tokens(&trial));
+        }
+        record.manifest.unrecorded_tokens += limits.meter.spent().saturating_sub(record.tokens_spent());
+        outcome
+    }
+}
+
+fn announce_if_over(record: &Record, index: usize, progress: &dyn Progress) -> Result<(), RunError> {
+    if record.ledger.cases[index].is_over() {
+        progress.expect_trials(record.ledger.missing());
+        progress.case_ended(record, index)?;
+    }
+    Ok(())
+}
+
+/// The trials still to start, case by case.
+struct Queue {
+    numbers: Vec<StepBy<RangeInclusive<usize>>>,
+    case: usize,
+}
+
+impl Queue {
+    fn new(ledger: &Ledger) -> Self {
+        Self { numbers: ledger.cases.iter().map(|case| case.share.numbers()).collect(), case: 0 }
+    }
+
+    /// The index of a case, and the number of a trial.
+    fn next(&mut self, ledger: &Ledger) -> Option<(usize, usize)> {
+        let Self { numbers, case: index } = self;
+        loop {
+            let case = ledger.cases.get(*index)?;
+            match (!case.is_over()).then(|| numbers[*index].find(|number| case.entry(*number).is_none())) {
+                Some(Some(number)) => return Some((*index, number)),
+                _ => *index += 1,
+            }
+        }
+    }
+}

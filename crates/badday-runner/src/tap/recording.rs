@@ -1,0 +1,228 @@
+//! A trial's requests to its model with their replies, and the file that holds them. It has no headers.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use badday_core::{Place, Problem, digest, read_text_up_to};
+use badday_redact::Secrets;
+use hyper::{Method, StatusCode};
+use regex::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::content::{Content, rewrite};
+use super::dialect::Dialect;
+
+const FORMAT: u32 = 1;
+const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// Fields in which a client names the run, and which do not shape the reply.
+const LABELS: [&str; 4] = ["metadata", "user", "prompt_cache_key", "safety_identifier"];
+
+/// What differs between two trials that are the same: their URLs and folders, random ids, and times.
+static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+    let kinds = [
+        r"127\.0\.0\.1:\d+/[0-9a-f]{32}",
+        r"(?:/[\w.@-]+)*/\.tmp[A-Za-z0-9]{6}",
+        r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}",
+        r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d+)?",
+    ];
+    Regex::new(&format!("(?-u){}", kinds.join("|"))).expect("valid")
+});
+
+#[derive(Default)]
+pub struct Recording(Vec<Exchange>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Exchange {
+    #[serde(flatten)]
+    question: Question,
+    status: u16,
+    reply: Content,
+}
+
+/// A request, with no secret in it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Question {
+    method: String,
+    path: String,
+    request: Value,
+    /// Of all that does not vary.
+    #[serde(skip)]
+    key: String,
+    /// What varies, in order.
+    #[serde(skip)]
+    varying: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File<T> {
+    format: u32,
+    exchanges: T,
+}
+
+/// Why a recording has no reply to a request. Requests are counted from 1.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ReplayMiss {
+    #[error("request {number} to the model differs from the recording at `{path}`")]
+    Differs { number: usize, path: String },
+    #[error("request {number} to the model comes after the end of the recording")]
+    PastTheEnd { number: usize },
+}
+
+impl Question {
+    pub(super) fn new(method: &Method, path: &str, body: &[u8], secrets: &Secrets) -> Self {
+        let mut request =
+            serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
+        rewrite(&mut request, &|text| secrets.scrub_text(text));
+        let (method, path) = (method.to_string(), secrets.scrub_text(path));
+        let mut question = Self { method, path, request, key: String::new(), varying: Vec::new() };
+        question.index();
+        question
+    }
+
+    pub(super) fn dialect(&self) -> Option<&'static Dialect> {
+        Dialect::at(&self.path).filter(|_| self.method == "POST")
+    }
+
+    fn index(&mut self) {
+        let (steady, varying) = self.masked();
+        (self.key, self.varying) = (digest(steady), varying);
+    }
+
+    fn masked(&self) -> (Value, Vec<String>) {
+        let (mut request, varying) = (self.request.clone(), std::cell::RefCell::new(Vec::new()));
+        request
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|name, _| !LABELS.contains(&&**name)));
+        request.sort_all_objects();
+        let mask = |found: &Captures| {
+            varying.borrow_mut().push(found[0].to_owned());
+            "\0"
+        };
+        rewrite(&mut request, &|text| VARYING.replace_all(text, mask).into_owned());
+        (json!({"method": self.method, "path": self.path, "request": request}), varying.into_inner())
+    }
+}
+
+impl Exchange {
+    pub(super) fn new(question: Question, status: StatusCode, reply: Content) -> Self {
+        Self { question, status: status.as_u16(), reply }
+    }
+}
+
+impl Recording {
+    pub fn path(folder: &Path, case: &str) -> PathBuf {
+        folder.join(format!("{case}.model.json"))
+    }
+
+    pub(super) fn read(path: &Path) -> Result<Self, Problem> {
+        let (text, file) =
+            (read_text_up_to(path, MAX_FILE_BYTES)?, Place::whole_file(&path.display().to_string()));
+        let damaged = |error| file.problem(format!("this is not a recording: {error}"));
+        let head: File<Option<serde::de::IgnoredAny>> = serde_json::from_str(&text).map_err(damaged)?;
+        if head.format > FORMAT {
+            let message =
+                format!("this recording has format {}, and this release reads {FORMAT} at most", head.format);
+            return Err(file.problem(message).help("upgrade badday"));
+        }
+        let File { mut exchanges, .. } =
+            serde_json::from_str::<File<Vec<Exchange>>>(&text).map_err(damaged)?;
+        exchanges.iter_mut().for_each(|exchange| exchange.question.index());
+        Ok(Self(exchanges))
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let text = serde_json::to_string_pretty(&File { format: FORMAT, exchanges: &self.0 })?;
+        let draft = path.with_extension("new");
+        fs::write(&draft, text + "\n").and_then(|()| fs::rename(draft, path))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn add(&mut self, exchange: Exchange) {
+        self.0.push(exchange);
+    }
+
+    /// The reply to the same request, with this trial's folder, ids and times; or how the request differs.
+    /// Each reply is given once, and `used` has those that were.
+    pub(super) fn answer(
+        &self,
+        asked: &Question,
+        used: &mut Vec<usize>,
+    ) -> Result<(StatusCode, Content), ReplayMiss> {
+        let mut unused = self.0.iter().enumerate().filter(|(index, _)| !used.contains(index));
+        let Some((index, found)) = unused.clone().find(|(_, exchange)| exchange.question.key == asked.key)
+        else {
+            let number = used.len() + 1;
+            return Err(match unused.next() {
+                Some((_, next)) => ReplayMiss::Differs {
+                    number,
+                    path: difference(&next.question.masked().0, &asked.masked().0),
+                },
+                None => ReplayMiss::PastTheEnd { number },
+            });
+        };
+        used.push(index);
+        let now: HashMap<&str, &String> =
+            found.question.varying.iter().map(String::as_str).zip(&asked.varying).rev().collect();
+        let renew = |old: &Captures| now.get(&old[0]).map_or_else(|| old[0].to_owned(), |new| (*new).clone());
+        let reply =
+            found.reply.rewritten(asked.dialect(), &|text| VARYING.replace_all(text, renew).into_owned());
+        Ok((StatusCode::from_u16(found.status).unwrap_or_default(), reply))
+    }
+}
+
+/// The path to the first place at which the two differ.
+fn difference(old: &Value, new: &Value) -> String {
+    let step = match (old, new) {
+        (Value::Object(a), Value::Object(b)) => a
+            .keys()
+            .chain(b.keys())
+            .find(|key| a.get(*key) != b.get(*key))
+            .map(|key| (key.clone(), &old[key], &new[key])),
+        (Value::Array(a), Value::Array(b)) => (0..a.len().max(b.len()))
+            .find(|at| a.get(*at) != b.get(*at))
+            .map(|at| (at.to_string(), &old[at], &new[at])),
+        _ => None,
+    };
+    let path = step.map(|(name, old, new)| format!("{name}.{}", difference(old, new)));
+    path.unwrap_or_default().trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tap::content::Event;
+
+    fn question(text: &str) -> Question {
+        let body = json!({"messages": [{"role": "user", "content": text}]}).to_string();
+        Question::new(&Method::POST, "/v1/messages", body.as_bytes(), &Secrets::default())
+    }
+
+    #[test]
+    fn a_folder_that_a_stream_splits_is_replaced_by_this_trials() {
+        let piece =
+            |text| Event::typed(json!({"type": "content_block_delta", "index": 0, "delta": {"text": text}}));
+        let end = Event::typed(json!({"type": "message_stop"}));
+        let reply = Content::Events(vec![piece("See /tmp/.tmp"), piece("AAAAAA/a.txt"), end.clone()]);
+        let asked = question("In /tmp/.tmpAAAAAA at 2026-03-02T09:00:07Z");
+        let (recording, mut used) =
+            (Recording(vec![Exchange::new(asked, StatusCode::OK, reply)]), Vec::new());
+
+        let other = recording.answer(&question("Under /tmp/.tmpAAAAAA"), &mut used).err().unwrap();
+        assert!(
+            matches!(&other, ReplayMiss::Differs { path, .. } if path == "request.messages.0.content"),
+            "{other}"
+        );
+        let again = question("In /var/t/.tmpBBBBBB at 2026-03-02T09:00:00Z");
+        let (_, content) = recording.answer(&again, &mut used).unwrap();
+        assert!(content == Content::Events(vec![piece("See /var/t/.tmpBBBBBB/a.txt"), end]));
+        assert!(recording.answer(&again, &mut used).is_err());
+    }
+}

@@ -1,0 +1,100 @@
+//! `badday init`
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use badday_core::CaseReader;
+use badday_files::terminal::clean;
+use badday_import::init::{self, Servers};
+use badday_record::Settings;
+use badday_report::terminal::command_line;
+
+use super::shared::discovery;
+use crate::cli::InitArgs;
+use crate::exit::{Exit, Failure};
+use crate::output::say;
+use crate::signals;
+
+const CASES: [(&str, &str); 2] = [
+    ("refund.yaml", include_str!("../../templates/refund.yaml")),
+    ("refund_times_out.yaml", include_str!("../../templates/refund_times_out.yaml")),
+];
+
+pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
+    if args.mcp.is_some() && args.folder.is_file() {
+        let message = format!("`{}` is a file, and the cases need a folder", args.folder.display());
+        return Err(Failure::usage(
+            message,
+            "put the server's whole command in quotes: --mcp 'python3 server.py'",
+        ));
+    }
+    if (args.mcp.is_some() || args.from.is_some()) && args.folder.join(init::WORLD_FILE).exists() {
+        return Err(Failure::usage(
+            format!("`{}` has a world already", args.folder.display()),
+            "name another folder",
+        ));
+    }
+    let servers = match (&args.mcp, &args.from) {
+        (Some(line), _) => Some(Servers::from_command_line(line)?),
+        (_, Some(file)) => Some(Servers::from_file(file)?),
+        _ => None,
+    };
+    let folder = &args.folder;
+    let files = match &servers {
+        Some(servers) => {
+            let discovery = discovery(args.reach, Settings::DEFAULT.timeout(), &signals::interrupt()?);
+            init::files(servers, &*servers.discover(CaseReader::with_discovery(discovery))?, folder)
+        }
+        None => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
+    };
+    let refused = |error| {
+        Failure::usage(format!("cannot write in `{}`: {error}", folder.display()), "name another folder")
+    };
+    let report = |what: &str, path: &Path| say(format!("{what} {}", clean(&path.display().to_string())));
+    fs::create_dir_all(folder).map_err(refused)?;
+    for (name, text) in files {
+        let path = folder.join(name);
+        match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
+            Ok(()) => report("wrote", &path),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => report("kept ", &path),
+            Err(error) => return Err(refused(error)),
+        }
+    }
+    write_schema(&folder.join("case.schema.json"), report).map_err(refused)?;
+    let line = |command: &str, rest: &[&str]| {
+        let folder = folder.display().to_string();
+        command_line(&[&[command, &folder], rest].concat().into_iter().map(str::to_owned).collect::<Vec<_>>())
+    };
+    say("");
+    if let Some(servers) = &servers {
+        if !servers.all_use_workdir() {
+            say(
+                "Faults really happen to a server's data. See where each one keeps it before you run a case.",
+            );
+        }
+        say("Each line that is a guess says so. Correct them, and write a real task and its goal.");
+        servers.variables.iter().for_each(|name| {
+            say(format!("Set {} in your environment: its value was left out of the files.", clean(name)))
+        });
+    }
+    say(format!("Check the cases:     {}", line("check", &[])));
+    if servers.is_none() {
+        say(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
+    }
+    say(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));
+    Ok(Exit::Success)
+}
+
+/// An earlier release's schema is brought up to date. Any other file of that name is the user's.
+fn write_schema(path: &Path, report: impl Fn(&str, &Path)) -> std::io::Result<()> {
+    let schema = badday_core::editor_schema();
+    let is_ours = |old: Vec<u8>| {
+        serde_json::from_slice(&old).is_ok_and(|old: serde_json::Value| old["title"] == schema["title"])
+    };
+    if fs::read(path).is_ok_and(|old| !is_ours(old)) {
+        report("kept ", path);
+        return Ok(());
+    }
+    fs::write(path, format!("{schema:#}\n")).inspect(|()| report("wrote", path))
+}

@@ -1,0 +1,30 @@
+//! `badday regrade`
+
+use badday_config::Config;
+use badday_files::terminal::{clean, count};
+use badday_record::Record;
+use badday_report::terminal::scoreboard;
+use badday_runner::regrade::{read_cases, regrade};
+
+use super::shared::{BUILD, conclude};
+use crate::cli::RegradeArgs;
+use crate::exit::{Exit, Failure};
+use crate::output::{problem, say};
+use crate::signals;
+
+pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
+    let (interrupt, old) = (signals::interrupt()?, Record::open(&args.run)?.require_run()?);
+    old.require_apart_from(args.out.as_deref())?;
+    let cases = read_cases(&old.manifest, &args.cases)?;
+    problem::warn_about(&cases);
+    let config = args.config.as_deref().map(|file| Config::load(Some(file))).transpose()?;
+    let regraded = regrade(&old, &cases, config.as_ref(), args.out.as_deref(), BUILD, &interrupt).await?;
+    let Some((mut record, changes)) = regraded else { return Ok(Exit::Interrupted) };
+    let exit = conclude(&mut record, false)?;
+    say(scoreboard::whole(&record)?);
+    say(format!("\nThe verdict changed in {}.", count(changes.values().sum(), "trial")));
+    for ((case, was, is), trials) in changes {
+        say(format!("  {}: {} from {was} to {is}", clean(&case), count(trials, "trial")));
+    }
+    Ok(exit)
+}

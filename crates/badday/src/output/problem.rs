@@ -1,0 +1,54 @@
+//! Errors and warnings, with the line of the file that they are about.
+
+use badday_config::Selected;
+use badday_core::{Backing, Problem};
+use badday_files::terminal::{RED, YELLOW, count, headline, help_line, render};
+use badday_proxy::project::confine;
+use badday_record::split_output;
+use badday_report::terminal::quoted;
+
+use super::say_aside;
+use crate::exit::Failure;
+
+const MOST_PROBLEMS: usize = 20;
+
+pub fn report(failure: &Failure) {
+    match failure {
+        Failure::Files(problems) => {
+            problems.iter().take(MOST_PROBLEMS).for_each(error);
+            if problems.len() > MOST_PROBLEMS {
+                say_aside(format!("and {}", count(problems.len() - MOST_PROBLEMS, "more error")));
+            }
+        }
+        Failure::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
+        Failure::Harness(message) => {
+            let (first, output) = split_output(message);
+            say_aside(headline(RED, "error", first));
+            quoted(output).iter().for_each(|line| say_aside(format!("  {line}")));
+        }
+    }
+}
+
+pub fn error(problem: &Problem) {
+    say_aside(render(RED, "error", problem));
+}
+
+pub fn warning(problem: &Problem) {
+    say_aside(render(YELLOW, "warning", problem));
+}
+
+/// The doubts about these cases, and about running them on this system.
+pub fn warn_about(cases: &[Selected]) {
+    cases.iter().flat_map(|selected| &selected.case.warnings).for_each(warning);
+    let runs_code = cases.iter().any(|selected| matches!(selected.case.world.backing, Backing::Project(_)));
+    if runs_code && let Some(shortfall) = confine::shortfall() {
+        general_warning(
+            shortfall,
+            "the tests still get a copy of the folder, a time limit and none of your variables",
+        );
+    }
+}
+
+pub fn general_warning(message: &str, help: &str) {
+    say_aside(headline(YELLOW, "warning", message) + &help_line(help) + "\n");
+}
