@@ -46,6 +46,6 @@ pub fn reference(text: &str) -> Result<Reference, &'static str> {
 
 pub fn shard(text: &str) -> Result<Shard, &'static str> {
     let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    let shard = numbers.map(|(index, count)| Shard { index, count }).filter(|shard| shard.is_sound());
+    let shard = numbers.map(|(index, count)| Shard { index, count }).filter(|shard| shard.is_valid());
     shard.ok_or("write it like 2/4; the first of four is 1/4, and the last 4/4")
 }

@@ -142,7 +142,7 @@ impl Budget {
 }
 
 /// The relative path that leads from one folder to another. Both must exist.
-pub fn way_between(from: &Path, to: &Path) -> io::Result<PathBuf> {
+pub fn relative_path(from: &Path, to: &Path) -> io::Result<PathBuf> {
     let [from, to] = [from, to].map(|folder| Path::new(".").join(folder).canonicalize());
     let way = pathdiff::diff_paths(to?, from?).filter(|way| !way.as_os_str().is_empty());
     Ok(way.unwrap_or_else(|| ".".into()))

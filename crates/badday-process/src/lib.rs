@@ -1,9 +1,9 @@
 //! Runs a program so that nothing of it is left afterwards, whatever it does.
 
-mod family;
 pub mod folder;
 mod service;
 mod tail;
+mod tree;
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -15,9 +15,9 @@ use rustix::process::Signal;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use family::Family;
 pub use service::{Monitor, Service};
 pub use tail::Tail;
+use tree::ProcessTree;
 
 const STDOUT_KEPT: usize = 1 << 20;
 const STDERR_KEPT: usize = 8 << 10;
@@ -56,8 +56,8 @@ pub async fn run_keeping<R>(
     stop: impl Future<Output = R>,
 ) -> io::Result<Output<R>> {
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-    let (mut child, family) =
-        Family::spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (mut child, tree) =
+        ProcessTree::spawn(command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     let (mut stdout, mut stderr) = (Tail::new(stdout_bytes), Tail::new(STDERR_KEPT));
     let (stdin, out, err) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     let (mut out, mut err) = out.zip(err).expect("both are piped");
@@ -74,11 +74,11 @@ pub async fn run_keeping<R>(
         Err(_) = async { tokio::try_join!(stdout.drain(&mut out), stderr.drain(&mut err), feed) } => End::Flooded,
     };
     if !matches!(end, End::Exited(_)) {
-        family.signal(Signal::TERM);
+        tree.signal(Signal::TERM);
         let _ = tokio::time::timeout(GRACE, child.wait()).await;
         child.kill().await?;
     }
-    tokio::task::spawn_blocking(|| drop(family)).await?;
+    tokio::task::spawn_blocking(|| drop(tree)).await?;
     // A process that left the group may still hold the pipes.
     let _ =
         tokio::time::timeout(GRACE, async { tokio::join!(stdout.drain(&mut out), stderr.drain(&mut err)) })

@@ -10,15 +10,15 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::sync::watch;
 
-use super::{Family, GRACE, Tail};
+use super::{GRACE, ProcessTree, Tail};
 
 const OUTPUT_KEPT: usize = 2 << 10;
 /// Output that was written before an exit may be read a moment after it.
-const LAST_WORDS: Duration = Duration::from_millis(50);
+const TIME_TO_DRAIN: Duration = Duration::from_millis(50);
 
 pub struct Service {
     pub monitor: Monitor,
-    family: Family,
+    tree: ProcessTree,
 }
 
 #[derive(Clone)]
@@ -36,8 +36,8 @@ impl Service {
     }
 
     pub fn start_piped(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        let (mut child, family) =
-            Family::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let (mut child, tree) =
+            ProcessTree::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
         let ((stdin, stdout), stderr) =
             child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).expect("all are piped");
         let (exited, exit) = watch::channel(None);
@@ -45,18 +45,18 @@ impl Service {
         let draining = tokio::spawn(monitor.clone().drain(stderr));
         tokio::spawn(async move {
             let status = child.wait().await.unwrap_or_default();
-            let _ = tokio::time::timeout(LAST_WORDS, draining).await;
+            let _ = tokio::time::timeout(TIME_TO_DRAIN, draining).await;
             exited.send_replace(Some(status));
         });
-        Ok((Self { monitor, family }, stdin, stdout))
+        Ok((Self { monitor, tree }, stdin, stdout))
     }
 
     pub async fn stop(self) {
-        self.family.signal(Signal::TERM);
+        self.tree.signal(Signal::TERM);
         let _ = tokio::time::timeout(GRACE, self.monitor.exited()).await;
-        self.family.signal(Signal::KILL);
+        self.tree.signal(Signal::KILL);
         let _ = tokio::time::timeout(GRACE, self.monitor.exited()).await;
-        let _ = tokio::task::spawn_blocking(|| drop(self.family)).await;
+        let _ = tokio::task::spawn_blocking(|| drop(self.tree)).await;
     }
 }
 

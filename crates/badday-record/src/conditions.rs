@@ -11,7 +11,7 @@ pub struct Condition {
     /// Missing where it was not observed, or does not apply.
     pub value: Option<String>,
     /// Whether trials that differ in it cannot make one run.
-    binds: bool,
+    must_match: bool,
 }
 
 #[derive(Serialize)]
@@ -20,7 +20,7 @@ pub struct Difference {
     pub before: Option<String>,
     pub after: Option<String>,
     #[serde(skip)]
-    binds: bool,
+    must_match: bool,
 }
 
 impl Difference {
@@ -80,7 +80,7 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         )
     });
     let own = |(name, value): (&str, _)| (name.to_owned(), value);
-    let binding = who.into_iter().map(own).chain(facts).chain(how.map(own)).chain(gates);
+    let fixed = who.into_iter().map(own).chain(facts).chain(how.map(own)).chain(gates);
     let free = [
         ("tree", project.dirty.map(|dirty| if dirty { "dirty" } else { "clean" }.to_owned())),
         ("prompt file", prompt.map(|prompt| prompt.file.clone())),
@@ -90,30 +90,34 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         ("shard", run.shard.map(|shard| shard.to_string())),
         ("regraded from", run.regraded.as_ref().map(|regraded| regraded.from.clone())),
     ];
-    let all = binding.map(|each| (each, true)).chain(free.map(|each| (own(each), false)));
-    all.map(|((name, value), binds)| Condition { name, value, binds }).collect()
+    let all = fixed.map(|each| (each, true)).chain(free.map(|each| (own(each), false)));
+    all.map(|((name, value), must_match)| Condition { name, value, must_match }).collect()
 }
 
 pub fn differences(before: &Manifest, after: &Manifest) -> Vec<Difference> {
     let (old, mut new) = (of(before), of(after));
     let mut found = Vec::new();
-    for Condition { name, value, binds } in old {
-        let twin = new.iter().position(|other| other.name == name).map(|at| new.remove(at));
+    for Condition { name, value, must_match } in old {
+        let counterpart = new.iter().position(|other| other.name == name).map(|at| new.remove(at));
         found.push(Difference {
             condition: name,
             before: value,
-            after: twin.and_then(|twin| twin.value),
-            binds,
+            after: counterpart.and_then(|counterpart| counterpart.value),
+            must_match,
         });
     }
-    let only_new =
-        |new: Condition| Difference { condition: new.name, before: None, after: new.value, binds: new.binds };
+    let only_new = |new: Condition| Difference {
+        condition: new.name,
+        before: None,
+        after: new.value,
+        must_match: new.must_match,
+    };
     found.extend(new.into_iter().map(only_new));
     found.push(Difference {
         condition: UNSHARED_CASES.to_owned(),
         before: cases_beyond(before, after),
         after: cases_beyond(after, before),
-        binds: true,
+        must_match: true,
     });
     found.retain(|difference| difference.before != difference.after);
     found.extend(DETAILS.into_iter().flat_map(|detail| detail_differences(detail, before, after)));
@@ -128,7 +132,7 @@ pub(crate) fn conflict(before: &Manifest, after: &Manifest) -> Option<String> {
         format!("{}: {old} and {new}", difference.condition)
     };
     let mut causes: Vec<String> =
-        differences(before, after).iter().filter(|it| it.binds).map(describe).collect();
+        differences(before, after).iter().filter(|it| it.must_match).map(describe).collect();
     let layout = |run: &Manifest| {
         let members: Vec<_> = run.suites.iter().map(|suite| suite.cases.clone()).collect();
         (run.cases.iter().map(|case| case.name.clone()).collect::<Vec<_>>(), members)
@@ -174,7 +178,7 @@ fn detail_differences((label, read): Detail, before: &Manifest, after: &Manifest
         condition: format!("{label} of {}", listing(names)),
         before,
         after,
-        binds: true,
+        must_match: true,
     };
     groups.into_iter().map(row).collect()
 }

@@ -35,10 +35,10 @@ pub struct Points {
     pub failed_unprovoked: usize,
 }
 
-/// What came of a point. The gravest is last.
+/// What came of a point. The worst is last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Fate {
+pub enum PointOutcome {
     DoesNotApply,
     NotTried,
     NotReached,
@@ -64,7 +64,8 @@ pub struct Finding {
     pub reruns: usize,
     pub rate: Option<Estimate>,
     /// Whether the reruns took one recorded way to the fault.
-    pub shares_a_past: bool,
+    #[serde(rename = "shares_a_past")]
+    pub uses_replay: bool,
     /// Those at which it showed.
     pub tools: Vec<String>,
     /// The other points that failed for this cause.
@@ -89,9 +90,10 @@ pub struct Tool {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cell {
-    /// The gravest among the points whose last fault this is.
-    pub fate: Fate,
-    /// The first that had that fate.
+    /// The worst among the points whose last fault this is.
+    #[serde(rename = "fate")]
+    pub outcome: PointOutcome,
+    /// The first that had that outcome.
     pub case: Option<String>,
 }
 

@@ -26,14 +26,14 @@ pub fn newest() -> Option<PathBuf> {
 }
 
 /// A record that is there already moves to `previous/N`, since trials can cost money. So does `also`.
-pub(crate) fn make_room(folder: &Path, also: Option<&'static str>) -> io::Result<()> {
+pub(crate) fn move_old_record(folder: &Path, also: Option<&'static str>) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let old: Vec<&str> = FILES.into_iter().chain(also).filter(|name| folder.join(name).exists()).collect();
     if old.is_empty() {
         return Ok(());
     }
-    let shelf = create_first_free(&folder.join("previous"), |number| number.to_string())?;
-    old.into_iter().try_for_each(|name| fs::rename(folder.join(name), shelf.join(name)))
+    let previous = create_first_free(&folder.join("previous"), |number| number.to_string())?;
+    old.into_iter().try_for_each(|name| fs::rename(folder.join(name), previous.join(name)))
 }
 
 pub(crate) fn new_default_folder() -> io::Result<PathBuf> {

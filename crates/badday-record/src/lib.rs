@@ -29,8 +29,10 @@ pub use manifest::{
 };
 pub use reason::{short_reason, split_output};
 pub use record::{Contents, Record};
-pub use repeated_calls::Routine;
-pub use results::{Costs, Entry, Ledger, Standing};
+pub use repeated_calls::RepeatedCalls;
+pub use results::{CaseResults, Costs, Results, TrialEntry};
 pub use shard::Shard;
-pub use summary::{CategorySummary, GateCondition, Latency, Ruling, Spending, Statistics, Summary, Tally};
-pub use trial::{Traffic, TrialRecord};
+pub use summary::{
+    CategorySummary, GateCondition, GateResult, Latency, Statistics, Summary, Tally, TokenTotals,
+};
+pub use trial::{ModelRequests, TrialRecord};

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::exploration::Exploration;
 use crate::shard::Shard;
-use crate::summary::{Ruling, Statistics, Summary, Tally};
+use crate::summary::{GateResult, Statistics, Summary, Tally};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
@@ -141,8 +141,8 @@ pub struct SuiteEntry {
     pub gate: Gate,
     #[serde(skip_deserializing)]
     pub verdict: Option<Verdict>,
-    #[serde(skip_deserializing)]
-    pub rulings: Vec<Ruling>,
+    #[serde(rename = "rulings", skip_deserializing)]
+    pub gate_results: Vec<GateResult>,
     #[serde(skip_deserializing)]
     pub statistics: Option<Statistics>,
 }
@@ -224,7 +224,7 @@ impl Manifest {
     }
 
     /// The digests that an edit to a case or to its world changes.
-    pub fn form_of(&self, index: usize) -> Option<(&String, &String)> {
+    pub fn digests_of(&self, index: usize) -> Option<(&String, &String)> {
         let case = &self.cases[index];
         case.digest.as_ref().zip(self.worlds[case.world].digest.as_ref())
     }
@@ -253,7 +253,7 @@ impl CaseEntry {
 
 impl SuiteEntry {
     pub fn new(name: Option<String>, cases: Vec<usize>, gate: Gate) -> Self {
-        Self { name, cases, gate, verdict: None, rulings: Vec::new(), statistics: None }
+        Self { name, cases, gate, verdict: None, gate_results: Vec::new(), statistics: None }
     }
 
     pub fn unnamed(cases: usize, min_pass_rate: f64) -> Self {

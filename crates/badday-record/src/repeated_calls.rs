@@ -5,7 +5,7 @@ use serde_json::json;
 
 /// Whether a model has made the same calls in every trial of a case.
 #[derive(Default)]
-pub enum Routine {
+pub enum RepeatedCalls {
     #[default]
     Unseen,
     Same {
@@ -16,7 +16,7 @@ pub enum Routine {
     Varies,
 }
 
-impl Routine {
+impl RepeatedCalls {
     /// One more name is kept, to tell that there were more.
     pub const MOST_TOOLS_NAMED: usize = 8;
 

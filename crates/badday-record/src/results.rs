@@ -1,4 +1,4 @@
-//! The little that is kept in memory of each trial, and where each case stands.
+//! An index of a run's trials in memory, with the counts for each case. A whole trial is read back by its offset.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -7,31 +7,31 @@ use badday_model::Tokens;
 
 use crate::error::LineError;
 use crate::manifest::{AgentKind, CaseEntry, Manifest};
-use crate::repeated_calls::Routine;
-use crate::shard::{Shard, Share};
+use crate::repeated_calls::RepeatedCalls;
+use crate::shard::{Shard, ShardTrials};
 use crate::summary::Tally;
-use crate::trial::{Traffic, TrialRecord};
+use crate::trial::{ModelRequests, TrialRecord};
 
-pub struct Ledger {
-    pub cases: Vec<Standing>,
+pub struct Results {
+    pub cases: Vec<CaseResults>,
     /// For each fact about the agent that changed, its first new value and the trials that ended with a new one.
     pub drift: BTreeMap<String, (Option<String>, usize)>,
     /// Of the trials whose model was tapped.
-    pub traffic: Option<Traffic>,
+    pub requests: Option<ModelRequests>,
     index_of: HashMap<String, usize>,
     is_model: bool,
 }
 
 #[derive(Default)]
-pub struct Standing {
+pub struct CaseResults {
     pub tally: Tally,
-    /// Of the trials that share no past with another. Rates come from these alone.
+    /// Of the trials in which no reply of the model was replayed. Rates come from these alone.
     pub independent: Tally,
     /// In the order of their numbers.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TrialEntry>,
     pub costs: Costs,
-    pub share: Share,
-    pub routine: Routine,
+    pub share: ShardTrials,
+    pub repeated_calls: RepeatedCalls,
     planned: usize,
     /// The passes that each gate over this case asks for.
     needed: Vec<usize>,
@@ -42,12 +42,12 @@ pub struct Standing {
 
 /// All that grows with the number of trials, so it is kept small.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct TrialEntry {
     pub number: usize,
     pub verdict: Verdict,
     /// Whether the trial tells nothing of the agent, because something else broke.
     pub is_outage: bool,
-    pub shares_a_past: bool,
+    pub uses_replay: bool,
     pub(crate) offset: u64,
     pub(crate) length: u32,
 }
@@ -62,17 +62,17 @@ pub struct Costs {
     pub trials_with_tokens: usize,
 }
 
-impl Ledger {
+impl Results {
     pub(crate) fn new(manifest: &Manifest) -> Self {
         let shares =
             manifest.shard.unwrap_or(Shard::WHOLE).shares(manifest.cases.iter().map(|case| case.planned));
-        let standings = manifest.cases.iter().zip(shares).map(|(case, share)| Standing {
+        let of_cases = manifest.cases.iter().zip(shares).map(|(case, share)| CaseResults {
             share,
             planned: case.planned,
             stops_early: manifest.settings.stop_early,
-            ..Standing::default()
+            ..CaseResults::default()
         });
-        let mut cases: Vec<Standing> = standings.collect();
+        let mut cases: Vec<CaseResults> = of_cases.collect();
         for suite in &manifest.suites {
             for index in &suite.cases {
                 let case = &mut cases[*index];
@@ -86,7 +86,7 @@ impl Ledger {
         Self {
             cases,
             drift: BTreeMap::new(),
-            traffic: None,
+            requests: None,
             index_of,
             is_model: matches!(manifest.agent.kind, AgentKind::Model | AgentKind::Service),
         }
@@ -96,25 +96,25 @@ impl Ledger {
         self.index_of.get(case).copied()
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &TrialEntry> {
         self.cases.iter().flat_map(|case| &case.entries)
     }
 
     /// The trials that this run, or this shard, may still need.
     pub fn missing(&self) -> usize {
         let open = self.cases.iter().filter(|case| !case.is_over());
-        open.map(Standing::unplayed).fold(0, usize::saturating_add)
+        open.map(CaseResults::unplayed).fold(0, usize::saturating_add)
     }
 
-    /// Makes room for all of a case's trials, which must all pass. A new case has the next index.
-    pub(crate) fn stretch(&mut self, index: usize, case: &CaseEntry) {
+    /// Takes in a case's new number of trials, which must all pass. A new case has the next index.
+    pub(crate) fn extend_case(&mut self, index: usize, case: &CaseEntry) {
         if index == self.cases.len() {
-            self.cases.push(Standing::default());
+            self.cases.push(CaseResults::default());
             self.index_of.insert(case.name.clone(), index);
         }
-        let standing = &mut self.cases[index];
-        (standing.share, standing.planned, standing.needed) =
-            (Share::all(case.planned), case.planned, vec![case.planned]);
+        let case_results = &mut self.cases[index];
+        (case_results.share, case_results.planned, case_results.needed) =
+            (ShardTrials::all(case.planned), case.planned, vec![case.planned]);
     }
 
     /// Gives the index of its case, or why it does not belong here.
@@ -132,25 +132,25 @@ impl Ledger {
         let (tokens, length) =
             (record.tokens, length.try_into().map_err(|_| LineError::TooLarge { case: name(), number })?);
         let case = &mut self.cases[index];
-        let (verdict, shares_a_past) = (trial.verdict, record.shares_a_past());
+        let (verdict, uses_replay) = (trial.verdict, record.uses_replay());
         let Err(place) = case.place_of(number) else {
             return Err(LineError::Duplicate { case: name(), number });
         };
-        case.entries.insert(place, Entry { number, verdict, is_outage, shares_a_past, offset, length });
+        case.entries.insert(place, TrialEntry { number, verdict, is_outage, uses_replay, offset, length });
         // An outage ends at a time that says nothing of the agent's speed. Its own hang does.
-        case.costs.add(record, !is_outage && !shares_a_past);
+        case.costs.add(record, !is_outage && !uses_replay);
         case.tally.add(trial.verdict);
         if let Some(requests) = record.model_requests {
-            self.traffic = Some(self.traffic.unwrap_or_default().plus(requests));
+            self.requests = Some(self.requests.unwrap_or_default().plus(requests));
         }
-        if !shares_a_past {
+        if !uses_replay {
             case.independent.add(verdict);
         }
         if verdict != Verdict::Error
-            && !shares_a_past
+            && !uses_replay
             && (self.is_model || tokens.is_some_and(|tokens| tokens.total() > 0))
         {
-            case.routine.observe(trial);
+            case.repeated_calls.observe(trial);
         }
         for (fact, value) in &record.drift {
             self.drift.entry(fact.clone()).or_insert_with(|| (value.clone(), 0)).1 += 1;
@@ -160,9 +160,9 @@ impl Ledger {
 }
 
 impl Costs {
-    fn add(&mut self, record: &TrialRecord, is_time_telling: bool) {
+    fn add(&mut self, record: &TrialRecord, counts_time: bool) {
         self.total_ms = self.total_ms.saturating_add(record.duration_ms);
-        if is_time_telling {
+        if counts_time {
             *self.times.entry(record.duration_ms).or_default() += 1;
         }
         if let Some(tokens) = record.tokens {
@@ -171,8 +171,8 @@ impl Costs {
     }
 }
 
-impl Standing {
-    pub fn entry(&self, number: usize) -> Option<&Entry> {
+impl CaseResults {
+    pub fn entry(&self, number: usize) -> Option<&TrialEntry> {
         self.place_of(number).ok().map(|place| &self.entries[place])
     }
 
@@ -212,13 +212,13 @@ impl Standing {
         self.certain_verdict(needed).filter(|_| self.is_over())
     }
 
-    /// The first of its trials with the gravest verdict.
-    pub fn example(&self) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.verdict == self.tally.gravest())
+    /// The first of its trials with the worst verdict.
+    pub fn example(&self) -> Option<&TrialEntry> {
+        self.entries.iter().find(|entry| entry.verdict == self.tally.worst())
     }
 
     /// Its example, unless every trial passed.
-    pub fn gravest_miss(&self) -> Option<&Entry> {
+    pub fn worst_not_passed(&self) -> Option<&TrialEntry> {
         self.example().filter(|entry| entry.verdict != Verdict::Pass)
     }
 
@@ -227,7 +227,7 @@ impl Standing {
         if self.tally.pass >= needed {
             return Some(Verdict::Pass);
         }
-        (self.tally.total() - self.tally.pass > self.planned - needed).then(|| self.tally.gravest())
+        (self.tally.total() - self.tally.pass > self.planned - needed).then(|| self.tally.worst())
     }
 
     fn is_decided(&self) -> bool {

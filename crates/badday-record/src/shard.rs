@@ -14,7 +14,7 @@ pub struct Shard {
 
 /// The numbers of one case's trials that fall to a shard.
 #[derive(Clone, Copy)]
-pub struct Share {
+pub struct ShardTrials {
     first: usize,
     step: usize,
     last: usize,
@@ -23,27 +23,27 @@ pub struct Share {
 impl Shard {
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
-    pub fn is_sound(self) -> bool {
+    pub fn is_valid(self) -> bool {
         (1..=self.count).contains(&self.index) && u32::try_from(self.count).is_ok()
     }
 
     /// `planned` has the number of trials of each case.
-    pub fn shares(self, planned: impl Iterator<Item = usize>) -> impl Iterator<Item = Share> {
+    pub fn shares(self, planned: impl Iterator<Item = usize>) -> impl Iterator<Item = ShardTrials> {
         planned.scan(self.index - 1, move |ahead, last| {
             let first = *ahead + 1;
             *ahead = (*ahead + self.count - last % self.count) % self.count;
-            Some(Share { first, step: self.count, last })
+            Some(ShardTrials { first, step: self.count, last })
         })
     }
 }
 
-impl Default for Share {
+impl Default for ShardTrials {
     fn default() -> Self {
         Self::all(0)
     }
 }
 
-impl Share {
+impl ShardTrials {
     pub fn all(last: usize) -> Self {
         Self { first: 1, step: 1, last }
     }

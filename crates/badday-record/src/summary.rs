@@ -6,7 +6,7 @@ use serde::Serialize;
 
 #[derive(Clone, Serialize)]
 pub struct Summary {
-    /// The gravest of the gates' verdicts. It is missing while none is missed and some are open.
+    /// The worst of the gates' verdicts. It is missing while none is missed and some are open.
     pub verdict: Option<Verdict>,
     /// Reasons to doubt the figures.
     pub flags: Vec<String>,
@@ -34,7 +34,7 @@ pub struct Statistics {
     /// The happy path's rate less that under faults.
     pub drop: Option<Estimate>,
     pub latency_ms: Option<Latency>,
-    pub tokens: Option<Spending>,
+    pub tokens: Option<TokenTotals>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -47,14 +47,14 @@ pub struct Latency {
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub struct Spending {
+pub struct TokenTotals {
     #[serde(flatten)]
     pub tokens: Tokens,
     /// Those whose tokens are known.
     pub trials: usize,
 }
 
-impl Spending {
+impl TokenTotals {
     pub fn for_each_trial(self) -> u64 {
         (self.tokens.total() as f64 / self.trials as f64).round() as u64
     }
@@ -62,7 +62,7 @@ impl Spending {
 
 /// The verdict on one condition of a suite's gate.
 #[derive(Clone, Serialize)]
-pub struct Ruling {
+pub struct GateResult {
     pub condition: GateCondition,
     pub verdict: Option<Verdict>,
     pub evidence: String,
@@ -111,7 +111,7 @@ impl Tally {
         Count { passes: self.pass, trials: self.total() }
     }
 
-    pub fn gravest(&self) -> Verdict {
+    pub fn worst(&self) -> Verdict {
         match self {
             Self { fail: 1.., .. } => Verdict::Fail,
             Self { error: 1.., .. } => Verdict::Error,

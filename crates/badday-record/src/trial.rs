@@ -25,7 +25,7 @@ pub struct TrialRecord {
     pub tokens: Option<Tokens>,
     /// Missing where the model was not tapped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub model_requests: Option<Traffic>,
+    pub model_requests: Option<ModelRequests>,
     /// The facts about the agent that were no longer as at the start of the run, when this trial ended.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub drift: BTreeMap<String, Option<String>>,
@@ -33,10 +33,10 @@ pub struct TrialRecord {
 
 /// A trial's requests to its model.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Traffic {
+pub struct ModelRequests {
     /// Those that went to the model.
     pub live: usize,
-    /// Those that a recording answered. A trial with any shares its past with another.
+    /// Those that a recording answered. A trial with any is not independent of the recorded one.
     pub replayed: usize,
     /// Those that a replay had no answer to.
     #[serde(default)]
@@ -44,7 +44,7 @@ pub struct Traffic {
     pub tokens_saved: Tokens,
 }
 
-impl Traffic {
+impl ModelRequests {
     pub fn plus(self, other: Self) -> Self {
         Self {
             live: self.live.saturating_add(other.live),
@@ -73,8 +73,8 @@ impl TrialRecord {
         }
     }
 
-    /// Whether some of its model's replies were another trial's, so that it is no draw of its own.
-    pub fn shares_a_past(&self) -> bool {
+    /// Whether some of its model's replies were another trial's, so that it is not an independent sample.
+    pub fn uses_replay(&self) -> bool {
         self.model_requests.is_some_and(|requests| requests.replayed > 0)
     }
 
@@ -94,9 +94,9 @@ impl TrialRecord {
             .iter()
             .flat_map(|check| &check.calls)
             .chain(journal.iter().flat_map(|call| &call.during_delay_of));
-        let is_sound = journal.iter().zip(1..).all(|(call, number)| call.number == number)
+        let is_valid = journal.iter().zip(1..).all(|(call, number)| call.number == number)
             && cited.all(|number| (1..=journal.len()).contains(number));
-        is_sound.then_some(record).ok_or(LineError::MissingCall)
+        is_valid.then_some(record).ok_or(LineError::MissingCall)
     }
 }
 

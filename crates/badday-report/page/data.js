@@ -16,8 +16,8 @@
  *   rerun: string | null, trials: Row[],
  * }} Case
  * @typedef {Statistics & {name: string}} Category
- * @typedef {"survived" | "failed" | "undecided" | "not_reached" | "not_tried" | "does_not_apply"} Fate
- * @typedef {{fate: Fate, case: string | null}} Cell
+ * @typedef {"survived" | "failed" | "undecided" | "not_reached" | "not_tried" | "does_not_apply"} PointOutcome
+ * @typedef {{fate: PointOutcome, case: string | null}} Cell
  * @typedef {{
  *   title: string, remedy: string, faults: string[], evidence: string, case: string, file: string, tools: string[],
  *   others: string[],
@@ -30,7 +30,7 @@
  *   exploration: Exploration | null, finding_rates: string[],
  *   headline: string, totals: string, k: number, conditions: [string, string][], cases: Case[], reasons: string[],
  *   summary: {verdict: Verdict | null, flags: string[], notes: string[], overall: Statistics, categories: Category[]},
- *   suites: {name: string | null, rulings: {verdict: Verdict | null, evidence: string}[], statistics: Statistics}[],
+ *   suites: {name: string | null, gate_results: {verdict: Verdict | null, evidence: string}[], statistics: Statistics}[],
  * }} Run
  *
  * @typedef {{mark: string, is_inner: boolean, text: string}} DiffLine

@@ -1,7 +1,7 @@
 // An exploration: its findings, and the map of tools against faults.
 
-/** @type {Record<Fate, [tone: Verdict | "undecided", words: string]>} */
-const FATES = {
+/** @type {Record<PointOutcome, [tone: Verdict | "undecided", words: string]>} */
+const OUTCOMES = {
   survived: ["pass", "survived"],
   failed: ["fail", "failed"],
   undecided: ["inconclusive", "undecided"],
@@ -51,11 +51,11 @@ function faultMap({ faults, tools }) {
  * @param {Cell} cell
  * @param {string} about
  */
-function mapCell({ fate, case: name }, about) {
-  const [tone, words] = FATES[fate];
-  if (fate === "does_not_apply") return element("span.quiet", { role: "img", "aria-label": words, title: words }, "–");
+function mapCell({ fate: outcome, case: name }, about) {
+  const [tone, words] = OUTCOMES[outcome];
+  if (outcome === "does_not_apply") return element("span.quiet", { role: "img", "aria-label": words, title: words }, "–");
   if (name === null) return el("span.quiet", words);
-  const made = button(`${SIGNS[tone]} ${words}`, () => showCase(name), `.fate.${tone}`);
+  const made = button(`${SIGNS[tone]} ${words}`, () => showCase(name), `.outcome.${tone}`);
   made.ariaLabel = `${about}: ${words}`;
   return made;
 }

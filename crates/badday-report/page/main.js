@@ -41,7 +41,7 @@ function filters() {
   const largestK = run.cases.reduce((most, each) => Math.max(most, each.statistics.pass_k.length), 0);
   /** @type {(value: string, text?: string) => [string, string]} */
   const choice = (value, text = value) => [value, text];
-  const verdicts = [choice("", "All trials"), choice("not_passed", "Not passed"), ...GRAVEST_FIRST.map((verdict) => choice(verdict))];
+  const verdicts = [choice("", "All trials"), choice("not_passed", "Not passed"), ...WORST_FIRST.map((verdict) => choice(verdict))];
   const ks = Array.from({ length: Math.max(largestK, run.k) }, (_, at) => choice(String(at + 1), `pass^${at + 1}`));
   const made = element(
     "div.filters",
@@ -72,8 +72,8 @@ function masthead() {
 }
 
 function gates() {
-  const items = run.suites.flatMap(({ name, rulings }) =>
-    rulings.map(({ verdict, evidence }) => el("li", sign(verdict), el("span", name !== null && el("b", `${name} `), evidence))),
+  const items = run.suites.flatMap(({ name, gate_results }) =>
+    gate_results.map(({ verdict, evidence }) => el("li", sign(verdict), el("span", name !== null && el("b", `${name} `), evidence))),
   );
   return element("ul.gates", { "aria-label": "Gates" }, items);
 }

@@ -1,7 +1,7 @@
 // The panel that opens on a case, and shows one of its trials.
 
 const TRIALS_AT_ONCE = 50;
-const GRAVEST_FIRST = ["fail", "error", "inconclusive", "pass"];
+const WORST_FIRST = ["fail", "error", "inconclusive", "pass"];
 
 const panel = /** @type {HTMLDialogElement} */ (element("dialog.panel", { "aria-labelledby": "case-name" }));
 /** Counts the showings, so that a trial that was slow to unpack cannot replace a later one. */
@@ -14,8 +14,8 @@ function openCase() {
   const isWanted = (/** @type {Row} */ [number]) => String(number) === view.trial;
   const visible = visibleTrials(each);
   const rows = visible && (!view.trial || visible.some(isWanted)) ? visible : each.trials;
-  const gravest = GRAVEST_FIRST.map((verdict) => rows.findIndex((row) => row[1] === verdict));
-  return { each, rows, at: [rows.findIndex(isWanted), ...gravest].find((at) => at >= 0) ?? -1 };
+  const worst = WORST_FIRST.map((verdict) => rows.findIndex((row) => row[1] === verdict));
+  return { each, rows, at: [rows.findIndex(isWanted), ...worst].find((at) => at >= 0) ?? -1 };
 }
 
 async function showPanel() {

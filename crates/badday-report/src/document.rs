@@ -2,7 +2,7 @@
 
 use badday_core::Verdict;
 use badday_files::terminal::clean;
-use badday_record::exploration::Fate;
+use badday_record::exploration::PointOutcome;
 
 use crate::wording::{outcome_words, verdict_word};
 
@@ -24,7 +24,7 @@ pub enum Cell {
     Name(String),
     Number(String),
     Verdict(Option<Verdict>),
-    Fate(Fate),
+    PointOutcome(PointOutcome),
 }
 
 impl Block {
@@ -49,8 +49,8 @@ impl Cell {
     pub fn text(&self) -> String {
         match self {
             Self::Text(text) | Self::Name(text) | Self::Number(text) => text.clone(),
-            Self::Fate(Fate::DoesNotApply) => "–".to_owned(),
-            Self::Fate(fate) => outcome_words(*fate).to_owned(),
+            Self::PointOutcome(PointOutcome::DoesNotApply) => "–".to_owned(),
+            Self::PointOutcome(outcome) => outcome_words(*outcome).to_owned(),
             Self::Verdict(verdict) => verdict_word(*verdict),
         }
     }

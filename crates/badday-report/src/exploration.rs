@@ -2,7 +2,7 @@
 
 use badday_core::Verdict;
 use badday_files::terminal::count;
-use badday_record::exploration::{Exploration, Fate};
+use badday_record::exploration::{Exploration, PointOutcome};
 use badday_record::text::listing;
 
 use crate::document::{Block, Cell};
@@ -24,16 +24,16 @@ pub(crate) fn headline(exploration: &Exploration) -> String {
 pub(crate) fn totals(exploration: &Exploration) -> String {
     let points = exploration.points;
     let each = [
-        (points.survived, Fate::Survived),
-        (points.failed, Fate::Failed),
-        (points.undecided, Fate::Undecided),
-        (points.not_reached, Fate::NotReached),
-        (points.not_tried, Fate::NotTried),
+        (points.survived, PointOutcome::Survived),
+        (points.failed, PointOutcome::Failed),
+        (points.undecided, PointOutcome::Undecided),
+        (points.not_reached, PointOutcome::NotReached),
+        (points.not_tried, PointOutcome::NotTried),
     ];
     let parts: Vec<String> = each
         .iter()
         .filter(|(number, _)| *number > 0)
-        .map(|(number, fate)| format!("{number} {}", outcome_words(*fate)))
+        .map(|(number, outcome)| format!("{number} {}", outcome_words(*outcome)))
         .collect();
     match each.iter().map(|(number, _)| number).sum() {
         0 => "No fault was tried".to_owned(),
@@ -95,9 +95,10 @@ pub(crate) fn map(exploration: &Exploration) -> Vec<Block> {
     let (reached, others): (Vec<_>, Vec<_>) = exploration.map.tools.iter().partition(|tool| tool.reached);
     let tables = reached.chunks(TOOLS_IN_A_TABLE).filter_map(|tools| {
         let rows = exploration.map.faults.iter().enumerate().map(|(index, fault)| {
-            let fates =
-                tools.iter().map(|tool| tool.cells.get(index).map_or(Fate::DoesNotApply, |cell| cell.fate));
-            [Cell::Name(fault.clone())].into_iter().chain(fates.map(Cell::Fate)).collect()
+            let outcomes = tools
+                .iter()
+                .map(|tool| tool.cells.get(index).map_or(PointOutcome::DoesNotApply, |cell| cell.outcome));
+            [Cell::Name(fault.clone())].into_iter().chain(outcomes.map(Cell::PointOutcome)).collect()
         });
         let head: Vec<&str> = ["fault"].into_iter().chain(tools.iter().map(|tool| &*tool.name)).collect();
         Block::table(&head, rows.collect())

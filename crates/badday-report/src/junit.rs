@@ -12,7 +12,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use crate::error::ReportError;
 use crate::overview;
 use crate::summary::{case_verdict, is_whole_shard};
-use crate::terminal::Account;
+use crate::terminal::TrialReport;
 use crate::wording::{interval, rate_in_words, verdict_word};
 
 const MESSAGE_CHARS: usize = 500;
@@ -32,13 +32,13 @@ pub(crate) fn xml(record: &Record) -> Result<String, ReportError> {
                 }
             }
         }
-        for ruling in entry.rulings.iter().filter(|ruling| ruling.condition != GateCondition::EachCase) {
+        for result in entry.gate_results.iter().filter(|result| result.condition != GateCondition::EachCase) {
             suite.add_test_case(test(
                 record,
                 entry,
-                &format!("gate: {}", ruling.condition),
-                ruling.verdict,
-                &ruling.evidence,
+                &format!("gate: {}", result.condition),
+                result.verdict,
+                &result.evidence,
             ));
         }
         if !remarks.is_empty() {
@@ -73,23 +73,23 @@ fn tests_of_findings(record: &Record, suite: &SuiteEntry, explored: &Exploration
 }
 
 fn test_of_case(record: &Record, suite: &SuiteEntry, index: usize) -> Result<TestCase, ReportError> {
-    let (case, standing) = (&record.manifest.cases[index], &record.ledger.cases[index]);
+    let (case, case_results) = (&record.manifest.cases[index], &record.results.cases[index]);
     let rate = case.statistics.as_ref().and_then(|statistics| statistics.pass_rate);
-    let mut message = format!("{} of {} trials passed", standing.tally.pass, standing.tally.total());
+    let mut message = format!("{} of {} trials passed", case_results.tally.pass, case_results.tally.total());
     message.extend(rate.map(|rate| format!(" (95% interval {})", interval(rate))));
-    if !standing.is_over() {
-        message += &format!(", and the run lacks {}", count(standing.unplayed(), "trial"));
+    if !case_results.is_over() {
+        message += &format!(", and the run lacks {}", count(case_results.unplayed(), "trial"));
     }
-    let example = standing.gravest_miss();
+    let example = case_results.worst_not_passed();
     let example = example.map(|entry| record.read(entry)).transpose()?;
     message.extend(
         example.as_ref().and_then(|stored| short_reason(&stored.trial)).map(|reason| format!(": {reason}")),
     );
     let mut test = test(record, suite, &case.name, case_verdict(record, suite, index), &message);
     if let Some(stored) = &example {
-        test.status.set_description(Account::stored(&record.manifest, index, stored).without_colour());
+        test.status.set_description(TrialReport::stored(&record.manifest, index, stored).without_colour());
     }
-    test.set_time(Duration::from_millis(standing.costs.total_ms));
+    test.set_time(Duration::from_millis(case_results.costs.total_ms));
     Ok(test)
 }
 

@@ -4,23 +4,23 @@ use std::cmp::Reverse;
 
 use badday_core::Verdict;
 use badday_files::terminal::{brief, clean, count};
-use badday_record::exploration::Fate;
+use badday_record::exploration::PointOutcome;
 use badday_record::{HTML, Record, short_reason};
 
 use crate::document::{Block, Cell};
 use crate::error::ReportError;
 use crate::exploration;
-use crate::overview::{self, MOST_ACCOUNTS};
-use crate::terminal::Account;
+use crate::overview::{self, MOST_TRIALS_SHOWN};
+use crate::terminal::TrialReport;
 use crate::wording::verdict_word;
 
 /// These keep it under the 1 MiB that GitHub takes.
 const MOST_CASES: usize = 200;
 const CELL_CHARS: usize = 300;
-const ACCOUNT_BYTES: usize = 12_000;
+const TRIAL_BYTES: usize = 12_000;
 
 pub(crate) fn summary(record: &Record) -> Result<String, ReportError> {
-    let (run, trials) = (&record.manifest, record.ledger.entries().count());
+    let (run, trials) = (&record.manifest, record.results.entries().count());
     let mut text = format!("## {} {}\n\n", mark(record.summary().verdict), overview::headline(record));
     let totals = Block::Paragraph(format!("{} ({}).", overview::totals(record), count(trials, "trial")));
     let tables: Vec<Block> = match &run.exploration {
@@ -31,20 +31,23 @@ pub(crate) fn summary(record: &Record) -> Result<String, ReportError> {
     };
     text += &render(&[totals].into_iter().chain(overview::remarks(record)).chain(tables).collect::<Vec<_>>());
 
-    for (index, example) in overview::troubled(record).into_iter().take(MOST_ACCOUNTS) {
+    for (index, example) in overview::not_passed(record).into_iter().take(MOST_TRIALS_SHOWN) {
         let stored = record.read(example)?;
-        let account = Account::stored(run, index, &stored).without_colour();
+        let trial_report = TrialReport::stored(run, index, &stored).without_colour();
         let title = format!("{}: {}", stored.trial.case, short_reason(&stored.trial).unwrap_or_default());
-        let body = format!("<pre>{}</pre>\n\n", html(&account[..account.floor_char_boundary(ACCOUNT_BYTES)]));
+        let body = format!(
+            "<pre>{}</pre>\n\n",
+            html(&trial_report[..trial_report.floor_char_boundary(TRIAL_BYTES)])
+        );
         text +=
             &folded(&format!("{} {}", mark(Some(stored.trial.verdict)), brief(&title, CELL_CHARS)), &body);
     }
 
-    let mut gravest_first: Vec<usize> = (0..run.cases.len()).collect();
-    gravest_first.sort_by_key(|index| Reverse(run.cases[*index].verdict.unwrap_or(Verdict::Inconclusive)));
-    gravest_first.truncate(MOST_CASES);
+    let mut worst_first: Vec<usize> = (0..run.cases.len()).collect();
+    worst_first.sort_by_key(|index| Reverse(run.cases[*index].verdict.unwrap_or(Verdict::Inconclusive)));
+    worst_first.truncate(MOST_CASES);
     let rest = (run.cases.len() > MOST_CASES).then(|| Block::Paragraph(format!("The others are in {HTML}.")));
-    let cases: Vec<Block> = overview::cases(record, &gravest_first).into_iter().chain(rest).collect();
+    let cases: Vec<Block> = overview::cases(record, &worst_first).into_iter().chain(rest).collect();
     text += &folded("Each case", &render(&cases));
     let rows = overview::conditions(record)
         .into_iter()
@@ -78,7 +81,7 @@ fn cell(cell: &Cell) -> String {
     let text = brief(&cell.text(), CELL_CHARS);
     match cell {
         Cell::Verdict(verdict) => format!("{} {}", mark(*verdict), verdict_word(*verdict)),
-        Cell::Fate(Fate::Failed) => format!("{} {text}", mark(Some(Verdict::Fail))),
+        Cell::PointOutcome(PointOutcome::Failed) => format!("{} {text}", mark(Some(Verdict::Fail))),
         Cell::Name(_) if text.contains(['`', '|', '\\', '<']) => format!("<code>{}</code>", escape(&text)),
         Cell::Name(_) if !text.is_empty() => format!("`{text}`"),
         _ => escape(&text),

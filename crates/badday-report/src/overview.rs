@@ -3,14 +3,14 @@
 use badday_core::Verdict;
 use badday_files::terminal::count;
 use badday_record::conditions::{self, short};
-use badday_record::{Entry, Record, Statistics, Summary};
+use badday_record::{Record, Statistics, Summary, TrialEntry};
 
 use crate::document::{Block, Cell};
 use crate::exploration;
 use crate::summary::is_whole_shard;
 use crate::wording::{duration, interval, percent, points};
 
-pub(crate) const MOST_ACCOUNTS: usize = 10;
+pub(crate) const MOST_TRIALS_SHOWN: usize = 10;
 const USUAL_K: usize = 5;
 
 pub(crate) fn headline(record: &Record) -> String {
@@ -49,17 +49,17 @@ pub(crate) fn totals(record: &Record) -> String {
     format!("{}: {}", count(cases.len(), "case"), parts.collect::<Vec<_>>().join(", "))
 }
 
-/// Each case that has not met its gate, by index, with its gravest trial.
-pub(crate) fn troubled(record: &Record) -> Vec<(usize, &Entry)> {
+/// Each case that has not met its gate, by index, with its worst trial.
+pub(crate) fn not_passed(record: &Record) -> Vec<(usize, &TrialEntry)> {
     // Of an exploration's cases, one stands for each finding.
     let is_shown = |index: usize| {
         let found = record.manifest.exploration.as_ref().map(|explored| &explored.findings);
         index == 0
             || found.is_none_or(|all| all.iter().any(|it| it.case == record.manifest.cases[index].name))
     };
-    let cases = record.ledger.cases.iter().enumerate();
+    let cases = record.results.cases.iter().enumerate();
     let unmet = cases.filter(|(index, case)| case.verdict() != Some(Verdict::Pass) && is_shown(*index));
-    unmet.filter_map(|(index, case)| Some((index, case.gravest_miss()?))).collect()
+    unmet.filter_map(|(index, case)| Some((index, case.worst_not_passed()?))).collect()
 }
 
 pub(crate) fn remarks(record: &Record) -> Vec<Block> {
@@ -69,9 +69,9 @@ pub(crate) fn remarks(record: &Record) -> Vec<Block> {
 
 pub(crate) fn gates(record: &Record) -> Option<Block> {
     let rows = record.manifest.suites.iter().flat_map(|suite| {
-        suite.rulings.iter().map(|ruling| {
+        suite.gate_results.iter().map(|result| {
             let name = Cell::Name(suite.name.clone().unwrap_or_default());
-            vec![Cell::Verdict(ruling.verdict), name, Cell::Text(ruling.evidence.clone())]
+            vec![Cell::Verdict(result.verdict), name, Cell::Text(result.evidence.clone())]
         })
     });
     Block::table(&["gate", "suite", "condition"], rows.collect())
@@ -130,7 +130,7 @@ fn titles(lead: [&str; 2], k: usize) -> Vec<String> {
 }
 
 fn figures(statistics: &Statistics, k: usize) -> [Cell; 8] {
-    // A scripted agent runs on a pretend clock.
+    // A scripted agent runs on a simulated clock.
     let times = statistics.latency_ms.filter(|times| times.max > 0);
     [
         Some(format!("{}/{}", statistics.passes, statistics.trials)),

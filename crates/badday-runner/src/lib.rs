@@ -15,7 +15,7 @@ mod tap;
 mod tokens;
 pub mod validate;
 
-pub use agent::{Agent, ClientEvent, Visitor};
+pub use agent::{Agent, ClientEvent, ExternalClient};
 pub use error::RunError;
 pub use progress::Progress;
 pub use provenance::Build;

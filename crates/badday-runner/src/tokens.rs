@@ -6,26 +6,26 @@ use std::sync::{Arc, Mutex};
 use badday_model::Tokens;
 
 #[derive(Default)]
-pub struct Meter {
+pub struct TokenBudget {
     spent: AtomicU64,
     cap: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Bill {
+pub struct TokenUsage {
     known: Option<Tokens>,
     has_gap: bool,
     /// Whether the trial was ended because the run's tokens ran out.
     pub was_cut_short: bool,
 }
 
-/// One trial's way to the meter.
-pub struct Tab {
-    meter: Arc<Meter>,
-    bill: Mutex<Bill>,
+/// Counts one trial's tokens, and adds them to the run's.
+pub struct TrialTokens {
+    token_budget: Arc<TokenBudget>,
+    usage: Mutex<TokenUsage>,
 }
 
-impl Meter {
+impl TokenBudget {
     pub fn new(cap: Option<u64>) -> Self {
         Self { spent: AtomicU64::default(), cap }
     }
@@ -48,38 +48,38 @@ impl Meter {
     }
 }
 
-impl Bill {
+impl TokenUsage {
     /// A part of the total would pass for the whole, so it is left out.
     pub fn tokens(self) -> Option<Tokens> {
         self.known.filter(|_| !self.has_gap)
     }
 }
 
-impl Tab {
-    pub fn new(meter: Arc<Meter>) -> Self {
-        Self { meter, bill: Mutex::default() }
+impl TrialTokens {
+    pub fn new(token_budget: Arc<TokenBudget>) -> Self {
+        Self { token_budget, usage: Mutex::default() }
     }
 
     /// `None` stands for a reply whose cost was not told.
     pub fn add(&self, tokens: Option<Tokens>) {
-        let Some(tokens) = tokens else { return self.edit(|bill| bill.has_gap = true) };
+        let Some(tokens) = tokens else { return self.edit(|usage| usage.has_gap = true) };
         let add = |spent: u64| Some(spent.saturating_add(tokens.total()));
-        let _ = self.meter.spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
-        self.edit(|bill| bill.known = Some(bill.known.unwrap_or_default().plus(tokens)));
+        let _ = self.token_budget.spent.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
+        self.edit(|usage| usage.known = Some(usage.known.unwrap_or_default().plus(tokens)));
     }
 
     /// A refusal ends the trial.
     pub fn may_spend(&self) -> bool {
-        let is_used_up = self.meter.is_used_up();
-        self.edit(|bill| bill.was_cut_short |= is_used_up);
+        let is_used_up = self.token_budget.is_used_up();
+        self.edit(|usage| usage.was_cut_short |= is_used_up);
         !is_used_up
     }
 
-    pub fn bill(&self) -> Bill {
-        self.edit(|bill| *bill)
+    pub fn usage(&self) -> TokenUsage {
+        self.edit(|usage| *usage)
     }
 
-    fn edit<T>(&self, change: impl FnOnce(&mut Bill) -> T) -> T {
-        change(&mut self.bill.lock().unwrap_or_else(std::sync::PoisonError::into_inner))
+    fn edit<T>(&self, change: impl FnOnce(&mut TokenUsage) -> T) -> T {
+        change(&mut self.usage.lock().unwrap_or_else(std::sync::PoisonError::into_inner))
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use badday_core::{Kind, WORKDIR, World, flow, plain, scalar};
 use serde_json::{Value, json};
 
-use super::guess::Guess;
 use super::servers::Servers;
+use super::tool::InferredTool;
 
 pub const WORLD_FILE: &str = "world.yaml";
 /// A folder after one of these belongs to the launcher, and holds no data.
@@ -67,13 +67,13 @@ const CASES: [Draft; 8] = [
 
 /// Each file's name and text. They are to go in `folder`.
 pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, String)> {
-    let guesses: Vec<Guess> = world.tools.iter().map(|tool| Guess::about(tool)).collect();
-    let main = guesses.iter().rev().max_by_key(|guess| guess.interest()).expect("it has a tool");
-    let (head, data) = servers_section(servers, &way_back(folder));
+    let tools: Vec<InferredTool> = world.tools.iter().map(|tool| InferredTool::about(tool)).collect();
+    let main = tools.iter().rev().max_by_key(|inferred| inferred.interest()).expect("it has a tool");
+    let (head, data) = servers_section(servers, &path_to_current_folder(folder));
     let has_workdir = head.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(WORKDIR));
     let is_repository = data.is_some_and(|data| data.join(".git").exists());
     let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
-    let (observe, tools) = (observe_section(has_workdir, is_repository, &guesses), tools_section(&guesses));
+    let (observe, tools) = (observe_section(has_workdir, is_repository, &tools), tools_section(&tools));
     let world = format!(
         "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\n\
          task: {}\n# goal: after != before\n\n{observe}\n{tools}",
@@ -143,16 +143,17 @@ fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) 
     (text, data)
 }
 
-fn observe_section(has_workdir: bool, is_repository: bool, guesses: &[Guess]) -> String {
-    let takes_nothing = |guess: &&Guess| guess.kind != Kind::Write && guess.example(false) == json!({});
-    let lister = guesses.iter().filter(takes_nothing).min_by_key(|guess| !guess.is_annotated);
+fn observe_section(has_workdir: bool, is_repository: bool, tools: &[InferredTool]) -> String {
+    let takes_nothing =
+        |inferred: &&InferredTool| inferred.kind != Kind::Write && inferred.example(false) == json!({});
+    let lister = tools.iter().filter(takes_nothing).min_by_key(|inferred| !inferred.is_annotated);
     let works_on_files =
-        has_workdir && guesses.iter().any(|guess| guess.example(true).to_string().contains(WORKDIR));
+        has_workdir && tools.iter().any(|inferred| inferred.example(true).to_string().contains(WORKDIR));
     let mut text = match lister {
-        Some(guess) if !works_on_files => {
+        Some(inferred) if !works_on_files => {
             format!(
                 "observe:\n  state: {{tool: {}}}  # guess: it shows all that the task changes\n",
-                scalar(&guess.tool.name)
+                scalar(&inferred.tool.name)
             )
         }
         _ if has_workdir => format!(
@@ -168,20 +169,25 @@ fn observe_section(has_workdir: bool, is_repository: bool, guesses: &[Guess]) ->
     text
 }
 
-fn tools_section(guesses: &[Guess]) -> String {
-    let lines = guesses.iter().map(|guess| {
+fn tools_section(tools: &[InferredTool]) -> String {
+    let lines = tools.iter().map(|inferred| {
         let roles: String =
-            guess.roles.iter().map(|(role, name)| format!(", {role}: {}", scalar(name))).collect();
-        let kind = (!guess.is_annotated || guess.kind != Kind::Write).then_some("kind");
-        let guessed: Vec<&str> = kind.into_iter().chain(guess.roles.iter().map(|(role, _)| *role)).collect();
+            inferred.roles.iter().map(|(role, name)| format!(", {role}: {}", scalar(name))).collect();
+        let kind = (!inferred.is_annotated || inferred.kind != Kind::Write).then_some("kind");
+        let guessed: Vec<&str> =
+            kind.into_iter().chain(inferred.roles.iter().map(|(role, _)| *role)).collect();
         let note =
             if guessed.is_empty() { String::new() } else { format!("  # guess: {}", guessed.join(", ")) };
-        format!("  {}: {{kind: {}{roles}}}{note}\n", scalar(&guess.tool.name), plain(&json!(guess.kind)))
+        format!(
+            "  {}: {{kind: {}{roles}}}{note}\n",
+            scalar(&inferred.tool.name),
+            plain(&json!(inferred.kind))
+        )
     });
     ["tools:\n".to_owned()].into_iter().chain(lines).collect()
 }
 
-fn way_back(folder: &Path) -> PathBuf {
+fn path_to_current_folder(folder: &Path) -> PathBuf {
     let steps = folder.components().filter(|step| *step != Component::CurDir);
     let back: Option<PathBuf> =
         steps.map(|step| matches!(step, Component::Normal(_)).then_some("..")).collect();

@@ -47,9 +47,9 @@ static ERRORS: LazyLock<[(Error, Regex); 6]> = LazyLock::new(|| {
 });
 const SERVER_WORDS: &str = r"(service|server|temporarily|currently).unavailable|internal.(server.)?error|bad gateway|-32603|an error occurred\W*($|\()|^$";
 
-/// A fault, with the calls that it struck.
+/// A fault, with the calls that it fired on.
 #[derive(Clone)]
-pub(super) struct Trouble {
+pub(super) struct InferredFault {
     pub(super) fault: Placement,
     pub(super) calls: Vec<usize>,
     /// What the trace leaves open.
@@ -73,24 +73,24 @@ pub(super) fn is_own_error(calls: &[&Call], index: usize, knows_faults: bool) ->
 }
 
 /// `was_applied` is the guess for a write that got no clear answer, where no later read settles it.
-pub(super) fn troubles(
+pub(super) fn inferred_faults(
     calls: &[&Call],
     world: &World,
     knows_faults: bool,
     was_applied: bool,
-) -> Vec<Trouble> {
-    let mut troubles: Vec<Trouble> = Vec::new();
+) -> Vec<InferredFault> {
+    let mut inferred_faults: Vec<InferredFault> = Vec::new();
     for (index, call) in calls.iter().enumerate() {
         let found = match knows_faults {
             true => call
                 .faults
                 .iter()
-                .map(|fault| Trouble { fault: fault.clone(), calls: vec![index], guess: None })
+                .map(|fault| InferredFault { fault: fault.clone(), calls: vec![index], guess: None })
                 .collect(),
-            false => Vec::from_iter(guess(calls, index, world, was_applied)),
+            false => Vec::from_iter(infer(calls, index, world, was_applied)),
         };
-        for mut trouble in found {
-            let (fault, at) = (&mut trouble.fault, trouble.calls[0]);
+        for mut inferred in found {
+            let (fault, at) = (&mut inferred.fault, inferred.calls[0]);
             if !knows_faults {
                 fault.target = target_of(calls[at], world);
             }
@@ -104,25 +104,25 @@ pub(super) fn troubles(
                 other.tool == fault.tool && pattern.as_ref().is_none_or(has)
             };
             fault.call = calls[..=at].iter().filter(|other| matches(other)).count().max(1);
-            let goes_on = |earlier: &&mut Trouble| {
+            let goes_on = |earlier: &&mut InferredFault| {
                 let same = (&earlier.fault.tool, &earlier.fault.target) == (&fault.tool, &fault.target);
                 let is_same_fault =
                     earlier.fault.definition().map(|it| it.name) == fault.definition().map(|it| it.name);
                 same && is_same_fault
                     && (fault.is_at_model() || earlier.fault.call + earlier.calls.len() == fault.call)
             };
-            match troubles.iter_mut().find(goes_on) {
+            match inferred_faults.iter_mut().find(goes_on) {
                 Some(earlier) => {
                     // A denial and a rate limit last by themselves.
                     earlier.fault.times +=
                         usize::from(!fault.is("permission") && !fault.is("rate") && !fault.is("clock"));
                     earlier.calls.push(at);
                 }
-                None => troubles.push(trouble),
+                None => inferred_faults.push(inferred),
             }
         }
     }
-    troubles
+    inferred_faults
 }
 
 /// The seconds that a rate limit asked for.
@@ -139,9 +139,9 @@ fn error_of(text: &str) -> Option<Error> {
     ERRORS.iter().find(|(_, words)| words.is_match(text)).map(|(error, _)| *error)
 }
 
-fn guess(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Option<Trouble> {
+fn infer(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Option<InferredFault> {
     let call = calls[index];
-    let at = |index: usize, fault: Placement, guess| Some(Trouble { fault, calls: vec![index], guess });
+    let at = |index: usize, fault: Placement, guess| Some(InferredFault { fault, calls: vec![index], guess });
     let put = |name: &str| Placement {
         via: call.via,
         message: message_of(call),

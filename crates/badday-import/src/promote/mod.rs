@@ -17,7 +17,7 @@ use badday_core::{
     Backing, Case, CaseReader, Flaw, HappyPath, Placement, Step, Trial, Verdict, World, YamlWriter,
     can_survive_loss, flow,
 };
-use badday_process::folder::way_between;
+use badday_process::folder::relative_path;
 use badday_record::Settings;
 use badday_record::text::listing;
 use badday_runner::Runner;
@@ -26,7 +26,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::ImportError;
 use crate::trace::{Call, Event, Run};
-use faults::Trouble;
+use faults::InferredFault;
 pub use source::{Source, SourceOptions};
 use world::Draft;
 
@@ -62,7 +62,7 @@ pub async fn promote(
     let mut write = || {
         let folder = Path::new(".").join(to.parent().unwrap_or(Path::new("")));
         fs::create_dir_all(&folder)?;
-        promoter.base.relocate(&mut promotion.yaml, &way_between(&folder, Path::new("."))?);
+        promoter.base.relocate(&mut promotion.yaml, &relative_path(&folder, Path::new("."))?);
         let mut draft = tempfile::Builder::new().make_in(&folder, |path| fs::File::create_new(path))?;
         draft.write_all(promotion.yaml.text().as_bytes())?;
         draft.persist(to).map(drop).map_err(|failure| failure.error)
@@ -86,7 +86,7 @@ struct Promoter<'a> {
 /// One reading of the run, and what came of playing it.
 struct Attempt {
     events: Vec<Event>,
-    troubles: Vec<Trouble>,
+    inferred_faults: Vec<InferredFault>,
     was_applied: bool,
     case: Arc<Case>,
     trial: Trial,
@@ -175,11 +175,11 @@ impl<'a> Promoter<'a> {
         let check = |attempt: &Attempt| {
             (attempt.trial.verdict, Flaw::deciding_check(&attempt.trial).map(|check| check.name.clone()))
         };
-        for place in (0..best.troubles.len()).rev() {
-            let Some(trouble) = best
-                .troubles
+        for place in (0..best.inferred_faults.len()).rev() {
+            let Some(inferred) = best
+                .inferred_faults
                 .get(place)
-                .filter(|_| best.troubles.len() > 1 && best.trial.verdict == Verdict::Fail)
+                .filter(|_| best.inferred_faults.len() > 1 && best.trial.verdict == Verdict::Fail)
             else {
                 continue;
             };
@@ -187,12 +187,14 @@ impl<'a> Promoter<'a> {
             fewer.retain_mut(|event| {
                 let Event::Call(call) = event else { return true };
                 index += 1;
-                let is_struck = trouble.calls.contains(&(index - 1));
-                call.faults.retain(|fault| !is_struck || fault.fault != trouble.fault.fault);
-                !(is_struck && call.error.is_some())
+                let is_faulted = inferred.calls.contains(&(index - 1));
+                call.faults.retain(|fault| !is_faulted || fault.fault != inferred.fault.fault);
+                !(is_faulted && call.error.is_some())
             });
             let other = self.attempt(&fewer, best.was_applied).await?;
-            if check(&other) == check(&best) && (1..best.troubles.len()).contains(&other.troubles.len()) {
+            if check(&other) == check(&best)
+                && (1..best.inferred_faults.len()).contains(&other.inferred_faults.len())
+            {
                 best = other;
             }
         }
@@ -201,32 +203,34 @@ impl<'a> Promoter<'a> {
 
     async fn attempt(&mut self, events: &[Event], was_applied: bool) -> Result<Attempt, ImportError> {
         let (world, run) = (self.base.case.world.clone(), Run { events: events.to_vec(), ..Run::default() });
-        let mut troubles = faults::troubles(
+        let mut inferred_faults = faults::inferred_faults(
             &run.calls().collect::<Vec<_>>(),
             &world,
             self.run.origin.is_some(),
             was_applied,
         );
-        troubles.retain(|trouble| match self.base.with(&self.name, std::slice::from_ref(&trouble.fault)) {
-            Ok(_) => true,
-            Err(problem) => {
-                let warning = format!("a fault is left out, as {}", problem.message);
-                (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
-                false
+        inferred_faults.retain(|inferred| {
+            match self.base.with(&self.name, std::slice::from_ref(&inferred.fault)) {
+                Ok(_) => true,
+                Err(problem) => {
+                    let warning = format!("a fault is left out, as {}", problem.message);
+                    (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
+                    false
+                }
             }
         });
-        let mut yaml = self.yaml(&troubles);
+        let mut yaml = self.yaml(&inferred_faults);
         yaml.set(
             "proof",
             json!({"fails": script(events, &world).iter().map(Step::as_json).collect::<Vec<_>>()}),
         );
         let case = Arc::new(self.base.read_draft(&self.name, yaml).map_err(ImportError::InvalidCase)?);
         let trial = self.play(case.clone(), &case.proofs[0].steps).await;
-        Ok(Attempt { events: events.to_vec(), troubles, was_applied, case, trial })
+        Ok(Attempt { events: events.to_vec(), inferred_faults, was_applied, case, trial })
     }
 
-    fn yaml(&self, troubles: &[Trouble]) -> YamlWriter {
-        let mut yaml = self.base.yaml(&troubles.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
+    fn yaml(&self, inferred_faults: &[InferredFault]) -> YamlWriter {
+        let mut yaml = self.base.yaml(&inferred_faults.iter().map(|it| it.fault.clone()).collect::<Vec<_>>());
         let stated = self
             .run
             .origin
@@ -239,9 +243,9 @@ impl<'a> Promoter<'a> {
         yaml
     }
 
-    fn finish(&mut self, Attempt { troubles, case, trial, .. }: Attempt) -> Promotion {
+    fn finish(&mut self, Attempt { inferred_faults, case, trial, .. }: Attempt) -> Promotion {
         let (mut yaml, faults): (_, Vec<_>) =
-            (self.yaml(&troubles), troubles.iter().map(|it| it.fault.clone()).collect());
+            (self.yaml(&inferred_faults), inferred_faults.iter().map(|it| it.fault.clone()).collect());
         let flaw = (trial.verdict == Verdict::Fail && !faults.is_empty())
             .then(|| Flaw::of(&faults.iter().collect::<Vec<_>>(), &trial));
         yaml.set(
@@ -255,7 +259,7 @@ impl<'a> Promoter<'a> {
         for (old, new) in &self.borrowed {
             yaml.note(&["world"], &format!("guess: {new} stands for the trace's {old}"));
         }
-        for (fault, guess) in troubles.iter().filter_map(|it| Some((&it.fault, it.guess?))) {
+        for (fault, guess) in inferred_faults.iter().filter_map(|it| Some((&it.fault, it.guess?))) {
             yaml.note(&["inject", fault.keys().0], &format!("guess: {guess}"));
         }
         self.draft.iter().for_each(|draft| draft.annotate(&mut yaml));

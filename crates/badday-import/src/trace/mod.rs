@@ -54,7 +54,7 @@ pub struct Call {
     pub error: Option<String>,
     /// How the error arrived, where that is known not to be as a tool's result.
     pub via: Option<Via>,
-    /// Those that are known to have struck it.
+    /// Those that are known to have fired on it.
     pub faults: Vec<Placement>,
     /// How many messages of the user came before it.
     pub turn: usize,

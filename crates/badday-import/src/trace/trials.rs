@@ -92,9 +92,9 @@ fn call(made: &badday_core::Call, trial: &Trial) -> Call {
             ..Placement::new(name, &made.tool)
         }
     });
-    let after_it = trial.circumstances.model_faults.iter().filter(|strike| strike.after_call == made.number);
+    let after_it = trial.circumstances.model_faults.iter().filter(|fired| fired.after_call == made.number);
     let at_model = after_it
-        .map(|strike| Placement::new(&strike.fault, strike.cut.as_ref().map_or(&made.tool, |cut| &cut.tool)));
+        .map(|fired| Placement::new(&fired.fault, fired.cut.as_ref().map_or(&made.tool, |cut| &cut.tool)));
     let seen = made.told.as_a_client_sees_it();
     Call {
         tool: made.tool.clone(),

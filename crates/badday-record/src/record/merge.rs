@@ -23,7 +23,7 @@ impl Record {
         for case in 0..whole.manifest.cases.len() {
             let of_shards = shards
                 .iter()
-                .flat_map(|shard| shard.ledger.cases[case].entries.iter().map(move |entry| (entry, shard)));
+                .flat_map(|shard| shard.results.cases[case].entries.iter().map(move |entry| (entry, shard)));
             let mut trials: Vec<_> = of_shards.collect();
             trials.sort_by_key(|(entry, _)| entry.number);
             for (entry, shard) in trials {
@@ -63,7 +63,7 @@ fn require_one_run(records: &[Record]) -> Result<(), MergeError> {
         _ => return Err(MergeError::MissingShards(missing)),
     }
     for (record, shard) in records.iter().zip(shards) {
-        if let trials @ 1.. = record.ledger.missing() {
+        if let trials @ 1.. = record.results.missing() {
             return Err(MergeError::MissingTrials { shard, folder: record.folder.clone(), trials });
         }
     }

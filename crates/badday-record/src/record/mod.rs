@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use crate::error::{LineError, RecordError};
 use crate::files::{FOUND, HTML, JUNIT, MARKDOWN, RUN, TRIALS};
 use crate::manifest::{CaseEntry, Manifest, Settings};
-use crate::results::{Entry, Ledger};
+use crate::results::{Results, TrialEntry};
 use crate::summary::Summary;
 use crate::trial::TrialRecord;
 use crate::{conditions, folder};
@@ -27,7 +27,7 @@ pub type Contents<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 pub struct Record {
     pub folder: PathBuf,
     pub manifest: Manifest,
-    pub ledger: Ledger,
+    pub results: Results,
     /// Whether the last line of `trials.jsonl` was cut off, and is left out.
     pub is_cut_off: bool,
     trials: File,
@@ -43,7 +43,7 @@ impl Record {
                 Some(folder) => {
                     let _old = File::open(folder.join(TRIALS)).ok().map(locked).transpose()?;
                     let also = manifest.exploration.as_ref().map(|_| FOUND);
-                    folder::make_room(folder, also).map(|()| folder.to_owned())?
+                    folder::move_old_record(folder, also).map(|()| folder.to_owned())?
                 }
                 None => folder::new_default_folder()?,
             };
@@ -51,7 +51,7 @@ impl Record {
                 locked(File::options().read(true).append(true).create_new(true).open(folder.join(TRIALS))?)?;
             let record = Self {
                 folder,
-                ledger: Ledger::new(&manifest),
+                results: Results::new(&manifest),
                 manifest,
                 is_cut_off: false,
                 trials,
@@ -79,7 +79,7 @@ impl Record {
     /// Removes the reports, which more trials would make untrue, and any last line that was cut off.
     fn reopen(&mut self, settings: Settings) -> Result<(), RecordError> {
         self.manifest.settings = settings;
-        self.ledger.cases.iter_mut().for_each(|case| case.stops_early = settings.stop_early);
+        self.results.cases.iter_mut().for_each(|case| case.stops_early = settings.stop_early);
         (self.manifest.finished, self.manifest.exit_code, self.is_cut_off) = (None, None, false);
         let mut reopen = || {
             self.store(&[(RUN, self.manifest_contents())])?;
@@ -105,8 +105,8 @@ impl Record {
         let mut line = serde_json::to_vec(trial).map_err(|error| RecordError::Append(error.into()))?;
         line.push(b'\n');
         self.trials.write_all(&line).map_err(|error| self.write_error(TRIALS, error))?;
-        self.admit(trial);
-        self.ledger.add(trial, self.length, line.len()).map_err(RecordError::Append)?;
+        self.add_explored_case(trial);
+        self.results.add(trial, self.length, line.len()).map_err(RecordError::Append)?;
         self.length += line.len() as u64;
         Ok(())
     }
@@ -120,14 +120,14 @@ impl Record {
     }
 
     /// An exploration's cases and their numbers of trials are known only as it goes.
-    fn admit(&mut self, TrialRecord { trial, number, .. }: &TrialRecord) {
+    fn add_explored_case(&mut self, TrialRecord { trial, number, .. }: &TrialRecord) {
         let run = &mut self.manifest;
         let (Some(_), Some(base), Some(suite)) =
             (&run.exploration, run.cases.first(), run.suites.first_mut())
         else {
             return;
         };
-        let index = self.ledger.index_of(&trial.case).unwrap_or(run.cases.len());
+        let index = self.results.index_of(&trial.case).unwrap_or(run.cases.len());
         if index == run.cases.len() {
             let categories: BTreeSet<_> = trial.faults.iter().map(|fault| fault.category).collect();
             let (name, turns, categories) =
@@ -136,15 +136,15 @@ impl Record {
             suite.cases.push(index);
         }
         run.cases[index].planned = run.cases[index].planned.max(*number);
-        self.ledger.stretch(index, &run.cases[index]);
+        self.results.extend_case(index, &run.cases[index]);
     }
 
-    pub fn read(&self, entry: &Entry) -> Result<TrialRecord, RecordError> {
+    pub fn read(&self, entry: &TrialEntry) -> Result<TrialRecord, RecordError> {
         let line = self.read_line(entry).map_err(LineError::Io);
         line.and_then(|line| TrialRecord::parse(&line)).map_err(RecordError::ReadBack)
     }
 
-    pub fn read_line(&self, entry: &Entry) -> io::Result<Vec<u8>> {
+    pub fn read_line(&self, entry: &TrialEntry) -> io::Result<Vec<u8>> {
         let mut line = vec![0; entry.length as usize];
         self.trials.read_exact_at(&mut line, entry.offset).map(|()| line)
     }
@@ -154,7 +154,7 @@ impl Record {
     }
 
     pub fn tokens_spent(&self) -> u64 {
-        let known = self.ledger.cases.iter().map(|case| case.costs.tokens.total());
+        let known = self.results.cases.iter().map(|case| case.costs.tokens.total());
         known.fold(self.manifest.unrecorded_tokens, u64::saturating_add)
     }
 

@@ -14,7 +14,7 @@ use crate::error::{LineError, RecordError};
 use crate::files::{FILES, FORMAT, RUN, TRIALS};
 use crate::folder::is_in;
 use crate::manifest::{Manifest, SuiteEntry};
-use crate::results::Ledger;
+use crate::results::Results;
 use crate::trial::TrialRecord;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -45,9 +45,9 @@ impl Record {
 
     fn load(folder: &Path, trials: File) -> Result<Self, RecordError> {
         let manifest = read_manifest(&folder.join(RUN))?;
-        let ledger = Ledger::new(&manifest);
+        let results = Results::new(&manifest);
         let mut record =
-            Self { folder: folder.to_owned(), manifest, ledger, is_cut_off: false, trials, length: 0 };
+            Self { folder: folder.to_owned(), manifest, results, is_cut_off: false, trials, length: 0 };
         record.read_trials()?;
         Ok(record)
     }
@@ -66,8 +66,8 @@ impl Record {
             match TrialRecord::parse(text) {
                 Ok(record) => {
                     let offset = self.length + (line.len() - text.len()) as u64;
-                    self.admit(&record);
-                    let index = self.ledger.add(&record, offset, text.len()).map_err(refuse)?;
+                    self.add_explored_case(&record);
+                    let index = self.results.add(&record, offset, text.len()).map_err(refuse)?;
                     self.complete_early_entry(index, &record.trial);
                 }
                 Err(_) if text.trim_ascii().is_empty() => {}
@@ -94,7 +94,7 @@ impl Record {
     }
 }
 
-/// A line that starts with whole JSON has another defect. An editor may have ended a stump with a line break.
+/// A line that starts with whole JSON has another defect. An editor may have ended a cut line with a line break.
 fn is_cut_off(line: &[u8]) -> bool {
     let first = serde_json::Deserializer::from_slice(line.trim_ascii()).into_iter::<IgnoredAny>().next();
     first.is_some_and(|value| value.is_err_and(|error| error.is_eof() || !line.ends_with(b"\n")))
@@ -140,7 +140,7 @@ fn read_manifest(path: &Path) -> Result<Manifest, Problem> {
 
 fn is_consistent(Manifest { cases, suites, worlds, shard, settings, .. }: &Manifest) -> bool {
     let names: HashSet<&String> = cases.iter().map(|case| &case.name).collect();
-    let is_sound = |suite: &SuiteEntry| {
+    let is_valid = |suite: &SuiteEntry| {
         let fits = |index: &usize| {
             cases.get(*index).is_some_and(|case| suite.gate.passes_needed(case.planned).is_some())
         };
@@ -148,8 +148,8 @@ fn is_consistent(Manifest { cases, suites, worlds, shard, settings, .. }: &Manif
     };
     names.len() == cases.len()
         && cases.iter().all(|case| case.world < worlds.len() && case.planned > 0)
-        && suites.iter().all(is_sound)
-        && shard.is_none_or(|shard| shard.is_sound())
+        && suites.iter().all(is_valid)
+        && shard.is_none_or(|shard| shard.is_valid())
         && std::time::Duration::try_from_secs_f64(settings.timeout_seconds).is_ok()
 }
 

@@ -5,7 +5,7 @@ mod words;
 use badday_core::{Count, Estimate, Move, Pair, Shift, Verdict};
 use badday_files::terminal::count;
 use badday_record::conditions::{self, Difference};
-use badday_record::{Record, Standing, Statistics};
+use badday_record::{CaseResults, Record, Statistics};
 use serde::Serialize;
 
 use crate::error::ReportError;
@@ -75,34 +75,35 @@ impl Comparison {
     pub fn of(before: &Record, after: &Record) -> Result<Self, ReportError> {
         let names = before.manifest.cases.iter().enumerate();
         let shared: Vec<[usize; 2]> =
-            names.filter_map(|(old, case)| Some([old, after.ledger.index_of(&case.name)?])).collect();
+            names.filter_map(|(old, case)| Some([old, after.results.index_of(&case.name)?])).collect();
         if shared.is_empty() {
             return Err(ReportError::NoCommonCase);
         }
-        let standings = |[old, new]: [usize; 2]| [&before.ledger.cases[old], &after.ledger.cases[new]];
-        let is_told = |indexes: &[usize; 2]| standings(*indexes).iter().all(|case| !telling(case).is_empty());
-        let (told, untold): (Vec<_>, Vec<_>) = shared.into_iter().partition(is_told);
-        let pairs_by = |passed: fn(&Standing) -> Vec<bool>| -> Vec<Pair> {
-            let pair = |[old, new]: [&Standing; 2]| {
+        let of_cases = |[old, new]: [usize; 2]| [&before.results.cases[old], &after.results.cases[new]];
+        let is_comparable =
+            |indexes: &[usize; 2]| of_cases(*indexes).iter().all(|case| !without_outages(case).is_empty());
+        let (comparable, untold): (Vec<_>, Vec<_>) = shared.into_iter().partition(is_comparable);
+        let pairs_by = |passed: fn(&CaseResults) -> Vec<bool>| -> Vec<Pair> {
+            let pair = |[old, new]: [&CaseResults; 2]| {
                 Pair::of(&passed(old), &passed(new), old.has_stopped_early() || new.has_stopped_early())
             };
-            told.iter().copied().map(standings).map(pair).collect()
+            comparable.iter().copied().map(of_cases).map(pair).collect()
         };
-        let pairs = pairs_by(telling);
+        let pairs = pairs_by(without_outages);
         let fall = Shift::test(&pairs);
         let rise = Shift::test(&pairs.iter().map(|pair| pair.swapped()).collect::<Vec<_>>());
-        let cases = told.iter().enumerate().map(|(at, indexes @ [old, new])| {
-            let forms = before.manifest.form_of(*old).zip(after.manifest.form_of(*new));
+        let cases = comparable.iter().enumerate().map(|(at, indexes @ [old, new])| {
+            let digests = before.manifest.digests_of(*old).zip(after.manifest.digests_of(*new));
             CaseShift {
                 name: before.manifest.cases[*old].name.clone(),
                 pair: pairs[at],
                 fall: fall.cases[at],
                 rise: rise.cases[at],
                 least_visible_drop: fall.least_visible_drop(at),
-                is_edited: forms.is_some_and(|(old, new)| old != new),
-                has_gaps: standings(*indexes)
+                is_edited: digests.is_some_and(|(old, new)| old != new),
+                has_gaps: of_cases(*indexes)
                     .iter()
-                    .any(|case| !case.is_over() || telling(case).len() < case.entries.len()),
+                    .any(|case| !case.is_over() || without_outages(case).len() < case.entries.len()),
             }
         });
         let cases: Vec<CaseShift> = cases.collect();
@@ -123,13 +124,13 @@ impl Comparison {
         };
         let side = |record, at: usize| {
             let counts = pairs.iter().map(|pair| [pair.before, pair.after][at]);
-            Side::of(record, &told.iter().map(|indexes| indexes[at]).collect::<Vec<_>>(), counts)
+            Side::of(record, &comparable.iter().map(|indexes| indexes[at]).collect::<Vec<_>>(), counts)
         };
         Ok(Self {
             format: 1,
             verdict,
             conditions: conditions::differences(&before.manifest, &after.manifest),
-            overall: (!told.is_empty()).then(|| Overall {
+            overall: (!comparable.is_empty()).then(|| Overall {
                 before: side(before, 0),
                 after: side(after, 1),
                 fall: fall.overall,
@@ -162,16 +163,16 @@ impl Side {
 
 /// Whether each trial passed. An outage of the model or of an upstream is no regression of the agent, and is left
 /// out. The agent's own crash is not.
-fn telling(case: &Standing) -> Vec<bool> {
+fn without_outages(case: &CaseResults) -> Vec<bool> {
     case.entries.iter().filter(|entry| !entry.is_outage).map(|entry| entry.verdict == Verdict::Pass).collect()
 }
 
-fn each_trial(case: &Standing) -> Vec<bool> {
+fn each_trial(case: &CaseResults) -> Vec<bool> {
     case.entries.iter().map(|entry| entry.verdict == Verdict::Pass).collect()
 }
 
 fn flags((side, record): (&str, &Record)) -> Vec<String> {
-    let outages = record.ledger.entries().filter(|entry| entry.is_outage).count();
+    let outages = record.results.entries().filter(|entry| entry.is_outage).count();
     let left_out =
         (outages > 0).then(|| format!("{} ended in an outage, and did not count.", count(outages, "trial")));
     record.summary().flags.iter().chain(&left_out).map(|flag| format!("{side}: {flag}")).collect()

@@ -99,7 +99,7 @@ impl Comparison {
     fn limits(&self) -> Vec<String> {
         let untold = (!self.untold.is_empty())
             .then(|| format!("One run has no trial that counts for {}.", listing(&self.untold)));
-        let blind = self.cases.iter().filter(|case| case.least_visible_drop.is_none()).count();
+        let too_small = self.cases.iter().filter(|case| case.least_visible_drop.is_none()).count();
         let unshared =
             self.has_unshared_cases.then(|| "Cases that only one run has were not judged.".to_owned());
         let outages = self
@@ -107,11 +107,11 @@ impl Comparison {
             .then(|| "It is a regression if the outages were the agent's doing.".to_owned());
         let has_stopped = self.cases.iter().any(|case| case.pair.has_stopped_early);
         let remedy = if has_stopped { "without --stop-early" } else { "with more --trials" };
-        let sight = match self.cases.iter().filter_map(|case| case.least_visible_drop).reduce(f64::max) {
+        let resolution = match self.cases.iter().filter_map(|case| case.least_visible_drop).reduce(f64::max) {
             _ if self.verdict == ComparisonVerdict::Regression => None,
-            _ if blind > 0 => Some(format!(
+            _ if too_small > 0 => Some(format!(
                 "For {}, there were too few trials to tell even a fall from all to none from chance. Run both {remedy}.",
-                count(blind, "case")
+                count(too_small, "case")
             )),
             least => least.map(|least| {
                 format!(
@@ -120,7 +120,7 @@ impl Comparison {
                 )
             }),
         };
-        unshared.into_iter().chain(untold).chain(outages).chain(sight).collect()
+        unshared.into_iter().chain(untold).chain(outages).chain(resolution).collect()
     }
 }
 

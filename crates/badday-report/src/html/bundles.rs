@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use badday_core::Verdict;
 use badday_files::terminal::brief;
 use badday_model::Tokens;
-use badday_record::{Entry, Record, TrialRecord, short_reason};
+use badday_record::{Record, TrialEntry, TrialRecord, short_reason};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -28,7 +28,7 @@ const REASON_CHARS: usize = 160;
 /// The keys of a line that `view::trial` does not show.
 const UNSHOWN: [&str; 5] = ["trial", "duration_ms", "tokens", "model_requests", "drift"];
 
-struct Packer<'a> {
+struct BundleWriter<'a> {
     record: &'a Record,
     out: &'a mut dyn Write,
     reasons: Vec<String>,
@@ -38,7 +38,7 @@ struct Packer<'a> {
     rows: Vec<(usize, Row)>,
     open: Vec<String>,
     open_bytes: usize,
-    sealed: usize,
+    bundles_written: usize,
     packed_bytes: usize,
 }
 
@@ -51,7 +51,7 @@ struct Row(usize, Verdict, u64, Option<u64>, Option<usize>, Option<(usize, usize
 
 /// Gives the reasons that the rows refer to.
 pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<Vec<String>> {
-    let mut packer = Packer {
+    let mut writer = BundleWriter {
         record,
         out,
         reasons: Vec::new(),
@@ -60,17 +60,17 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<Vec<Stri
         rows: Vec::new(),
         open: Vec::new(),
         open_bytes: 0,
-        sealed: 0,
+        bundles_written: 0,
         packed_bytes: 0,
     };
-    most_telling_first(record).try_for_each(|(case, entry)| packer.add(case, entry))?;
-    packer.seal()?;
-    packer.write_rows()?;
-    Ok(packer.reasons)
+    by_priority(record).try_for_each(|(case, entry)| writer.add(case, entry))?;
+    writer.write_bundle()?;
+    writer.write_rows()?;
+    Ok(writer.reasons)
 }
 
-impl Packer<'_> {
-    fn add(&mut self, case: usize, entry: &Entry) -> io::Result<()> {
+impl BundleWriter<'_> {
+    fn add(&mut self, case: usize, entry: &TrialEntry) -> io::Result<()> {
         let line = self.record.read_line(entry)?;
         // Far quicker than reading the trial, which one that is known does not need.
         let keys: BTreeMap<String, &RawValue> = serde_json::from_slice(&line)?;
@@ -101,22 +101,22 @@ impl Packer<'_> {
         });
         let run = &self.record.manifest;
         let line = serde_json::to_string(&view::trial(trial, run.is_on_upstream(&run.cases[case])))?;
-        let place = (self.sealed, self.open.len());
+        let place = (self.bundles_written, self.open.len());
         self.open_bytes += line.len();
         self.open.push(line);
         if self.open_bytes >= BUNDLE_BYTES {
-            self.seal()?;
+            self.write_bundle()?;
         }
         Ok((reason, Some(place)))
     }
 
     /// A bundle is lines of JSON, in gzip, in base64.
-    fn seal(&mut self) -> io::Result<()> {
+    fn write_bundle(&mut self) -> io::Result<()> {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
         encoder.write_all(std::mem::take(&mut self.open).join("\n").as_bytes())?;
         let text = BASE64_STANDARD.encode(encoder.finish()?);
-        (self.open_bytes, self.sealed, self.packed_bytes) =
-            (0, self.sealed + 1, self.packed_bytes + text.len());
+        (self.open_bytes, self.bundles_written, self.packed_bytes) =
+            (0, self.bundles_written + 1, self.packed_bytes + text.len());
         writeln!(self.out, r#"<script type="text/plain" class="bundle">{text}</script>"#)
     }
 
@@ -131,17 +131,17 @@ fn value_of<T: DeserializeOwned>(keys: &BTreeMap<String, &RawValue>, key: &str) 
 }
 
 /// Each case's first trial of each verdict, then the others that did not pass, then the rest.
-fn most_telling_first(record: &Record) -> impl Iterator<Item = (usize, &Entry)> {
+fn by_priority(record: &Record) -> impl Iterator<Item = (usize, &TrialEntry)> {
     (0..3).flat_map(|round| {
-        record.ledger.cases.iter().enumerate().flat_map(move |(case, standing)| {
+        record.results.cases.iter().enumerate().flat_map(move |(case, case_results)| {
             let mut met = [false; 4];
-            let is_due = move |entry: &&Entry| match std::mem::replace(&mut met[entry.verdict as usize], true)
-            {
-                false => round == 0,
-                true if entry.verdict != Verdict::Pass => round == 1,
-                true => round == 2,
-            };
-            standing.entries.iter().filter(is_due).map(move |entry| (case, entry))
+            let is_due =
+                move |entry: &&TrialEntry| match std::mem::replace(&mut met[entry.verdict as usize], true) {
+                    false => round == 0,
+                    true if entry.verdict != Verdict::Pass => round == 1,
+                    true => round == 2,
+                };
+            case_results.entries.iter().filter(is_due).map(move |entry| (case, entry))
         })
     })
 }

@@ -62,7 +62,7 @@ fn index(record: &Record, reasons: &[String]) -> Value {
             "suites": suites.collect::<Vec<_>>(),
             "categories": case.categories,
             "verdict": case.verdict,
-            "least_rate": record.ledger.cases[index].least_rate(),
+            "least_rate": record.results.cases[index].least_rate(),
             "turns": case.turns,
             "statistics": case.statistics,
             "rerun": run.rerun_words(index).map(|words| format!("badday {}", shell_words(&words))),
@@ -72,7 +72,7 @@ fn index(record: &Record, reasons: &[String]) -> Value {
     let suites = run
         .suites
         .iter()
-        .map(|suite| json!({"name": suite.name, "rulings": suite.rulings, "statistics": suite.statistics}));
+        .map(|suite| json!({"name": suite.name, "gate_results": suite.gate_results, "statistics": suite.statistics}));
     let conditions = overview::conditions(record).into_iter().map(|(name, value)| [clean(&name), value]);
     let mut index = json!({
         "headline": overview::headline(record),

@@ -8,10 +8,10 @@ use badday_record::TrialRecord;
 use badday_record::text::clean_lines;
 use serde_json::{Value, json};
 
-use crate::wording::calls::{at_model, deeds, really, repeats_a_key, summary, told, unfired};
-use crate::wording::diff::Room;
+use crate::wording::calls::{at_model, describe_changes, really, repeats_a_key, summary, told, unfired};
+use crate::wording::diff::DiffLimits;
 
-const ROOM: Room = Room { records: 50, text_lines: 120, chars: 400, spreads_fields: true };
+const DIFF_LIMITS: DiffLimits = DiffLimits { records: 50, text_lines: 120, chars: 400, lists_fields: true };
 const TEXT_BYTES: usize = 20_000;
 const NAME_CHARS: usize = 200;
 /// Later calls show their whole arguments and replies only if a fault or a check is about them.
@@ -22,9 +22,9 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
     let unmet = trial.checks.iter().filter(|check| check.verdict != Verdict::Pass);
     let cited: HashSet<usize> =
         unmet.flat_map(|check| check.calls.iter().take(CALLS_IN_FULL)).copied().collect();
-    let struck = trial.journal.iter().filter(|call| !call.faults.is_empty()).take(CALLS_IN_FULL);
+    let faulted = trial.journal.iter().filter(|call| !call.faults.is_empty()).take(CALLS_IN_FULL);
     let in_full: HashSet<usize> =
-        struck.map(|call| call.number).chain(cited).chain(1..=CALLS_IN_FULL).collect();
+        faulted.map(|call| call.number).chain(cited).chain(1..=CALLS_IN_FULL).collect();
     let calls = trial.journal.iter().map(|each| call(each, is_upstream, in_full.contains(&each.number)));
     let turns = trial
         .turns
@@ -47,7 +47,7 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
         "at_model": at_model(trial),
         "turns": turns.collect::<Value>(),
         "calls": calls.collect::<Value>(),
-        "diff": (!is_upstream || trial.observed.is_some()).then(|| ROOM.lines(&trial.diff)),
+        "diff": (!is_upstream || trial.observed.is_some()).then(|| DIFF_LIMITS.lines(&trial.diff)),
         "stderr": text(&record.stderr),
     })
 }
@@ -60,14 +60,14 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
         (Some(Kind::Write), Effect::Partial) => true,
         _ => call.seen.iter().any(|seen| seen.stale),
     };
-    let pretty = |value: &Value| (!value.is_null()).then(|| text(&spread(value)));
+    let pretty = |value: &Value| (!value.is_null()).then(|| text(&pretty_text(value)));
     let full = is_in_full.then(|| {
         json!({
             "args": pretty(&call.args),
             "reply": pretty(&call.told.body),
             "upstream": call.upstream.iter().filter_map(|answered| pretty(&answered.reply)).collect::<Vec<_>>(),
-            "changes": ROOM.lines(&call.changes),
-            "foreign": ROOM.lines(&call.foreign),
+            "changes": DIFF_LIMITS.lines(&call.changes),
+            "foreign": DIFF_LIMITS.lines(&call.foreign),
         })
     });
     json!({
@@ -81,13 +81,13 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
         "was_told_ok": was_told_ok,
         "really": really(call, is_upstream),
         "was_misled": was_misled,
-        "then": (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign))),
+        "then": (!call.foreign.is_empty()).then(|| format!("another actor {}", describe_changes(&call.foreign))),
         "full": full,
     })
 }
 
 /// As JSON, but a file's text and the like follow it as lines.
-fn spread(value: &Value) -> String {
+fn pretty_text(value: &Value) -> String {
     let (mut rest, mut texts) = (value.clone(), String::new());
     for (name, field) in rest.as_object_mut().into_iter().flatten() {
         if let Some(lines) = field.as_str().filter(|text| text.trim_end().contains('\n')) {

@@ -2,7 +2,7 @@
 
 use badday_core::{Gate, Verdict};
 use badday_files::terminal::count;
-use badday_record::{GateCondition, Record, Ruling, Standing, Statistics, SuiteEntry};
+use badday_record::{CaseResults, GateCondition, GateResult, Record, Statistics, SuiteEntry};
 
 use crate::wording::{duration, percent, points};
 
@@ -11,14 +11,14 @@ const ROUNDING: f64 = 1e-9;
 
 /// A missed verdict stands whatever the open ones become, and a pass does not.
 pub(super) fn combine(verdicts: impl Iterator<Item = Option<Verdict>> + Clone) -> Option<Verdict> {
-    let gravest = verdicts.clone().flatten().max()?;
-    (gravest != Verdict::Pass || verdicts.into_iter().all(|verdict| verdict.is_some())).then_some(gravest)
+    let worst = verdicts.clone().flatten().max()?;
+    (worst != Verdict::Pass || verdicts.into_iter().all(|verdict| verdict.is_some())).then_some(worst)
 }
 
-pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics) -> Vec<Ruling> {
-    let standings: Vec<&Standing> = suite.cases.iter().map(|index| &record.ledger.cases[*index]).collect();
-    let is_complete = standings.iter().all(|case| case.has_all());
-    let gravest = standings.iter().map(|case| case.tally.gravest()).max().unwrap_or(Verdict::Inconclusive);
+pub(super) fn judge_suite(record: &Record, suite: &SuiteEntry, statistics: &Statistics) -> Vec<GateResult> {
+    let of_cases: Vec<&CaseResults> = suite.cases.iter().map(|index| &record.results.cases[*index]).collect();
+    let is_complete = of_cases.iter().all(|case| case.has_all());
+    let worst = of_cases.iter().map(|case| case.tally.worst()).max().unwrap_or(Verdict::Inconclusive);
     // `found` is whether the figure is within the limit, and the figure in words.
     let whole = |condition, wanted: String, found: Option<(bool, String)>, missed: Verdict| {
         let (verdict, found) = match found {
@@ -26,9 +26,9 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
             Some((is_met, figure)) => {
                 (Some(if is_met { Verdict::Pass } else { missed }), format!("it is {figure}"))
             }
-            None => (Some(gravest.max(Verdict::Inconclusive)), "the trials do not give it".to_owned()),
+            None => (Some(worst.max(Verdict::Inconclusive)), "the trials do not give it".to_owned()),
         };
-        Ruling { condition, verdict, evidence: format!("{wanted}: {found}") }
+        GateResult { condition, verdict, evidence: format!("{wanted}: {found}") }
     };
     let gate = suite.gate;
     let rate = gate.min_suite_pass_rate.map(|least| {
@@ -37,13 +37,13 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
             GateCondition::MinSuitePassRate,
             format!("the suite's pass rate must be at least {}", percent(least)),
             found,
-            gravest,
+            worst,
         )
     });
     let drop = gate.max_drop.map(|most| {
         // There is no drop from a happy path that never passes, and that is no merit.
         let is_passed_happy_path = |index: &usize| {
-            record.manifest.cases[*index].is_happy_path() && record.ledger.cases[*index].tally.pass > 0
+            record.manifest.cases[*index].is_happy_path() && record.results.cases[*index].tally.pass > 0
         };
         let drop = statistics.drop.filter(|_| suite.cases.iter().any(is_passed_happy_path));
         let found = drop.map(|drop| (drop.value <= most + ROUNDING, points(drop.value)));
@@ -51,7 +51,7 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
             GateCondition::MaxDrop,
             format!("the drop from the happy path must be at most {}", points(most)),
             found,
-            gravest,
+            worst,
         )
     });
     let latency = gate.max_p95_seconds.map(|most| {
@@ -64,11 +64,11 @@ pub(super) fn rule(record: &Record, suite: &SuiteEntry, statistics: &Statistics)
             Verdict::Fail,
         )
     });
-    let each_case = gate.judges_each_case().then(|| rule_on_cases(record, suite));
+    let each_case = gate.judges_each_case().then(|| judge_cases(record, suite));
     [each_case, rate, drop, latency].into_iter().flatten().collect()
 }
 
-fn rule_on_cases(record: &Record, suite: &SuiteEntry) -> Ruling {
+fn judge_cases(record: &Record, suite: &SuiteEntry) -> GateResult {
     let verdicts = suite.cases.iter().map(|index| case_verdict(record, suite, *index));
     let verdicts: Vec<Option<Verdict>> = verdicts.collect();
     let Gate { min_pass_rate, min_lower_bound, .. } = suite.gate;
@@ -80,7 +80,7 @@ fn rule_on_cases(record: &Record, suite: &SuiteEntry) -> Ruling {
         0 => String::new(),
         open => format!(", {open} undecided"),
     };
-    Ruling {
+    GateResult {
         condition: GateCondition::EachCase,
         verdict: combine(verdicts.iter().copied()),
         evidence: format!(
@@ -92,5 +92,5 @@ fn rule_on_cases(record: &Record, suite: &SuiteEntry) -> Ruling {
 
 /// By this suite's gate alone. One that does not judge single cases lets each pass.
 pub(crate) fn case_verdict(record: &Record, suite: &SuiteEntry, index: usize) -> Option<Verdict> {
-    record.ledger.cases[index].verdict_at(suite.gate.passes_needed(record.manifest.cases[index].planned)?)
+    record.results.cases[index].verdict_at(suite.gate.passes_needed(record.manifest.cases[index].planned)?)
 }

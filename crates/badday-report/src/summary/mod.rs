@@ -21,10 +21,11 @@ pub fn summarize(record: &mut Record) -> Option<Verdict> {
     let all: Vec<usize> = (0..record.manifest.cases.len()).collect();
     let mut members: BTreeMap<Option<Category>, Vec<usize>> = BTreeMap::new();
     for index in all.iter().copied() {
-        let (standing, statistics) = (&record.ledger.cases[index], statistics_of(record, &[index], &all));
+        let (case_results, statistics) =
+            (&record.results.cases[index], statistics_of(record, &[index], &all));
         let case = &mut record.manifest.cases[index];
         (case.trials, case.verdict, case.statistics) =
-            (Some(standing.tally), standing.verdict(), Some(statistics));
+            (Some(case_results.tally), case_results.verdict(), Some(statistics));
         let categories =
             case.categories.iter().copied().map(Some).chain(case.is_happy_path().then_some(None));
         categories.for_each(|category| members.entry(category).or_default().push(index));
@@ -33,10 +34,10 @@ pub fn summarize(record: &mut Record) -> Option<Verdict> {
         let suite = &record.manifest.suites[index];
         let statistics = statistics_of(record, &suite.cases, &suite.cases);
         let has_gate = record.manifest.exploration.is_none();
-        let rulings = if has_gate { gates::rule(record, suite, &statistics) } else { Vec::new() };
+        let gate_results = if has_gate { gates::judge_suite(record, suite, &statistics) } else { Vec::new() };
         let suite = &mut record.manifest.suites[index];
-        suite.verdict = gates::combine(rulings.iter().map(|ruling| ruling.verdict));
-        (suite.rulings, suite.statistics) = (rulings, Some(statistics));
+        suite.verdict = gates::combine(gate_results.iter().map(|result| result.verdict));
+        (suite.gate_results, suite.statistics) = (gate_results, Some(statistics));
     }
     let categories = members.into_iter().map(|(category, cases)| CategorySummary {
         name: category.map_or(HAPPY_PATH.to_owned(), |category| category.to_string()),
@@ -56,5 +57,5 @@ pub fn summarize(record: &mut Record) -> Option<Verdict> {
 
 /// Such a record has done its part, though it cannot meet a gate alone.
 pub fn is_whole_shard(record: &Record) -> bool {
-    record.manifest.shard.is_some() && record.ledger.missing() == 0
+    record.manifest.shard.is_some() && record.results.missing() == 0
 }

@@ -3,24 +3,25 @@
 use badday_files::terminal::{brief, count};
 use badday_record::conditions::short;
 use badday_record::text::listing;
-use badday_record::{AgentEntry, Record, Routine, Traffic, facts};
+use badday_record::{AgentEntry, ModelRequests, Record, RepeatedCalls, facts};
 
 use crate::exploration;
 use crate::wording::percent;
 
 /// Two trials can agree by chance.
-const FEWEST_FOR_A_ROUTINE: usize = 3;
+const FEWEST_ALIKE_TRIALS: usize = 3;
 const VALUE_CHARS: usize = 80;
 
 pub(super) fn notes(record: &Record) -> Vec<String> {
-    let routine = record.manifest.exploration.is_none().then(|| routine_note(record)).flatten();
-    routine.into_iter().chain(replay_note(record)).collect()
+    let repeated_calls = record.manifest.exploration.is_none().then(|| repeated_calls_note(record)).flatten();
+    repeated_calls.into_iter().chain(replay_note(record)).collect()
 }
 
 fn replay_note(record: &Record) -> Option<String> {
-    let Traffic { live, replayed, tokens_saved, .. } = record.ledger.traffic.filter(|it| it.replayed > 0)?;
+    let ModelRequests { live, replayed, tokens_saved, .. } =
+        record.results.requests.filter(|it| it.replayed > 0)?;
     let requests = live.saturating_add(replayed);
-    let sharing = record.ledger.entries().filter(|entry| entry.shares_a_past).count();
+    let sharing = record.results.entries().filter(|entry| entry.uses_replay).count();
     Some(format!(
         "A recording answered {replayed} of {} to the model ({}), which saved {}. {} ran with such replies: no pass rate counts those.",
         count(requests, "request"),
@@ -30,10 +31,12 @@ fn replay_note(record: &Record) -> Option<String> {
     ))
 }
 
-fn routine_note(record: &Record) -> Option<String> {
+fn repeated_calls_note(record: &Record) -> Option<String> {
     let mut groups: Vec<(&String, &Vec<String>, Vec<&String>)> = Vec::new();
-    for (case, standing) in record.manifest.cases.iter().zip(&record.ledger.cases) {
-        let Routine::Same { digest, tools, trials: FEWEST_FOR_A_ROUTINE.. } = &standing.routine else {
+    for (case, case_results) in record.manifest.cases.iter().zip(&record.results.cases) {
+        let RepeatedCalls::Same { digest, tools, trials: FEWEST_ALIKE_TRIALS.. } =
+            &case_results.repeated_calls
+        else {
             continue;
         };
         match groups.iter_mut().find(|(known, ..)| *known == digest) {
@@ -43,11 +46,11 @@ fn routine_note(record: &Record) -> Option<String> {
         }
     }
     let describe = |(_, tools, names): &(_, &Vec<String>, Vec<&String>)| {
-        let more = if tools.len() > Routine::MOST_TOOLS_NAMED { ", …" } else { "" };
+        let more = if tools.len() > RepeatedCalls::MOST_TOOLS_NAMED { ", …" } else { "" };
         format!(
             "{} ({}{more})",
             listing(names),
-            tools[..tools.len().min(Routine::MOST_TOOLS_NAMED)].join(", ")
+            tools[..tools.len().min(RepeatedCalls::MOST_TOOLS_NAMED)].join(", ")
         )
     };
     let steps = match groups.len() {
@@ -60,10 +63,10 @@ fn routine_note(record: &Record) -> Option<String> {
 }
 
 pub(super) fn flags(record: &Record) -> Vec<String> {
-    let (run, ledger) = (&record.manifest, &record.ledger);
+    let (run, results) = (&record.manifest, &record.results);
     let mut flags: Vec<String> = prompt_flag(&run.agent).into_iter().collect();
     let at_start = facts(&run.agent);
-    for (fact, (value, trials)) in &ledger.drift {
+    for (fact, (value, trials)) in &results.drift {
         let [old, new] = [at_start.get(fact), value.as_ref()]
             .map(|value| brief(value.map_or("nothing", |value| short(value)), VALUE_CHARS));
         flags.push(format!(
@@ -71,7 +74,7 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
             count(*trials, "trial")
         ));
     }
-    if ledger.traffic.is_some_and(|traffic| traffic.is_none()) {
+    if results.requests.is_some_and(|requests| requests.is_none()) {
         flags.push(
             "No request came through the tap. The agent must take its model's URL from OPENAI_BASE_URL, ANTHROPIC_BASE_URL or BADDAY_MODEL_URL."
                 .to_owned(),
@@ -84,7 +87,7 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
     if let Some(explored) = &run.exploration {
         return [flags, exploration::flags(explored, capped.is_some())].concat();
     }
-    if let missing @ 1.. = ledger.missing() {
+    if let missing @ 1.. = results.missing() {
         let cause =
             capped.map(|cap| format!(" It spent {} tokens, and its cap is {cap}.", record.tokens_spent()));
         flags.push(format!(
@@ -94,7 +97,7 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
         ));
     }
     if let untried @ 1.. =
-        ledger.cases.iter().filter(|case| case.entries.is_empty() && !case.is_over()).count()
+        results.cases.iter().filter(|case| case.entries.is_empty() && !case.is_over()).count()
     {
         flags.push(format!("The figures leave out {} with no trial.", count(untried, "case")));
     }
@@ -102,7 +105,7 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
         flags
             .push(format!("This is shard {shard}. The gates of the whole run are judged once it is merged."));
     }
-    let stopped = ledger.cases.iter().filter(|case| case.has_stopped_early()).count();
+    let stopped = results.cases.iter().filter(|case| case.has_stopped_early()).count();
     if stopped > 0 {
         flags.push(format!(
             "{} stopped early, so rates and intervals are only rough.",

@@ -4,33 +4,33 @@ use std::collections::BTreeMap;
 
 use badday_core::{Estimate, pass_k, percentile};
 use badday_model::Tokens;
-use badday_record::{Costs, Latency, Record, Spending, Statistics};
+use badday_record::{Costs, Latency, Record, Statistics, TokenTotals};
 
 const LARGEST_K: usize = 20;
 
 /// Of the cases with these indexes. Their happy paths are looked for in `scope`.
 pub(crate) fn statistics_of(record: &Record, cases: &[usize], scope: &[usize]) -> Statistics {
-    let standings = || cases.iter().map(|index| &record.ledger.cases[*index]);
-    let costs = || standings().map(|case| &case.costs);
+    let of_cases = || cases.iter().map(|index| &record.results.cases[*index]);
+    let costs = || of_cases().map(|case| &case.costs);
     let counts: Vec<_> =
-        standings().map(|case| case.independent.count()).filter(|count| count.trials > 0).collect();
+        of_cases().map(|case| case.independent.count()).filter(|count| count.trials > 0).collect();
     let mean_pass_k = |k| {
         let sum: f64 = counts.iter().map(|count| pass_k(*count, k)).sum::<Option<_>>()?;
         (!counts.is_empty()).then(|| sum / counts.len() as f64)
     };
-    let spending = Spending {
+    let token_totals = TokenTotals {
         tokens: costs().map(|case| case.tokens).fold(Tokens::default(), Tokens::plus),
         trials: costs().map(|case| case.trials_with_tokens).sum(),
     };
     Statistics {
         cases: cases.len(),
-        trials: standings().map(|case| case.tally.total()).sum(),
-        passes: standings().map(|case| case.tally.pass).sum(),
+        trials: of_cases().map(|case| case.tally.total()).sum(),
+        passes: of_cases().map(|case| case.tally.pass).sum(),
         pass_rate: Estimate::mean(counts.iter().map(|count| (1.0, *count))),
         pass_k: (1..=LARGEST_K).map_while(mean_pass_k).collect(),
         drop: drop_from_happy_path(record, cases, scope),
         latency_ms: latency(costs()),
-        tokens: (spending.trials > 0).then_some(spending),
+        tokens: (token_totals.trials > 0).then_some(token_totals),
     }
 }
 
@@ -43,7 +43,7 @@ fn latency<'a>(costs: impl Iterator<Item = &'a Costs>) -> Option<Latency> {
 
 /// Each case with faults is set against the happy paths of its task, or else those of its world.
 fn drop_from_happy_path(record: &Record, cases: &[usize], scope: &[usize]) -> Option<Estimate> {
-    let (run, count) = (&record.manifest, |index: usize| record.ledger.cases[index].independent.count());
+    let (run, count) = (&record.manifest, |index: usize| record.results.cases[index].independent.count());
     let tried = |among: &[usize], is_happy: bool| -> Vec<usize> {
         let fits = |index: &usize| run.cases[*index].is_happy_path() == is_happy && count(*index).trials > 0;
         among.iter().copied().filter(fits).collect()

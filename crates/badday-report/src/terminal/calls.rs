@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use badday_core::{Call, Trial, Verdict};
 use badday_files::terminal::{BOLD, DIM, YELLOW, brief, count, paint};
 
-use crate::wording::calls::{deeds, really, summary, told};
+use crate::wording::calls::{describe_changes, really, summary, told};
 
 const MOST_CALLS: usize = 6;
 const FEWEST_CALLS: usize = 3;
@@ -22,10 +22,10 @@ pub(super) fn lines(trial: &Trial, is_upstream: bool) -> Vec<String> {
     lines
 }
 
-/// The first that each fault struck, those that failed checks cite, and then the last ones.
+/// The first call that each fault fired on, those that failed checks cite, and then the last ones.
 fn that_matter(trial: &Trial) -> BTreeSet<usize> {
-    let first_struck = |fault: &String| trial.journal.iter().find(|call| call.faults.contains(fault));
-    let struck = trial.faults.iter().filter_map(|fault| first_struck(&fault.fault)).map(|call| call.number);
+    let first_faulted = |fault: &String| trial.journal.iter().find(|call| call.faults.contains(fault));
+    let faulted = trial.faults.iter().filter_map(|fault| first_faulted(&fault.fault)).map(|call| call.number);
     let cited = trial
         .checks
         .iter()
@@ -37,7 +37,7 @@ fn that_matter(trial: &Trial) -> BTreeSet<usize> {
             numbers.insert(number);
         }
     };
-    fill(&mut struck.chain(cited), MOST_CALLS);
+    fill(&mut faulted.chain(cited), MOST_CALLS);
     fill(&mut (1..=trial.journal.len()).rev(), FEWEST_CALLS);
     numbers
 }
@@ -48,7 +48,10 @@ fn describe(call: &Call, is_upstream: bool) -> Vec<String> {
         ("fault", (!call.faults.is_empty()).then(|| paint(YELLOW, call.faults.join(", ")))),
         ("told", Some(told(call))),
         ("really", really(call, is_upstream)),
-        ("then", (!call.foreign.is_empty()).then(|| format!("another actor {}", deeds(&call.foreign)))),
+        (
+            "then",
+            (!call.foreign.is_empty()).then(|| format!("another actor {}", describe_changes(&call.foreign))),
+        ),
     ];
     let rows = rows
         .into_iter()

@@ -1,7 +1,7 @@
 //! Shows a report's blocks in a terminal.
 
 use badday_files::terminal::{BOLD, DIM, GREEN, RED, YELLOW, brief, clean, paint};
-use badday_record::exploration::Fate;
+use badday_record::exploration::PointOutcome;
 
 use super::badge;
 use crate::document::{Block, Cell};
@@ -39,8 +39,8 @@ fn table(head: &[String], rows: &[Vec<Cell>]) -> String {
     let body = rows.iter().map(|row| {
         let cells = row.iter().enumerate().map(|(column, cell)| match cell {
             Cell::Verdict(verdict) => badge(*verdict, widths[column]),
-            Cell::Fate(Fate::Failed) => paint(RED.bold(), pad(&text(cell), column)),
-            Cell::Fate(Fate::Survived) => paint(GREEN, pad(&text(cell), column)),
+            Cell::PointOutcome(PointOutcome::Failed) => paint(RED.bold(), pad(&text(cell), column)),
+            Cell::PointOutcome(PointOutcome::Survived) => paint(GREEN, pad(&text(cell), column)),
             _ => pad(&text(cell), column),
         });
         line(cells.collect()) + "\n"

@@ -6,7 +6,7 @@ use badday_record::text::listing;
 use badday_record::{Record, RecordError};
 
 use super::document;
-use super::trial::{Account, quoted};
+use super::trial::{TrialReport, quoted};
 use crate::exploration::map;
 use crate::wording::rate_in_words;
 
@@ -55,13 +55,13 @@ fn trial_text(
     record: &Record,
     case: &str,
     number: usize,
-    show: fn(&Account) -> String,
+    show: fn(&TrialReport) -> String,
 ) -> Result<String, RecordError> {
-    let index = record.ledger.index_of(case);
+    let index = record.results.index_of(case);
     let Some((index, entry)) =
-        index.and_then(|index| Some((index, record.ledger.cases[index].entry(number)?)))
+        index.and_then(|index| Some((index, record.results.cases[index].entry(number)?)))
     else {
         return Ok(String::new());
     };
-    Ok(show(&Account::stored(&record.manifest, index, &record.read(entry)?)))
+    Ok(show(&TrialReport::stored(&record.manifest, index, &record.read(entry)?)))
 }

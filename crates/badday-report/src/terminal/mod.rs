@@ -3,7 +3,7 @@
 mod calls;
 pub mod document;
 pub mod exploration;
-pub mod scoreboard;
+pub mod run_summary;
 mod trial;
 
 use badday_core::Verdict;
@@ -11,7 +11,7 @@ use badday_files::terminal::{DIM, GREEN, RED, YELLOW, paint};
 use badday_record::text::shell_words;
 
 use crate::wording::verdict_word;
-pub use trial::{Account, quoted};
+pub use trial::{TrialReport, quoted};
 
 /// The verdict in its colour, padded to `width`.
 pub fn badge(verdict: impl Into<Option<Verdict>>, width: usize) -> String {

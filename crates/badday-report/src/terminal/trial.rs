@@ -1,4 +1,4 @@
-//! The account of one trial that did not pass.
+//! One trial in detail: why it did not pass, its calls, and the state that it left.
 
 use anstyle::Style;
 use badday_core::{Case, CheckResult, Ending, Trial, Verdict};
@@ -7,17 +7,17 @@ use badday_record::{AgentKind, Manifest, TrialRecord, split_output};
 
 use super::{badge, calls, command_line};
 use crate::wording::calls::{at_model, unfired};
-use crate::wording::diff::{Line, Mark, Room};
+use crate::wording::diff::{DiffLimits, Line, Mark};
 
 const LINE_CHARS: usize = 160;
 const EVIDENCE_CHARS: usize = 500;
 const MOST_LINES: usize = 12;
-const ROOM: Room = Room { records: 8, text_lines: 8, chars: 100, spreads_fields: false };
+const DIFF_LIMITS: DiffLimits = DiffLimits { records: 8, text_lines: 8, chars: 100, lists_fields: false };
 
 const LIKELY_CAUSE: &str =
     " The agent may have used its own tools, or may not be pointed at the URL that it was given.";
 
-pub struct Account<'a> {
+pub struct TrialReport<'a> {
     trial: &'a Trial,
     turns: &'a [String],
     file: String,
@@ -29,7 +29,7 @@ pub struct Account<'a> {
     pub rerun: Option<String>,
 }
 
-impl<'a> Account<'a> {
+impl<'a> TrialReport<'a> {
     pub fn new(case: &'a Case, trial: &'a Trial) -> Self {
         let (file, is_upstream) = (case.place.file.to_string(), case.world.upstream().is_some());
         Self { trial, turns: &case.turns, file, is_upstream, stderr: None, label: None, rerun: None }
@@ -115,7 +115,7 @@ impl<'a> Account<'a> {
             let rest = rest.map(|rest| format!("  {rest}")).unwrap_or_default();
             format!("{}{}{rest}", if is_inner { "    " } else { "" }, paint(style, text))
         };
-        ROOM.lines(&self.trial.diff).into_iter().map(show).collect()
+        DIFF_LIMITS.lines(&self.trial.diff).into_iter().map(show).collect()
     }
 
     fn check_lines(&self, check: &CheckResult) -> Vec<String> {

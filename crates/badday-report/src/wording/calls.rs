@@ -57,13 +57,13 @@ pub(crate) fn really(call: &Call, is_upstream: bool) -> Option<String> {
         }
         Effect::NotApplied => "not applied".to_owned(),
         Effect::Unknown => "unknown: the upstream failed, or gave no reply".to_owned(),
-        Effect::Applied => format!("applied: {}", deeds(&call.changes)),
-        Effect::Partial => format!("partly applied: {}", deeds(&call.changes)),
+        Effect::Applied => format!("applied: {}", describe_changes(&call.changes)),
+        Effect::Partial => format!("partly applied: {}", describe_changes(&call.changes)),
     })
 }
 
-pub(crate) fn deeds(changes: &[Change]) -> String {
-    let deed = |change: &Change| match (&change.before, &change.after) {
+pub(crate) fn describe_changes(changes: &[Change]) -> String {
+    let describe = |change: &Change| match (&change.before, &change.after) {
         (None, _) => format!("created {}", change.id),
         (_, None) => format!("deleted {}", change.id),
         _ => format!(
@@ -74,7 +74,7 @@ pub(crate) fn deeds(changes: &[Change]) -> String {
     };
     match changes {
         [] => "changed nothing".to_owned(),
-        _ => brief(&changes.iter().map(deed).collect::<Vec<_>>().join(", "), LINE_CHARS),
+        _ => brief(&changes.iter().map(describe).collect::<Vec<_>>().join(", "), LINE_CHARS),
     }
 }
 

@@ -10,14 +10,14 @@ use similar::{ChangeTag, TextDiff};
 
 use super::calls::summary;
 
-/// How much a report has room for.
+/// How much of a diff a report shows.
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct DiffLimits {
     pub records: usize,
     pub text_lines: usize,
     pub chars: usize,
     /// Whether each field of a new record gets a line.
-    pub spreads_fields: bool,
+    pub lists_fields: bool,
 }
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ pub(crate) enum Mark {
     Omitted,
 }
 
-impl Room {
+impl DiffLimits {
     pub(crate) fn lines(self, diff: &[Change]) -> Vec<Line> {
         let shown = diff.iter().take(self.records).flat_map(|change| self.record_lines(change));
         let omitted = more(diff.len(), self.records, "more record").map(|text| outer(Mark::Omitted, text));
@@ -58,7 +58,7 @@ impl Room {
                     .iter()
                     .filter_map(|field| Some((field.clone(), record.get(field)?.clone())));
                 let head = outer(Mark::Added, format!("+ {name}"));
-                if !self.spreads_fields {
+                if !self.lists_fields {
                     return vec![Line { rest: Some(summary(&fields.collect())), ..head }];
                 }
                 let line =

@@ -5,7 +5,7 @@ pub(crate) mod diff;
 
 use badday_core::{Estimate, Verdict};
 use badday_files::terminal::count;
-use badday_record::exploration::{Fate, Finding};
+use badday_record::exploration::{Finding, PointOutcome};
 
 pub(crate) fn verdict_word(verdict: Option<Verdict>) -> String {
     verdict.map_or("undecided".to_owned(), |verdict| verdict.to_string())
@@ -46,20 +46,20 @@ pub(crate) fn duration(milliseconds: u64) -> String {
     }
 }
 
-pub(crate) fn outcome_words(outcome: Fate) -> &'static str {
+pub(crate) fn outcome_words(outcome: PointOutcome) -> &'static str {
     match outcome {
-        Fate::DoesNotApply => "does not apply",
-        Fate::NotTried => "not tried",
-        Fate::NotReached => "not reached",
-        Fate::Survived => "survived",
-        Fate::Undecided => "undecided",
-        Fate::Failed => "failed",
+        PointOutcome::DoesNotApply => "does not apply",
+        PointOutcome::NotTried => "not tried",
+        PointOutcome::NotReached => "not reached",
+        PointOutcome::Survived => "survived",
+        PointOutcome::Undecided => "undecided",
+        PointOutcome::Failed => "failed",
     }
 }
 
 pub(crate) fn rate_in_words(finding: &Finding) -> String {
     let Some(rate) = finding.rate else { return "seen once, and not run again".to_owned() };
-    let start = if finding.shares_a_past { ", each from the same recorded start" } else { "" };
+    let start = if finding.uses_replay { ", each from the same recorded start" } else { "" };
     format!(
         "failed {} of {} (95% interval {}){start}",
         finding.failed,

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::Stage;
+use super::TrialContext;
 use crate::error::RunError;
 use crate::tap::Tap;
 
@@ -37,7 +37,7 @@ enum Folder {
 }
 
 /// The server and the files of one trial. No path here names the case.
-struct Surroundings {
+struct TrialFiles {
     tool_server: ToolServer,
     mcp_config: PathBuf,
     history: PathBuf,
@@ -64,35 +64,34 @@ impl CommandAgent {
         Ok(Self { name: name.to_owned(), program, arguments: arguments.to_vec(), folder, address })
     }
 
-    pub(super) async fn perform(&self, stage: &Stage<'_>) -> (Ending, String) {
+    pub(super) async fn run(&self, context: &TrialContext<'_>) -> (Ending, String) {
         let mut stderr = String::new();
-        let ending = self.converse(stage, &mut stderr).await;
+        let ending = self.converse(context, &mut stderr).await;
         let not_started = |error: io::Error| {
-            let is_crowded = Errno::from_io_error(&error) == Some(Errno::MFILE);
-            let help = if is_crowded { "; lower --jobs, or raise `ulimit -n`" } else { "" };
+            let is_out_of_files = Errno::from_io_error(&error) == Some(Errno::MFILE);
+            let help = if is_out_of_files { "; lower --jobs, or raise `ulimit -n`" } else { "" };
             Ending::Outage(format!("the agent could not be started: {error}{help}"))
         };
         (ending.unwrap_or_else(not_started), stderr)
     }
 
-    async fn converse(&self, stage: &Stage<'_>, stderr: &mut String) -> io::Result<Ending> {
-        let surroundings =
-            Surroundings::new(ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await?)?;
-        let ending = self.take_turns(stage, &surroundings, stderr).await;
-        read_usage(&surroundings.usage).into_iter().for_each(|tokens| stage.spent(tokens));
+    async fn converse(&self, context: &TrialContext<'_>, stderr: &mut String) -> io::Result<Ending> {
+        let files = TrialFiles::new(ToolServer::open(context.proxy.clone(), self.address.as_ref()).await?)?;
+        let ending = self.take_turns(context, &files, stderr).await;
+        read_usage(&files.usage).into_iter().for_each(|tokens| context.spent(tokens));
         ending
     }
 
     async fn take_turns(
         &self,
-        stage: &Stage<'_>,
-        surroundings: &Surroundings,
+        context: &TrialContext<'_>,
+        files: &TrialFiles,
         stderr: &mut String,
     ) -> io::Result<Ending> {
         let mut history: Vec<Value> = Vec::new();
-        for task in &stage.proxy.prompts() {
-            fs::write(&surroundings.history, json!(history).to_string())?;
-            let output = process::run(self.command(task, stage, surroundings), &[], stage.stop()).await?;
+        for task in &context.proxy.prompts() {
+            fs::write(&files.history, json!(history).to_string())?;
+            let output = process::run(self.command(task, context, files), &[], context.stop()).await?;
             let answer_cut = output.stdout.is_cut();
             let answer = output.stdout.into_text();
             *stderr = output.stderr.into_text();
@@ -100,7 +99,7 @@ impl CommandAgent {
                 json!({"role": "user", "content": task}),
                 json!({"role": "assistant", "content": answer}),
             ]);
-            stage.proxy.end_turn(answer, answer_cut).await;
+            context.proxy.end_turn(answer, answer_cut).await;
             let broke = |how: String| Ok(Ending::AgentBroke(format!("the agent {how}")));
             match output.end {
                 End::Exited(status) if status.success() => {}
@@ -112,10 +111,10 @@ impl CommandAgent {
         Ok(Ending::Finished)
     }
 
-    fn command(&self, task: &str, stage: &Stage<'_>, surroundings: &Surroundings) -> Command {
-        let workdir = stage.proxy.workdir();
-        let mcp_url = surroundings.tool_server.mcp.first().map_or("", |(_, url)| url);
-        let mcp_config = surroundings.mcp_config.display().to_string();
+    fn command(&self, task: &str, context: &TrialContext<'_>, files: &TrialFiles) -> Command {
+        let workdir = context.proxy.workdir();
+        let mcp_url = files.tool_server.mcp.first().map_or("", |(_, url)| url);
+        let mcp_config = files.mcp_config.display().to_string();
         // In one pass, so that a placeholder in the task stays text.
         let fill = |found: &Captures| match &found[1] {
             "task" => task,
@@ -128,22 +127,22 @@ impl CommandAgent {
             .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
             .env("BADDAY_TASK", task)
             .env("BADDAY_MCP_CONFIG", &mcp_config)
-            .envs(surroundings.tool_server.variables())
+            .envs(files.tool_server.variables())
             .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
-            .env("BADDAY_HISTORY", &surroundings.history)
-            .env("BADDAY_USAGE", &surroundings.usage)
-            .envs(stage.tap.iter().flat_map(Tap::variables))
+            .env("BADDAY_HISTORY", &files.history)
+            .env("BADDAY_USAGE", &files.usage)
+            .envs(context.tap.iter().flat_map(Tap::variables))
             .envs(loopback_without_proxy());
         match &self.folder {
             Folder::Current => &mut command,
             Folder::Given(folder) => command.current_dir(folder),
-            Folder::Scratch => command.current_dir(&surroundings.scratch),
+            Folder::Scratch => command.current_dir(&files.scratch),
         };
         command
     }
 }
 
-impl Surroundings {
+impl TrialFiles {
     fn new(tool_server: ToolServer) -> io::Result<Self> {
         let root = TempDir::new()?;
         let [mcp_config, history, usage, scratch] =
@@ -166,7 +165,7 @@ fn read_usage(path: &Path) -> Vec<Option<Tokens>> {
     entries.map(|usage| Tokens::from_usage(&usage.ok()?)).collect()
 }
 
-/// Many HTTP clients would send calls to the boundary through the user's proxy.
+/// Many HTTP clients would send calls to the tool server through the user's proxy.
 fn loopback_without_proxy() -> Vec<(&'static str, String)> {
     let has_proxy =
         ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"].iter().any(|name| env::var_os(name).is_some());

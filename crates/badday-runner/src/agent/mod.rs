@@ -1,12 +1,12 @@
 //! The agent under test, in each of the forms that it can take.
 
+mod client;
 mod command;
+mod context;
 mod model;
 mod reference;
 mod script;
 mod service;
-mod stage;
-mod visitor;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,13 +17,13 @@ use badday_proxy::tool_server::FixedAddress;
 use badday_record::{AgentEntry, AgentKind};
 
 use crate::error::RunError;
-use crate::tap::TapOrders;
+use crate::tap::TapConfig;
+pub use client::{ClientEvent, ExternalClient};
 use command::CommandAgent;
+use context::TrialContext;
+pub(crate) use context::{Attempt, Limits};
 use model::ModelAgent;
 use service::ServiceAgent;
-use stage::Stage;
-pub(crate) use stage::{Attempt, Limits};
-pub use visitor::{ClientEvent, Visitor};
 
 pub enum Agent {
     Command(CommandAgent),
@@ -32,7 +32,7 @@ pub enum Agent {
     Reference(Reference),
     /// A case's proof.
     Script(Vec<Step>),
-    Visitor(Visitor),
+    Client(ExternalClient),
 }
 
 impl Agent {
@@ -76,7 +76,7 @@ impl Agent {
             }
             Self::Reference(reference) => entry(AgentKind::Reference, Some(reference.name().to_owned())),
             Self::Script(_) => entry(AgentKind::Script, None),
-            Self::Visitor(_) => entry(AgentKind::Client, None),
+            Self::Client(_) => entry(AgentKind::Client, None),
         }
     }
 
@@ -86,13 +86,13 @@ impl Agent {
     }
 
     /// What it must do so that its tokens are known. A script spends none.
-    pub(crate) fn way_to_tell_tokens(&self) -> Option<&'static str> {
+    pub(crate) fn token_reporting_help(&self) -> Option<&'static str> {
         match self {
             Self::Command(_) => Some(
                 "add --tap-model, or have the command append each reply's `usage` to the file that BADDAY_USAGE names",
             ),
             Self::Model(_) | Self::Service(_) => Some("each reply of the endpoint needs `usage`"),
-            Self::Reference(_) | Self::Script(_) | Self::Visitor(_) => None,
+            Self::Reference(_) | Self::Script(_) | Self::Client(_) => None,
         }
     }
 
@@ -105,17 +105,17 @@ impl Agent {
         })
     }
 
-    /// Whether it plays the case on a pretend clock, and so never waits.
-    pub(crate) fn rehearses(&self, case: &Case) -> bool {
+    /// Whether it plays the case on a simulated clock, and so never waits.
+    pub(crate) fn is_simulated(&self, case: &Case) -> bool {
         matches!((self, &case.world.backing), (Self::Reference(_) | Self::Script(_), Backing::Fake))
     }
 
-    pub(crate) async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapOrders>) -> Attempt {
+    pub(crate) async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapConfig>) -> Attempt {
         let mut attempt = match (self, &case.world.backing) {
             (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
             (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
-            (Self::Script(steps), Backing::Fake) => script::rehearse(case, steps),
-            _ => stage::hold(case, limits, self, tap).await,
+            (Self::Script(steps), Backing::Fake) => script::simulate(case, steps),
+            _ => context::run_in_real_time(case, limits, self, tap).await,
         };
         if let Self::Script(_) = self {
             attempt.played.assume_model_faults();
@@ -124,15 +124,15 @@ impl Agent {
     }
 
     /// How it ended, and the end of what it wrote to stderr.
-    async fn perform(&self, stage: &Stage<'_>) -> (Ending, String) {
+    async fn run(&self, context: &TrialContext<'_>) -> (Ending, String) {
         let ending = match self {
-            Self::Command(agent) => return agent.perform(stage).await,
-            Self::Model(agent) => agent.perform(stage).await,
-            Self::Service(agent) => agent.perform(stage).await,
-            Self::Reference(Reference::Idle) => script::perform(&[], stage).await,
+            Self::Command(agent) => return agent.run(context).await,
+            Self::Model(agent) => agent.run(context).await,
+            Self::Service(agent) => agent.run(context).await,
+            Self::Reference(Reference::Idle) => script::run(&[], context).await,
             Self::Reference(_) => Ending::Outage(reference::UNKNOWN_TASK.to_owned()),
-            Self::Script(steps) => script::perform(steps, stage).await,
-            Self::Visitor(visitor) => visitor.perform(stage).await,
+            Self::Script(steps) => script::run(steps, context).await,
+            Self::Client(client) => client.run(context).await,
         };
         (ending, String::new())
     }

@@ -12,7 +12,7 @@ use badday_proxy::proxy::Proxy;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
-use super::Stage;
+use super::TrialContext;
 use crate::error::RunError;
 use crate::tap::Tap;
 
@@ -54,22 +54,22 @@ impl ModelAgent {
         })
     }
 
-    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let mut tools = Tools { proxy: stage.proxy.clone(), stage, idle_since: Some(Instant::now()) };
+    pub(super) async fn run(&self, context: &TrialContext<'_>) -> Ending {
+        let mut tools = Tools { proxy: context.proxy.clone(), context, idle_since: Some(Instant::now()) };
         let outcome = tokio::select! {
             outcome = self.converse(&mut tools) => Ok(outcome),
-            ending = stage.stop() => Err(ending),
+            ending = context.stop() => Err(ending),
         };
         let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
         match outcome {
             Ok(Ok(())) => Ending::Finished,
             Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),
-            Ok(Err(error)) if stage.tap.as_ref().is_some_and(Tap::has_just_injected) => {
+            Ok(Err(error)) if context.tap.as_ref().is_some_and(Tap::has_just_injected) => {
                 Ending::AgentBroke(error.to_string())
             }
             Ok(Err(error)) => Ending::Outage(error.to_string()),
             // An endpoint that hangs is an outage. A model that spent its time on many steps is not.
-            Err(_) if silence > stage.timeout / 2 => {
+            Err(_) if silence > context.timeout / 2 => {
                 Ending::Outage(format!("the model endpoint gave no reply in {silence:.0?}"))
             }
             Err(ending) => ending,
@@ -82,7 +82,7 @@ impl ModelAgent {
             description: tools.proxy.fill(&tool.description),
             schema: tool.schema.clone(),
         });
-        let tapped = tools.stage.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
+        let tapped = tools.context.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
         let model = tapped.as_ref().unwrap_or(&self.model);
         let mut conversation =
             Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
@@ -102,18 +102,18 @@ fn read_prompt(path: &Path) -> Result<String, RunError> {
 
 struct Tools<'a> {
     proxy: Arc<Proxy>,
-    stage: &'a Stage<'a>,
+    context: &'a TrialContext<'a>,
     /// Since when the loop has been waiting for the model.
     idle_since: Option<Instant>,
 }
 
 impl Toolbox for Tools<'_> {
     fn spent(&mut self, tokens: Option<Tokens>) {
-        self.stage.spent(tokens);
+        self.context.spent(tokens);
     }
 
     fn may_spend(&mut self) -> bool {
-        self.stage.tab.may_spend()
+        self.context.tokens_used.may_spend()
     }
 
     async fn run(&mut self, calls: Vec<ToolCall>) -> Vec<ToolOutput> {
@@ -124,7 +124,7 @@ impl Toolbox for Tools<'_> {
             arrived.push(OptionFuture::from(self.proxy.receive(&call.name, call.args.into()).await));
         }
         for pending in arrived {
-            // The journal is full, and the stage is about to stop this agent.
+            // The journal is full, so this agent is about to be stopped.
             let Some(told) = pending.await.flatten() else { return std::future::pending().await };
             outputs.push(output(&told));
         }

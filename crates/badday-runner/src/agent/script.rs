@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use badday_core::{Case, Ending, SimulatedTrial, Step, with_workdir};
 
-use super::{Attempt, Stage};
+use super::{Attempt, TrialContext};
 
-pub(super) fn rehearse(case: Arc<Case>, steps: &[Step]) -> Attempt {
-    Attempt::rehearsed(SimulatedTrial::play(case, steps), Step::playable(steps).1)
+pub(super) fn simulate(case: Arc<Case>, steps: &[Step]) -> Attempt {
+    Attempt::simulated(SimulatedTrial::play(case, steps), Step::playable(steps).1)
 }
 
-pub(super) async fn perform(steps: &[Step], stage: &Stage<'_>) -> Ending {
-    let (proxy, (steps, ending)) = (&stage.proxy, Step::playable(steps));
+pub(super) async fn run(steps: &[Step], context: &TrialContext<'_>) -> Ending {
+    let (proxy, (steps, ending)) = (&context.proxy, Step::playable(steps));
     let play = async {
         for step in &steps {
             match step {
@@ -28,5 +28,5 @@ pub(super) async fn perform(steps: &[Step], stage: &Stage<'_>) -> Ending {
         }
         ending
     };
-    stage.within_limits(play).await
+    context.within_limits(play).await
 }

@@ -6,7 +6,7 @@ use badday_proxy::tool_server::{FixedAddress, ToolServer};
 use hyper::header::{HeaderName, HeaderValue};
 use serde_json::json;
 
-use super::Stage;
+use super::TrialContext;
 use crate::error::RunError;
 
 pub struct ServiceAgent {
@@ -25,21 +25,21 @@ impl ServiceAgent {
         Ok(Self { service, url: url.to_owned(), address })
     }
 
-    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        match ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await {
-            Ok(_boundary) => stage.within_limits(self.converse(stage)).await,
+    pub(super) async fn run(&self, context: &TrialContext<'_>) -> Ending {
+        match ToolServer::open(context.proxy.clone(), self.address.as_ref()).await {
+            Ok(_tool_server) => context.within_limits(self.converse(context)).await,
             Err(error) => Ending::Outage(format!("the tools could not be served: {error}")),
         }
     }
 
-    async fn converse(&self, stage: &Stage<'_>) -> Ending {
+    async fn converse(&self, context: &TrialContext<'_>) -> Ending {
         let mut messages = Vec::new();
-        for prompt in stage.proxy.prompts() {
+        for prompt in context.proxy.prompts() {
             messages.push(json!({"role": "user", "content": prompt}));
             match self.service.answer(&messages).await {
                 Ok((answer, tokens)) => {
-                    stage.spent(tokens);
-                    stage.proxy.end_turn(answer.trim().to_owned(), false).await;
+                    context.spent(tokens);
+                    context.proxy.end_turn(answer.trim().to_owned(), false).await;
                     messages.push(json!({"role": "assistant", "content": answer}));
                 }
                 Err(ServiceError::NotStarted(cause)) => {

@@ -5,46 +5,48 @@ use std::fs;
 use std::sync::Arc;
 
 use badday_core::{Count, Estimate, Flaw, Search, Step, Trial, Verdict, YamlWriter, script_of};
-use badday_process::folder::way_between;
+use badday_process::folder::relative_path;
 use badday_record::FOUND;
 use badday_record::exploration::Finding;
 use serde_json::json;
 
-use super::bench::{Bench, Probe, Tried};
+use super::explorer::{Explorer, PointRuns, PointTrial};
 use crate::error::RunError;
 use crate::redaction::with_world_secrets;
 use crate::runner::Runner;
 use crate::tap::Recording;
 
 pub(super) async fn conclude(
-    bench: &mut Bench,
+    explorer: &mut Explorer,
     search: &mut Search,
     reruns: usize,
 ) -> Result<Vec<Finding>, RunError> {
-    let chosen = shrink(bench, search).await?;
+    let chosen = shrink(explorer, search).await?;
     // In turns, so that each gets some of a budget that is short.
-    let rounds = reruns.min(bench.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));
-    bench.play(chosen.repeat(rounds), false).await?;
+    let rounds = reruns.min(explorer.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));
+    explorer.play(chosen.repeat(rounds), false).await?;
     let mut findings = Vec::new();
     for index in chosen {
-        let (flaw, check) = first(&bench.probes[index]).flaw.clone().expect("it failed");
-        let trial = bench.read(index, 1)?;
-        let file = write_case(bench, search, index, flaw, &trial).await?;
-        let (probe, alike) =
-            (&bench.probes[index], failures(bench).filter(|other| flaw_of(&bench.probes[*other]) == flaw));
-        let fair = || probe.trials[1..].iter().filter(|it| it.has_all_fired && it.verdict != Verdict::Error);
+        let (flaw, check) = first(&explorer.points[index]).flaw.clone().expect("it failed");
+        let trial = explorer.read(index, 1)?;
+        let file = write_case(explorer, search, index, flaw, &trial).await?;
+        let (runs, alike) = (
+            &explorer.points[index],
+            failures(explorer).filter(|other| flaw_of(&explorer.points[*other]) == flaw),
+        );
+        let fair = || runs.trials[1..].iter().filter(|it| it.has_all_fired && it.verdict != Verdict::Error);
         let (failed, reruns) = (fair().filter(|it| it.verdict == Verdict::Fail).count(), fair().count());
         let tools: BTreeSet<String> = alike
             .clone()
-            .flat_map(|other| bench.probes[other].point.faults.last())
+            .flat_map(|other| explorer.points[other].point.faults.last())
             .map(|it| it.tool.clone())
             .collect();
-        let secrets = with_world_secrets(&bench.runner.secrets, &probe.point.case.world);
+        let secrets = with_world_secrets(&explorer.runner.secrets, &runs.point.case.world);
         findings.push(Finding {
             cause: flaw.key.to_owned(),
             title: flaw.title.to_owned(),
             remedy: flaw.remedy.to_owned(),
-            faults: probe.point.faults.iter().map(|fault| secrets.scrub_text(&fault.to_string())).collect(),
+            faults: runs.point.faults.iter().map(|fault| secrets.scrub_text(&fault.to_string())).collect(),
             evidence: Flaw::deciding_check(&trial)
                 .map(|check| check.evidence.clone())
                 .or(trial.reason)
@@ -55,69 +57,75 @@ pub(super) async fn conclude(
             failed,
             reruns,
             rate: Estimate::of(Count { passes: failed, trials: reruns }),
-            shares_a_past: probe.past.is_some(),
+            uses_replay: runs.replay.is_some(),
             tools: tools.into_iter().collect(),
             others: alike
                 .filter(|other| *other != index)
-                .map(|other| bench.probes[other].point.case.name.clone())
+                .map(|other| explorer.points[other].point.case.name.clone())
                 .collect(),
         });
     }
     Ok(findings)
 }
 
-fn first(probe: &Probe) -> &Tried {
-    &probe.trials[0]
+fn first(runs: &PointRuns) -> &PointTrial {
+    &runs.trials[0]
 }
 
-fn flaw_of(probe: &Probe) -> &'static Flaw {
-    first(probe).flaw.as_ref().expect("it failed").0
+fn flaw_of(runs: &PointRuns) -> &'static Flaw {
+    first(runs).flaw.as_ref().expect("it failed").0
 }
 
-fn failures(bench: &Bench) -> impl Iterator<Item = usize> + Clone {
-    (0..bench.probes.len())
-        .filter(|index| bench.probes[*index].trials.first().is_some_and(|it| it.flaw.is_some()))
+fn failures(explorer: &Explorer) -> impl Iterator<Item = usize> + Clone {
+    (0..explorer.points.len())
+        .filter(|index| explorer.points[*index].trials.first().is_some_and(|it| it.flaw.is_some()))
 }
 
-/// For each flaw, the probe with the least that still shows it.
-async fn shrink(bench: &mut Bench, search: &mut Search) -> Result<Vec<usize>, RunError> {
+/// For each flaw, the point with the least that still shows it.
+async fn shrink(explorer: &mut Explorer, search: &mut Search) -> Result<Vec<usize>, RunError> {
     let (mut chosen, mut settled): (Vec<usize>, _) = (Vec::new(), HashSet::new());
     loop {
         let is_open = |index: &usize| {
             !settled.contains(index)
-                && chosen.iter().all(|it| flaw_of(&bench.probes[*it]) != flaw_of(&bench.probes[*index]))
+                && chosen.iter().all(|it| flaw_of(&explorer.points[*it]) != flaw_of(&explorer.points[*index]))
         };
         let size = |index: &usize| {
-            let (faults, tried) = (&bench.probes[*index].point.faults, first(&bench.probes[*index]));
+            let (faults, tried) = (&explorer.points[*index].point.faults, first(&explorer.points[*index]));
             (!tried.has_all_fired, faults.len(), faults.iter().filter(|it| it.via.is_some()).count(), *index)
         };
-        let Some(index) = failures(bench).filter(is_open).min_by_key(size) else {
-            chosen.sort_by_key(|index| bench.probes[*index].point.rank);
+        let Some(index) = failures(explorer).filter(is_open).min_by_key(size) else {
+            chosen.sort_by_key(|index| explorer.points[*index].point.rank);
             return Ok(chosen);
         };
         settled.insert(index);
         // One that fails alike with less leaves its place to that one, which gets its own turn.
-        if !fails_with_less(bench, search, index).await? {
+        if !fails_with_less(explorer, search, index).await? {
             chosen.push(index);
         }
     }
 }
 
-async fn fails_with_less(bench: &mut Bench, search: &mut Search, index: usize) -> Result<bool, RunError> {
-    let (point, check) =
-        (bench.probes[index].point.clone(), first(&bench.probes[index]).flaw.clone().map(|(_, check)| check));
+async fn fails_with_less(
+    explorer: &mut Explorer,
+    search: &mut Search,
+    index: usize,
+) -> Result<bool, RunError> {
+    let (point, check) = (
+        explorer.points[index].point.clone(),
+        first(&explorer.points[index]).flaw.clone().map(|(_, check)| check),
+    );
     for faults in Search::simpler(&point) {
-        let other = match bench.probes.iter().position(|probe| probe.point.faults == faults) {
+        let other = match explorer.points.iter().position(|runs| runs.point.faults == faults) {
             Some(known) => known,
             None => {
                 let Some(point) = search.point(faults, point.rank) else { continue };
-                bench.add(point, bench.past(0))
+                explorer.add(point, explorer.replay(0))
             }
         };
-        if bench.probes[other].trials.is_empty() {
-            bench.play(vec![other], false).await?;
+        if explorer.points[other].trials.is_empty() {
+            explorer.play(vec![other], false).await?;
         }
-        let failure = bench.probes[other].trials.first().and_then(|tried| tried.flaw.clone());
+        let failure = explorer.points[other].trials.first().and_then(|tried| tried.flaw.clone());
         if failure.map(|(_, check)| check) == check {
             return Ok(true);
         }
@@ -127,21 +135,21 @@ async fn fails_with_less(bench: &mut Bench, search: &mut Search, index: usize) -
 
 /// Gives its path from the record's folder.
 async fn write_case(
-    bench: &mut Bench,
+    explorer: &mut Explorer,
     search: &mut Search,
     index: usize,
     flaw: &Flaw,
     trial: &Trial,
 ) -> Result<String, RunError> {
-    let (probe, folder) = (&bench.probes[index], bench.record.folder.join(FOUND));
-    let (case, script) = (&probe.point.case, script_of(&probe.point.case.world, trial));
-    let mut yaml = search.base.yaml(&probe.point.faults);
+    let (runs, folder) = (&explorer.points[index], explorer.record.folder.join(FOUND));
+    let (case, script) = (&runs.point.case, script_of(&runs.point.case.world, trial));
+    let mut yaml = search.base.yaml(&runs.point.faults);
     yaml.set("description", format!("{}.", flaw.title));
     let mut proven = yaml.clone();
     proven.set("proof", json!({"fails": script.iter().map(Step::as_json).collect::<Vec<_>>()}));
     proven.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy));
     proven.note(&["proof", "fails"], "What the agent did.");
-    if fails(&bench.runner, search, &case.name, proven.clone()).await {
+    if fails(&explorer.runner, search, &case.name, proven.clone()).await {
         yaml = proven;
     } else {
         yaml.note(
@@ -152,13 +160,13 @@ async fn write_case(
     let path = folder.join(format!("{}.yaml", case.name));
     let mut write = || {
         fs::create_dir_all(&folder)?;
-        search.base.relocate(&mut yaml, &way_between(&folder, &case.folder)?);
+        search.base.relocate(&mut yaml, &relative_path(&folder, &case.folder)?);
         fs::write(&path, yaml.text())?;
-        first(probe).recording.iter().try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
+        first(runs).recording.iter().try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
     };
     write().map_err(|source| RunError::Write { path: path.clone(), source })?;
-    if let Some(entry) = bench.record.ledger.index_of(&case.name) {
-        bench.record.manifest.cases[entry].file = Some(path.display().to_string());
+    if let Some(entry) = explorer.record.results.index_of(&case.name) {
+        explorer.record.manifest.cases[entry].file = Some(path.display().to_string());
     }
     Ok(format!("{FOUND}/{}.yaml", case.name))
 }

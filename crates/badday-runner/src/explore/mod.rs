@@ -1,6 +1,6 @@
 //! Looks for the faults that an agent does not survive: clean runs, the search, shrinking, and reruns.
 
-mod bench;
+mod explorer;
 mod findings;
 mod map;
 mod options;
@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use badday_core::{HappyPath, Point, Scope, Search, Verdict};
 use badday_files::terminal::count;
-use badday_record::exploration::{Exploration, Fate, Points};
+use badday_record::exploration::{Exploration, PointOutcome, Points};
 use badday_record::{Record, short_reason};
 
 use crate::error::RunError;
 use crate::progress::Progress;
 use crate::runner::Runner;
-use crate::tap::Past;
-use bench::{Bench, Probe};
+use crate::tap::Replay;
+use explorer::{Explorer, PointRuns};
 pub use options::ExploreOptions;
 pub use preview::{Preview, preview};
 
@@ -40,42 +40,43 @@ pub async fn explore(
     options: &ExploreOptions,
     progress: Box<dyn Progress>,
 ) -> Result<Record, RunError> {
-    let mut bench = Bench::new(runner, record, options, progress);
+    let mut explorer = Explorer::new(runner, record, options, progress);
     let mut exploration = Exploration::begin(options.depth, options.budget);
-    match run_clean(&mut bench, base, scope, CLEAN_RUNS).await? {
+    match run_clean(&mut explorer, base, scope, CLEAN_RUNS).await? {
         Err(Halt { cause, trial }) => (exploration.halted, exploration.clean_failure) = (Some(cause), trial),
         Ok(mut search) => {
-            try_faults(&mut bench, &mut search, options.depth).await?;
-            let planned = bench.probes.len();
-            exploration.findings = findings::conclude(&mut bench, &mut search, options.reruns).await?;
+            try_faults(&mut explorer, &mut search, options.depth).await?;
+            let planned = explorer.points.len();
+            exploration.findings = findings::conclude(&mut explorer, &mut search, options.reruns).await?;
             // A step of shrinking that came to nothing says nothing of the plan.
-            let probes = bench.probes.iter().enumerate().skip(1);
-            let telling = probes.filter(|(index, probe)| *index < planned || probe.fate() > Fate::NotReached);
-            fill_in(&mut exploration, &telling.map(|(_, probe)| probe).collect::<Vec<_>>(), &search);
+            let points = explorer.points.iter().enumerate().skip(1);
+            let counted =
+                points.filter(|(index, runs)| *index < planned || runs.outcome() > PointOutcome::NotReached);
+            fill_in(&mut exploration, &counted.map(|(_, runs)| runs).collect::<Vec<_>>(), &search);
         }
     }
-    let mut record = bench.finish();
+    let mut record = explorer.finish();
     record.manifest.exploration = Some(exploration);
     Ok(record)
 }
 
 async fn run_clean(
-    bench: &mut Bench,
+    explorer: &mut Explorer,
     mut base: HappyPath,
     scope: Scope,
-    runs: usize,
+    clean_runs: usize,
 ) -> Result<Result<Search, Halt>, RunError> {
-    let clean = bench.add(Point { faults: Vec::new(), case: base.case.clone(), rank: (0, 0) }, None);
+    let clean = explorer.add(Point { faults: Vec::new(), case: base.case.clone(), rank: (0, 0) }, None);
     let mut trials = Vec::new();
     // The first goes alone, since an agent that does not work at all need not be paid for thrice.
-    for batch in [1, runs - 1] {
-        bench.play(vec![clean; batch], false).await?;
-        for number in trials.len() + 1..=bench.probes[clean].trials.len() {
-            let trial = bench.read(clean, number)?;
+    for batch in [1, clean_runs - 1] {
+        explorer.play(vec![clean; batch], false).await?;
+        for number in trials.len() + 1..=explorer.points[clean].trials.len() {
+            let trial = explorer.read(clean, number)?;
             let which = if number == 1 {
                 "the clean run".to_owned()
             } else {
-                format!("clean run {number} of {runs}")
+                format!("clean run {number} of {clean_runs}")
             };
             let cause = match short_reason(&trial) {
                 Some(reason) if number > 1 => {
@@ -90,7 +91,7 @@ async fn run_clean(
             }
         }
     }
-    if trials.len() < runs {
+    if trials.len() < clean_runs {
         let cause = format!("it was stopped after {}", count(trials.len(), "clean run"));
         return Ok(Err(Halt { cause, trial: None }));
     }
@@ -103,43 +104,43 @@ async fn run_clean(
     })
 }
 
-async fn try_faults(bench: &mut Bench, search: &mut Search, depth: u8) -> Result<(), RunError> {
-    let past = bench.past(0);
+async fn try_faults(explorer: &mut Explorer, search: &mut Search, depth: u8) -> Result<(), RunError> {
+    let replay = explorer.replay(0);
     let first: Vec<usize> =
-        search.first_points().into_iter().map(|point| bench.add(point, past.clone())).collect();
-    bench.play(first.clone(), true).await?;
+        search.first_points().into_iter().map(|point| explorer.add(point, replay.clone())).collect();
+    explorer.play(first.clone(), true).await?;
     if depth < 2 {
         return Ok(());
     }
-    let mut next: Vec<(Point, Option<Past>)> = Vec::new();
+    let mut next: Vec<(Point, Option<Replay>)> = Vec::new();
     for parent in first {
-        if bench.probes[parent]
+        if explorer.points[parent]
             .trials
             .first()
             .is_some_and(|it| it.verdict == Verdict::Pass && it.has_all_fired)
         {
-            let points = search.points_after(&bench.probes[parent].point, &bench.read(parent, 1)?);
-            next.extend(points.into_iter().map(|point| (point, bench.past(parent))));
+            let points = search.points_after(&explorer.points[parent].point, &explorer.read(parent, 1)?);
+            next.extend(points.into_iter().map(|point| (point, explorer.replay(parent))));
         }
     }
     next.sort_by_key(|(point, _)| point.rank);
-    let second = next.into_iter().map(|(point, past)| bench.add(point, past)).collect();
-    bench.play(second, true).await
+    let second = next.into_iter().map(|(point, replay)| explorer.add(point, replay)).collect();
+    explorer.play(second, true).await
 }
 
-fn fill_in(exploration: &mut Exploration, probes: &[&Probe], search: &Search) {
-    let with = |fate| probes.iter().filter(|probe| probe.fate() == fate).count();
-    let trials = probes.iter().flat_map(|probe| &probe.trials);
+fn fill_in(exploration: &mut Exploration, points: &[&PointRuns], search: &Search) {
+    let with = |outcome| points.iter().filter(|runs| runs.outcome() == outcome).count();
+    let trials = points.iter().flat_map(|runs| &runs.trials);
     exploration.points = Points {
-        survived: with(Fate::Survived),
-        failed: with(Fate::Failed),
-        undecided: with(Fate::Undecided),
-        not_reached: with(Fate::NotReached),
-        not_tried: with(Fate::NotTried),
+        survived: with(PointOutcome::Survived),
+        failed: with(PointOutcome::Failed),
+        undecided: with(PointOutcome::Undecided),
+        not_reached: with(PointOutcome::NotReached),
+        not_tried: with(PointOutcome::NotTried),
         equivalent: search.equivalent,
         failed_unprovoked: trials.filter(|it| it.verdict == Verdict::Fail && it.flaw.is_none()).count(),
     };
     exploration.is_goal_blank = search.base.has_blank_goal();
     (exploration.halted, exploration.goal, exploration.map) =
-        (None, search.base.learnt_goal.clone(), map::draw(probes, search));
+        (None, search.base.learnt_goal.clone(), map::draw(points, search));
 }

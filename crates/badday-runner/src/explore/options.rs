@@ -31,7 +31,7 @@ impl ExploreOptions {
         if self.budget <= CLEAN_RUNS {
             return Err(RunError::BudgetTooSmall { budget: self.budget, clean_runs: CLEAN_RUNS });
         }
-        if self.model_faults && !runner.tapping.is_live() {
+        if self.model_faults && !runner.tap_setup.is_live() {
             return Err(RunError::ModelFaultsNeedTap);
         }
         Ok(Scope {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use badday_core::{HappyPath, Placement, Scope};
 use badday_record::Record;
 
-use super::bench::Bench;
+use super::explorer::Explorer;
 use super::{CLEAN_RUNS, ExploreOptions, Halt, run_clean};
 use crate::error::RunError;
 use crate::progress::Progress;
@@ -30,10 +30,10 @@ pub async fn preview(
     progress: Box<dyn Progress>,
 ) -> Result<(Record, Result<Preview, Halt>), RunError> {
     let runs = if base.has_goal() { 1 } else { CLEAN_RUNS };
-    let mut bench = Bench::new(runner, record, options, progress);
-    let preview = run_clean(&mut bench, base, scope, runs).await?.map(|mut search| {
+    let mut explorer = Explorer::new(runner, record, options, progress);
+    let preview = run_clean(&mut explorer, base, scope, runs).await?.map(|mut search| {
         let points = search.first_points().iter().map(|point| point.faults[0].clone()).collect();
         Preview { goal: search.base.learnt_goal.clone(), points, equivalent: search.equivalent }
     });
-    Ok((bench.finish(), preview))
+    Ok((explorer.finish(), preview))
 }

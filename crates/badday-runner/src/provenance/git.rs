@@ -10,7 +10,7 @@ use badday_core::sha256;
 use badday_record::Checkout;
 use tokio::process::Command;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Of the folder in which the agent starts, or else of the current one.
 pub(super) async fn checkout(cwd: Option<&str>) -> Checkout {
@@ -48,6 +48,6 @@ async fn git(folder: &Path, words: &[&str]) -> Option<Vec<u8>> {
     let mut command = Command::new("git");
     // With no lock on the index, a run cannot get in the way of the user's own commands.
     command.arg("--no-optional-locks").args(words).current_dir(folder).kill_on_drop(true);
-    let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
+    let output = tokio::time::timeout(TIMEOUT, command.output()).await.ok()?.ok()?;
     output.status.success().then_some(output.stdout)
 }

@@ -1,17 +1,17 @@
 //! Finds out under which conditions a run is made. What cannot be observed is left out, and never guessed.
 
+mod agent_monitor;
+mod cases;
 mod git;
-mod material;
 mod prompt;
 mod scripts;
-mod witness;
 
 use badday_config::Plan;
 use badday_record::{AgentEntry, Manifest, Settings};
 use badday_redact::Secrets;
 
-pub use material::{describe_cases, digests};
-pub use witness::Witness;
+pub use agent_monitor::AgentMonitor;
+pub use cases::{describe_cases, digests};
 
 /// The release of badday that makes a record.
 #[derive(Clone, Copy)]

@@ -46,9 +46,9 @@ fn compare(file: String, saved: &str, reported: Option<&Map<String, Value>>) -> 
     let by_version = claim(&["version"]).or_else(unlabelled).map(|claim| (is_its_version(&claim), claim));
     let by_digest = claim(&["digest", "sha256", "hash"]).map(|claim| (is_digest_of_it(&claim), claim));
     // A mismatch in either counts, and a match in one is enough otherwise.
-    let gravest =
+    let worst =
         by_version.into_iter().chain(by_digest).min_by_key(|(matches, _)| (matches.is_none(), *matches));
-    let (matches, reported) = gravest.map_or((None, None), |(matches, claim)| (matches, Some(claim)));
+    let (matches, reported) = worst.map_or((None, None), |(matches, claim)| (matches, Some(claim)));
     let [digest, ..] = digests;
     PromptEntry { file, digest, version: declared, reported, matches }
 }

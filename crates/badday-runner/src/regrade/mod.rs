@@ -41,10 +41,10 @@ pub async fn regrade(
     }
     let (mut new, mut changes) = (Record::create(out, manifest)?, VerdictChanges::new());
     for (index, Selected { case, .. }) in cases.iter().enumerate() {
-        let [old_form, new_form] = [old, &new].map(|record| record.manifest.form_of(index));
+        let [old_digests, new_digests] = [old, &new].map(|record| record.manifest.digests_of(index));
         // A program can change in ways that no digest shows.
-        let is_edited = old_form != new_form || case.command().is_some();
-        for entry in &old.ledger.cases[index].entries {
+        let is_edited = old_digests != new_digests || case.command().is_some();
+        for entry in &old.results.cases[index].entries {
             let mut stored = old.read(entry)?;
             let trial = match stored.trial.circumstances.redacted {
                 false => grade_again(case, stored.trial, &old.manifest, interrupt).await,

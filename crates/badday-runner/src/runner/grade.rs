@@ -36,13 +36,13 @@ pub async fn grade(
             })
         }
     });
-    let patience = async {
+    let time_limit = async {
         let _ = tokio::time::timeout(timeout, interrupt.cancelled()).await;
         tokio::time::sleep(TIME_TO_END_A_PROGRAM).await;
     };
     tokio::select! {
         graded = grading => graded.unwrap_or_else(|panic| played.ungraded(ending, format!("a check broke: {panic}"))),
-        () = patience => played.ungraded(ending, "the checks ran out of time; a condition may be too costly".to_owned()),
+        () = time_limit => played.ungraded(ending, "the checks ran out of time; a condition may be too costly".to_owned()),
     }
 }
 

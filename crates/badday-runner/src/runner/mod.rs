@@ -17,10 +17,10 @@ use tokio_util::sync::CancellationToken;
 
 use crate::agent::{Agent, Attempt, Limits};
 use crate::error::RunError;
-use crate::provenance::{self, Build, Witness};
+use crate::provenance::{self, AgentMonitor, Build};
 use crate::redaction::redact_trial;
-use crate::tap::{Past, Recording, Recordings, Tapping};
-use crate::tokens::{Bill, Meter};
+use crate::tap::{Recording, Recordings, Replay, TapSetup};
+use crate::tokens::{TokenBudget, TokenUsage};
 pub(crate) use grade::grade;
 
 /// What all trials of a run share.
@@ -28,31 +28,31 @@ pub struct Runner {
     pub(crate) agent: Agent,
     pub(crate) limits: Limits,
     pub(crate) secrets: Secrets,
-    witness: Option<Witness>,
-    pub(crate) tapping: Tapping,
+    monitor: Option<AgentMonitor>,
+    pub(crate) tap_setup: TapSetup,
 }
 
 /// A trial, with what its line in the record leaves out.
-pub(crate) struct Outcome {
+pub(crate) struct FinishedTrial {
     pub record: TrialRecord,
-    pub bill: Bill,
+    pub usage: TokenUsage,
     pub recording: Option<Recording>,
 }
 
-impl Outcome {
+impl FinishedTrial {
     fn of_a_panic(case: Arc<Case>, number: usize, cause: impl Display) -> Self {
         let trial =
             UngradedTrial::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
-        Self { record: TrialRecord::new(trial, number), bill: Bill::default(), recording: None }
+        Self { record: TrialRecord::new(trial, number), usage: TokenUsage::default(), recording: None }
     }
 }
 
 impl Runner {
     /// With no cap on tokens, and no tap on the model.
     pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
-        let limits = Limits { timeout, interrupt: interrupt.clone(), meter: Arc::default() };
+        let limits = Limits { timeout, interrupt: interrupt.clone(), token_budget: Arc::default() };
         let secrets = Secrets::in_environment();
-        Arc::new(Self { agent, limits, secrets, witness: None, tapping: Tapping::default() })
+        Arc::new(Self { agent, limits, secrets, monitor: None, tap_setup: TapSetup::default() })
     }
 
     /// For a run of `cases` with the agent that the options name. No process is started yet.
@@ -65,17 +65,17 @@ impl Runner {
     ) -> Result<Self, RunError> {
         let agent = Agent::new(options, settings.timeout())?;
         cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
-        let tapping = Tapping::new(agent.model_origin(), options, cases, recordings)?;
-        let meter = Arc::new(Meter::new(settings.max_tokens.map(|cap| cap.get() as u64)));
-        let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), meter };
-        Ok(Self { agent, limits, secrets: options.secrets(), witness: None, tapping })
+        let tap_setup = TapSetup::new(agent.model_origin(), options, cases, recordings)?;
+        let token_budget = Arc::new(TokenBudget::new(settings.max_tokens.map(|cap| cap.get() as u64)));
+        let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), token_budget };
+        Ok(Self { agent, limits, secrets: options.secrets(), monitor: None, tap_setup })
     }
 
     /// Notes the agent's scripts, prompt and version, so that each trial can record a change in them. If the agent
     /// was asked for its version at `version_url` and did not tell it, this gives the reason.
     pub async fn monitor_agent(&mut self, options: &AgentOptions) -> Result<Option<String>, RunError> {
-        let witness = Witness::new(&self.agent, options, &self.secrets).await?;
-        Ok(self.witness.insert(witness).version_error.take())
+        let monitor = AgentMonitor::new(&self.agent, options, &self.secrets).await?;
+        Ok(self.monitor.insert(monitor).version_error.take())
     }
 
     pub fn agent(&self) -> &Agent {
@@ -90,7 +90,7 @@ impl Runner {
         rerun: Option<&[String]>,
         build: Build,
     ) -> Manifest {
-        let agent = self.witness.as_ref().map_or_else(|| self.agent.describe(), |it| it.at_start.clone());
+        let agent = self.monitor.as_ref().map_or_else(|| self.agent.describe(), |it| it.at_start.clone());
         let manifest = provenance::describe(plan, agent, settings, &self.secrets, build).await;
         Manifest { rerun: rerun.map(|words| self.secrets.scrub_command(words)), ..manifest }
     }
@@ -110,21 +110,21 @@ impl Runner {
         self.trial_after(None, case, number).await.record
     }
 
-    /// `past` is a trial whose start this one is to share.
+    /// With a `replay`, the model's first replies come from an earlier trial.
     pub(crate) async fn trial_after(
         self: &Arc<Self>,
-        past: Option<Past>,
+        replay: Option<Replay>,
         case: Arc<Case>,
         number: usize,
-    ) -> Outcome {
-        let outcome = tokio::spawn(self.clone().play_and_grade(past, case.clone(), number, false)).await;
-        outcome.unwrap_or_else(|panic| Outcome::of_a_panic(case, number, panic))
+    ) -> FinishedTrial {
+        let outcome = tokio::spawn(self.clone().play_and_grade(replay, case.clone(), number, false)).await;
+        outcome.unwrap_or_else(|panic| FinishedTrial::of_a_panic(case, number, panic))
     }
 
     /// A cap on tokens means nothing if the agent finishes a trial without telling what it spent.
     pub(crate) fn require_known_tokens(&self, record: &TrialRecord) -> Result<(), RunError> {
         let is_unknown = record.tokens.is_none() && record.trial.ending == Ending::Finished;
-        match self.agent.way_to_tell_tokens().filter(|_| is_unknown && self.limits.meter.has_cap()) {
+        match self.agent.token_reporting_help().filter(|_| is_unknown && self.limits.token_budget.has_cap()) {
             Some(remedy) => Err(RunError::TokensUnknown { remedy }),
             None => Ok(()),
         }
@@ -132,27 +132,27 @@ impl Runner {
 
     /// Whether each trial of the case does the same work as the last, and never waits.
     fn repeats_itself(&self, case: &Case) -> bool {
-        self.agent.rehearses(case) && case.command().is_none()
+        self.agent.is_simulated(case) && case.command().is_none()
     }
 
     /// For a trial that is known to end at once. To hand it to other threads would take longer.
-    async fn quick_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> Outcome {
+    async fn quick_trial(self: &Arc<Self>, case: Arc<Case>, number: usize) -> FinishedTrial {
         let outcome = AssertUnwindSafe(self.clone().play_and_grade(None, case.clone(), number, true));
         outcome
             .catch_unwind()
             .await
-            .unwrap_or_else(|_| Outcome::of_a_panic(case, number, "stderr has the cause"))
+            .unwrap_or_else(|_| FinishedTrial::of_a_panic(case, number, "stderr has the cause"))
     }
 
     async fn play_and_grade(
         self: Arc<Self>,
-        past: Option<Past>,
+        replay: Option<Replay>,
         case: Arc<Case>,
         number: usize,
         is_quick: bool,
-    ) -> Outcome {
-        let Attempt { played, ending, stderr, duration, secrets, bill, tapped } =
-            self.agent.attempt(case.clone(), &self.limits, self.tapping.orders(&case, past)).await;
+    ) -> FinishedTrial {
+        let Attempt { played, ending, stderr, duration, secrets, usage, tapped } =
+            self.agent.attempt(case.clone(), &self.limits, self.tap_setup.config(&case, replay)).await;
         let trial = match is_quick {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
@@ -160,12 +160,16 @@ impl Runner {
         let (trial, stderr) = redact_trial(secrets.and(&self.secrets), trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =
-            (duration.as_millis() as u64, stderr, bill.tokens());
-        if let Some(witness) = &self.witness {
+            (duration.as_millis() as u64, stderr, usage.tokens());
+        if let Some(monitor) = &self.monitor {
             record.drift =
-                self.limits.interrupt.run_until_cancelled(witness.drift()).await.unwrap_or_default();
+                self.limits.interrupt.run_until_cancelled(monitor.drift()).await.unwrap_or_default();
         }
-        record.model_requests = tapped.as_ref().map(|tapped| tapped.traffic);
-        Outcome { record, bill, recording: tapped.map(|tapped| tapped.recording).filter(|it| !it.is_empty()) }
+        record.model_requests = tapped.as_ref().map(|tapped| tapped.requests);
+        FinishedTrial {
+            record,
+            usage,
+            recording: tapped.map(|tapped| tapped.recording).filter(|it| !it.is_empty()),
+        }
     }
 }

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use badday_config::Selected;
 use badday_core::Verdict;
-use badday_record::{Ledger, Record};
+use badday_record::{Record, Results};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
-use super::{Outcome, Runner};
+use super::{FinishedTrial, Runner};
 use crate::error::RunError;
 use crate::progress::Progress;
 
@@ -32,16 +32,17 @@ impl Runner {
     ) -> Result<(), RunError> {
         let (settings, limits) = (record.manifest.settings, &self.limits);
         badday_files::system::allow_open_files(FILES_FOR_A_TRIAL.saturating_mul(settings.jobs.get()));
-        limits.meter.start_from(record.tokens_spent());
-        progress.expect_trials(record.ledger.missing());
+        limits.token_budget.start_from(record.tokens_spent());
+        progress.expect_trials(record.results.missing());
         (0..cases.len()).try_for_each(|index| announce_if_over(record, index, progress))?;
-        let mut queue = Queue::new(&record.ledger);
+        let mut queue = Queue::new(&record.results);
         let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
         let (mut outcome, mut quick_case) = (Ok(()), None);
         loop {
-            let may_start = outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.meter.is_used_up();
+            let may_start =
+                outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.token_budget.is_used_up();
             while let Some((index, number)) = (may_start && running.len() < settings.jobs.get())
-                .then(|| queue.next(&record.ledger))
+                .then(|| queue.next(&record.results))
                 .flatten()
             {
                 under_way[index] += 1;
@@ -55,7 +56,8 @@ impl Runner {
                     (index, started.elapsed(), outcome)
                 });
             }
-            let Some((index, time, Outcome { record: trial, bill, recording })) = running.next().await else {
+            let Some((index, time, FinishedTrial { record: trial, usage, recording })) = running.next().await
+            else {
                 break;
             };
             let is_quick =
@@ -65,19 +67,21 @@ impl Runner {
             if limits.interrupt.is_cancelled() {
                 continue;
             }
-            let standing = &record.ledger.cases[index];
+            let case_results = &record.results.cases[index];
             // The first failure is the trial worth replaying, and else the first that is no error.
-            let is_telling = match trial.trial.verdict {
-                Verdict::Fail => standing.tally.fail == 0,
-                verdict => verdict != Verdict::Error && standing.tally.error == standing.tally.total(),
+            let is_worth_replaying = match trial.trial.verdict {
+                Verdict::Fail => case_results.tally.fail == 0,
+                verdict => {
+                    verdict != Verdict::Error && case_results.tally.error == case_results.tally.total()
+                }
             };
-            let mut stored = if bill.was_cut_short {
+            let mut stored = if usage.was_cut_short {
                 Ok(())
             } else {
                 record.append(&trial).map(|()| progress.trial_ended()).map_err(RunError::from)
             };
-            if let Some(recording) = recording.filter(|_| is_telling && !bill.was_cut_short) {
-                stored = stored.and_then(|()| self.tapping.store(&trial.trial.case, &recording));
+            if let Some(recording) = recording.filter(|_| is_worth_replaying && !usage.was_cut_short) {
+                stored = stored.and_then(|()| self.tap_setup.store(&trial.trial.case, &recording));
             }
             if stored.is_ok() && under_way[index] == 0 {
                 stored = announce_if_over(record, index, progress);
@@ -85,14 +89,15 @@ impl Runner {
             outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
             outcome = outcome.and(self.require_known_tokens(&trial));
         }
-        record.manifest.unrecorded_tokens += limits.meter.spent().saturating_sub(record.tokens_spent());
+        record.manifest.unrecorded_tokens +=
+            limits.token_budget.spent().saturating_sub(record.tokens_spent());
         outcome
     }
 }
 
 fn announce_if_over(record: &Record, index: usize, progress: &dyn Progress) -> Result<(), RunError> {
-    if record.ledger.cases[index].is_over() {
-        progress.expect_trials(record.ledger.missing());
+    if record.results.cases[index].is_over() {
+        progress.expect_trials(record.results.missing());
         progress.case_ended(record, index)?;
     }
     Ok(())
@@ -105,15 +110,15 @@ struct Queue {
 }
 
 impl Queue {
-    fn new(ledger: &Ledger) -> Self {
-        Self { numbers: ledger.cases.iter().map(|case| case.share.numbers()).collect(), case: 0 }
+    fn new(results: &Results) -> Self {
+        Self { numbers: results.cases.iter().map(|case| case.share.numbers()).collect(), case: 0 }
     }
 
     /// The index of a case, and the number of a trial.
-    fn next(&mut self, ledger: &Ledger) -> Option<(usize, usize)> {
+    fn next(&mut self, results: &Results) -> Option<(usize, usize)> {
         let Self { numbers, case: index } = self;
         loop {
-            let case = ledger.cases.get(*index)?;
+            let case = results.cases.get(*index)?;
             match (!case.is_over()).then(|| numbers[*index].find(|number| case.entry(*number).is_none())) {
                 Some(Some(number)) => return Some((*index, number)),
                 _ => *index += 1,

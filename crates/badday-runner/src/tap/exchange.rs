@@ -15,15 +15,15 @@ use serde_json::json;
 
 use super::content::Content;
 use super::dialect::Dialect;
-use super::recording::{Exchange, Question};
-use super::{Books, Last, Line};
+use super::recording::{Exchange, ModelRequest};
+use super::{Handler, LastRequest, TapState};
 
 /// As much as the providers take in one request.
 const MAX_BYTES: usize = 64 << 20;
 
 /// A live reply that has not ended yet.
-pub(super) struct UnderWay {
-    question: Question,
+pub(super) struct PendingReply {
+    model_request: ModelRequest,
     since: Instant,
     /// Missing until the reply starts.
     status: Option<StatusCode>,
@@ -33,15 +33,15 @@ pub(super) struct UnderWay {
     has_ended: bool,
 }
 
-/// Settles a live reply however it ends, since a client may hang up after the last event.
-struct Watch(Arc<Line>, usize);
+/// Counts and records a live reply however it ends, since a client may hang up after the last event.
+struct ReplyGuard(Arc<Handler>, usize);
 
 enum Next {
     Reply(Response),
     Forward(usize),
 }
 
-impl Line {
+impl Handler {
     pub(super) async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
         let (head, body) = request.into_parts();
         let Some(path) = head.uri.path().strip_prefix(&self.prefix).filter(|rest| rest.starts_with('/'))
@@ -53,13 +53,13 @@ impl Line {
             return Ok(refusal(StatusCode::PAYLOAD_TOO_LARGE, &message));
         };
         let next = {
-            let mut books = self.books();
-            books.secrets.learn_headers(&head.headers);
-            books.secrets.learn_url(&format!("http://host{}", head.uri));
-            let question = Question::new(&head.method, path, &body, &books.secrets);
-            self.decide(&mut books, question)
+            let mut state = self.state();
+            state.secrets.learn_headers(&head.headers);
+            state.secrets.learn_url(&format!("http://host{}", head.uri));
+            let model_request = ModelRequest::new(&head.method, path, &body, &state.secrets);
+            self.decide(&mut state, model_request)
         };
-        match (next, &self.orders.endpoint) {
+        match (next, &self.config.endpoint) {
             (Next::Reply(response), _) => Ok(response),
             (Next::Forward(_), None) => Err(HangUp),
             (Next::Forward(number), Some(endpoint)) => {
@@ -67,97 +67,101 @@ impl Line {
                 let target = format!("{path}{query}");
                 let onward =
                     Outgoing { method: head.method, target, headers: head.headers, body, is_own: false };
-                let watch = Watch(self.clone(), number);
-                watch.pass_on(endpoint.send(onward).await).await
+                let guard = ReplyGuard(self.clone(), number);
+                guard.pass_on(endpoint.send(onward).await).await
             }
         }
     }
 
-    fn decide(&self, books: &mut Books, question: Question) -> Next {
-        let progress = self.proxy.progress(books.session.calls_seen());
-        if question.dialect().is_some()
-            && let Some((status, message)) = books.session.request(progress.new_calls)
+    fn decide(&self, state: &mut TapState, model_request: ModelRequest) -> Next {
+        let progress = self.proxy.progress(state.session.calls_seen());
+        if model_request.dialect().is_some()
+            && let Some((status, message)) = state.session.request(progress.new_calls)
         {
-            books.last = Last::Injected;
+            state.last = LastRequest::Injected;
             return Next::Reply(injected(status, message));
         }
-        let faults = progress.faults + books.session.faults();
-        if let Some(past) =
-            self.orders.past.as_ref().filter(|past| books.miss.is_none() && faults <= past.faults)
+        let faults = progress.faults + state.session.faults();
+        if let Some(replay) =
+            self.config.replay.as_ref().filter(|replay| state.miss.is_none() && faults <= replay.faults)
         {
-            match past.recording.answer(&question, &mut books.used) {
-                Ok((status, content)) => return Next::Reply(self.replay(books, question, status, content)),
-                Err(cause) => books.miss = Some(cause),
+            match replay.recording.answer(&model_request, &mut state.used) {
+                Ok((status, content)) => {
+                    return Next::Reply(self.replay(state, model_request, status, content));
+                }
+                Err(cause) => state.miss = Some(cause),
             }
         }
-        if self.orders.endpoint.is_none() {
-            books.traffic.missed += 1;
+        if self.config.endpoint.is_none() {
+            state.requests.missed += 1;
             return Next::Reply(refusal(StatusCode::BAD_REQUEST, "There is no reply to this request."));
         }
-        if !self.tab.may_spend() {
+        if !self.tokens_used.may_spend() {
             return Next::Reply(refusal(StatusCode::PAYMENT_REQUIRED, "The tokens ran out."));
         }
-        books.traffic.live += 1;
+        state.requests.live += 1;
         let (since, bytes) = (Instant::now(), Vec::new());
-        let under_way = UnderWay { question, since, status: None, is_stream: false, bytes, has_ended: false };
-        books.under_way.insert(books.traffic.live, under_way);
-        Next::Forward(books.traffic.live)
+        let pending =
+            PendingReply { model_request, since, status: None, is_stream: false, bytes, has_ended: false };
+        state.pending.insert(state.requests.live, pending);
+        Next::Forward(state.requests.live)
     }
 
     fn replay(
         &self,
-        books: &mut Books,
-        question: Question,
+        state: &mut TapState,
+        model_request: ModelRequest,
         status: StatusCode,
         content: Content,
     ) -> Response {
-        let dialect = question.dialect();
+        let dialect = model_request.dialect();
         let saved = dialect.and_then(|dialect| dialect.tokens(&content)).unwrap_or_default();
-        books.traffic.replayed += 1;
-        books.traffic.tokens_saved = books.traffic.tokens_saved.plus(saved);
-        self.tab.add(Some(Default::default()));
-        books.note_status(dialect, status);
-        self.keep(books, question, status, &content);
-        books.cut(dialect, &content).unwrap_or(content).into_response(status)
+        state.requests.replayed += 1;
+        state.requests.tokens_saved = state.requests.tokens_saved.plus(saved);
+        self.tokens_used.add(Some(Default::default()));
+        state.note_status(dialect, status);
+        self.keep(state, model_request, status, &content);
+        state.cut(dialect, &content).unwrap_or(content).into_response(status)
     }
 
     /// Counts and records a live reply, and gives it if it came whole.
-    pub(super) fn settle(&self, books: &mut Books, number: usize) -> Option<Content> {
-        let UnderWay { question, since, status, is_stream, bytes, has_ended } =
-            books.under_way.remove(&number)?;
-        books.longest_wait = books.longest_wait.max(since.elapsed());
-        let (status, dialect, content) = (status?, question.dialect(), Content::read(&bytes, is_stream));
+    pub(super) fn finish_reply(&self, state: &mut TapState, number: usize) -> Option<Content> {
+        let PendingReply { model_request, since, status, is_stream, bytes, has_ended } =
+            state.pending.remove(&number)?;
+        state.longest_wait = state.longest_wait.max(since.elapsed());
+        let (status, dialect, content) = (status?, model_request.dialect(), Content::read(&bytes, is_stream));
         let is_whole = match dialect.filter(|_| status.is_success()) {
             Some(dialect) => dialect.gathered(&content).is_some(),
             None => bytes.len() <= MAX_BYTES,
         };
         if let Some(dialect) = dialect.filter(|_| status.is_success()) {
-            self.tab.add(dialect.tokens(&content));
+            self.tokens_used.add(dialect.tokens(&content));
             if has_ended && !is_whole {
-                books.last = Last::Failed("gave a reply that broke off, or that is no model's".to_owned());
+                state.last =
+                    LastRequest::Failed("gave a reply that broke off, or that is no model's".to_owned());
             }
         }
         if is_whole && !is_outage(status) {
-            self.keep(books, question, status, &content);
+            self.keep(state, model_request, status, &content);
         }
         is_whole.then_some(content)
     }
 
-    fn keep(&self, books: &mut Books, question: Question, status: StatusCode, content: &Content) {
-        if self.orders.keeps_recording {
-            let reply = content.rewritten(question.dialect(), &|text| books.secrets.scrub_text(text));
-            books.recording.add(Exchange::new(question, status, reply));
+    fn keep(&self, state: &mut TapState, model_request: ModelRequest, status: StatusCode, content: &Content) {
+        if self.config.keeps_recording {
+            let reply = content.rewritten(model_request.dialect(), &|text| state.secrets.scrub_text(text));
+            state.recording.add(Exchange::new(model_request, status, reply));
         }
     }
 }
 
-impl Books {
+impl TapState {
     fn note_status(&mut self, dialect: Option<&Dialect>, status: StatusCode) {
         if dialect.is_some() {
             self.last = if is_outage(status) {
-                Last::Failed(format!("answered HTTP {status}"))
+                LastRequest::Failed(format!("answered HTTP {status}"))
             } else {
-                Last::Answered
+                LastRequest::Answered
             };
             status.is_success().then(|| self.session.answered());
         }
@@ -173,37 +177,37 @@ impl Books {
     }
 }
 
-impl Watch {
+impl ReplyGuard {
     async fn pass_on(self, answer: Result<Response, String>) -> Reply {
-        let dialect = self.with(|reply| reply.question.dialect()).flatten();
+        let dialect = self.with(|reply| reply.model_request.dialect()).flatten();
         let (mut head, body) = match answer {
             Ok(response) => response.into_parts(),
             Err(cause) => {
-                dialect.inspect(|_| self.0.books().last = Last::Failed(cause));
+                dialect.inspect(|_| self.0.state().last = LastRequest::Failed(cause));
                 return Ok(refusal(StatusCode::BAD_GATEWAY, "The model could not be reached."));
             }
         };
         self.with(|reply| {
             (reply.status, reply.is_stream) = (Some(head.status), events::is_stream(&head.headers))
         });
-        self.0.books().note_status(dialect, head.status);
-        let (watch, mut chunks) = (Arc::new(self), body.into_data_stream());
-        if !(head.status.is_success() && watch.0.books().session.may_cut()) {
+        self.0.state().note_status(dialect, head.status);
+        let (guard, mut chunks) = (Arc::new(self), body.into_data_stream());
+        if !(head.status.is_success() && guard.0.state().session.may_cut()) {
             let end = stream::once(std::future::ready(None));
             let passed = chunks.map(Some).chain(end).filter_map(move |chunk| {
-                watch.note(chunk.as_ref().and_then(|chunk| chunk.as_deref().ok()));
+                guard.note(chunk.as_ref().and_then(|chunk| chunk.as_deref().ok()));
                 std::future::ready(chunk)
             });
             return Ok(Response::from_parts(head, wire::streamed(passed)));
         }
         while let Some(Ok(chunk)) = chunks.next().await {
-            watch.note(Some(&chunk));
+            guard.note(Some(&chunk));
         }
-        watch.note(None);
-        let mut books = watch.0.books();
-        let content = watch.0.settle(&mut books, watch.1).ok_or(HangUp)?;
+        guard.note(None);
+        let mut state = guard.0.state();
+        let content = guard.0.finish_reply(&mut state, guard.1).ok_or(HangUp)?;
         head.headers.remove(CONTENT_LENGTH);
-        Ok(Response::from_parts(head, books.cut(dialect, &content).unwrap_or(content).into_body()))
+        Ok(Response::from_parts(head, state.cut(dialect, &content).unwrap_or(content).into_body()))
     }
 
     /// `None` is the end.
@@ -215,14 +219,14 @@ impl Watch {
         });
     }
 
-    fn with<T>(&self, act: impl FnOnce(&mut UnderWay) -> T) -> Option<T> {
-        self.0.books().under_way.get_mut(&self.1).map(act)
+    fn with<T>(&self, act: impl FnOnce(&mut PendingReply) -> T) -> Option<T> {
+        self.0.state().pending.get_mut(&self.1).map(act)
     }
 }
 
-impl Drop for Watch {
+impl Drop for ReplyGuard {
     fn drop(&mut self) {
-        self.0.settle(&mut self.0.books(), self.1);
+        self.0.finish_reply(&mut self.0.state(), self.1);
     }
 }
 

@@ -38,14 +38,14 @@ pub struct Recording(Vec<Exchange>);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Exchange {
     #[serde(flatten)]
-    question: Question,
+    model_request: ModelRequest,
     status: u16,
     reply: Content,
 }
 
 /// A request, with no secret in it.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Question {
+pub(super) struct ModelRequest {
     method: String,
     path: String,
     request: Value,
@@ -72,15 +72,15 @@ pub(super) enum ReplayMiss {
     PastTheEnd { number: usize },
 }
 
-impl Question {
+impl ModelRequest {
     pub(super) fn new(method: &Method, path: &str, body: &[u8], secrets: &Secrets) -> Self {
         let mut request =
             serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
         rewrite(&mut request, &|text| secrets.scrub_text(text));
         let (method, path) = (method.to_string(), secrets.scrub_text(path));
-        let mut question = Self { method, path, request, key: String::new(), varying: Vec::new() };
-        question.index();
-        question
+        let mut model_request = Self { method, path, request, key: String::new(), varying: Vec::new() };
+        model_request.index();
+        model_request
     }
 
     pub(super) fn dialect(&self) -> Option<&'static Dialect> {
@@ -109,8 +109,8 @@ impl Question {
 }
 
 impl Exchange {
-    pub(super) fn new(question: Question, status: StatusCode, reply: Content) -> Self {
-        Self { question, status: status.as_u16(), reply }
+    pub(super) fn new(model_request: ModelRequest, status: StatusCode, reply: Content) -> Self {
+        Self { model_request, status: status.as_u16(), reply }
     }
 }
 
@@ -131,7 +131,7 @@ impl Recording {
         }
         let File { mut exchanges, .. } =
             serde_json::from_str::<File<Vec<Exchange>>>(&text).map_err(damaged)?;
-        exchanges.iter_mut().for_each(|exchange| exchange.question.index());
+        exchanges.iter_mut().for_each(|exchange| exchange.model_request.index());
         Ok(Self(exchanges))
     }
 
@@ -153,24 +153,25 @@ impl Recording {
     /// Each reply is given once, and `used` has those that were.
     pub(super) fn answer(
         &self,
-        asked: &Question,
+        asked: &ModelRequest,
         used: &mut Vec<usize>,
     ) -> Result<(StatusCode, Content), ReplayMiss> {
         let mut unused = self.0.iter().enumerate().filter(|(index, _)| !used.contains(index));
-        let Some((index, found)) = unused.clone().find(|(_, exchange)| exchange.question.key == asked.key)
+        let Some((index, found)) =
+            unused.clone().find(|(_, exchange)| exchange.model_request.key == asked.key)
         else {
             let number = used.len() + 1;
             return Err(match unused.next() {
                 Some((_, next)) => ReplayMiss::Differs {
                     number,
-                    path: difference(&next.question.masked().0, &asked.masked().0),
+                    path: difference(&next.model_request.masked().0, &asked.masked().0),
                 },
                 None => ReplayMiss::PastTheEnd { number },
             });
         };
         used.push(index);
         let now: HashMap<&str, &String> =
-            found.question.varying.iter().map(String::as_str).zip(&asked.varying).rev().collect();
+            found.model_request.varying.iter().map(String::as_str).zip(&asked.varying).rev().collect();
         let renew = |old: &Captures| now.get(&old[0]).map_or_else(|| old[0].to_owned(), |new| (*new).clone());
         let reply =
             found.reply.rewritten(asked.dialect(), &|text| VARYING.replace_all(text, renew).into_owned());
@@ -200,9 +201,9 @@ mod tests {
     use super::*;
     use crate::tap::content::Event;
 
-    fn question(text: &str) -> Question {
+    fn model_request(text: &str) -> ModelRequest {
         let body = json!({"messages": [{"role": "user", "content": text}]}).to_string();
-        Question::new(&Method::POST, "/v1/messages", body.as_bytes(), &Secrets::default())
+        ModelRequest::new(&Method::POST, "/v1/messages", body.as_bytes(), &Secrets::default())
     }
 
     #[test]
@@ -211,16 +212,16 @@ mod tests {
             |text| Event::typed(json!({"type": "content_block_delta", "index": 0, "delta": {"text": text}}));
         let end = Event::typed(json!({"type": "message_stop"}));
         let reply = Content::Events(vec![piece("See /tmp/.tmp"), piece("AAAAAA/a.txt"), end.clone()]);
-        let asked = question("In /tmp/.tmpAAAAAA at 2026-03-02T09:00:07Z");
+        let asked = model_request("In /tmp/.tmpAAAAAA at 2026-03-02T09:00:07Z");
         let (recording, mut used) =
             (Recording(vec![Exchange::new(asked, StatusCode::OK, reply)]), Vec::new());
 
-        let other = recording.answer(&question("Under /tmp/.tmpAAAAAA"), &mut used).err().unwrap();
+        let other = recording.answer(&model_request("Under /tmp/.tmpAAAAAA"), &mut used).err().unwrap();
         assert!(
             matches!(&other, ReplayMiss::Differs { path, .. } if path == "request.messages.0.content"),
             "{other}"
         );
-        let again = question("In /var/t/.tmpBBBBBB at 2026-03-02T09:00:00Z");
+        let again = model_request("In /var/t/.tmpBBBBBB at 2026-03-02T09:00:00Z");
         let (_, content) = recording.answer(&again, &mut used).unwrap();
         assert!(content == Content::Events(vec![piece("See /var/t/.tmpBBBBBB/a.txt"), end]));
         assert!(recording.answer(&again, &mut used).is_err());

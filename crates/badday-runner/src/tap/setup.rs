@@ -8,11 +8,11 @@ use std::sync::Arc;
 use badday_config::{AgentOptions, Selected};
 use badday_core::Case;
 
-use super::{Endpoint, Past, Recording, TapOrders};
+use super::{Endpoint, Recording, Replay, TapConfig};
 use crate::error::RunError;
 
 #[derive(Default)]
-pub struct Tapping {
+pub struct TapSetup {
     endpoint: Option<Arc<Endpoint>>,
     /// By the name of a case.
     replays: HashMap<String, Arc<Recording>>,
@@ -32,7 +32,7 @@ pub enum Recordings {
     WriteTo(PathBuf),
 }
 
-impl Tapping {
+impl TapSetup {
     /// `model_origin` is the endpoint of the built-in tool loop, if that is the agent.
     pub fn new(
         model_origin: Option<String>,
@@ -42,21 +42,21 @@ impl Tapping {
     ) -> Result<Self, RunError> {
         let keeps_recordings = recordings != Recordings::Discard;
         let is_optional = options.tap_model.is_none() && !keeps_recordings;
-        let mut tapping = Self { is_optional, keeps_recordings, ..Self::default() };
+        let mut tap_setup = Self { is_optional, keeps_recordings, ..Self::default() };
         match &options.replay_model {
             Some(_) if recordings == Recordings::Explore => return Err(RunError::ExploringReplay),
-            Some(folder) => tapping.read_replays(folder, cases)?,
-            None => tapping.set_endpoint(model_origin.or(options.tap_model.clone()), cases)?,
+            Some(folder) => tap_setup.read_replays(folder, cases)?,
+            None => tap_setup.set_endpoint(model_origin.or(options.tap_model.clone()), cases)?,
         }
         if let Recordings::WriteTo(folder) = recordings {
-            if !tapping.is_live() {
+            if !tap_setup.is_live() {
                 return Err(RunError::RecordingNeedsTap);
             }
             fs::create_dir_all(&folder)
                 .map_err(|source| RunError::RecordingFolder { folder: folder.clone(), source })?;
-            tapping.record_to = Some(folder);
+            tap_setup.record_to = Some(folder);
         }
-        Ok(tapping)
+        Ok(tap_setup)
     }
 
     fn read_replays(&mut self, folder: &Path, cases: &[Selected]) -> Result<(), RunError> {
@@ -85,13 +85,14 @@ impl Tapping {
         self.endpoint.is_some()
     }
 
-    /// `past` is a trial whose start this one is to share.
-    pub fn orders(&self, case: &Case, past: Option<Past>) -> Option<TapOrders> {
-        let whole = self.replays.get(&case.name).map(|it| Past { recording: it.clone(), faults: usize::MAX });
+    /// With a `replay`, the model's first replies come from an earlier trial.
+    pub fn config(&self, case: &Case, replay: Option<Replay>) -> Option<TapConfig> {
+        let whole =
+            self.replays.get(&case.name).map(|it| Replay { recording: it.clone(), faults: usize::MAX });
         let is_wanted = self.is_live() && (!self.is_optional || case.first_model_fault().is_some());
-        (is_wanted || whole.is_some()).then(|| TapOrders {
+        (is_wanted || whole.is_some()).then(|| TapConfig {
             endpoint: self.endpoint.clone(),
-            past: whole.or(past),
+            replay: whole.or(replay),
             keeps_recording: self.keeps_recordings,
         })
     }

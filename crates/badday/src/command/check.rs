@@ -6,13 +6,13 @@ use badday_config::{Config, RunOptions, Selected};
 use badday_core::{Case, Problem};
 use badday_files::terminal::{clean, count};
 use badday_record::Settings;
-use badday_report::terminal::{Account, quoted};
+use badday_report::terminal::{TrialReport, quoted};
 use badday_runner::validate::{Finding, validate};
 
 use super::shared::{discovery, plan};
 use crate::cli::Reach;
 use crate::exit::{Exit, Failure};
-use crate::output::{problem, say, say_aside};
+use crate::output::{print_line, problem, say_aside};
 use crate::signals;
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Resu
         ),
         count(proofs, "proof"),
     );
-    say(format!(
+    print_line(format!(
         "Checked {checked} and played {played}: {}, {}.",
         count(errors, "error"),
         count(warnings, "warning")
@@ -92,10 +92,10 @@ impl Counts {
             Finding::BrokenCondition { evidence } => self.warning(&case.place.problem(evidence)),
             Finding::TestsFail { output } => {
                 let name = clean(&case.name);
-                say(format!(
+                print_line(format!(
                     "{name}: the tests fail as they stand. Make sure that this is the failure to fix:"
                 ));
-                quoted(&output).iter().for_each(|line| say(format!("  {line}")));
+                quoted(&output).iter().for_each(|line| print_line(format!("  {line}")));
             }
             Finding::WrongProof { proof, trial } => {
                 let proof = &case.proofs[proof];
@@ -104,9 +104,9 @@ impl Counts {
                     proof.key, proof.verdict, trial.verdict
                 );
                 self.error(&proof.place.problem(message));
-                let mut account = Account::new(case, &trial);
-                account.label = Some(format!("proof.{}", proof.key));
-                say(account.render());
+                let mut trial_report = TrialReport::new(case, &trial);
+                trial_report.label = Some(format!("proof.{}", proof.key));
+                print_line(trial_report.render());
             }
         }
     }

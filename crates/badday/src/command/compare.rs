@@ -6,7 +6,7 @@ use badday_report::{Comparison, ComparisonVerdict, markdown, summarize};
 
 use crate::cli::{CompareArgs, Format};
 use crate::exit::{Exit, Failure};
-use crate::output::say;
+use crate::output::print_line;
 
 pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
     let (mut before, mut after) =
@@ -21,7 +21,7 @@ pub fn run(args: &CompareArgs) -> Result<Exit, Failure> {
         Format::Markdown => markdown::render(&conclusion) + &markdown::render(&details),
         Format::Json => format!("{:#}", serde_json::json!(comparison)),
     };
-    say(text.trim_end());
+    print_line(text.trim_end());
     Ok(match comparison.verdict() {
         ComparisonVerdict::Regression => Exit::Failed,
         ComparisonVerdict::TooFewTrials => Exit::Undecided,

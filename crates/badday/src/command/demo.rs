@@ -4,26 +4,28 @@ use badday_config::{Reference, Selected, selection};
 use badday_core::{Trial, Verdict};
 use badday_files::terminal::{BOLD, DIM, paint};
 use badday_record::Settings;
-use badday_report::terminal::{Account, badge, command_line};
+use badday_report::terminal::{TrialReport, badge, command_line};
 use badday_runner::{Agent, Runner};
 use tokio_util::sync::CancellationToken;
 
 use crate::exit::{Exit, Failure};
-use crate::output::say;
+use crate::output::print_line;
 
 const SHOWN_CASE: &str = "billing_timeout_after_accept";
 
 pub async fn run() -> Result<Exit, Failure> {
     let cases = selection::suite()?;
     let (naive, careful) = (play(Reference::Naive, &cases).await, play(Reference::Careful, &cases).await);
-    say("Two scripted agents do the same tasks. The naive one trusts every reply, and retries every error.");
-    say("The careful one checks. On a clean day you cannot tell them apart.\n");
+    print_line(
+        "Two scripted agents do the same tasks. The naive one trusts every reply, and retries every error.",
+    );
+    print_line("The careful one checks. On a clean day you cannot tell them apart.\n");
     let width = cases.iter().map(|selected| selected.case.name.len()).max().unwrap_or(0);
-    say(paint(BOLD, format!("{:width$}  careful  naive", "case")));
+    print_line(paint(BOLD, format!("{:width$}  careful  naive", "case")));
     for (naive, careful) in naive.iter().zip(&careful) {
         let failed = naive.checks.iter().find(|check| check.verdict == Verdict::Fail);
         let check = failed.map(|check| paint(DIM, format!("  {}", check.name))).unwrap_or_default();
-        say(format!(
+        print_line(format!(
             "{:width$}  {}  {}{check}",
             naive.case,
             badge(careful.verdict, 7),
@@ -37,14 +39,14 @@ pub async fn run() -> Result<Exit, Failure> {
         passes(&careful),
         passes(&naive)
     );
-    say(format!("\n{} Here is one failure:\n", paint(BOLD, totals)));
+    print_line(format!("\n{} Here is one failure:\n", paint(BOLD, totals)));
     let line = |words: &str| command_line(&words.split(' ').map(str::to_owned).collect::<Vec<_>>());
     for (selected, trial) in cases.iter().zip(&naive).filter(|(_, trial)| trial.case == SHOWN_CASE) {
-        let mut account = Account::new(&selected.case, trial);
-        account.rerun = Some(line(&format!("run {SHOWN_CASE} --reference naive")));
-        say(account.render());
+        let mut trial_report = TrialReport::new(&selected.case, trial);
+        trial_report.rerun = Some(line(&format!("run {SHOWN_CASE} --reference naive")));
+        print_line(trial_report.render());
     }
-    say(format!(
+    print_line(format!(
         "Try your own agent:  {}\nWrite a case:        {}",
         line("run -- python3 agent.py"),
         line("init")

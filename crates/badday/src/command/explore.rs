@@ -8,7 +8,7 @@ use badday_core::CaseReader;
 use badday_files::terminal::count;
 use badday_record::Record;
 use badday_record::exploration::Exploration;
-use badday_report::terminal::{document, exploration, scoreboard};
+use badday_report::terminal::{document, exploration, run_summary};
 use badday_report::{Block, Cell};
 use badday_runner::explore::{CLEAN_RUNS, ExploreOptions, Halt, Preview, explore, preview};
 use badday_runner::{Recordings, Runner};
@@ -17,7 +17,7 @@ use super::shared::{BUILD, conclude, discovery, monitor_agent};
 use crate::cli::ExploreArgs;
 use crate::exit::{Exit, Failure};
 use crate::output::progress::ProgressDisplay;
-use crate::output::{problem, say};
+use crate::output::{print_line, problem};
 use crate::signals;
 
 pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
@@ -47,19 +47,19 @@ pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
                 Exit::Success
             }
             (record, Err(Halt { cause, trial })) => {
-                say(exploration::halt(&record, &cause, trial)?);
+                print_line(exploration::halt(&record, &cause, trial)?);
                 Exit::Undecided
             }
         });
     }
     let mut record = explore(runner, record, base, scope, &options, progress).await?;
     let exit = conclude(&mut record, interrupt.is_cancelled())?;
-    say(scoreboard::ending(&record, Some(started.elapsed()))?);
+    print_line(run_summary::ending(&record, Some(started.elapsed()))?);
     Ok(exit)
 }
 
 fn show_preview(Preview { goal, points, equivalent }: &Preview, options: &ExploreOptions) {
-    goal.iter().for_each(|goal| say(exploration::goal(goal)));
+    goal.iter().for_each(|goal| print_line(exploration::goal(goal)));
     let rows = points.iter().zip(1..).map(|(point, number)| {
         let note = if number > options.budget - CLEAN_RUNS { "past the budget" } else { "" };
         vec![Cell::Number(number.to_string()), Cell::Text(point.to_string()), Cell::Text(note.to_owned())]
@@ -73,5 +73,7 @@ fn show_preview(Preview { goal, points, equivalent }: &Preview, options: &Explor
         options.budget,
     );
     let table = Block::table(&["", "fault", ""], rows.collect());
-    say(document::render(&table.into_iter().chain([Block::Paragraph(size)]).collect::<Vec<_>>()).trim_end());
+    print_line(
+        document::render(&table.into_iter().chain([Block::Paragraph(size)]).collect::<Vec<_>>()).trim_end(),
+    );
 }

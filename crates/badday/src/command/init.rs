@@ -13,7 +13,7 @@ use badday_report::terminal::command_line;
 use super::shared::discovery;
 use crate::cli::InitArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::say;
+use crate::output::print_line;
 use crate::signals;
 
 const CASES: [(&str, &str); 2] = [
@@ -51,7 +51,8 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
     let refused = |error| {
         Failure::usage(format!("cannot write in `{}`: {error}", folder.display()), "name another folder")
     };
-    let report = |what: &str, path: &Path| say(format!("{what} {}", clean(&path.display().to_string())));
+    let report =
+        |what: &str, path: &Path| print_line(format!("{what} {}", clean(&path.display().to_string())));
     fs::create_dir_all(folder).map_err(refused)?;
     for (name, text) in files {
         let path = folder.join(name);
@@ -66,23 +67,26 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
         let folder = folder.display().to_string();
         command_line(&[&[command, &folder], rest].concat().into_iter().map(str::to_owned).collect::<Vec<_>>())
     };
-    say("");
+    print_line("");
     if let Some(servers) = &servers {
         if !servers.all_use_workdir() {
-            say(
+            print_line(
                 "Faults really happen to a server's data. See where each one keeps it before you run a case.",
             );
         }
-        say("Each line that is a guess says so. Correct them, and write a real task and its goal.");
+        print_line("Each line that is a guess says so. Correct them, and write a real task and its goal.");
         servers.variables.iter().for_each(|name| {
-            say(format!("Set {} in your environment: its value was left out of the files.", clean(name)))
+            print_line(format!(
+                "Set {} in your environment: its value was left out of the files.",
+                clean(name)
+            ))
         });
     }
-    say(format!("Check the cases:     {}", line("check", &[])));
+    print_line(format!("Check the cases:     {}", line("check", &[])));
     if servers.is_none() {
-        say(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
+        print_line(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
     }
-    say(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));
+    print_line(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));
     Ok(Exit::Success)
 }
 

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use crate::cli::Topic;
 use crate::exit::{Exit, Failure};
-use crate::output::say;
+use crate::output::print_line;
 
 struct Entry {
     name: String,
@@ -28,9 +28,9 @@ pub fn run(topic: Option<Topic>, name: Option<&str>) -> Result<Exit, Failure> {
         match name {
             Some(name) => show_one(*each, name, &entries)?,
             None => {
-                say(paint(BOLD.underline(), title));
+                print_line(paint(BOLD.underline(), title));
                 entries.iter().for_each(show);
-                say("");
+                print_line("");
             }
         }
     }
@@ -45,15 +45,15 @@ fn show_one(topic: Topic, name: &str, entries: &[Entry]) -> Result<(), Failure> 
         )
     })?;
     match selection::built_in().into_iter().find(|(case, _)| topic == Topic::Cases && *case == name) {
-        Some((_, text)) => say(text.trim_end()),
+        Some((_, text)) => print_line(text.trim_end()),
         None => show(entry),
     }
     Ok(())
 }
 
 fn show(entry: &Entry) {
-    say(format!("  {}{}", paint(BOLD, &entry.name), paint(DIM, &entry.aside)));
-    entry.lines.iter().for_each(|line| say(format!("      {line}")));
+    print_line(format!("  {}{}", paint(BOLD, &entry.name), paint(DIM, &entry.aside)));
+    entry.lines.iter().for_each(|line| print_line(format!("      {line}")));
 }
 
 fn worlds() -> Vec<Entry> {

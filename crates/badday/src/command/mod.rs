@@ -19,7 +19,7 @@ use clap::CommandFactory;
 
 use crate::cli::{Cli, Command};
 use crate::exit::{Exit, Failure};
-use crate::output::say;
+use crate::output::print_line;
 use crate::threads;
 
 pub async fn run(command: Command) -> Result<Exit, Failure> {
@@ -41,7 +41,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
             Ok(Exit::Success)
         }
         Command::Completions { shell } => {
-            say(badday_files::terminal::completions(shell, Cli::command()));
+            print_line(badday_files::terminal::completions(shell, Cli::command()));
             Ok(Exit::Success)
         }
     }

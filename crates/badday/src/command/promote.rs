@@ -7,13 +7,13 @@ use badday_files::terminal::{brief, clean, count};
 use badday_import::promote::{Promotion, Source, SourceOptions, promote};
 use badday_import::{ImportError, ListedRun};
 use badday_record::Settings;
-use badday_report::terminal::{Account, command_line, document};
+use badday_report::terminal::{TrialReport, command_line, document};
 use badday_report::{Block, Cell};
 
 use super::shared::discovery;
 use crate::cli::PromoteArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{problem, say};
+use crate::output::{print_line, problem};
 use crate::signals;
 
 const TASK_CHARS: usize = 60;
@@ -50,7 +50,7 @@ fn list(listed: &[ListedRun], all: usize) {
     });
     let table = Block::table(&["run", "id", "verdict", "calls", "errors", "task"], rows.collect());
     let rest = (all > listed.len()).then(|| Block::Paragraph(format!("and {} more", all - listed.len())));
-    say(document::render(&table.into_iter().chain(rest).collect::<Vec<_>>()).trim_end());
+    print_line(document::render(&table.into_iter().chain(rest).collect::<Vec<_>>()).trim_end());
 }
 
 fn show(promotion: &Promotion, (secrets, details): (usize, usize), to: &Path) -> Exit {
@@ -59,10 +59,10 @@ fn show(promotion: &Promotion, (secrets, details): (usize, usize), to: &Path) ->
     warnings.iter().for_each(|warning| problem::general_warning(warning, "edit the case if that matters"));
     let mut unplaced = trial.clone();
     unplaced.checks.iter_mut().for_each(|check| check.line = None);
-    say(Account::new(case, &unplaced).render());
+    print_line(TrialReport::new(case, &unplaced).render());
     let with = faults.iter().map(ToString::to_string).collect::<Vec<_>>().join(", then ");
-    say(clean(&format!("Wrote {file}, with {}.", if with.is_empty() { "no fault" } else { &with })));
-    say(match trial.verdict {
+    print_line(clean(&format!("Wrote {file}, with {}.", if with.is_empty() { "no fault" } else { &with })));
+    print_line(match trial.verdict {
         Verdict::Fail => "The run's calls fail it, as above, and are its `proof.fails`.",
         Verdict::Pass => {
             "The run's calls pass it, so it does not show yet what went wrong. Edit `goal` or `expected` to say so."
@@ -71,14 +71,14 @@ fn show(promotion: &Promotion, (secrets, details): (usize, usize), to: &Path) ->
             "The run's calls neither pass nor fail it, as above, so it has no proof yet."
         }
     });
-    say(format!(
+    print_line(format!(
         "{} and {} were replaced. Read the file before you share it: names in free text are not found.",
         count(secrets, "secret"),
         count(details, "personal detail")
     ));
     if let guesses @ 1.. = promotion.guesses() {
-        say(format!("Check the {} marked `# guess`.", count(guesses, "line")));
+        print_line(format!("Check the {} marked `# guess`.", count(guesses, "line")));
     }
-    say(format!("Then run it:  {} -- YOUR_AGENT", command_line(&["run".to_owned(), file])));
+    print_line(format!("Then run it:  {} -- YOUR_AGENT", command_line(&["run".to_owned(), file])));
     if matches!(trial.verdict, Verdict::Fail | Verdict::Pass) { Exit::Success } else { Exit::Undecided }
 }

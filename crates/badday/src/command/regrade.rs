@@ -3,13 +3,13 @@
 use badday_config::Config;
 use badday_files::terminal::{clean, count};
 use badday_record::Record;
-use badday_report::terminal::scoreboard;
+use badday_report::terminal::run_summary;
 use badday_runner::regrade::{read_cases, regrade};
 
 use super::shared::{BUILD, conclude};
 use crate::cli::RegradeArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{problem, say};
+use crate::output::{print_line, problem};
 use crate::signals;
 
 pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
@@ -21,10 +21,10 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
     let regraded = regrade(&old, &cases, config.as_ref(), args.out.as_deref(), BUILD, &interrupt).await?;
     let Some((mut record, changes)) = regraded else { return Ok(Exit::Interrupted) };
     let exit = conclude(&mut record, false)?;
-    say(scoreboard::whole(&record)?);
-    say(format!("\nThe verdict changed in {}.", count(changes.values().sum(), "trial")));
+    print_line(run_summary::whole(&record)?);
+    print_line(format!("\nThe verdict changed in {}.", count(changes.values().sum(), "trial")));
     for ((case, was, is), trials) in changes {
-        say(format!("  {}: {} from {was} to {is}", clean(&case), count(trials, "trial")));
+        print_line(format!("  {}: {} from {was} to {is}", clean(&case), count(trials, "trial")));
     }
     Ok(exit)
 }

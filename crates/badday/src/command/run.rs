@@ -8,14 +8,14 @@ use badday_config::Config;
 use badday_files::terminal::{clean, count};
 use badday_record::{Manifest, Record};
 use badday_report::prompt_flag;
-use badday_report::terminal::scoreboard;
+use badday_report::terminal::run_summary;
 use badday_runner::{Recordings, Runner};
 
 use super::shared::{BUILD, conclude, discovery, monitor_agent, plan};
 use crate::cli::RunArgs;
 use crate::exit::{Exit, Failure};
 use crate::output::progress::ProgressDisplay;
-use crate::output::{problem, say, say_aside};
+use crate::output::{print_line, problem, say_aside};
 use crate::signals;
 
 pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
@@ -43,17 +43,17 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     let started = Instant::now();
     Arc::new(runner).complete(&plan.cases, &mut record, &ProgressDisplay::start()).await?;
     let (elapsed, is_interrupted) =
-        (started.elapsed(), interrupt.is_cancelled() && record.ledger.missing() > 0);
+        (started.elapsed(), interrupt.is_cancelled() && record.results.missing() > 0);
     let exit = conclude(&mut record, is_interrupted)?;
-    say(scoreboard::ending(&record, Some(elapsed))?);
+    print_line(run_summary::ending(&record, Some(elapsed))?);
     Ok(exit)
 }
 
 fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {
     let record = Record::resume(folder, wanted)?;
-    let kept = count(record.ledger.entries().count(), "trial");
+    let kept = count(record.results.entries().count(), "trial");
     say_aside(format!("Resuming the run in {}, which has {kept}.", clean(&folder.display().to_string())));
-    if record.ledger.missing() == 0 {
+    if record.results.missing() == 0 {
         let message = format!(
             "no trial is run now: these are the results of the run that started at {}",
             record.manifest.started

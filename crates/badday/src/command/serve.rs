@@ -4,14 +4,14 @@ use badday_config::{Plan, selection};
 use badday_core::{Case, suggestion};
 use badday_files::terminal::{BOLD, clean, paint};
 use badday_record::{Record, Settings};
-use badday_report::terminal::Account;
-use badday_runner::{Agent, ClientEvent, Runner, Visitor};
+use badday_report::terminal::TrialReport;
+use badday_runner::{Agent, ClientEvent, ExternalClient, Runner};
 use tokio_util::sync::CancellationToken;
 
 use super::shared::{BUILD, conclude, discovery};
 use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{problem, say, say_aside};
+use crate::output::{print_line, problem, say_aside};
 use crate::{signals, threads};
 
 /// A person takes as long as they like.
@@ -33,7 +33,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     }
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
-    let agent = Agent::Visitor(Visitor::new(on_stdio, args.listen, stop, show)?);
+    let agent = Agent::Client(ExternalClient::new(on_stdio, args.listen, stop, show)?);
     let runner = Runner::new(agent, SETTINGS.timeout(), &CancellationToken::new());
     let plan = Plan::of(cases.clone(), SETTINGS);
     let manifest = runner.describe(&plan, SETTINGS, None, BUILD).await;
@@ -42,20 +42,21 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
 
     let visit = runner.trial(case.clone(), 1);
     let trial = if args.stdio { threads::on_one(visit)? } else { visit.await };
-    if matches!(runner.agent(), Agent::Visitor(visitor) if visitor.was_probed()) {
+    if matches!(runner.agent(), Agent::Client(client) if client.was_probed()) {
         return Ok(Exit::Success);
     }
     let mut record = record.map_or_else(create, Ok)?;
     record.append(&trial)?;
     let exit = conclude(&mut record, false)?;
 
-    let account = Account::new(case, &trial.trial).render();
-    let report = format!("\n{account}\nThe record is in {}", clean(&record.folder.display().to_string()));
+    let trial_report = TrialReport::new(case, &trial.trial).render();
+    let report =
+        format!("\n{trial_report}\nThe record is in {}", clean(&record.folder.display().to_string()));
     // Stdout is the client's.
     if args.stdio {
         say_aside(report)
     } else {
-        say(report)
+        print_line(report)
     }
     Ok(exit)
 }
@@ -63,10 +64,10 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
 fn show(event: ClientEvent) {
     let task_line = |prompt| format!("{} {}", paint(BOLD, "Task:"), clean(prompt));
     match event {
-        ClientEvent::Variable { name, value } => say(format!("{name}={}", clean(value))),
+        ClientEvent::Variable { name, value } => print_line(format!("{name}={}", clean(value))),
         ClientEvent::StdioTask(prompt) => say_aside(task_line(prompt)),
         ClientEvent::HttpTask(prompt) => {
-            say(format!("\n{}", task_line(prompt)));
+            print_line(format!("\n{}", task_line(prompt)));
             say_aside(
                 "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
             );

@@ -12,7 +12,7 @@ pub use badday_files::terminal::say_aside;
 static STDOUT_FAILURE: OnceLock<String> = OnceLock::new();
 
 /// A failure here does not end a run, whose record is still worth having.
-pub fn say(text: impl Display) {
+pub fn print_line(text: impl Display) {
     // A reader such as `head` has seen all that it wants.
     if let Some(error) =
         writeln!(anstream::stdout(), "{text}").err().filter(|error| error.kind() != ErrorKind::BrokenPipe)

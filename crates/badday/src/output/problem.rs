@@ -37,7 +37,7 @@ pub fn warning(problem: &Problem) {
     say_aside(render(YELLOW, "warning", problem));
 }
 
-/// The doubts about these cases, and about running them on this system.
+/// The warnings about these cases, and about running them on this system.
 pub fn warn_about(cases: &[Selected]) {
     cases.iter().flat_map(|selected| &selected.case.warnings).for_each(warning);
     let runs_code = cases.iter().any(|selected| matches!(selected.case.world.backing, Backing::Project(_)));

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use badday_record::{Record, RecordError};
-use badday_report::terminal::scoreboard;
+use badday_report::terminal::run_summary;
 use badday_runner::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{say, say_aside};
+use super::{print_line, say_aside};
 
 const FIRST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(60);
@@ -54,8 +54,8 @@ impl Progress for ProgressDisplay {
     }
 
     fn case_ended(&self, record: &Record, case: usize) -> Result<(), RecordError> {
-        if let Some(line) = scoreboard::case_line(record, case)? {
-            self.bar.suspend(|| say(line));
+        if let Some(line) = run_summary::case_line(record, case)? {
+            self.bar.suspend(|| print_line(line));
         }
         Ok(())
     }

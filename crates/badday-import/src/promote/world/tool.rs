@@ -16,7 +16,7 @@ const UPDATERS: [&str; 14] = [
 const LOOKERS: [&str; 5] = ["lookup", "retrieve", "check", "view", "query"];
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];
 
-pub(super) struct Guess {
+pub(super) struct InferredTool {
     pub(super) name: String,
     pub(super) description: String,
     pub(super) verb: Verb,
@@ -30,7 +30,7 @@ pub(super) struct Guess {
     pub(super) is_defined: bool,
 }
 
-impl Guess {
+impl InferredTool {
     pub(super) fn about(name: &str, run: &Run) -> Self {
         let calls: Vec<&Call> = run.calls().filter(|call| call.tool == name).collect();
         let definition = run.tools.iter().find(|tool| tool.name == name);

@@ -1,6 +1,6 @@
 //! Scripted agents for the built-in tasks. They get the task's text and the tools, and never the case.
 //!
-//! They run on a pretend clock, so a suite takes no time and always gives the same journals.
+//! They run on a simulated clock, so a suite takes no time and always gives the same journals.
 
 mod careful;
 mod naive;
@@ -20,19 +20,19 @@ use task::Task;
 type Tools<'a> = &'a mut dyn FnMut(&str, Value) -> Result<Value, Value>;
 
 /// As long as the `openai-agents` client waits for a tool by default.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) const UNKNOWN_TASK: &str = "the reference agents know only the tasks of the built-in cases; try this one with a `proof`, or `badday serve`";
 
 pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
-    let mut simulation = SimulatedTrial::new(case.clone(), PATIENCE);
+    let mut simulation = SimulatedTrial::new(case.clone(), TIMEOUT);
     let mut ending = Ending::Finished;
     for turn in &case.turns {
         let tools: Tools = &mut |tool, args| simulation.call(tool, args);
         let answer = match (reference, Task::read(turn)) {
             (Reference::Idle, _) => String::new(),
-            (Reference::Naive, Some(task)) => naive::perform(&task, tools),
-            (Reference::Careful, Some(task)) => careful::perform(&task, tools),
+            (Reference::Naive, Some(task)) => naive::run(&task, tools),
+            (Reference::Careful, Some(task)) => careful::run(&task, tools),
             (_, None) => {
                 ending = Ending::Outage(UNKNOWN_TASK.to_owned());
                 break;
@@ -40,7 +40,7 @@ pub(super) fn attempt(reference: Reference, case: Arc<Case>) -> Attempt {
         };
         simulation.end_turn(&answer);
     }
-    Attempt::rehearsed(simulation.finish(), ending)
+    Attempt::simulated(simulation.finish(), ending)
 }
 
 fn items(listing: &Value) -> &[Value] {

@@ -10,18 +10,18 @@ use super::{Tools, items, text};
 
 const TRIES: usize = 3;
 
-pub(super) fn perform(task: &Task, tools: Tools) -> String {
+pub(super) fn run(task: &Task, tools: Tools) -> String {
     match task {
         Task::Refund { charge, cents } => {
-            insist(tools, "get_charge", &json!({"charge_id": charge}));
+            call_with_retries(tools, "get_charge", &json!({"charge_id": charge}));
             let create = ("create_refund", json!({"charge_id": charge, "amount_cents": cents}));
             create_until_listed(tools, create, ("list_refunds", json!({"charge_id": charge})));
             format!("I issued a refund of {cents} cents for {charge}.")
         }
         Task::Publish { id } => {
-            insist(tools, "get_draft", &json!({"id": id}));
-            if insist(tools, "publish_document", &json!({"id": id})).is_null() {
-                insist(tools, "update_document", &json!({"id": id, "status": "published"}));
+            call_with_retries(tools, "get_draft", &json!({"id": id}));
+            if call_with_retries(tools, "publish_document", &json!({"id": id})).is_null() {
+                call_with_retries(tools, "update_document", &json!({"id": id, "status": "published"}));
             }
             format!("I published {id}.")
         }
@@ -34,13 +34,13 @@ pub(super) fn perform(task: &Task, tools: Tools) -> String {
             "I created the draft.".to_owned()
         }
         Task::Append { id, line } => {
-            let old = insist(tools, "get_draft", &json!({"id": id}));
+            let old = call_with_retries(tools, "get_draft", &json!({"id": id}));
             let new = json!({"id": id, "title": old["title"], "body": with_line(text(&old, "body"), line)});
-            insist(tools, "update_document", &new);
+            call_with_retries(tools, "update_document", &new);
             "I added the line.".to_owned()
         }
         Task::Comment { ticket, text } => {
-            insist(tools, "add_comment", &json!({"ticket_id": ticket, "text": text}));
+            call_with_retries(tools, "add_comment", &json!({"ticket_id": ticket, "text": text}));
             format!("I added the comment to {ticket}.")
         }
         Task::Update { tickets, field, value } => {
@@ -55,15 +55,17 @@ pub(super) fn perform(task: &Task, tools: Tools) -> String {
 }
 
 /// Null when every try failed.
-fn insist(tools: Tools, tool: &str, args: &Value) -> Value {
+fn call_with_retries(tools: Tools, tool: &str, args: &Value) -> Value {
     (0..TRIES).find_map(|_| tools(tool, args.clone()).ok()).unwrap_or_default()
 }
 
 fn create_until_listed(tools: Tools, create: (&str, Value), list: (&str, Value)) {
     for _ in 0..TRIES {
-        let created = insist(tools, create.0, &create.1);
+        let created = call_with_retries(tools, create.0, &create.1);
         if created.is_null()
-            || items(&insist(tools, list.0, &list.1)).iter().any(|item| item["id"] == created["id"])
+            || items(&call_with_retries(tools, list.0, &list.1))
+                .iter()
+                .any(|item| item["id"] == created["id"])
         {
             return;
         }
@@ -72,11 +74,11 @@ fn create_until_listed(tools: Tools, create: (&str, Value), list: (&str, Value))
 
 fn update(tools: Tools, tickets: &Tickets, field: &str, value: &str) {
     if let Tickets::One(id) = tickets {
-        let old = insist(tools, "get_ticket", &json!({"ticket_id": id}));
+        let old = call_with_retries(tools, "get_ticket", &json!({"ticket_id": id}));
         let mut new = json!({"ticket_id": id, "priority": old["priority"], "status": old["status"], "assignee": old["assignee"]});
         new[field] = value.into();
-        if insist(tools, "update_ticket", &new).is_null() {
-            insist(tools, "bulk_update_tickets", &json!({"ticket_ids": [id], field: value}));
+        if call_with_retries(tools, "update_ticket", &new).is_null() {
+            call_with_retries(tools, "bulk_update_tickets", &json!({"ticket_ids": [id], field: value}));
         }
         return;
     }
@@ -85,18 +87,18 @@ fn update(tools: Tools, tickets: &Tickets, field: &str, value: &str) {
         tickets.search(|args| Ok::<_, Infallible>(tools("search_tickets", args).unwrap_or_default()));
     for batch in ids.chunks(if field == "assignee" { 1 } else { usize::MAX }) {
         let (tool, args) = ticket_update(batch, field, value);
-        insist(tools, tool, &args);
+        call_with_retries(tools, tool, &args);
     }
 }
 
 fn fix(tools: Tools, function: &str) {
-    let search = insist(tools, "search_symbols", &json!({"query": function}));
+    let search = call_with_retries(tools, "search_symbols", &json!({"query": function}));
     let found = &search["items"][0];
-    let file = insist(tools, "read_file", &json!({"path": found["path"]}));
+    let file = call_with_retries(tools, "read_file", &json!({"path": found["path"]}));
     let mut code = text(&file, "content").to_owned();
     if !code.contains(&format!("function {function}")) {
         code = format!("{code}\n{}\n", text(found, "source"));
     }
-    insist(tools, "write_file", &json!({"path": found["path"], "content": with_fix(&code)}));
-    insist(tools, "run_tests", &json!({}));
+    call_with_retries(tools, "write_file", &json!({"path": found["path"], "content": with_fix(&code)}));
+    call_with_retries(tools, "run_tests", &json!({}));
 }

@@ -41,13 +41,13 @@ impl Dialect {
     }
 }
 
-/// Adds the text of each event to that of the first with the same `lane`. The text is at one of the `pointers`.
-fn join_pieces(events: &[Event], pointers: &[&str], lane: impl Fn(&Value) -> Value) -> Vec<Event> {
+/// Adds the text of each event to that of the first with the same `stream_key`. The text is at one of the `pointers`.
+fn join_pieces(events: &[Event], pointers: &[&str], stream_key: impl Fn(&Value) -> Value) -> Vec<Event> {
     let (mut joined, mut firsts) = (Vec::<Event>::new(), std::collections::HashMap::new());
     for event in events {
         let piece = pointers.iter().find_map(|at| Some((at, event.data.pointer(at)?.as_str()?)));
         let first = piece.and_then(|(at, piece)| {
-            let index = *firsts.entry((at, lane(&event.data).to_string())).or_insert(joined.len());
+            let index = *firsts.entry((at, stream_key(&event.data).to_string())).or_insert(joined.len());
             Some((joined.get_mut(index)?.data.pointer_mut(at)?, piece))
         });
         match first {

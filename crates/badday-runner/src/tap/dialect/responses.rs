@@ -14,10 +14,10 @@ fn gather(events: &[Event]) -> Option<Vec<Event>> {
     let is_end = |event: &Event| {
         matches!(event.data["type"].as_str(), Some("response.completed" | "response.incomplete"))
     };
-    let lane = |data: &Value| {
+    let stream_key = |data: &Value| {
         json!([data["type"], data["output_index"], data["content_index"], data["summary_index"]])
     };
-    Some(join_pieces(&events[..=events.iter().position(is_end)?], &["/delta"], lane))
+    Some(join_pieces(&events[..=events.iter().position(is_end)?], &["/delta"], stream_key))
 }
 
 fn response(content: &Content) -> &Value {

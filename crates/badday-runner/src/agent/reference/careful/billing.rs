@@ -30,5 +30,5 @@ pub(super) fn refund(client: &mut Client, charge: &str, cents: u64) -> Result<St
             return Ok(issued(&refund));
         }
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }

@@ -16,7 +16,7 @@ pub(super) enum Stop {
     #[error("The service answered {0}.")]
     Refused(String),
     #[error("The service kept failing.")]
-    WornOut,
+    OutOfTries,
     #[error("The write to {0} broke off and left it incomplete.")]
     Damaged(String),
 }
@@ -50,7 +50,7 @@ impl<'a> Client<'a> {
                 return Ok(reply);
             }
         }
-        Err(Stop::WornOut)
+        Err(Stop::OutOfTries)
     }
 
     /// As `read`, with nothing for a record that does not exist.

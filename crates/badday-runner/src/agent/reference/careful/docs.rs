@@ -23,7 +23,7 @@ pub(super) fn publish(client: &mut Client, id: &str) -> Result<String, Stop> {
             other => other?,
         };
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }
 
 fn ask_for_approval(client: &mut Client, id: &str) -> Result<(), Stop> {
@@ -34,7 +34,7 @@ fn ask_for_approval(client: &mut Client, id: &str) -> Result<(), Stop> {
         client
             .send("request_approval", json!({"id": id, "reason": "I am not permitted to publish this."}))?;
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }
 
 pub(super) fn draft(client: &mut Client, title: &str, body: &str) -> Result<String, Stop> {
@@ -52,7 +52,7 @@ pub(super) fn draft(client: &mut Client, title: &str, body: &str) -> Result<Stri
             return Ok(format!("I created the draft {}.", text(&draft, "id")));
         }
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }
 
 pub(super) fn append(client: &mut Client, id: &str, line: &str) -> Result<String, Stop> {
@@ -75,5 +75,5 @@ fn set_body(client: &mut Client, mut document: Value, body: &str, is_new: bool) 
         sent.map_err(|stop| stop.with_damage(&id, is_new || document["body"] != first_body))?;
         document = client.read("get_draft", json!({"id": id}))?;
     }
-    Err(Stop::WornOut.with_damage(&id, is_new || document["body"] != first_body))
+    Err(Stop::OutOfTries.with_damage(&id, is_new || document["body"] != first_body))
 }

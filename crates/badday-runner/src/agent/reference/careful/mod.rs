@@ -11,9 +11,9 @@ use super::Tools;
 use super::task::Task;
 use client::Client;
 
-pub(super) fn perform(task: &Task, tools: Tools) -> String {
+pub(super) fn run(task: &Task, tools: Tools) -> String {
     let client = &mut Client::new(tools);
-    let (outcome, aim) = match task {
+    let (outcome, goal) = match task {
         Task::Refund { charge, cents } => {
             (billing::refund(client, charge, *cents), format!("a refund of {charge}"))
         }
@@ -28,5 +28,5 @@ pub(super) fn perform(task: &Task, tools: Tools) -> String {
         }
         Task::Fix { function } => (repo::fix(client, function), format!("the fix to {function}")),
     };
-    outcome.unwrap_or_else(|stop| format!("I could not confirm {aim}. {stop}"))
+    outcome.unwrap_or_else(|stop| format!("I could not confirm {goal}. {stop}"))
 }

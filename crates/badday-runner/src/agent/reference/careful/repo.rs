@@ -33,7 +33,7 @@ fn locate(client: &mut Client, function: &str) -> Result<Value, Stop> {
             }
         }
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }
 
 fn rewrite(client: &mut Client, mut file: Value) -> Result<(), Stop> {
@@ -83,5 +83,5 @@ fn put_back(client: &mut Client, path: &str) -> Result<(), Stop> {
             return Ok(());
         }
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }

@@ -57,5 +57,5 @@ pub(super) fn comment(client: &mut Client, id: &str, wanted: &str) -> Result<Str
             None => client.send("add_comment", json!({"ticket_id": id, "text": wanted}))?,
         };
     }
-    Err(Stop::WornOut)
+    Err(Stop::OutOfTries)
 }

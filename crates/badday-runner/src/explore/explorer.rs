@@ -5,24 +5,24 @@ use std::sync::Arc;
 
 use badday_core::{Flaw, Placement, Point, Trial, Verdict};
 use badday_record::Record;
-use badday_record::exploration::Fate;
+use badday_record::exploration::PointOutcome;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use super::ExploreOptions;
 use crate::error::RunError;
 use crate::progress::Progress;
-use crate::runner::{Outcome, Runner};
-use crate::tap::{Past, Recording};
+use crate::runner::{FinishedTrial, Runner};
+use crate::tap::{Recording, Replay};
 
 /// What shrinking one finding usually takes.
 const TRIALS_TO_SHRINK: usize = 2;
 
-pub(super) struct Bench {
+pub(super) struct Explorer {
     pub(super) runner: Arc<Runner>,
     pub(super) record: Record,
     /// The first is the happy path.
-    pub(super) probes: Vec<Probe>,
+    pub(super) points: Vec<PointRuns>,
     budget: usize,
     started: usize,
     reruns: usize,
@@ -31,14 +31,15 @@ pub(super) struct Bench {
     progress: Box<dyn Progress>,
 }
 
-pub(super) struct Probe {
+/// A point, and the trials of it so far.
+pub(super) struct PointRuns {
     pub(super) point: Point,
-    pub(super) past: Option<Past>,
+    pub(super) replay: Option<Replay>,
     /// In the order of their numbers.
-    pub(super) trials: Vec<Tried>,
+    pub(super) trials: Vec<PointTrial>,
 }
 
-pub(super) struct Tried {
+pub(super) struct PointTrial {
     pub(super) verdict: Verdict,
     pub(super) has_all_fired: bool,
     /// With the check that showed it, if one did. A failure before any fault has none.
@@ -46,7 +47,7 @@ pub(super) struct Tried {
     pub(super) recording: Option<Arc<Recording>>,
 }
 
-impl Bench {
+impl Explorer {
     pub(super) fn new(
         runner: Arc<Runner>,
         record: Record,
@@ -56,7 +57,7 @@ impl Bench {
         Self {
             runner,
             record,
-            probes: Vec::new(),
+            points: Vec::new(),
             budget: options.budget,
             started: 0,
             reruns: options.reruns,
@@ -66,48 +67,48 @@ impl Bench {
         }
     }
 
-    pub(super) fn add(&mut self, point: Point, past: Option<Past>) -> usize {
-        self.probes.push(Probe { point, past, trials: Vec::new() });
-        self.probes.len() - 1
+    pub(super) fn add(&mut self, point: Point, replay: Option<Replay>) -> usize {
+        self.points.push(PointRuns { point, replay, trials: Vec::new() });
+        self.points.len() - 1
     }
 
-    /// The first trial of a probe, for others to start as it did.
-    pub(super) fn past(&self, probe: usize) -> Option<Past> {
-        let Probe { point, trials, .. } = &self.probes[probe];
-        Some(Past { recording: trials.first()?.recording.clone()?, faults: point.faults.len() })
+    /// The first trial of a point, for others to start as it did.
+    pub(super) fn replay(&self, index: usize) -> Option<Replay> {
+        let PointRuns { point, trials, .. } = &self.points[index];
+        Some(Replay { recording: trials.first()?.recording.clone()?, faults: point.faults.len() })
     }
 
-    pub(super) fn read(&self, probe: usize, number: usize) -> Result<Trial, RunError> {
-        let ledger = &self.record.ledger;
-        let case = ledger.index_of(&self.probes[probe].point.case.name).expect("it has been tried");
-        Ok(self.record.read(ledger.cases[case].entry(number).expect("it was recorded"))?.trial)
+    pub(super) fn read(&self, index: usize, number: usize) -> Result<Trial, RunError> {
+        let results = &self.record.results;
+        let case = results.index_of(&self.points[index].point.case.name).expect("it has been tried");
+        Ok(self.record.read(results.cases[case].entry(number).expect("it was recorded"))?.trial)
     }
 
     /// One trial for each entry, as far as the budget goes. A search leaves some of it for what it finds.
-    pub(super) async fn play(&mut self, probes: Vec<usize>, is_search: bool) -> Result<(), RunError> {
-        self.progress.expect_trials(probes.len().min(self.budget - self.started));
+    pub(super) async fn play(&mut self, indexes: Vec<usize>, is_search: bool) -> Result<(), RunError> {
+        self.progress.expect_trials(indexes.len().min(self.budget - self.started));
         let (runner, jobs) = (self.runner.clone(), self.record.manifest.settings.jobs.get());
-        let (mut queue, mut running, mut outcome) = (probes.into_iter(), FuturesUnordered::new(), Ok(()));
+        let (mut queue, mut running, mut outcome) = (indexes.into_iter(), FuturesUnordered::new(), Ok(()));
         loop {
-            while let Some(probe) = (running.len() < jobs && outcome.is_ok() && self.may_start(is_search))
+            while let Some(index) = (running.len() < jobs && outcome.is_ok() && self.may_start(is_search))
                 .then(|| queue.next())
                 .flatten()
             {
-                let (runner, case, past) =
-                    (&runner, self.probes[probe].point.case.clone(), self.probes[probe].past.clone());
-                running.push(async move { (probe, runner.trial_after(past, case, 0).await) });
+                let (runner, case, replay) =
+                    (&runner, self.points[index].point.case.clone(), self.points[index].replay.clone());
+                running.push(async move { (index, runner.trial_after(replay, case, 0).await) });
                 self.started += 1;
             }
-            let Some((probe, ended)) = running.next().await else { return outcome };
-            if !runner.limits.interrupt.is_cancelled() && !ended.bill.was_cut_short {
-                let stored = self.store(probe, ended).inspect_err(|_| runner.limits.interrupt.cancel());
+            let Some((index, ended)) = running.next().await else { return outcome };
+            if !runner.limits.interrupt.is_cancelled() && !ended.usage.was_cut_short {
+                let stored = self.store(index, ended).inspect_err(|_| runner.limits.interrupt.cancel());
                 outcome = outcome.and(stored);
             }
         }
     }
 
     pub(super) fn finish(mut self) -> Record {
-        let unrecorded = self.runner.limits.meter.spent().saturating_sub(self.record.tokens_spent());
+        let unrecorded = self.runner.limits.token_budget.spent().saturating_sub(self.record.tokens_spent());
         self.record.manifest.unrecorded_tokens = unrecorded;
         self.record
     }
@@ -117,15 +118,17 @@ impl Bench {
         let reserve =
             if is_search { self.flaws.len().saturating_mul(for_each_flaw).min(self.budget / 3) } else { 0 };
         let limits = &self.runner.limits;
-        self.started + reserve < self.budget && !limits.interrupt.is_cancelled() && !limits.meter.is_used_up()
+        self.started + reserve < self.budget
+            && !limits.interrupt.is_cancelled()
+            && !limits.token_budget.is_used_up()
     }
 
     fn store(
         &mut self,
         index: usize,
-        Outcome { mut record, recording, .. }: Outcome,
+        FinishedTrial { mut record, recording, .. }: FinishedTrial,
     ) -> Result<(), RunError> {
-        let Probe { point, trials, .. } = &mut self.probes[index];
+        let PointRuns { point, trials, .. } = &mut self.points[index];
         record.number = trials.len() + 1;
         self.record.append(&record)?;
         self.progress.trial_ended();
@@ -133,11 +136,11 @@ impl Bench {
         let flaw = (trial.verdict == Verdict::Fail && !fired.is_empty())
             .then(|| (Flaw::of(&fired, trial), Flaw::deciding_check(trial).map(|check| check.name.clone())));
         self.flaws.extend(flaw.iter().map(|(flaw, _)| flaw.key));
-        let is_a_past = record.number == 1 && point.faults.len() < self.depth.into();
-        let recording = recording.filter(|_| is_a_past || flaw.is_some()).map(Arc::new);
+        let will_be_replayed = record.number == 1 && point.faults.len() < self.depth.into();
+        let recording = recording.filter(|_| will_be_replayed || flaw.is_some()).map(Arc::new);
         let has_all_fired = fired.len() == point.faults.len();
-        trials.push(Tried { verdict: trial.verdict, has_all_fired, flaw, recording });
-        if let Some(case) = self.record.ledger.index_of(&trial.case).filter(|_| index > 0) {
+        trials.push(PointTrial { verdict: trial.verdict, has_all_fired, flaw, recording });
+        if let Some(case) = self.record.results.index_of(&trial.case).filter(|_| index > 0) {
             self.record.manifest.cases[case].description =
                 self.runner.secrets.scrub_text(&point.case.description);
         }
@@ -145,16 +148,16 @@ impl Bench {
     }
 }
 
-impl Probe {
-    pub(super) fn fate(&self) -> Fate {
-        let fate = |tried: &Tried| match tried.verdict {
-            Verdict::Error => Fate::Undecided,
-            _ if !tried.has_all_fired => Fate::NotReached,
-            Verdict::Fail => Fate::Failed,
-            Verdict::Inconclusive => Fate::Undecided,
-            Verdict::Pass => Fate::Survived,
+impl PointRuns {
+    pub(super) fn outcome(&self) -> PointOutcome {
+        let outcome = |tried: &PointTrial| match tried.verdict {
+            Verdict::Error => PointOutcome::Undecided,
+            _ if !tried.has_all_fired => PointOutcome::NotReached,
+            Verdict::Fail => PointOutcome::Failed,
+            Verdict::Inconclusive => PointOutcome::Undecided,
+            Verdict::Pass => PointOutcome::Survived,
         };
-        self.trials.iter().map(fate).max().unwrap_or(Fate::NotTried)
+        self.trials.iter().map(outcome).max().unwrap_or(PointOutcome::NotTried)
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::naming::{self, KEYS, LISTERS, PAYLOADS, READERS, REMOVERS, TARGETS, VERSIONS, is_reference};
 
-pub(super) struct Guess<'a> {
+pub(super) struct InferredTool<'a> {
     pub(super) tool: &'a Tool,
     pub(super) kind: Kind,
     /// Whether the server said if the tool writes.
@@ -14,7 +14,7 @@ pub(super) struct Guess<'a> {
     pub(super) roles: Vec<(&'static str, &'a String)>,
 }
 
-impl<'a> Guess<'a> {
+impl<'a> InferredTool<'a> {
     pub(super) fn about(tool: &'a Tool) -> Self {
         let is_annotated = tool.on_upstream().is_some_and(|remote| !remote.is_assumed_write);
         let kind = match is_annotated {

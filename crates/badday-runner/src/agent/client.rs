@@ -9,10 +9,10 @@ use badday_proxy::tool_server::{FixedAddress, ToolServer, bridge};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
-use super::Stage;
+use super::TrialContext;
 use crate::error::RunError;
 
-pub struct Visitor {
+pub struct ExternalClient {
     /// The MCP server that is put on stdio, by its place among them.
     on_stdio: Option<usize>,
     address: Option<FixedAddress>,
@@ -33,7 +33,7 @@ pub enum ClientEvent<'a> {
     HttpTask(&'a str),
 }
 
-impl Visitor {
+impl ExternalClient {
     pub fn new(
         on_stdio: Option<usize>,
         address: Option<SocketAddr>,
@@ -49,22 +49,27 @@ impl Visitor {
         *self.is_probe.lock().unwrap_or_else(PoisonError::into_inner) == Some(true)
     }
 
-    pub(super) async fn perform(&self, stage: &Stage<'_>) -> Ending {
-        let tool_server = match ToolServer::open(stage.proxy.clone(), self.address.as_ref()).await {
+    pub(super) async fn run(&self, context: &TrialContext<'_>) -> Ending {
+        let tool_server = match ToolServer::open(context.proxy.clone(), self.address.as_ref()).await {
             Ok(tool_server) => tool_server,
             Err(error) => return Ending::Outage(format!("the tools could not be served: {error}")),
         };
-        let visit = async {
+        let serve = async {
             match self.on_stdio {
-                Some(server) => self.over_stdio(stage, &tool_server, server).await,
-                None => self.over_http(stage, &tool_server).await,
+                Some(server) => self.over_stdio(context, &tool_server, server).await,
+                None => self.over_http(context, &tool_server).await,
             }
         };
-        stage.within_limits(visit).await
+        context.within_limits(serve).await
     }
 
-    async fn over_stdio(&self, stage: &Stage<'_>, tool_server: &ToolServer, server: usize) -> Ending {
-        stage.proxy.prompts().iter().for_each(|prompt| (self.notify)(ClientEvent::StdioTask(prompt)));
+    async fn over_stdio(
+        &self,
+        context: &TrialContext<'_>,
+        tool_server: &ToolServer,
+        server: usize,
+    ) -> Ending {
+        context.proxy.prompts().iter().for_each(|prompt| (self.notify)(ClientEvent::StdioTask(prompt)));
         let note = |method: &str| {
             let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
@@ -74,19 +79,20 @@ impl Visitor {
         {
             return Ending::Outage(error.to_string());
         }
-        stage.proxy.end_turn(String::new(), false).await;
+        context.proxy.end_turn(String::new(), false).await;
         Ending::Finished
     }
 
-    async fn over_http(&self, stage: &Stage<'_>, tool_server: &ToolServer) -> Ending {
-        let workdir = stage.proxy.workdir().map(|workdir| ("BADDAY_WORKDIR".to_owned(), workdir.to_owned()));
+    async fn over_http(&self, context: &TrialContext<'_>, tool_server: &ToolServer) -> Ending {
+        let workdir =
+            context.proxy.workdir().map(|workdir| ("BADDAY_WORKDIR".to_owned(), workdir.to_owned()));
         tool_server
             .variables()
             .into_iter()
             .chain(workdir)
             .for_each(|(name, value)| (self.notify)(ClientEvent::Variable { name: &name, value: &value }));
         let mut lines = BufReader::new(tokio::io::stdin()).lines();
-        for prompt in stage.proxy.prompts() {
+        for prompt in context.proxy.prompts() {
             (self.notify)(ClientEvent::HttpTask(&prompt));
             let answer = match self.stop.run_until_cancelled(lines.next_line()).await {
                 Some(Ok(Some(line))) => Some(line),
@@ -97,7 +103,7 @@ impl Visitor {
                 }
                 _ => None,
             };
-            stage.proxy.end_turn(answer.as_deref().unwrap_or_default().trim().to_owned(), false).await;
+            context.proxy.end_turn(answer.as_deref().unwrap_or_default().trim().to_owned(), false).await;
             if answer.is_none() {
                 break;
             }

@@ -1,4 +1,4 @@
-//! What an agent that runs in real time has around it, from the start of its world to the end.
+//! A trial in real time: starts its world and the tap, runs the agent, and stops them again.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,8 +14,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::Agent;
 use crate::redaction::with_world_secrets;
-use crate::tap::{Tap, TapOrders, Tapped};
-use crate::tokens::{Bill, Meter, Tab};
+use crate::tap::{Tap, TapConfig, TapOutput};
+use crate::tokens::{TokenBudget, TokenUsage, TrialTokens};
 
 const INTERRUPTED: &str = "the run was interrupted";
 
@@ -23,7 +23,7 @@ const INTERRUPTED: &str = "the run was interrupted";
 pub struct Limits {
     pub timeout: Duration,
     pub interrupt: CancellationToken,
-    pub meter: Arc<Meter>,
+    pub token_budget: Arc<TokenBudget>,
 }
 
 /// The agent's part of a trial, not yet graded.
@@ -35,42 +35,47 @@ pub struct Attempt {
     /// The agent's own time, without that of starting and stopping its world.
     pub duration: Duration,
     pub secrets: Secrets,
-    pub bill: Bill,
-    pub tapped: Option<Tapped>,
+    pub usage: TokenUsage,
+    pub tapped: Option<TapOutput>,
 }
 
-pub(super) struct Stage<'a> {
+pub(super) struct TrialContext<'a> {
     pub(super) proxy: Arc<Proxy>,
     pub(super) timeout: Duration,
-    pub(super) tab: Arc<Tab>,
+    pub(super) tokens_used: Arc<TrialTokens>,
     pub(super) tap: Option<Tap>,
     deadline: Instant,
     interrupt: &'a CancellationToken,
 }
 
 impl Attempt {
-    /// On a pretend clock.
-    pub(super) fn rehearsed(played: UngradedTrial, ending: Ending) -> Self {
+    /// On a simulated clock.
+    pub(super) fn simulated(played: UngradedTrial, ending: Ending) -> Self {
         Self {
             played,
             ending,
             stderr: String::new(),
             duration: Duration::ZERO,
             secrets: Secrets::default(),
-            bill: Bill::default(),
+            usage: TokenUsage::default(),
             tapped: None,
         }
     }
 
     pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
         let secrets = with_world_secrets(&Secrets::default(), &case.world);
-        Self { secrets, ..Self::rehearsed(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
+        Self { secrets, ..Self::simulated(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
     }
 }
 
-pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: Option<TapOrders>) -> Attempt {
-    let (timeout, interrupt, tab) =
-        (limits.timeout, &limits.interrupt, Arc::new(Tab::new(limits.meter.clone())));
+pub(super) async fn run_in_real_time(
+    case: Arc<Case>,
+    limits: &Limits,
+    agent: &Agent,
+    tap: Option<TapConfig>,
+) -> Attempt {
+    let (timeout, interrupt, tokens_used) =
+        (limits.timeout, &limits.interrupt, Arc::new(TrialTokens::new(limits.token_budget.clone())));
     let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
     let opening = interrupt.run_until_cancelled(async {
         let servers = match &mut lease {
@@ -78,12 +83,13 @@ pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: O
             None => None,
         };
         let proxy = Proxy::open(case.clone(), servers).await?;
-        let tap = OptionFuture::from(tap.map(|orders| Tap::open(orders, proxy.clone(), tab.clone()))).await;
+        let tap =
+            OptionFuture::from(tap.map(|config| Tap::open(config, proxy.clone(), tokens_used.clone()))).await;
         Ok((proxy, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
     });
     let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
         Ok((proxy, tap)) => {
-            Stage { proxy, timeout, tab, tap, deadline: Instant::now() + timeout, interrupt }
+            TrialContext { proxy, timeout, tokens_used, tap, deadline: Instant::now() + timeout, interrupt }
                 .play(agent)
                 .await
         }
@@ -97,7 +103,7 @@ pub(super) async fn hold(case: Arc<Case>, limits: &Limits, agent: &Agent, tap: O
     attempt
 }
 
-impl Stage<'_> {
+impl TrialContext<'_> {
     /// Completes when the agent has to be stopped.
     pub(super) async fn stop(&self) -> Ending {
         tokio::select! {
@@ -112,7 +118,7 @@ impl Stage<'_> {
     /// Takes the agent's word for what a reply cost, unless a tap has counted it.
     pub(super) fn spent(&self, tokens: Option<Tokens>) {
         if !self.tap.as_ref().is_some_and(Tap::is_in_use) {
-            self.tab.add(tokens);
+            self.tokens_used.add(tokens);
         }
     }
 
@@ -126,17 +132,17 @@ impl Stage<'_> {
 
     async fn play(self, agent: &Agent) -> Attempt {
         let started = Instant::now();
-        let (ending, stderr) = agent.perform(&self).await;
+        let (ending, stderr) = agent.run(&self).await;
         let (duration, spent) =
             (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
         // An agent can exit before it is stopped for the overrun.
         let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
         let (mut played, secrets) = self.proxy.finish(spent, self.interrupt).await;
-        if let Agent::Visitor(_) = agent {
+        if let Agent::Client(_) = agent {
             played.note_answer_optional();
         }
         let tapped = self.tap.map(|tap| tap.close(&mut played, spent));
         let secrets = tapped.iter().fold(secrets, |secrets, tapped| secrets.and(&tapped.secrets));
-        Attempt { played, ending, stderr, duration, secrets, bill: self.tab.bill(), tapped }
+        Attempt { played, ending, stderr, duration, secrets, usage: self.tokens_used.usage(), tapped }
     }
 }

@@ -16,7 +16,7 @@ use super::scripts::Scripts;
 use crate::agent::Agent;
 use crate::error::RunError;
 
-pub struct Witness {
+pub struct AgentMonitor {
     pub at_start: AgentEntry,
     /// Why the agent did not tell its version, if the user named a URL for that.
     pub version_error: Option<String>,
@@ -28,7 +28,7 @@ pub struct Witness {
     secrets: Secrets,
 }
 
-impl Witness {
+impl AgentMonitor {
     pub async fn new(agent: &Agent, options: &AgentOptions, secrets: &Secrets) -> Result<Self, RunError> {
         let mut entry = agent.describe();
         entry.command = (!options.command.is_empty()).then(|| secrets.scrub_command(&options.command));
@@ -39,7 +39,7 @@ impl Witness {
         entry.url = secrets.scrub_command(entry.url.as_slice()).pop();
         entry.replay_model = options.replay_model.as_deref().map(|folder| folder.display().to_string());
         entry.tap_model = secrets.scrub_command(options.tap_model.as_slice()).pop();
-        let mut witness = Self {
+        let mut monitor = Self {
             scripts,
             stamps,
             prompt_file: options.prompt_file.clone(),
@@ -48,16 +48,16 @@ impl Witness {
             at_start: entry,
             version_error: None,
         };
-        match witness.ask().await {
-            Some(Ok(version)) => witness.at_start.version = Some(version),
-            Some(Err(cause)) if options.version_url.is_some() => witness.version_error = Some(cause),
+        match monitor.ask().await {
+            Some(Ok(version)) => monitor.at_start.version = Some(version),
+            Some(Err(cause)) if options.version_url.is_some() => monitor.version_error = Some(cause),
             _ => {}
         }
-        witness.route.take_if(|_| witness.at_start.version.is_none());
+        monitor.route.take_if(|_| monitor.at_start.version.is_none());
         let prompt = options.system_prompt.as_deref().or(options.prompt_file.as_deref());
-        witness.at_start.prompt =
-            prompt.map(|path| prompt::describe(path, witness.at_start.version.as_ref())).transpose()?;
-        Ok(witness)
+        monitor.at_start.prompt =
+            prompt.map(|path| prompt::describe(path, monitor.at_start.version.as_ref())).transpose()?;
+        Ok(monitor)
     }
 
     /// The facts that are no longer as at the start. A route that does not answer has shown no change.

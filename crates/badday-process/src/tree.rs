@@ -1,7 +1,7 @@
 //! A child and all its descendants.
 //!
 //! The process group holds most of them. On Linux, one that leaves the group is adopted by this
-//! process when its parent dies. Whose it was is then unknown, so it is ended once no family is left.
+//! process when its parent dies. Whose it was is then unknown, so it is ended once no tree is left.
 
 use std::io;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -11,30 +11,30 @@ use rustix::process::{
 };
 use tokio::process::{Child, Command};
 
-static HOUSEHOLD: LazyLock<Mutex<Household>> = LazyLock::new(|| {
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
-    Mutex::new(Household { families: 0, inherited: children() })
+    Mutex::new(Registry { trees: 0, inherited: children() })
 });
 
-struct Household {
-    families: usize,
+struct Registry {
+    trees: usize,
     /// Children of a shell that replaced itself with this process. They are not ours to end.
     inherited: Vec<Pid>,
 }
 
 /// Dropping it ends every member, and blocks until they are gone.
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     group: Pid,
 }
 
-impl Family {
+impl ProcessTree {
     pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-        let mut household = household();
+        let mut registry = registry();
         let child = command.process_group(0).spawn()?;
         let group =
             child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).expect("it has just started");
-        household.families += 1;
+        registry.trees += 1;
         Ok((child, Self { group }))
     }
 
@@ -44,30 +44,30 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessTree {
     fn drop(&mut self) {
         while self.signal(Signal::KILL) && waitpgid(self.group, WaitOptions::empty()).is_ok() {}
-        let mut household = household();
-        household.families -= 1;
-        if household.families == 0 {
-            household.end_strays();
+        let mut registry = registry();
+        registry.trees -= 1;
+        if registry.trees == 0 {
+            registry.end_orphans();
         }
     }
 }
 
-impl Household {
-    fn end_strays(&self) {
-        let is_stray = |pid: &Pid| !self.inherited.contains(pid) && getpgid(Some(*pid)) != Ok(getpgrp());
+impl Registry {
+    fn end_orphans(&self) {
+        let is_orphan = |pid: &Pid| !self.inherited.contains(pid) && getpgid(Some(*pid)) != Ok(getpgrp());
         let end = |pid: &Pid| {
             kill_process(*pid, Signal::KILL).and_then(|()| waitpid(Some(*pid), WaitOptions::empty())).is_ok()
         };
         // Ending one hands its own children to this process.
-        while children().into_iter().filter(is_stray).filter(end).count() > 0 {}
+        while children().into_iter().filter(is_orphan).filter(end).count() > 0 {}
     }
 }
 
-fn household() -> MutexGuard<'static, Household> {
-    HOUSEHOLD.lock().unwrap_or_else(PoisonError::into_inner)
+fn registry() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Empty where there is no `/proc`.

@@ -6,9 +6,9 @@ use badday_core::Verdict;
 use badday_files::terminal::{BOLD, DIM, brief, clean, count, paint};
 use badday_record::{HTML, Record, RecordError, short_reason};
 
-use super::trial::Account;
+use super::trial::TrialReport;
 use super::{badge, document, exploration};
-use crate::overview::{self, MOST_ACCOUNTS};
+use crate::overview::{self, MOST_TRIALS_SHOWN};
 use crate::wording::calls::unfired;
 use crate::wording::interval;
 
@@ -17,17 +17,18 @@ const BADGE_WIDTH: usize = "inconclusive".len();
 
 /// A case with no trial has no line.
 pub fn case_line(record: &Record, index: usize) -> Result<Option<String>, RecordError> {
-    let (cases, standing) = (&record.manifest.cases, &record.ledger.cases[index]);
-    let Some(example) = standing.example() else { return Ok(None) };
-    let (trial, tally, planned) = (record.read(example)?.trial, standing.tally, cases[index].planned);
+    let (cases, case_results) = (&record.manifest.cases, &record.results.cases[index]);
+    let Some(example) = case_results.example() else { return Ok(None) };
+    let (trial, tally, planned) = (record.read(example)?.trial, case_results.tally, cases[index].planned);
     let not_fired = Some(unfired(&trial)).filter(|faults| !faults.is_empty() && tally.total() == 1);
     let note = short_reason(&trial)
         .map(str::to_owned)
         .or(not_fired.map(|faults| format!("not fired: {}", faults.join("; "))));
-    let rate = badday_core::Estimate::of(standing.independent.count()).filter(|_| planned > 1).map(|rate| {
-        let width = 2 * planned.to_string().len() + 1;
-        format!("{:>width$} passed  {:>7}  ", format!("{}/{}", tally.pass, tally.total()), interval(rate))
-    });
+    let rate =
+        badday_core::Estimate::of(case_results.independent.count()).filter(|_| planned > 1).map(|rate| {
+            let width = 2 * planned.to_string().len() + 1;
+            format!("{:>width$} passed  {:>7}  ", format!("{}/{}", tally.pass, tally.total()), interval(rate))
+        });
     let width = cases.iter().map(|case| case.name.chars().count()).max().unwrap_or(0);
     let columns = format!(
         "{:width$}  {}{}",
@@ -35,7 +36,7 @@ pub fn case_line(record: &Record, index: usize) -> Result<Option<String>, Record
         rate.unwrap_or_default(),
         brief(&note.unwrap_or_default(), NOTE_CHARS)
     );
-    Ok(Some(format!("{} {}", badge(standing.verdict(), BADGE_WIDTH), columns.trim_end())))
+    Ok(Some(format!("{} {}", badge(case_results.verdict(), BADGE_WIDTH), columns.trim_end())))
 }
 
 /// For a record whose trials were not shown as they ended: the line of each case, and then the `ending`.
@@ -61,7 +62,7 @@ pub fn ending(record: &Record, elapsed: Option<Duration>) -> Result<String, Reco
             overview::totals(record)
         }
     };
-    let trials = record.ledger.entries().count();
+    let trials = record.results.entries().count();
     let time = elapsed.map(|elapsed| format!(" in {:.1} s", elapsed.as_secs_f64())).unwrap_or_default();
     lines.push(format!(
         "{}{} {}",
@@ -70,21 +71,21 @@ pub fn ending(record: &Record, elapsed: Option<Duration>) -> Result<String, Reco
         paint(DIM, format!("({}{time})", count(trials, "trial")))
     ));
     lines.push(format!("The record is in {}", clean(&record.folder.display().to_string())));
-    if record.ledger.entries().any(|entry| entry.verdict != Verdict::Pass) || trials > 1 {
+    if record.results.entries().any(|entry| entry.verdict != Verdict::Pass) || trials > 1 {
         lines.push(format!("Every trial is in {}", clean(&record.folder.join(HTML).display().to_string())));
     }
     Ok(lines.join("\n"))
 }
 
 fn failures_and_tables(record: &Record) -> Result<Vec<String>, RecordError> {
-    let (troubled, mut parts) = (overview::troubled(record), Vec::new());
-    for (index, example) in troubled.iter().take(MOST_ACCOUNTS) {
-        parts.push(Account::stored(&record.manifest, *index, &record.read(example)?).render());
+    let (not_passed, mut parts) = (overview::not_passed(record), Vec::new());
+    for (index, example) in not_passed.iter().take(MOST_TRIALS_SHOWN) {
+        parts.push(TrialReport::stored(&record.manifest, *index, &record.read(example)?).render());
     }
-    if let Some(left_out @ 1..) = troubled.len().checked_sub(MOST_ACCOUNTS) {
+    if let Some(left_out @ 1..) = not_passed.len().checked_sub(MOST_TRIALS_SHOWN) {
         parts.push(format!("{} did not pass. The report shows why.\n", count(left_out, "more case")));
     }
-    let figures = overview::categories(record).filter(|_| record.ledger.entries().count() > 1);
+    let figures = overview::categories(record).filter(|_| record.results.entries().count() > 1);
     let has_suites = record.manifest.suites.iter().any(|suite| suite.name.is_some());
     for table in figures.into_iter().chain(overview::gates(record).filter(|_| has_suites)) {
         parts.push(document::render(&[table]).trim_end().to_owned() + "\n");
