@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{REDACTED, is_credential};
+use crate::patterns::{Source, has_letter_and_digit};
+use crate::{REDACTED, is_credential};
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("valid")
@@ -15,24 +16,16 @@ fn regex(pattern: &str) -> Regex {
 static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r#"([\w-]+)["']?\s*[:=]\s*|(--[\w-]+)\s+"#));
 static VALUE: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"^(?:"([^"]+)|'([^']+)|(?i:(?:bearer|basic|token) +)?([^\s"'&,;}]+))"#));
-/// A password in a URL or after `-u`, a bearer's token, and the keys of well-known services. Those are ASCII, and
-/// a repeated Unicode `\w` takes megabytes to compile.
-static TELLING: LazyLock<Regex> = LazyLock::new(|| {
-    regex(concat!(
-        r"://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{16,})@|(?:^|\s)(?:-u|--user) +[^\s:]+:(\S+)|(?i:bearer) +([[:word:].~+/=-]{8,})|",
-        r"\b((?:[srp]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|gsk_|AKIA|AIza|eyJ)[[:word:].-]{12,})"
-    ))
-});
 static LONG_RUN: LazyLock<Regex> = LazyLock::new(|| regex(r"[A-Za-z0-9]{24,}"));
 
-pub(super) fn credentials(words: &[String]) -> impl Iterator<Item = &str> {
+pub(crate) fn credentials(words: &[String]) -> impl Iterator<Item = &str> {
     with_previous(words)
         .flat_map(|(previous, word)| spans(previous, word).into_iter().map(|span| &word[span]))
 }
 
 /// Without its credentials, and without whatever only looks like a key. That may as well be a commit or an image's
 /// tag, so a few digits of its digest stay to tell two commands apart.
-pub(super) fn redact(words: &[String]) -> Vec<String> {
+pub(crate) fn redact(words: &[String]) -> Vec<String> {
     let redact = |(previous, word): (&str, &str)| {
         let mut spans = spans(previous, word);
         spans.sort_by_key(|span| span.start);
@@ -45,16 +38,14 @@ pub(super) fn redact(words: &[String]) -> Vec<String> {
         }
         text += &word[done..];
         let is_path = std::path::Path::new(word).exists();
-        let disguise = |run: &regex::Captures| {
-            let is_random =
-                run[0].contains(|c: char| c.is_ascii_digit()) && run[0].contains(char::is_alphabetic);
-            if is_random && !is_path {
+        let to_digest = |run: &regex::Captures| {
+            if has_letter_and_digit(&run[0]) && !is_path {
                 format!("[redacted-{}]", &badday_files::digest::sha256(&run[0])[..6])
             } else {
                 run[0].to_owned()
             }
         };
-        LONG_RUN.replace_all(&text, disguise).into_owned()
+        LONG_RUN.replace_all(&text, to_digest).into_owned()
     };
     with_previous(words).map(redact).collect()
 }
@@ -77,9 +68,9 @@ fn spans(previous: &str, word: &str) -> Vec<Range<usize>> {
         let end = name.get(0).filter(|_| group(&name).is_some_and(|name| names_one(&word[name])))?.end();
         group(&VALUE.captures(&word[end..])?).map(|value| end + value.start..end + value.end)
     });
-    let telling = TELLING.captures_iter(word).filter_map(|found| group(&found));
+    let by_pattern = Source::Command.find(word, |_| true).map(|(_, span)| span);
     // A variable's name is no secret, and nor is what stands for a header's value.
-    named.chain(telling).filter(|span| !word[span.clone()].starts_with(['$', '…'])).collect()
+    named.chain(by_pattern).filter(|span| !word[span.clone()].starts_with(['$', '…'])).collect()
 }
 
 #[cfg(test)]
@@ -97,7 +88,7 @@ mod tests {
             ("curl -H 'Authorization: Bearer abc' -u me:pw", "curl -H Authorization: Bearer _ -u _"),
             ("a 'https://me:pw@h/v1?key=abc&n=1'", "a https://me:_@h/v1?key=_&n=1"),
             (r#"a '{"apiKey": "abc", "n": 1}'"#, r#"a {"apiKey": "_", "n": 1}"#),
-            ("a sk-proj-abcdefghijkl 0123456789abcdef0123456789abcdef", "a _ [redacted-3eb1bd]"),
+            (concat!("a sk-", "proj-abcdefghijkl 0123456789abcdef0123456789abcdef"), "a _ [redacted-3eb1bd]"),
         ] {
             assert_eq!(redacted(line), expected);
         }

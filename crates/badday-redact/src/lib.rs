@@ -1,149 +1,23 @@
-//! Learns the credentials that must stay out of what is stored and shown.
+//! Finds secrets and personal data, and takes them out of text, commands and JSON, for `badday` and `shelter`.
+//!
+//! A secret is known by its value ([`Secrets`]), by the name of its field ([`is_credential`]), or by a pattern
+//! ([`Filter`], [`find_in_trace`] and [`Secrets::scrub_command`]). All three of the last share one table of key formats.
 
 mod command;
-mod scrub;
+mod field_names;
+mod filter;
+mod json;
+mod key_formats;
+mod patterns;
+pub mod samples;
+mod search;
+mod secrets;
 
-use std::collections::BTreeSet;
-use std::sync::LazyLock;
+pub use field_names::{is_credential, may_be_credential};
+pub use filter::{Filter, PatternError, SECRET_LABEL, StreamFilter, redact};
+pub use json::replace_in_json;
+pub use patterns::{Kind, find_in_trace};
+pub use secrets::{Secrets, credentials_in_url};
 
-use http::HeaderMap;
-use regex::Regex;
-
+/// What badday writes in place of a secret.
 pub const REDACTED: &str = "[redacted]";
-/// A shorter value is too likely to be ordinary text somewhere else.
-const SHORTEST: usize = 6;
-
-/// Names of headers, variables and fields.
-static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-    let key = r"(?:api|access|secret|private|auth|subscription)[-_]?key";
-    Regex::new(&format!(
-        r"^[A-Z0-9_]*_KEY$|(?i:{key}|token$|authorization$|cookie|secret|passw(?:or)?d|credential)"
-    ))
-    .expect("valid")
-});
-static LOOKALIKE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(?:page|next|progress|continuation|sync|client|idempotency)[-_]?(?:token|key)$|\.")
-        .expect("valid")
-});
-
-#[derive(Default, Clone)]
-pub struct Secrets {
-    known: BTreeSet<String>,
-    /// Whether a field that is named like a credential holds one. In a fake world it is made up.
-    blanks_fields: bool,
-}
-
-pub fn is_credential(name: &str) -> bool {
-    CREDENTIAL.is_match(name) && !LOOKALIKE.is_match(name)
-}
-
-/// Text that is no URL has none.
-pub fn credentials_in_url(text: &str) -> Vec<String> {
-    let Ok(url) = url::Url::parse(text) else { return Vec::new() };
-    let in_query = url.query_pairs().filter(|(name, _)| is_credential(name) || name == "key");
-    url.password()
-        .map(str::to_owned)
-        .into_iter()
-        .chain(in_query.map(|(_, value)| value.into_owned()))
-        .collect()
-}
-
-impl Secrets {
-    /// Those that the user has set, and so that any agent may print.
-    pub fn in_environment() -> Self {
-        static FOUND: LazyLock<Secrets> = LazyLock::new(|| {
-            let mut secrets = Secrets::default();
-            let variables = std::env::vars_os()
-                .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-            variables.for_each(|(name, value)| secrets.learn_setting(&name, &value));
-            secrets
-        });
-        FOUND.clone()
-    }
-
-    /// Makes a field that is named like a credential count as one, whatever it holds.
-    pub fn blanking_fields(self) -> Self {
-        Self { blanks_fields: true, ..self }
-    }
-
-    pub fn blanks_fields(&self) -> bool {
-        self.blanks_fields
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.known.is_empty()
-    }
-
-    pub fn and(mut self, other: &Self) -> Self {
-        self.known.extend(other.known.iter().cloned());
-        self
-    }
-
-    pub fn learn_headers(&mut self, headers: &HeaderMap) {
-        let credentials = headers.iter().filter(|(name, _)| is_credential(name.as_str()));
-        credentials.filter_map(|(_, value)| value.to_str().ok()).for_each(|value| self.learn(value));
-    }
-
-    pub fn learn_setting(&mut self, name: &str, value: &str) {
-        // Such a variable often says only where the secret is kept.
-        if is_credential(name) && !(value.starts_with('/') && std::path::Path::new(value).exists()) {
-            self.learn(value);
-        }
-        self.learn_url(value);
-    }
-
-    pub fn learn_command(&mut self, words: &[String]) {
-        words.iter().for_each(|word| self.learn_url(word));
-        command::credentials(words).for_each(|value| self.learn(value));
-    }
-
-    /// `Bearer abc` and `a=b; c=d` can each be quoted in part.
-    fn learn(&mut self, value: &str) {
-        let cookies = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1.trim()));
-        let parts = cookies.chain([value, value.rsplit(' ').next().unwrap_or_default()]);
-        let is_telling = |part: &&str| {
-            part.len() >= SHORTEST && !["false", "enabled", "disabled", REDACTED].contains(part)
-        };
-        self.known.extend(parts.filter(is_telling).map(str::to_owned));
-    }
-
-    pub fn learn_url(&mut self, text: &str) {
-        credentials_in_url(text).iter().for_each(|value| self.learn(value));
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_credential;
-
-    #[test]
-    fn credentials_are_told_from_their_lookalikes() {
-        for name in [
-            "authorization",
-            "x-api-key",
-            "apiKey",
-            "GITHUB_TOKEN",
-            "STRIPE_KEY",
-            "client_secret",
-            "token",
-            "x-auth-token",
-            "accessToken",
-            "github_token",
-            "Token",
-        ] {
-            assert!(is_credential(name), "{name}");
-        }
-        for name in [
-            "idempotency-key",
-            "idempotency_key",
-            "key",
-            "next_page_token",
-            "progressToken",
-            "max_tokens",
-            "author",
-            "secrets.txt",
-        ] {
-            assert!(!is_credential(name), "{name}");
-        }
-    }
-}

@@ -11,7 +11,7 @@ pub fn with_world_secrets(secrets: &Secrets, world: &World) -> Secrets {
 }
 
 pub fn redact_trial(mut secrets: Secrets, mut trial: Trial, stderr: &str) -> (Trial, String) {
-    if secrets.blanks_fields() || !secrets.shown_in(&trial).is_empty() {
+    if secrets.are_in(&trial) {
         trial = redact_facts(&mut secrets, trial);
     }
     trial.reason = trial.reason.map(|reason| secrets.scrub_cut_text(&reason));

@@ -10,7 +10,6 @@ mod failure;
 mod gateway;
 mod keys;
 mod protocol;
-mod sensitive;
 mod settings;
 mod sql;
 mod store;

@@ -141,6 +141,22 @@ fn assert_no_trace(project: &Project, run: &Finished) {
 }
 
 #[test]
+fn a_command_is_recorded_with_its_ids_and_without_a_key_of_any_format() {
+    use badday_redact::samples::{MARK, ORDINARY, keys};
+    let project = Project::with_case(SAYS_OK);
+    let mut command = project.script_command("", r#"echo "$@""#);
+    command.arg("sh").args(ORDINARY).args(keys()).output().unwrap();
+    let recorded: Vec<String> =
+        serde_json::from_value(project.run_json()["agent"]["command"].take()).unwrap();
+    let (ids, hidden) = recorded[recorded.len() - keys().count() - ORDINARY.len()..].split_at(ORDINARY.len());
+    assert_eq!(ids, ORDINARY);
+    assert!(hidden.iter().all(|word| word.starts_with("[redacted]")), "{hidden:?}");
+    for file in ["run.json", "trials.jsonl"] {
+        assert!(!project.read(&format!("out/{file}")).contains(MARK), "{file}");
+    }
+}
+
+#[test]
 fn no_secret_enters_a_record() {
     let project = Project::with_case(SAYS_OK);
     let mut command = project

@@ -86,9 +86,9 @@ impl GuardedTools<'_, '_> {
         }
         // An approver will read it, and the audit trail keeps it for good.
         if let Some(rationale) = call.args.get_mut("rationale") {
-            *rationale = self.output.redacted(rationale);
+            self.output.redact(rationale);
         }
-        let (tool, arguments) = (call.name.clone(), Value::Object(call.args.clone()));
+        let (tool, mut arguments) = (call.name.clone(), Value::Object(call.args.clone()));
         let span = self.meter.trace.span(format!("execute_tool {tool}"));
         span.set("gen_ai.operation.name", "execute_tool");
         span.set("gen_ai.tool.name", tool.clone());
@@ -99,11 +99,8 @@ impl GuardedTools<'_, '_> {
             span.fail("tool_error");
         }
         Count::ToolCalls.add(&tool, if outcome.failed { "failed" } else { "ok" });
-        self.output.show_call(ToolUse {
-            tool,
-            arguments: self.output.redacted(&arguments),
-            failed: outcome.failed,
-        });
+        self.output.redact(&mut arguments);
+        self.output.show_call(ToolUse { tool, arguments, failed: outcome.failed });
         outcome
     }
 }

@@ -7,10 +7,10 @@ use badday_files::problem::Problem;
 use badday_files::text::read_text;
 use badday_files::yaml::Node;
 use badday_model::Provider;
+use badday_redact::{Filter, PatternError};
 use regex::{Regex, RegexBuilder};
 
 use super::{count, duration, not_a_regex};
-use crate::sensitive::Sieve;
 
 const KEYS: [&str; 7] =
     ["model", "prompt", "include", "max_tool_calls", "time_limit", "suggestions", "rails"];
@@ -54,8 +54,8 @@ pub struct InputRails {
 }
 
 pub struct OutputRails {
-    pub block: Sieve,
-    pub mask: Sieve,
+    pub block: Filter,
+    pub mask: Filter,
 }
 
 impl AgentSpec {
@@ -136,7 +136,7 @@ impl OutputRails {
         node.map(|node| node.only_keys(&["block_secrets", "mask_personal_data", "block", "mask"]))
             .transpose()?;
         let get = |key| node.and_then(|node| node.get(key));
-        let sieve = |switch, own, make: fn(bool, &[String]) -> Result<Sieve, String>| {
+        let filter = |switch, own, make: fn(bool, &[String]) -> Result<Filter, PatternError>| {
             let listed = get(own).map_or(&[][..], Node::items);
             let patterns = listed.iter().map(|node| Ok(pattern(node)?.as_str().to_owned()));
             let patterns: Vec<String> = patterns.collect::<Result<_, Problem>>()?;
@@ -144,8 +144,8 @@ impl OutputRails {
                 .map_err(|cause| listed[0].problem(format!("these patterns cannot be used: {cause}")))
         };
         Ok(Self {
-            block: sieve("block_secrets", "block", Sieve::for_secrets)?,
-            mask: sieve("mask_personal_data", "mask", Sieve::for_personal_data)?,
+            block: filter("block_secrets", "block", Filter::for_secrets)?,
+            mask: filter("mask_personal_data", "mask", Filter::for_personal_data)?,
         })
     }
 }

@@ -1,23 +1,18 @@
 //! The second layer: whatever a log line or a span holds is redacted as it leaves the process.
 
-use std::sync::{Arc, LazyLock};
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use badday_redact::{SECRET_LABEL, may_be_credential, redact, replace_in_json};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
-use regex::Regex;
 use serde_json::Value;
-
-use crate::sensitive::{map_texts, redact};
 
 /// Shorter ones would be found in ordinary words.
 const SHORTEST_SECRET: usize = 8;
-
-static SECRET_FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)(password|passwd|secret|api_?key|_token|^token|authorization)$").expect("valid")
-});
 
 /// Knows this process's own secrets, which may have no shape that a pattern would find.
 #[derive(Clone)]
@@ -34,9 +29,9 @@ impl Redactor {
         Self(secrets.into_iter().filter(|secret| secret.len() >= SHORTEST_SECRET).collect())
     }
 
-    fn text(&self, text: &str) -> String {
+    fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let shown = self.0.iter().filter(|secret| text.contains(*secret));
-        redact(&shown.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]")))
+        redact(shown.fold(Cow::from(text), |text, secret| text.replace(secret, SECRET_LABEL).into()))
     }
 
     /// JSON stays JSON, and its escapes hide nothing.
@@ -44,9 +39,10 @@ impl Redactor {
         match serde_json::from_str(text) {
             Ok(mut value @ (Value::Object(_) | Value::Array(_))) => {
                 blank_secret_fields(&mut value);
-                map_texts(&value, &|text| self.text(text)).to_string()
+                replace_in_json(&mut value, |text| self.text(text));
+                value.to_string()
             }
-            _ => self.text(text),
+            _ => self.text(text).into_owned(),
         }
     }
 }
@@ -56,8 +52,8 @@ fn blank_secret_fields(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(blank_secret_fields),
         Value::Object(fields) => {
             for (name, field) in fields {
-                if field.is_string() && SECRET_FIELD.is_match(name) {
-                    *field = "[secret]".into();
+                if field.is_string() && may_be_credential(name) {
+                    *field = SECRET_LABEL.into();
                 }
                 blank_secret_fields(field);
             }
@@ -90,7 +86,7 @@ pub(super) struct RedactedSpans {
 impl SpanExporter for RedactedSpans {
     async fn export(&self, mut batch: Vec<SpanData>) -> OTelSdkResult {
         for span in &mut batch {
-            span.name = self.redactor.text(&span.name).into();
+            span.name = self.redactor.text(&span.name).into_owned().into();
             for attribute in &mut span.attributes {
                 if let opentelemetry::Value::String(text) = &attribute.value {
                     attribute.value = self.redactor.document(text.as_str()).into();
@@ -113,6 +109,18 @@ impl SpanExporter for RedactedSpans {
 #[cfg(test)]
 mod tests {
     use super::Redactor;
+
+    #[test]
+    fn a_log_line_loses_a_key_of_any_format() {
+        let redactor = Redactor::new(Vec::new());
+        for key in badday_redact::samples::keys() {
+            let line = redactor.document(&serde_json::json!({"cause": format!("refused {key}")}).to_string());
+            assert!(
+                line.contains("refused [secret]") && !line.contains(badday_redact::samples::MARK),
+                "{line}"
+            );
+        }
+    }
 
     #[test]
     fn a_document_loses_secrets_by_value_name_and_shape_and_stays_json() {

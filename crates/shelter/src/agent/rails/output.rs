@@ -3,6 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use badday_redact::{StreamFilter, replace_in_json};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
@@ -12,7 +13,6 @@ use crate::agent::stop::StopReason;
 use crate::agent::turn::Event;
 use crate::config::agent::OutputRails;
 use crate::protocol::{Part, ToolUse};
-use crate::sensitive::{Sifting, map_texts};
 use crate::telemetry::Trace;
 
 const MAX_ANSWER_BYTES: usize = 128 << 10;
@@ -25,8 +25,8 @@ pub struct OutputFilter<'a> {
 }
 
 struct State<'a> {
-    block: Sifting<'a>,
-    mask: Sifting<'a>,
+    block: StreamFilter<'a>,
+    mask: StreamFilter<'a>,
     /// All that the model wrote, unmasked.
     written: String,
     has_masked: bool,
@@ -36,7 +36,7 @@ struct State<'a> {
 
 impl<'a> OutputFilter<'a> {
     pub fn new(rails: &'a OutputRails, events: &'a UnboundedSender<Event>) -> Self {
-        let (block, mask) = (rails.block.start(), rails.mask.start());
+        let (block, mask) = (rails.block.stream(), rails.mask.stream());
         let state =
             State { block, mask, written: String::new(), has_masked: false, ends_in_text: false, stop: None };
         Self { rails, events, state: Mutex::new(state), stopped: CancellationToken::new() }
@@ -57,7 +57,7 @@ impl<'a> OutputFilter<'a> {
         let mut state = self.state();
         let released = state.block.finish();
         self.mask_and_send(&mut state, &released, true);
-        (state.block, state.mask) = (self.rails.block.start(), self.rails.mask.start());
+        (state.block, state.mask) = (self.rails.block.stream(), self.rails.mask.stream());
     }
 
     fn mask_and_send(&self, state: &mut State, released: &str, is_end: bool) {
@@ -98,8 +98,8 @@ impl<'a> OutputFilter<'a> {
     }
 
     /// For what the model wrote outside its answer.
-    pub fn redacted(&self, value: &Value) -> Value {
-        map_texts(value, &|text| self.rails.mask.whole(&self.rails.block.whole(text)))
+    pub fn redact(&self, value: &mut Value) {
+        replace_in_json(value, |text| self.rails.mask.apply(self.rails.block.apply(text)));
     }
 
     pub fn is_open(&self) -> bool {
@@ -124,5 +124,50 @@ impl<'a> OutputFilter<'a> {
 
     fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use badday_redact::{Filter, samples};
+    use tokio::sync::mpsc::unbounded_channel;
+
+    use super::*;
+
+    /// What is sent of an answer that arrives three characters at a time, and whether it was blocked.
+    fn sent(rails: &OutputRails, answer: &str) -> (String, bool) {
+        let (sender, mut events) = unbounded_channel();
+        let output = OutputFilter::new(rails, &sender);
+        answer
+            .chars()
+            .collect::<Vec<_>>()
+            .chunks(3)
+            .for_each(|piece| output.write(&String::from_iter(piece)));
+        output.flush();
+        let mut sent = String::new();
+        while let Ok(Event::Part(Part::Text { text })) = events.try_recv() {
+            sent += &text;
+        }
+        (sent, matches!(output.finish(&Trace::default()).1, Some(StopReason::OutputBlocked)))
+    }
+
+    fn default_rails() -> OutputRails {
+        let (block, mask) = (Filter::for_secrets(true, &[]), Filter::for_personal_data(true, &[]));
+        OutputRails { block: block.unwrap(), mask: mask.unwrap() }
+    }
+
+    #[test]
+    fn an_answer_ends_before_a_key_of_any_format() {
+        let rails = default_rails();
+        for key in samples::keys() {
+            let (text, is_blocked) = sent(&rails, &format!("It is {key} now."));
+            assert!(is_blocked && "It is ".starts_with(&text), "{key}: {text}");
+        }
+    }
+
+    #[test]
+    fn ids_and_words_that_start_as_keys_do_pass_whole() {
+        let answer = [&samples::ORDINARY[..], &samples::LOOKALIKES].concat().join(", ");
+        assert_eq!(sent(&default_rails(), &answer), (answer, false));
     }
 }

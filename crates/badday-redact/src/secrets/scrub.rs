@@ -1,31 +1,32 @@
 //! Takes the known credentials out of text and data.
 
-use std::cell::LazyCell;
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{REDACTED, SHORTEST, Secrets, command, is_credential};
+use super::{SHORTEST, Secrets};
+use crate::{REDACTED, command, is_credential, json, search};
 
-/// So much of a secret is no chance likeness to other text.
-const TELLING_PIECE: usize = 12;
+/// A part of a secret that is this long does not occur in other text by chance.
+const DISTINCTIVE_BYTES: usize = 12;
 
 impl Secrets {
+    /// Whether `data` holds anything to take out. It makes no copy of the data.
+    pub fn are_in(&self, data: &impl Serialize) -> bool {
+        (self.blanks_fields && search::has_credential_field(data)) || !self.shown_in(data).known.is_empty()
+    }
+
     /// Those that occur somewhere in `data`.
     pub fn shown_in(&self, data: &impl Serialize) -> Self {
-        let json = LazyCell::new(|| serde_json::to_string(data).unwrap_or_default());
-        let is_shown = |secret: &&String| {
-            let quoted = Value::from(secret.as_str()).to_string();
-            json.contains(&quoted[1..quoted.len() - 1])
-        };
-        Self { known: self.known.iter().filter(is_shown).cloned().collect(), ..*self }
+        Self { known: search::texts_in(data, &self.known).into_iter().cloned().collect(), ..*self }
     }
 
     /// For text that may have been cut in the middle of a secret.
     pub fn scrub_cut_text(&self, text: &str) -> String {
-        without_pieces(text, &self.known, TELLING_PIECE)
+        without_pieces(text, &self.known, DISTINCTIVE_BYTES)
     }
 
     /// For text that is known to quote the secrets in part, word by word, or in lower case.
@@ -39,7 +40,7 @@ impl Secrets {
 
     /// For records and other JSON that has no fixed words.
     pub fn scrub_data<T: Clone + Serialize + DeserializeOwned>(&self, data: &T) -> T {
-        if self.shown_in(data).is_empty() {
+        if self.shown_in(data).known.is_empty() {
             return data.clone();
         }
         let mut json = serde_json::json!(data);
@@ -53,13 +54,19 @@ impl Secrets {
         self.take_fields(&mut json);
         self.learn_command(&[json.to_string()]);
         self.scrub_json(&mut json);
-        json.as_object().cloned().unwrap_or_default()
+        json.as_object_mut().map(std::mem::take).unwrap_or_default()
     }
 
+    /// For a caller that stores the result.
     pub fn scrub_text(&self, text: &str) -> String {
+        self.scrub(text).into_owned()
+    }
+
+    /// Text with no secret is borrowed.
+    pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut secrets: Vec<&String> = self.known.iter().filter(|secret| text.contains(*secret)).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED))
+        secrets.into_iter().fold(text.into(), |text, secret| text.replace(secret, REDACTED).into())
     }
 
     /// Blanks each field that is named like a credential, and learns its value.
@@ -92,22 +99,9 @@ impl Secrets {
         }
     }
 
-    /// Scrubs every string and every key.
+    /// Scrubs every string and every key, in place.
     pub fn scrub_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.scrub_text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub_json(item)),
-            Value::Object(fields) => {
-                fields.values_mut().for_each(|field| self.scrub_json(field));
-                if fields.keys().any(|name| self.scrub_text(name) != *name) {
-                    *fields = std::mem::take(fields)
-                        .into_iter()
-                        .map(|(name, field)| (self.scrub_text(&name), field))
-                        .collect();
-                }
-            }
-            _ => {}
-        }
+        json::replace(value, &|text| self.scrub(text), false);
     }
 }
 
