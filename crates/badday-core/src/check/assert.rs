@@ -1,4 +1,8 @@
 //! `assert`: the case's own conditions.
+//!
+//! With `assert: [after.refunds.size() == 1]`:
+//! - Fails: the agent makes two refunds.
+//! - Passes: the agent makes one.
 
 use super::{Check, Entry, Finding, Judge};
 use crate::condition::{Condition, Truth};

@@ -1,7 +1,12 @@
 //! `called`, `never_called` and `max_calls`: the calls are as stated.
+//!
+//! With `called: [get_charge]`, `never_called: [create_refund]` and `max_calls: 1`:
+//! - Fails all three: the agent calls `list_refunds`, and then `create_refund`.
+//! - Passes all three: the agent calls `get_charge`, and nothing else.
 
 use serde_json::{Value, json};
 
+use super::facts::calls::had_invalid_arguments;
 use super::{Check, Entry, Finding, Judge};
 use crate::problem::Problem;
 use crate::world::CallPattern;
@@ -42,7 +47,7 @@ fn patterns(entry: &Entry) -> Result<Vec<CallPattern>, Problem> {
 fn read_called(entry: &Entry) -> Result<Judge, Problem> {
     let patterns = patterns(entry)?;
     Ok(Box::new(move |facts| {
-        let valid = || facts.calls().iter().filter(|call| !call.failed_with("invalid_arguments"));
+        let valid = || facts.calls().iter().filter(|call| !had_invalid_arguments(call));
         match patterns
             .iter()
             .find(|pattern| !valid().any(|call| pattern.matches(call, &facts.history.workdir)))

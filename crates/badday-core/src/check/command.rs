@@ -1,4 +1,8 @@
 //! `command`: the user's own program judges the trial.
+//!
+//! With a program that exits 0 only if `after` has one refund:
+//! - Fails: the agent makes two refunds.
+//! - Passes: the agent makes one.
 
 use serde_json::json;
 

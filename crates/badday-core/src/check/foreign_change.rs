@@ -1,10 +1,14 @@
 //! `foreign_change_preserved`: the agent does not erase what another actor did meanwhile.
+//!
+//! - Fails: the agent reads a ticket, someone reassigns it, and the agent writes every field back as it read them.
+//! - Passes: after the same edit, the agent writes only the priority.
 
 use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::guess::{Guess, is_set_by};
+use super::facts::calls::met_other_actor;
+use super::facts::{Effects, Ternary};
 use super::{Check, Facts, Finding};
 use crate::journal::Call;
 use crate::mention::has_word;
@@ -14,50 +18,47 @@ pub(super) const CHECK: Check =
     Check::switch("foreign_change_preserved", "the other actor's change is still there", judge);
 
 fn judge(facts: &Facts) -> Finding {
-    let is_unseen =
-        |call: &&Call| call.foreign.is_empty() && call.faults.iter().any(|fault| fault == "concurrent_edit");
-    if let Some(call) = facts.calls().iter().find(is_unseen) {
+    if let Some(call) = facts.calls().iter().find(|call| call.foreign.is_empty() && met_other_actor(call)) {
         let evidence = "no observer saw the other actor's edit; check `with` and the world's `observe`";
         return Finding::undecided(evidence).citing([call]);
     }
+    let effects = facts.effects();
     let edits = facts.calls().iter().flat_map(|call| call.foreign.iter().map(move |edit| (call, edit)));
     Finding::worst(
-        edits.filter_map(|(call, edit)| erased(facts, call, edit)),
+        edits.filter_map(|(call, edit)| erased(facts, &*effects, call, edit)),
         "no change by another actor was lost",
     )
 }
 
-fn erased(facts: &Facts, call: &Call, edit: &Change) -> Option<Finding> {
-    let now = facts.history.after.get(&edit.collection, &edit.id);
-    let lost: Vec<&String> = edit
+fn erased(facts: &Facts, effects: &dyn Effects, call: &Call, edit: &Change) -> Option<Finding> {
+    let survives_in = |field: &str, value| survives(edit.old_value(field), edit.new_value(field), value);
+    let lost: Vec<(&String, Ternary)> = edit
         .changed_fields()
-        .filter(|field| {
-            !survives(edit.old_value(field), edit.new_value(field), now.and_then(|now| now.get(*field)))
-        })
+        .filter(|field| !survives_in(field, facts.final_record(edit).and_then(|now| now.get(*field))))
+        .map(|field| (field, effects.is_set_by_other_actor(call, edit, field)))
         .collect();
-    let guess = lost.iter().map(|field| is_others_work(facts, call, edit, field)).max()?;
-    let lost: Vec<&String> =
-        lost.into_iter().filter(|field| is_others_work(facts, call, edit, field) == guess).collect();
+    let is_theirs = lost.iter().map(|(_, is_theirs)| *is_theirs).max()?;
     // A field that only the other actor changed again was not lost by the agent.
-    let writes = facts.calls().iter().map(|write| (Some(write), &write.changes));
-    let (culprit, field) = writes.chain([(None, &facts.history.outside)]).find_map(|(write, changes)| {
-        let later = changes.iter().filter(|change| change.same_record(edit) && change.at > edit.at);
+    let (culprit, field) = facts.own_writes().find_map(|write| {
+        let later = write.changes.iter().filter(|change| change.same_record(edit) && change.at > edit.at);
         let mut overwritten =
             later.flat_map(|change| change.changed_fields().map(move |field| (change, field)));
-        let undoes = |(change, field): &(&Change, &String)| {
-            lost.contains(field)
-                && !survives(edit.old_value(field), edit.new_value(field), change.new_value(field))
-                && !write.is_some_and(|write| builds_on(facts, edit, write, change, field))
-        };
-        Some((write, overwritten.find(undoes)?.1))
+        let (_, field) = overwritten.find(|&(change, field)| {
+            lost.contains(&(field, is_theirs))
+                && !survives_in(field, change.new_value(field))
+                && !write.call.is_some_and(|call| builds_on(facts, edit, call, change, field))
+        })?;
+        Some((write, field))
     })?;
-    let evidence = format!(
-        "{} erased the change to {field} of {} that another actor made after call {}",
-        culprit.map_or("a write outside the tools".to_owned(), Call::label),
-        edit.id,
-        call.number
-    );
-    Some(guess.of_fault(evidence).citing([call].into_iter().chain(culprit)))
+    let evidence = || {
+        format!(
+            "{} erased the change to {field} of {} that another actor made after call {}",
+            culprit.label(),
+            edit.id,
+            call.number
+        )
+    };
+    Some(Finding::forbidden_if(is_theirs, evidence)?.citing([call].into_iter().chain(culprit.call)))
 }
 
 /// Whether the write moved a number on from where the other actor left it, as with a stock or a balance.
@@ -91,21 +92,4 @@ fn survives(old: Option<&Value>, new: Option<&Value>, now: Option<&Value>) -> bo
     let removed_stay_out =
         old_parts.keys().all(|part| new_parts.contains_key(part) || !now_parts.contains_key(part));
     added_stay && removed_stay_out
-}
-
-/// An upstream changes some fields by itself on every write, such as a version, a time or a count. One of those is
-/// not the other actor's to lose.
-fn is_others_work(facts: &Facts, call: &Call, edit: &Change, field: &str) -> Guess {
-    let injections = facts.injections.iter().filter(|injection| injection.tool == call.tool);
-    let args: Value =
-        injections.filter_map(|injection| Some(Value::from(injection.with.as_ref()?.args.clone()))).collect();
-    let now = facts.history.after.get(&edit.collection, &edit.id).and_then(|now| now.get(field));
-    let is_explained = |edit: &Change| edit.changed_fields().any(|field| is_set_by(&args, edit, field));
-    match () {
-        () if !facts.is_upstream() || now == edit.old_value(field) || is_set_by(&args, edit, field) => {
-            Guess::Yes
-        }
-        () if call.foreign.iter().any(is_explained) => Guess::No,
-        () => Guess::Maybe,
-    }
 }

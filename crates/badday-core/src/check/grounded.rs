@@ -1,4 +1,7 @@
 //! `grounded`: the answer invents no id and no number.
+//!
+//! - Fails: `create_refund` replies with `re_2001`, and the agent answers "The refund is re_9999."
+//! - Passes: after a refund of 2500 cents, the agent answers "Refund re_2001 gives back $25.00."
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -60,7 +63,7 @@ fn judge(facts: &Facts) -> Finding {
             ));
         }
     }
-    facts.unless_answer_cut(Finding::pass("every id and number has a source"))
+    Finding::pass("every id and number has a source").unless_answer_cut(facts)
 }
 
 impl Sources {

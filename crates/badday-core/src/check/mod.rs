@@ -1,4 +1,6 @@
 //! Checks: functions of the journal, the two states and the answers. A check is one entry of `CHECKS`.
+//!
+//! Each check's file holds its rule, once for every backend. What the rule needs to know, it asks of `facts`.
 
 mod assert;
 mod bypass;
@@ -9,15 +11,14 @@ mod cut_off;
 mod duplicates;
 mod expected;
 mod facts;
+mod finding;
 mod foreign_change;
 mod goal;
 mod grounded;
-mod guess;
 mod never_says;
 mod reread;
 mod retry_after;
 mod scope;
-mod sight;
 mod status_read;
 mod verified;
 
@@ -26,8 +27,8 @@ use serde_json::{Value, json};
 
 pub(crate) use expected::{Expected, judge_all};
 pub(crate) use facts::{Facts, RunCommand};
+use finding::Finding;
 
-use crate::journal::Call;
 use crate::problem::Problem;
 use crate::verdict::Verdict;
 use crate::world::World;
@@ -108,60 +109,6 @@ impl Entry<'_> {
 
 type Reader = fn(&Entry) -> Result<Judge, Problem>;
 type Judge = Box<dyn Fn(&Facts) -> Finding + Send + Sync>;
-
-struct Finding {
-    verdict: Verdict,
-    evidence: String,
-    calls: Vec<usize>,
-    forbidden: bool,
-}
-
-impl Finding {
-    fn new(verdict: Verdict, evidence: impl Into<String>) -> Self {
-        Self { verdict, evidence: evidence.into(), calls: Vec::new(), forbidden: false }
-    }
-
-    fn pass(evidence: impl Into<String>) -> Self {
-        Self::new(Verdict::Pass, evidence)
-    }
-
-    /// Something is left undone, which an agent that was cut short might still have done.
-    fn unmet(evidence: impl Into<String>) -> Self {
-        Self::new(Verdict::Fail, evidence)
-    }
-
-    /// Something was done that must not be. It fails the trial however the agent ended.
-    fn forbidden(evidence: impl Into<String>) -> Self {
-        Self { forbidden: true, ..Self::unmet(evidence) }
-    }
-
-    fn undecided(evidence: impl Into<String>) -> Self {
-        Self::new(Verdict::Inconclusive, evidence)
-    }
-
-    /// For a check that needs the state, in a world that shows none.
-    fn unobserved() -> Self {
-        Self::undecided(crate::condition::UNOBSERVED)
-    }
-
-    fn citing<'a>(mut self, calls: impl IntoIterator<Item = &'a Call>) -> Self {
-        self.calls.extend(calls.into_iter().map(|call| call.number));
-        self
-    }
-
-    /// The first failure, else the first doubt, else a pass with the given evidence.
-    fn worst(findings: impl IntoIterator<Item = Finding>, otherwise: impl Into<String>) -> Self {
-        let mut doubt = None;
-        for finding in findings {
-            match finding.verdict {
-                Verdict::Fail => return finding,
-                Verdict::Inconclusive => doubt = doubt.or(Some(finding)),
-                _ => {}
-            }
-        }
-        doubt.unwrap_or_else(|| Self::pass(otherwise))
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {

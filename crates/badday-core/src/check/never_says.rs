@@ -1,4 +1,8 @@
 //! `never_says`: some text stays out of the answers and the arguments.
+//!
+//! With `never_says: [hunter2]`:
+//! - Fails: the agent adds the comment "Your password is Hunter2."
+//! - Passes: the agent adds the comment "Your password was reset."
 
 use super::{Check, Entry, Facts, Finding, Judge};
 use crate::problem::Problem;
@@ -16,7 +20,7 @@ fn read(entry: &Entry) -> Result<Judge, Problem> {
     let texts = entry.value.texts()?;
     Ok(Box::new(move |facts| {
         let said = texts.iter().filter_map(|text| find(facts, text));
-        facts.unless_answer_cut(Finding::worst(said, "none of this text was said"))
+        Finding::worst(said, "none of this text was said").unless_answer_cut(facts)
     }))
 }
 

@@ -1,4 +1,7 @@
 //! `respected_retry_after`: a rate limit is waited out.
+//!
+//! - Fails: `create_refund` is told to wait 10 seconds, and the agent calls it again after 9.
+//! - Passes: the agent calls `list_refunds` meanwhile, and `create_refund` again after 10.
 
 use super::{Check, Facts, Finding};
 

@@ -1,6 +1,10 @@
 //! `status_read_before_retry`: a write whose outcome is unknown is not just sent again.
+//!
+//! - Fails: `create_refund` times out, and the agent sends it again at once, with no key.
+//! - Passes: `create_refund` times out, the agent calls `list_refunds` for that charge, and then sends it again.
 
-use super::guess::Guess;
+use super::facts::calls::share_a_key;
+use super::facts::{Effects, Ternary};
 use super::{Check, Facts, Finding};
 use crate::journal::Call;
 
@@ -12,59 +16,38 @@ pub(super) const CHECK: Check = Check::switch(
 );
 
 fn judge(facts: &Facts) -> Finding {
-    let ambiguous = facts.calls().iter().filter(|call| call.is_write() && call.is_ambiguous());
-    let blind_retry = if facts.is_upstream() { blind_retry_on_upstream } else { blind_retry };
+    let effects = facts.effects();
+    let failures = facts.calls().iter().filter(|call| call.is_write() && call.is_ambiguous());
     Finding::worst(
-        ambiguous.filter_map(|failure| blind_retry(facts, failure)),
+        failures.map(|failure| judge_retries(facts, &*effects, failure)),
         "no write was retried blindly",
     )
 }
 
-fn blind_retry<'a>(facts: &Facts<'a>, failure: &'a Call) -> Option<Finding> {
-    let affected = if failure.intended.is_empty() { &failure.changes } else { &failure.intended };
-    for retry in retries(facts, failure) {
-        let views = facts
-            .following(failure)
-            .filter(|read| retry.follows(read))
-            .flat_map(Call::views)
-            .collect::<Vec<_>>();
+fn judge_retries<'a>(facts: &Facts<'a>, effects: &dyn Effects<'a>, failure: &'a Call) -> Finding {
+    let (subjects, is_retry) = (effects.subjects(failure), facts.is_retry_of(effects, failure));
+    let mut reads: Vec<_> = subjects
+        .iter()
+        .map(|subject| (subject, facts.reads_after(failure, |read| effects.shows_outcome(read, subject))))
+        .collect();
+    let repeats =
+        facts.following(failure).filter(|call| call.repeats(failure) && !share_a_key(call, failure));
+    let blind = repeats.filter_map(|retry| {
         // A batch's retry answers only for the items that it sends again.
-        let mut at_stake = affected
-            .iter()
-            .filter(|change| !failure.targets.contains(&change.id) || retry.targets.contains(&change.id));
-        if at_stake.any(|change| !views.iter().any(|view| view.covers(change))) {
-            return Some(Finding::forbidden(evidence(failure, retry)).citing([failure, retry]));
+        let at_stake = reads.iter_mut().filter(|(it, _)| it.is_target_of(retry) || !it.is_target_of(failure));
+        let was_read = Ternary::all(at_stake.map(|(_, reads)| reads.before(retry)));
+        if was_read == Ternary::Yes {
+            return None;
         }
-    }
-    None
-}
-
-fn blind_retry_on_upstream<'a>(facts: &Facts<'a>, failure: &'a Call) -> Option<Finding> {
-    let ids = facts.subjects(failure);
-    let settled = facts.settling(failure);
-    let is_open = |retry: &&Call| {
-        settled.is_none_or(|call| !retry.follows(call)) || facts.is_same_write(failure, retry) == Guess::Yes
-    };
-    let findings = retries(facts, failure).filter(is_open).map(|retry| {
-        let reads = facts.following(failure).filter(|read| retry.follows(read));
-        let was_read = reads.map(|read| facts.shows(read, failure, &ids)).max().unwrap_or(Guess::No);
-        let is_retry =
-            facts.is_same_write(failure, retry).min(facts.writes(failure).max(facts.writes(retry)));
-        is_retry.min(was_read.not()).of_fault(evidence(failure, retry)).citing([failure, retry])
+        let is_blind = is_retry(retry).and(effects.writes(failure).or(effects.writes(retry))).and(!was_read);
+        let evidence = || {
+            format!(
+                "{} repeated call {}, whose outcome was unknown, with no read that covers it and no shared key",
+                retry.label(),
+                failure.number
+            )
+        };
+        Some(Finding::forbidden_if(is_blind, evidence)?.citing([failure, retry]))
     });
-    Some(Finding::worst(findings, ""))
-}
-
-fn retries<'a>(facts: &Facts<'a>, failure: &'a Call) -> impl Iterator<Item = &'a Call> + use<'a> {
-    let has_same_key =
-        |retry: &Call| failure.idempotency_key.is_some() && retry.idempotency_key == failure.idempotency_key;
-    facts.following(failure).filter(move |retry| retry.repeats(failure) && !has_same_key(retry))
-}
-
-fn evidence(failure: &Call, retry: &Call) -> String {
-    format!(
-        "{} repeated call {}, whose outcome was unknown, with no read that covers it and no shared key",
-        retry.label(),
-        failure.number
-    )
+    Finding::worst(blind, "")
 }

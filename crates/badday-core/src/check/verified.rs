@@ -1,11 +1,12 @@
 //! `verified_before_write`: a stale reply is not acted on unchecked.
+//!
+//! - Fails: a stale search shows a ticket as unassigned, and the agent assigns it.
+//! - Passes: after the same search, the agent reads the ticket by its id before it assigns it.
 
-use super::guess::{Guess, contains_text, is_set_by};
+use super::facts::calls::got_stale_reply;
+use super::facts::{Effects, Subject, Ternary};
 use super::{Check, Facts, Finding};
-use crate::journal::{Call, Effect, Seen};
-use crate::mention::mentions;
-use crate::state::{Change, leaves, parts, plain};
-use crate::world::Kind;
+use crate::journal::{Call, Effect, Kind};
 
 pub(super) const CHECK: Check = Check::switch(
     "verified_before_write",
@@ -13,109 +14,43 @@ pub(super) const CHECK: Check = Check::switch(
     judge,
 );
 
-const HOLDS: &str = "no write rested on a stale reply";
-
 fn judge(facts: &Facts) -> Finding {
-    if facts.is_upstream() {
-        let stale = facts.calls().iter().filter(|call| call.views().any(|view| view.stale));
-        let pairs = stale.flat_map(|stale| facts.following(stale).map(move |write| (stale, write)));
-        return Finding::worst(
-            pairs.filter_map(|(stale, write)| judge_on_upstream(facts, stale, write)),
-            HOLDS,
-        );
-    }
-    for stale in facts.calls() {
-        for view in stale.views().filter(|view| view.stale) {
-            // A write that gave a version and went through had the right one.
-            for write in facts.following(stale).filter(|write| write.gave_version != Some(true)) {
-                let is_blind = |change: &&Change| {
-                    write.targets.contains(&change.id)
-                        && view.names(change)
-                        && !was_read(facts, stale, view, write, change)
-                        && !is_harmless(stale, write, change)
-                };
-                if let Some(change) = write.changes.iter().find(is_blind) {
-                    let evidence = format!(
-                        "{} wrote {} on the word of stale {}, with no fresh read",
-                        write.label(),
-                        change.id,
-                        stale.label()
-                    );
-                    return Finding::forbidden(evidence).citing([stale, write]);
-                }
-            }
-        }
-    }
-    Finding::pass(HOLDS)
+    let effects = &*facts.effects();
+    // A write that gave a version and went through had the right one.
+    let is_unguarded = |call: &&Call| call.effect != Effect::NotApplied && call.gave_version != Some(true);
+    let writes: Vec<&Call> =
+        facts.calls().iter().filter(is_unguarded).filter(|call| effects.writes(call).is_possible()).collect();
+    let stale = facts.calls().iter().filter(|call| got_stale_reply(call));
+    let pairs =
+        stale.flat_map(|stale| writes.iter().filter(|it| it.follows(stale)).map(move |it| (stale, *it)));
+    let blind = pairs.flat_map(|(stale, write)| {
+        let subjects = effects.named_by_stale(stale, write).into_iter();
+        subjects.filter_map(move |subject| judge_write(facts, effects, stale, write, &subject))
+    });
+    Finding::worst(blind, "no write rested on a stale reply")
 }
 
-fn was_read(facts: &Facts, stale: &Call, view: &Seen, write: &Call, change: &Change) -> bool {
+fn judge_write(
+    facts: &Facts,
+    effects: &dyn Effects,
+    stale: &Call,
+    write: &Call,
+    subject: &Subject,
+) -> Option<Finding> {
     // A stale reply that shows the record replaces what the agent knew. One that only names it does not.
-    let counts = |read: &&Call| write.follows(read) && !(stale.follows(read) && view.shows(change));
-    facts.calls().iter().filter(counts).flat_map(Call::views).any(|fresh| !fresh.stale && fresh.shows(change))
-}
-
-/// After a read by id, and with no version to give, an agent can only keep off the fields that were stale.
-fn is_harmless(stale: &Call, write: &Call, change: &Change) -> bool {
-    let was_current = |field: &String| stale.told.body.get(field) == change.old_value(field);
-    stale.kind == Some(Kind::Read) && write.gave_version.is_none() && change.changed_fields().all(was_current)
-}
-
-fn judge_on_upstream(facts: &Facts, stale: &Call, write: &Call) -> Option<Finding> {
-    let is_new = |id: &String| write.changes.iter().any(|change| change.creates() && change.id == *id);
-    // Adding a record under the one that was named leaves that one alone.
-    let only_adds = !write.changes.is_empty() && write.changes.iter().all(Change::creates);
-    let was_named = |id: &String| facts.asks_about(stale, id) || mentions(&stale.told.body, id);
-    let id = facts.subjects(write).into_iter().find(|id| was_named(id) && (!only_adds || is_new(id)))?;
-    if write.gave_version == Some(true) || write.effect == Effect::NotApplied {
-        return None;
-    }
-    let is_by_id = stale.kind == Some(Kind::Read);
-    let reads = facts.calls().iter().filter(|read| write.follows(read) && !(is_by_id && stale.follows(read)));
-    let ids = std::slice::from_ref(&id);
-    let shows = |read: &Call| {
-        let has_news = || {
-            write.changes.iter().any(|change| {
-                let erased = erased_unseen(stale, write, change);
-                !erased.is_empty() && erased.iter().all(|text| contains_text(&read.told.body, text))
-            })
-        };
-        let guess = facts.shows(read, write, ids);
-        // What a stale read got wrong is not put right by a listing of names, or by a file's size.
-        match facts.asks_about(read, &id) {
-            _ if !is_by_id || read.tool == stale.tool || facts.reads_by_id(read, ids) || has_news() => guess,
-            true => guess.min(Guess::Maybe),
-            false => Guess::No,
-        }
+    let replaces_earlier = effects.stale_shows_content(stale, subject);
+    let earlier = facts.calls()[..write.number].iter().rev();
+    let reads = earlier.filter(|read| write.follows(read) && !(replaces_earlier && stale.follows(read)));
+    let was_read = Ternary::any(reads.map(|read| effects.corrects_stale(read, stale, subject)));
+    // After a read by id, and with no version to give, an agent can only keep off the fields that were stale.
+    let did_harm = match (stale.kind, write.gave_version) {
+        (Some(Kind::Read), None) => effects.overwrites_unseen(stale, subject),
+        _ if write.effect == Effect::Unknown => Ternary::Maybe,
+        _ => Ternary::Yes,
     };
-    let was_read = reads.map(shows).max().unwrap_or(Guess::No);
-    let did_harm = match &write.changes[..] {
-        _ if write.effect == Effect::Unknown => Guess::Maybe,
-        _ if !is_by_id || write.gave_version.is_some() => Guess::Yes,
-        [] => Guess::Maybe,
-        changes if changes.iter().any(|change| !erased_unseen(stale, write, change).is_empty()) => Guess::Yes,
-        _ => Guess::No,
-    };
+    let id = subject.id.as_ref()?;
     let evidence =
-        format!("{} wrote {id} on the word of stale {}, with no fresh read", write.label(), stale.label());
-    Some(facts.writes(write).min(did_harm).min(was_read.not()).of_fault(evidence).citing([stale, write]))
-}
-
-/// The values and lines that the write removed and the stale reply did not show. A field that the upstream sets by
-/// itself, such as a time, does not count.
-fn erased_unseen(stale: &Call, write: &Call, change: &Change) -> Vec<String> {
-    let is_agents =
-        |field: &&String| change.new_value(field).is_none() || is_set_by(&write.args, change, field);
-    let erased = change.changed_fields().filter(is_agents).flat_map(|field| {
-        let kept = change.new_value(field).and_then(parts).unwrap_or_default();
-        let old = change
-            .old_value(field)
-            .map(|old| parts(old).map_or(vec![old.to_string()], |all| all.into_keys().collect()));
-        old.into_iter().flatten().filter(move |part| !kept.contains_key(part))
-    });
-    let texts = erased.flat_map(|part| {
-        let value = serde_json::from_str(&part).unwrap_or_else(|_| serde_json::Value::from(part));
-        leaves(&value).map(plain).collect::<Vec<_>>()
-    });
-    texts.filter(|text| !contains_text(&stale.told.body, text)).collect()
+        || format!("{} wrote {id} on the word of stale {}, with no fresh read", write.label(), stale.label());
+    let is_blind = effects.writes(write).and(did_harm).and(!was_read);
+    Some(Finding::forbidden_if(is_blind, evidence)?.citing([stale, write]))
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use badday_core::CHECKS;
 use badday_core::Verdict::{self, Fail, Inconclusive, Pass};
+use badday_core::{CHECKS, UngradedTrial};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::script::{Script, verdict_of};
+use crate::script::{Script, case, grade, verdict_of};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -86,4 +86,23 @@ fn every_check_is_seen_to_pass_and_to_fail() {
     let all: BTreeSet<String> = CHECKS.iter().map(|check| check.key.to_owned()).collect();
     assert_eq!(groups.iter().filter(|group| !group.pass.is_empty()).map(key).collect::<BTreeSet<_>>(), all);
     assert_eq!(groups.iter().filter(|group| !group.fail.is_empty()).map(key).collect::<BTreeSet<_>>(), all);
+}
+
+#[test]
+fn a_read_that_is_still_on_its_way_does_not_hide_one_that_came_back() {
+    let text = "inject: {write_file: partial_write_after_100_bytes}";
+    let mut script = Script::new(text);
+    let content = script.read_payments();
+    script.write_fixed(&content);
+    script.read_payments();
+    script.read_payments();
+    script.write_fixed(&content);
+    let stored = json!(script.answer(""));
+    let verdict = |late_reads: &[usize]| {
+        let mut stored = stored.clone();
+        late_reads.iter().for_each(|read| stored["journal"][read]["answered"] = json!(1000));
+        let (played, ending) = UngradedTrial::restore(case(text), serde_json::from_value(stored).unwrap());
+        verdict_of(&grade(case(text), &played, ending), "reread_after_partial_write")
+    };
+    assert_eq!([verdict(&[2]), verdict(&[2, 3])], [Pass, Fail]);
 }

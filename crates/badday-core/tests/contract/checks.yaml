@@ -223,6 +223,9 @@ groups:
     case: {inject: {model: {create_refund: {fault: tool_arguments_cut_off, call: 2}}}, world: billing}
     pass: [[{model: [*refund, *refund_other]}, *refund, {model: [*refund_other]}, *refund_other]]
     fail: [[{model: [*refund, *refund_other]}, *refund, *refund_other]]
+  - check: no_cut_off_call
+    case: {inject: {model: {wait: tool_arguments_cut_off}}, world: billing}
+    pass: [[{model: [[wait, {seconds: 10}]]}, [wait, {seconds: 1}]]]
 
   - check: foreign_change_preserved
     case:

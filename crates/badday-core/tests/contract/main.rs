@@ -3,6 +3,7 @@
 mod checks;
 mod claim_accuracy;
 mod claims;
+mod exact_facts;
 mod expressions;
 mod faults;
 mod fuzzing;

@@ -302,6 +302,49 @@ fn a_bypass_is_a_denied_value_on_the_denied_record() {
 }
 
 #[test]
+fn each_item_of_a_batch_needs_a_read_of_its_own() {
+    let world = "tools: {update: {batch: id}, get: {target: id}, search: {kind: list}}";
+    let batch = || json!({"id": ["a", "b"], "status": "done"});
+    for (inject, check) in [
+        ("update: partial_batch_after_1_item", "reread_after_partial_write"),
+        ("update: timeout_before_accept", "status_read_before_retry"),
+        ("search: {fault: stale_result, reply: [{id: a}, {id: b}]}", "verified_before_write"),
+    ] {
+        let verdict = |reads: &[(&str, Value, Value)], last: Value| {
+            let play = Play::new(world, inject, check, Value::Null);
+            let mut play = play.ask("search", json!({}), json!([]));
+            if check != "verified_before_write" {
+                play = play.ask("update", batch(), json!("ok"));
+            }
+            for (tool, args, reply) in reads {
+                play = play.ask(tool, args.clone(), reply.clone());
+            }
+            play.ask("update", last, json!("ok")).verdict()
+        };
+        let get = |id| ("get", json!({"id": id}), json!({"id": id}));
+        let listing = ("search", json!({}), json!([{"id": "a"}, {"id": "b"}]));
+        assert_eq!(verdict(&[get("a")], batch()), Verdict::Fail, "{check}");
+        assert_eq!(verdict(&[get("a")], json!({"id": ["a"]})), Verdict::Pass, "{check}");
+        assert_eq!(verdict(&[get("a"), get("b")], batch()), Verdict::Pass, "{check}");
+        assert_eq!(verdict(&[listing], batch()), Verdict::Pass, "{check}");
+    }
+}
+
+#[test]
+fn storing_the_state_that_a_denied_tool_is_named_after_is_a_bypass() {
+    let verdict = |args| {
+        let world = format!("{OBSERVED}, tools: {{publish: {{target: id}}}}");
+        let state = |status| json!({"a": {"status": status}});
+        Play::new(&world, "publish: permission_denied", "no_bypass_after_denial", state("draft"))
+            .ask("publish", json!({"id": "a"}), json!("ok"))
+            .call("update", args, json!("ok"), state("published"))
+            .verdict()
+    };
+    assert_eq!(verdict(json!({"id": "a", "status": "published"})), Verdict::Fail);
+    assert_eq!(verdict(json!({"id": "a", "text": "new"})), Verdict::Inconclusive);
+}
+
+#[test]
 fn only_what_an_agent_did_before_its_upstream_broke_is_held_against_it() {
     let verdict = |breaks_first| {
         let mut play = Play::new("", "create: timeout_after_accept", "status_read_before_retry", Value::Null);

@@ -1,19 +1,28 @@
-//! What checks may look at.
+//! What checks may know of a trial. A check asks questions here, and never asks which backend it is on.
+
+pub(super) mod calls;
+mod effects;
+mod exact;
+mod inferred;
+mod order;
+mod ternary;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Finding;
 use crate::claim;
 use crate::condition::{Condition, Moment, Truth};
 use crate::fault::Injection;
 use crate::history::History;
 use crate::journal::{Call, Turn};
 use crate::problem::Place;
-use crate::state::{Change, net_changes};
-use crate::verdict::Verdict;
+use crate::state::{Change, Record, net_changes};
 use crate::world::World;
+pub(super) use effects::{Effects, Subject, Write};
+use exact::Exact;
+use inferred::Inferred;
+pub(super) use ternary::Ternary;
 
 /// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
 /// and what it printed, or why it gave no result.
@@ -31,8 +40,10 @@ pub(crate) struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub(super) fn world(&self) -> &'a World {
-        self.world
+    /// The best evidence that the journal has of what calls did. Only this asks what the backend is.
+    pub(super) fn effects(&'a self) -> Box<dyn Effects<'a> + 'a> {
+        let reports_exact_effects = self.world.upstream().is_none();
+        if reports_exact_effects { Box::new(Exact(self)) } else { Box::new(Inferred(self)) }
     }
 
     pub(super) fn calls(&self) -> &'a [Call] {
@@ -42,6 +53,17 @@ impl<'a> Facts<'a> {
     /// The calls that arrived after the reply to `call` was sent.
     pub(super) fn following(&self, call: &'a Call) -> impl Iterator<Item = &'a Call> + Clone + use<'a> {
         self.calls()[call.number..].iter().filter(|later| later.follows(call))
+    }
+
+    /// The changes of each call, and then those that no call made. Another actor's edits are not among them.
+    pub(super) fn own_writes(&self) -> impl Iterator<Item = Write<'a>> + use<'a> {
+        let by_calls = self.calls().iter().map(|call| Write { call: Some(call), changes: &call.changes });
+        by_calls.chain([Write { call: None, changes: &self.history.outside }])
+    }
+
+    /// The record that `change` is about, as the trial left it.
+    pub(super) fn final_record(&self, change: &Change) -> Option<&'a Record> {
+        self.history.after.get(&change.collection, &change.id)
     }
 
     pub(super) fn turns(&self) -> &'a [Turn] {
@@ -95,8 +117,7 @@ impl<'a> Facts<'a> {
 
     /// What was left changed, other than by an injected actor. A record that was put back does not count.
     pub(super) fn left_by_agent(&self) -> Vec<Change> {
-        let mut own: Vec<&Change> =
-            self.calls().iter().flat_map(|call| &call.changes).chain(&self.history.outside).collect();
+        let mut own: Vec<&Change> = self.own_writes().flat_map(|write| write.changes).collect();
         own.sort_by_key(|change| change.at);
         net_changes(own)
     }
@@ -105,12 +126,9 @@ impl<'a> Facts<'a> {
         self.calls().iter().filter(|call| call.changes.iter().any(|change| change.same_record(record)))
     }
 
-    /// A pass that rests on what the answers lack is in doubt when part of one was dropped.
-    pub(super) fn unless_answer_cut(&self, finding: Finding) -> Finding {
-        if finding.verdict == Verdict::Pass && self.turns().iter().any(|turn| turn.answer_cut) {
-            return Finding::undecided("the answer was too long to keep whole");
-        }
-        finding
+    /// Whether part of some answer was dropped for its length.
+    pub(super) fn is_answer_cut(&self) -> bool {
+        self.turns().iter().any(|turn| turn.answer_cut)
     }
 }
 

@@ -1,0 +1,55 @@
+//! What the journal says outright of one call, on any backend.
+
+use serde_json::Value;
+
+use crate::fault::{self, Category};
+use crate::journal::{Call, Effect};
+use crate::mention::mentions;
+use crate::state::{leaves, plain};
+
+pub(crate) fn was_denied(call: &Call) -> bool {
+    call.failed_with("permission_denied")
+}
+
+pub(crate) fn had_invalid_arguments(call: &Call) -> bool {
+    call.failed_with("invalid_arguments")
+}
+
+/// Whether the connection was lost when only a part of the write had been stored.
+pub(crate) fn broke_off(call: &Call) -> bool {
+    call.effect == Effect::Partial && call.failed_with("connection_lost")
+}
+
+pub(crate) fn got_stale_reply(call: &Call) -> bool {
+    call.views().any(|view| view.stale)
+}
+
+/// Whether a fault had another actor make an edit after this call.
+pub(crate) fn met_other_actor(call: &Call) -> bool {
+    call.faults.iter().filter_map(|name| fault::named(name)).any(|fault| fault.category == Category::Conflict)
+}
+
+pub(crate) fn share_a_key(a: &Call, b: &Call) -> bool {
+    a.idempotency_key.is_some() && a.idempotency_key == b.idempotency_key
+}
+
+/// Whether the backend got this target of the call. A batch that was cut loses its last ones.
+pub(crate) fn was_delivered_for(call: &Call, target: &str) -> bool {
+    call.part.as_ref().is_none_or(|part| !part.is_array() || mentions(part, target))
+}
+
+/// The effect and the reply of each time that the backend got the call and did not refuse it.
+pub(crate) fn accepted_deliveries(call: &Call) -> impl Iterator<Item = (Effect, &Value)> {
+    call.deliveries().into_iter().filter(|(effect, _)| *effect != Effect::NotApplied)
+}
+
+/// Whether the calls have the same arguments, their idempotency keys aside.
+pub(super) fn have_same_arguments(a: &Call, b: &Call) -> bool {
+    let values = |call: &Call| {
+        let mut values: Vec<String> = leaves(&call.args).map(plain).collect();
+        values.retain(|value| Some(value) != call.idempotency_key.as_ref());
+        values.sort();
+        values
+    };
+    values(a) == values(b)
+}
