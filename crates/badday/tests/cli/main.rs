@@ -15,6 +15,7 @@ mod live;
 mod long_runs;
 mod model_agents;
 mod output;
+mod parity;
 mod project;
 mod promoting;
 mod provenance;
