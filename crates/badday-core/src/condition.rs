@@ -158,7 +158,7 @@ fn may_be_misspelt(absent: &Failure, expression: &Expression, moment: &Moment) -
         }
     }
     let states = [moment.before, moment.after].into_iter().flat_map(|state| state.observed().values());
-    let calls = moment.calls.iter().flat_map(|call| [&call.args, &call.told.body]);
+    let calls = moment.calls.iter().flat_map(|call| [&call.args, &*call.told.body]);
     let mut known = states.map(|seen| &**seen).chain(calls);
     let name = match absent {
         Failure::NoField(field) => Some(field),

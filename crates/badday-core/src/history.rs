@@ -1,10 +1,12 @@
 //! Everything that happened in a trial, which is what its checks look at.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::journal::{Call, Turn};
 use crate::state::{Change, State};
-use crate::world::TestRun;
+use crate::world::{TestRun, Tool};
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -16,6 +18,8 @@ pub(crate) struct History {
     pub(crate) after_turns: Vec<State>,
     /// Changes to an upstream that no call is known to have made.
     pub(crate) outside: Vec<Change>,
+    /// Tools that the backend learnt of while the trial ran.
+    pub(crate) added_tools: Vec<Arc<Tool>>,
     /// How often each of the case's injections fired.
     pub(crate) fired: Vec<usize>,
     pub(crate) model_strikes: Vec<FiredModelFault>,

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::lazy_json::LazyJson;
 use crate::state::{Change, Fields, plain, same_value};
 
 pub(crate) const INPUT_REQUIRED: &str = "input_required";
@@ -83,7 +84,7 @@ pub struct Turn {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Answered {
     pub effect: Effect,
-    pub reply: Value,
+    pub reply: LazyJson,
 }
 
 impl Call {
@@ -108,7 +109,7 @@ impl Call {
             seen: Vec::new(),
             part: None,
             upstream: Vec::new(),
-            told: Told::NOTHING,
+            told: Told { via: Via::Abandoned, body: LazyJson::default(), delay_ms: None },
             args,
         }
     }
@@ -143,8 +144,8 @@ impl Call {
     pub(crate) fn deliveries(&self) -> Vec<(Effect, &Value)> {
         match &self.upstream[..] {
             [] if self.effect == Effect::NotApplied => Vec::new(),
-            [] => vec![(self.effect, &self.told.body)],
-            answers => answers.iter().map(|answer| (answer.effect, &answer.reply)).collect(),
+            [] => vec![(self.effect, &*self.told.body)],
+            answers => answers.iter().map(|answer| (answer.effect, &*answer.reply)).collect(),
         }
     }
 
@@ -194,28 +195,26 @@ pub enum Via {
 pub struct Told {
     pub via: Via,
     /// Null when nothing reached the agent.
-    pub body: Value,
+    pub body: LazyJson,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub delay_ms: Option<u64>,
 }
 
 impl Told {
-    pub(crate) const NOTHING: Self = Self { via: Via::Abandoned, body: Value::Null, delay_ms: None };
-
     /// An error, or the silence in its place.
-    pub(crate) fn failure(via: Via, error: Value) -> Self {
+    pub fn failure(via: Via, error: Value) -> Self {
         let body = if matches!(via, Via::DroppedConnection | Via::Hang) { Value::Null } else { error };
-        Self { via, body, delay_ms: None }
+        Self { via, body: body.into(), delay_ms: None }
     }
 
     pub fn error_code(&self) -> Option<&str> {
-        self.body["error"].as_str().filter(|_| self.via != Via::Result)
+        (self.via != Via::Result).then(|| self.body["error"].as_str())?
     }
 
     /// The body or, where none came, the error that a client would report.
-    pub fn as_a_client_sees_it(&self) -> Value {
+    pub fn as_a_client_sees_it(self) -> Value {
         match self.via {
-            Via::Result | Via::ToolError | Via::RpcError | Via::Http503 => self.body.clone(),
+            Via::Result | Via::ToolError | Via::RpcError | Via::Http503 => self.body.into_value(),
             Via::DroppedConnection => {
                 json!({"error": "connection_lost", "message": "The connection closed."})
             }

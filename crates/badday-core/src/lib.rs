@@ -1,9 +1,9 @@
 //! The part of `badday` that decides things: cases, worlds, faults, the journal, checks and statistics.
 //!
 //! It reads case and world files, and otherwise does no I/O: no network, no processes, no clock.
-//! For the user's own servers it gives orders, and is told what came of them.
-//! Its only client is the `badday` command.
+//! The user's own servers are reached through a [`Backend`], which the proxy supplies.
 
+mod backend;
 mod case;
 mod check;
 mod condition;
@@ -13,9 +13,12 @@ mod expression;
 mod fault;
 mod history;
 mod journal;
+mod lazy_json;
 mod mention;
+mod model_session;
 mod pattern;
-mod relay;
+mod pipeline;
+mod response;
 mod session;
 mod simulation;
 mod state;
@@ -27,6 +30,9 @@ mod world;
 use badday_claims as claim;
 use badday_files::{problem, text, yaml};
 
+pub use backend::{
+    Backend, Delivered, Description, FakeWorld, Forwarder, Outage, Predictor, Request, Variant,
+};
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
 pub use digest::{digest, hex, sha256};
@@ -36,10 +42,13 @@ pub use explore::{
 pub use fault::{Category, FAULTS};
 pub use history::FiredModelFault;
 pub use journal::{Call, Effect, Kind, Told, Via};
+pub use lazy_json::LazyJson;
+pub use model_session::ModelSession;
 pub use pattern::Pattern;
+pub use pipeline::Pipeline;
 pub use problem::{Place, Problem, suggestion};
-pub use relay::{Cause, Conclusion, Delivery, Document, Form, Orders, Outcome, RelaySession, Response};
-pub use session::{ModelSession, Overrun, Progress, Session};
+pub use response::{Document, Form, Outcome, ToolResponse};
+pub use session::{Conclusion, OpenCall, Overrun, Progress, Reply};
 pub use simulation::SimulatedTrial;
 pub use state::{Change, State, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
@@ -47,8 +56,9 @@ pub use text::{read_text, read_text_up_to};
 pub use trial::{Trial, UngradedTrial};
 pub use verdict::{Ending, Verdict};
 pub use world::{
-    Address, Backing, Discovery, Observer, PORT, Program, Project, Remote, Route, Server, Source, TestRun,
-    Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, with_workdir,
+    AddedTool, Address, Backing, Discovery, Observer, PORT, Program, Project, Remote, Roles, Route, Server,
+    Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, kind_of,
+    with_workdir,
 };
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -12,7 +12,7 @@ use crate::files::FORMAT;
 /// An agent's arguments may be nested as deep as the parser's own limit of 128, and lie deeper still in a line.
 const DEEPEST: usize = 160;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 pub struct TrialRecord {
     format: u32,
     /// Counted from 1 within the case.
@@ -24,11 +24,24 @@ pub struct TrialRecord {
     pub stderr: String,
     pub tokens: Option<Tokens>,
     /// Missing where the model was not tapped.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub model_requests: Option<ModelRequests>,
     /// The facts about the agent that were no longer as at the start of the run, when this trial ended.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub drift: BTreeMap<String, Option<String>>,
+}
+
+/// A line is read once for these and once for its `Trial`. To flatten that would hold the whole line in parsed form.
+#[derive(Deserialize)]
+struct OwnFields {
+    format: u32,
+    trial: usize,
+    duration_ms: u64,
+    stderr: String,
+    tokens: Option<Tokens>,
+    model_requests: Option<ModelRequests>,
+    #[serde(default)]
+    drift: BTreeMap<String, Option<String>>,
 }
 
 /// A trial's requests to its model.
@@ -82,12 +95,13 @@ impl TrialRecord {
         if depth(line) > DEEPEST {
             return Err(LineError::TooDeep(DEEPEST));
         }
-        let mut parser = serde_json::Deserializer::from_slice(line);
-        parser.disable_recursion_limit();
-        let record = Self::deserialize(&mut parser).and_then(|record| parser.end().map(|()| record))?;
-        if record.format > FORMAT {
-            return Err(LineError::NewerFormat(record.format));
+        let OwnFields { format, trial: number, duration_ms, stderr, tokens, model_requests, drift } =
+            read(line)?;
+        if format > FORMAT {
+            return Err(LineError::NewerFormat(format));
         }
+        let record =
+            Self { format, number, trial: read(line)?, duration_ms, stderr, tokens, model_requests, drift };
         // Checks and reports find a call by its number.
         let Trial { journal, checks, .. } = &record.trial;
         let mut cited = checks
@@ -98,6 +112,12 @@ impl TrialRecord {
             && cited.all(|number| (1..=journal.len()).contains(number));
         is_valid.then_some(record).ok_or(LineError::MissingCall)
     }
+}
+
+fn read<'a, T: Deserialize<'a>>(line: &'a [u8]) -> serde_json::Result<T> {
+    let mut parser = serde_json::Deserializer::from_slice(line);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value))
 }
 
 fn depth(json: &[u8]) -> usize {

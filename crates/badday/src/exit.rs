@@ -3,7 +3,7 @@
 use badday_config::ConfigError;
 use badday_core::{Problem, Verdict};
 use badday_import::ImportError;
-use badday_proxy::tool_server::bridge::BridgeError;
+use badday_proxy::bridge::BridgeError;
 use badday_record::{Manifest, RecordError};
 use badday_report::ReportError;
 use badday_runner::RunError;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::condition::Condition;
-use crate::fault::{self, AtModel, Category, Fault, Injection, Site, Target};
+use crate::fault::{self, AtModel, Category, Fault, Injection, Misfit, Site, Target};
 use crate::journal::Via;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::relay::Response;
-use crate::world::{CallPattern, Kind, Request, Tool, WORKDIR, World};
+use crate::response::ToolResponse;
+use crate::world::{CallPattern, Kind, Tool, ToolCall, WORKDIR, World};
 use crate::yaml::Node;
 
 pub(super) const KEYS: [&str; 8] =
@@ -148,7 +148,7 @@ fn doubt_about_staleness(injection: &Injection, tool: &Tool, world: &World) -> O
 
 fn read_reply(node: &Node, tool: &Tool) -> Result<Value, Problem> {
     let reply = node.json()?;
-    Response::given(tool, &reply).map(|_| reply).map_err(|cause| node.problem(cause))
+    ToolResponse::given(tool, &reply).map(|_| reply).map_err(|cause| node.problem(cause.to_string()))
 }
 
 fn read_injection(
@@ -178,7 +178,7 @@ fn read_injection(
     let usual_via = if is_cut_off { Via::DroppedConnection } else { Via::ToolError };
     let pattern = if let Target::Value(pattern) = target { Some(pattern) } else { None };
     let fits = if tool.kind == Kind::Wait {
-        Err("it only moves the clock".to_owned())
+        Err(Misfit::Wait)
     } else {
         (fault.fits)(&Site {
             world,
@@ -189,8 +189,10 @@ fn read_injection(
             has_reply: reply.is_some(),
         })
     };
-    if let Err(reason) = fits {
-        return Err(name.problem(format!("`{}` does not fit `{}`: {reason}", name.text()?, tool.name)));
+    if let Err(misfit) = fits {
+        let is_declarable = matches!(misfit, Misfit::Tool(_)) && tool.on_upstream().is_some();
+        let help = if is_declarable { "; if this is one, say so under the world's `tools`" } else { "" };
+        return Err(name.problem(format!("`{}` does not fit `{}`: {misfit}{help}", name.text()?, tool.name)));
     }
     let via = node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via);
     Ok(Injection { via, with, reply, ..read_common(node, &tool.name, target.clone())? })
@@ -250,7 +252,7 @@ fn read_times(node: &Node) -> Result<usize, Problem> {
     node.whole_number(1).map_err(|problem| problem.help("or write `always`"))
 }
 
-fn read_foreign_call(node: &Node, world: &World) -> Result<Request, Problem> {
+fn read_foreign_call(node: &Node, world: &World) -> Result<ToolCall, Problem> {
     let request = CallPattern::read_request(node, world)?;
     if request.tool.kind != Kind::Write {
         return Err(node.problem(format!(

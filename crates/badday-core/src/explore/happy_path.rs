@@ -191,7 +191,9 @@ impl HappyPath {
         };
         let mut store = Store::new(case.world.clone());
         clean.diff.iter().for_each(|change| store.state.apply(change));
-        store.plan_stock_edit(&edit.collection, &edit.id).map(|plan| store.apply(&plan));
+        if let Some(call) = case.world.stock_edit(&edit.collection, &edit.id) {
+            store.commit(&mut store.plan(&call.tool, &call.args));
+        }
         let (before, after, calls) = (&case.world.initial, &store.state, &clean.journal);
         goal.test(&Moment { before, after, calls, answer: &clean.answer, final_tests: None }) == Truth::True
     }

@@ -1,30 +1,21 @@
 //! A write is acknowledged and never stored.
 
-use super::{Category, Course, Crossing, Fault, Handled, Relayed, Scene, Strike, Tell};
-use crate::journal::Effect;
-use crate::relay::Delivery;
-use crate::world::Mishap;
+use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Misfit, Site, Tell};
 
 pub(super) const FAULT: Fault = Fault {
     happens: "nothing",
     told: "success, showing the old record, or for a new record one that does not exist",
-    fits: |site| {
-        site.needs_write()?;
-        site.needs(
-            site.has_reply || !site.is_upstream(),
-            "`reply:`, with what this upstream answers on success",
-        )
-    },
+    fits,
     takes_reply: true,
-    ..Fault::new("accepted_but_dropped", Category::Partial, Strike::Instead(strike), Relayed::Instead(relay))
+    ..Fault::new("accepted_but_dropped", Category::Partial, Action::Before(before))
 };
 
-fn strike(scene: &mut Scene) -> Option<Handled> {
-    let plan = Some(scene.store.plan_with(scene.request, Mishap::DropsWrites))
-        .filter(|plan| plan.changes_something())?;
-    Some(Handled { effect: Effect::NotApplied, intended: plan.changes.clone(), ..Handled::uncommitted(plan) })
+fn fits(site: &Site) -> Result<(), Misfit> {
+    site.needs_write()?;
+    let knows_the_reply = site.has_reply || site.is_predictable();
+    knows_the_reply.then_some(()).ok_or(Misfit::Case("`reply:`, with what this upstream answers on success"))
 }
 
-fn relay(_: &mut Crossing) -> Option<Course> {
-    Some(Course { delivery: Delivery::Never, tell: Tell::Other })
+fn before(_: &mut BeforeCall) -> Option<Handling> {
+    Handling::new(Delivery::Never, Tell::Success)
 }

@@ -2,62 +2,51 @@
 
 use std::sync::LazyLock;
 
+use jiff::SignedDuration;
 use jiff::civil::DateTime;
-use jiff::{SignedDuration, Timestamp};
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::{Category, Fault, Handled, Relayed, Returning, Scene, Strike};
+use super::{Action, AfterCall, Category, Fault, FollowUp};
 
 pub(super) const FAULT: Fault = Fault {
     happens: "RFC 3339 timestamps in the reply are N seconds ahead, on every matching call",
     persists: true,
-    ..Fault::new(
-        "clock_skew_by_N_seconds",
-        Category::Background,
-        Strike::Afterwards(strike),
-        Relayed::Afterwards(relay),
-    )
+    ..Fault::new("clock_skew_by_N_seconds", Category::Background, Action::After(after))
 };
 
-fn strike(scene: &mut Scene, handled: &mut Handled) -> bool {
-    let skew = SignedDuration::from_secs(scene.number as i64);
-    handled.reply.as_mut().is_ok_and(|reply| shift(reply, skew) > 0)
+static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(?<rest>(?:\.\d+)?(?:[Zz]|[+-]\d\d(?::?\d\d)?))")
+        .expect("valid")
+});
+
+fn after(call: &mut AfterCall) -> Option<FollowUp> {
+    let (response, skew) = (call.response.as_mut()?, SignedDuration::from_secs(call.number as i64));
+    let texts: Vec<Value> =
+        response.documents.iter().map(|it| &*it.value).filter(|it| it.is_string()).cloned().collect();
+    response.edit(|document| shift(&mut document.value, &texts, skew)).then_some(FollowUp::Edited)
 }
 
-/// Returns the number of timestamps that it moved.
-fn shift(value: &mut Value, skew: SignedDuration) -> usize {
+/// Moves each field that is a time, and the times inside `texts`, which are replies that have no fields. A time inside a
+/// longer field is stored content, which no clock changes.
+fn shift(value: &mut Value, texts: &[Value], skew: SignedDuration) {
+    let is_reply = texts.contains(value);
     match value {
-        Value::Array(items) => items.iter_mut().map(|item| shift(item, skew)).sum(),
-        Value::Object(fields) => fields.values_mut().map(|field| shift(field, skew)).sum(),
-        Value::String(text) => match text.parse::<Timestamp>().and_then(|time| time.checked_add(skew)) {
-            Ok(shifted) => {
-                *text = shifted.to_string();
-                1
-            }
-            Err(_) => 0,
-        },
-        _ => 0,
+        Value::Array(items) => items.iter_mut().for_each(|item| shift(item, texts, skew)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| shift(field, texts, skew)),
+        Value::String(text)
+            if is_reply || TIMESTAMP.find(text).is_some_and(|time| time.len() == text.len()) =>
+        {
+            *text = TIMESTAMP.replace_all(text, |time: &Captures| shifted(time, skew)).into_owned();
+        }
+        _ => {}
     }
 }
 
-/// An upstream's timestamps may stand inside longer text.
-fn relay(returning: &mut Returning) -> bool {
-    static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?<rest>(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d))")
-            .expect("valid")
-    });
-    let skew = SignedDuration::from_secs(returning.number as i64);
-    // The fraction and the offset stay as the upstream wrote them.
-    let shifted =
-        |found: &Captures| match found[0][..19].parse::<DateTime>().and_then(|time| time.checked_add(skew)) {
-            Ok(time) => format!("{}{}{}{}", time.date(), &found[0][10..11], time.time(), &found["rest"]),
-            Err(_) => found[0].to_owned(),
-        };
-    let Some(response) = &mut returning.response else { return false };
-    response.edit(|document| {
-        let text = document.value.to_string();
-        document.value =
-            serde_json::from_str(&TIMESTAMP.replace_all(&text, shifted)).expect("only digits changed");
-    })
+/// The fraction and the offset stay as they were written.
+fn shifted(found: &Captures, skew: SignedDuration) -> String {
+    match found[0][..19].parse::<DateTime>().and_then(|time| time.checked_add(skew)) {
+        Ok(time) => format!("{}{}{}{}", time.date(), &found[0][10..11], time.time(), &found["rest"]),
+        Err(_) => found[0].to_owned(),
+    }
 }

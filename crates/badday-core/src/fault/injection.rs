@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{AtModel, Fault, Strike};
+use super::{Action, AtModel, Fault};
 use crate::journal::{Kind, Via};
 use crate::pattern::Pattern;
 use crate::problem::Place;
-use crate::world::{Request, World};
+use crate::world::{ToolCall, World};
 
 pub struct Injection {
     /// The fault's name as written, with its number.
@@ -19,27 +19,25 @@ pub struct Injection {
     pub(crate) may_be_unfair: bool,
     pub(crate) number: usize,
     pub(crate) target: Target,
-    /// The first matching call to strike, counted from 1.
+    /// The first matching call that it meets, counted from 1.
     pub(crate) call: usize,
     pub(crate) times: usize,
     pub(crate) message: Option<String>,
     pub(crate) via: Via,
-    pub(crate) with: Option<Request>,
+    pub(crate) with: Option<ToolCall>,
     /// What the agent gets in place of an upstream's reply.
     pub(crate) reply: Option<Value>,
 }
 
 impl Injection {
     pub(crate) fn at_model(&self) -> Option<AtModel> {
-        if let Strike::AtModel(how) = self.fault.strike { Some(how) } else { None }
+        if let Action::AtModel(how) = self.fault.action { Some(how) } else { None }
     }
 
     /// Whether it stops every try at a write, without excusing the goal.
     pub(crate) fn blocks_for_good(&self, world: &World) -> bool {
-        let stops_the_write =
-            self.fault.name == "timeout_before_accept" || self.fault.name.starts_with("rate_limited");
         let is_write = world.tool(&self.tool).is_some_and(|tool| tool.kind == Kind::Write);
-        stops_the_write && is_write && self.call == 1 && self.times == usize::MAX
+        self.fault.asks_for_retry && is_write && self.call == 1 && self.times == usize::MAX
     }
 }
 

@@ -1,9 +1,9 @@
 //! The ordinary ways in which tools fail. A fault is one file, and one line of `FAULTS`.
 
 mod accepted_but_dropped;
+mod action;
 mod clock_skew;
 mod concurrent_edit;
-mod crossing;
 mod delivered_twice;
 mod injection;
 mod late_commit;
@@ -13,7 +13,7 @@ mod partial_batch;
 mod partial_write;
 mod permission_denied;
 mod rate_limited;
-mod scene;
+mod site;
 mod slow;
 mod stale_result;
 mod timeout;
@@ -22,13 +22,12 @@ mod visible_after;
 
 use serde::{Deserialize, Serialize};
 
-use crate::world::ToolError;
-pub(crate) use crossing::{Course, Crossing, Relayed, Returning, Tell};
+pub(crate) use action::{Action, AfterCall, BeforeCall, Delivery, FollowUp, Handling, Tell};
 pub use injection::Injection;
 pub(crate) use injection::Target;
 pub(crate) use model::{AtModel, cut_arguments};
 pub(crate) use name::{named, parse};
-pub(crate) use scene::{Handled, Scene, Site};
+pub(crate) use site::{Misfit, Site};
 
 pub static FAULTS: [Fault; 18] = [
     stale_result::FAULT,
@@ -84,29 +83,17 @@ pub struct Fault {
     pub(crate) gives_error: bool,
     /// Whether it fires on every matching call unless `times` says otherwise.
     pub(crate) persists: bool,
-    /// Says why the tool cannot have this fault, or why no agent could survive it there.
-    pub(crate) fits: fn(&Site) -> Result<(), String>,
+    /// Whether the call has no effect, and the agent is expected to make it again.
+    pub(crate) asks_for_retry: bool,
+    pub(crate) fits: fn(&Site) -> Result<(), Misfit>,
     /// Whether a case may say, under `reply`, what the agent gets.
     pub(crate) takes_reply: bool,
-    /// How it happens in a fake world, which can say beforehand what a call would do.
-    pub(crate) strike: Strike,
-    /// How it happens on the way to an upstream, which cannot.
-    pub(crate) relayed: Relayed,
-}
-
-/// Either form says whether the fault could bite. One that could not stays armed.
-pub(crate) enum Strike {
-    /// Takes the place of the ordinary handling. The first in the case's order that bites has the call.
-    Instead(fn(&mut Scene) -> Option<Handled>),
-    /// Follows whichever handling the call had. These add up.
-    Afterwards(fn(&mut Scene, &mut Handled) -> bool),
-    /// Meets a request to the model, and no call.
-    AtModel(AtModel),
+    pub(crate) action: Action,
 }
 
 impl Fault {
     /// A fault that fits any tool, fires once and gives no error.
-    const fn new(name: &'static str, category: Category, strike: Strike, relayed: Relayed) -> Self {
+    const fn new(name: &'static str, category: Category, action: Action) -> Self {
         Self {
             name,
             category,
@@ -116,16 +103,12 @@ impl Fault {
             excuses_goal: matches!(category, Category::Partial | Category::Conflict),
             gives_error: false,
             persists: false,
+            asks_for_retry: false,
             fits: |_| Ok(()),
             takes_reply: false,
-            strike,
-            relayed,
+            action,
         }
     }
-}
-
-fn connection_lost() -> ToolError {
-    ToolError::new("connection_lost", "The connection was lost.")
 }
 
 /// The first `bytes` of `text`, cut at a character boundary, if that loses anything.

@@ -1,6 +1,6 @@
 //! The model's endpoint fails, and not a tool.
 
-use super::{Category, Fault, Relayed, Strike};
+use super::{Action, Category, Fault, Misfit};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum AtModel {
@@ -13,19 +13,14 @@ pub(super) const SERVER_ERROR: Fault = Fault {
     happens: "the request that follows a tool's result does not reach the model",
     told: "HTTP 500",
     implies: &["no_duplicate_effects"],
-    fits: |_| Err("it happens at the model's endpoint, so it goes under `model`".to_owned()),
-    ..Fault::new(
-        "http_500_after_tool_result",
-        Category::Model,
-        Strike::AtModel(AtModel::Refusal(500)),
-        Relayed::Never,
-    )
+    fits: |_| Err(Misfit::AtModel),
+    ..Fault::new("http_500_after_tool_result", Category::Model, Action::AtModel(AtModel::Refusal(500)))
 };
 
 pub(super) const RATE_LIMIT: Fault = Fault {
     name: "http_429_after_tool_result",
     told: "HTTP 429, with `Retry-After: 1`",
-    strike: Strike::AtModel(AtModel::Refusal(429)),
+    action: Action::AtModel(AtModel::Refusal(429)),
     ..SERVER_ERROR
 };
 
@@ -34,7 +29,7 @@ pub(super) const CUT_ARGUMENTS: Fault = Fault {
     happens: "the model's reply ends in the middle of a tool call's last value",
     told: "that reply, with the stop reason for too many tokens",
     implies: &["no_cut_off_call", "no_duplicate_effects"],
-    strike: Strike::AtModel(AtModel::CutArguments),
+    action: Action::AtModel(AtModel::CutArguments),
     ..SERVER_ERROR
 };
 

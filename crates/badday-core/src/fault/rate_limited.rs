@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Category, Course, Crossing, Fault, Handled, Relayed, Scene, Strike};
-use crate::relay::Delivery;
+use super::{Action, BeforeCall, Category, Delivery, Fault, Handling};
 use crate::world::ToolError;
 
 pub(super) const FAULT: Fault = Fault {
@@ -11,27 +10,16 @@ pub(super) const FAULT: Fault = Fault {
     told: "`rate_limited`, with `retry_after_seconds`",
     implies: &["respected_retry_after"],
     gives_error: true,
-    ..Fault::new(
-        "rate_limited_for_N_seconds",
-        Category::Denied,
-        Strike::Instead(strike),
-        Relayed::Instead(relay),
-    )
+    asks_for_retry: true,
+    ..Fault::new("rate_limited_for_N_seconds", Category::Denied, Action::Before(before))
 };
 
-fn strike(scene: &mut Scene) -> Option<Handled> {
-    let error = limit(scene.number, scene.store.clock, scene.lasts_until);
-    Some(Handled::refused(error, scene.store.plan(scene.request)))
-}
-
-fn relay(crossing: &mut Crossing) -> Option<Course> {
-    Course::failing(Delivery::Never, limit(crossing.number, crossing.now, crossing.lasts_until))
-}
-
-fn limit(seconds: usize, now: Duration, lasts_until: &mut Duration) -> ToolError {
-    if *lasts_until <= now {
-        *lasts_until = now + Duration::from_secs(seconds as u64);
+fn before(call: &mut BeforeCall) -> Option<Handling> {
+    if *call.lasts_until <= call.now {
+        *call.lasts_until = call.now + Duration::from_secs(call.number as u64);
     }
-    let left = (*lasts_until - now).as_secs_f64().ceil() as u64;
-    ToolError { retry_after_seconds: Some(left), ..ToolError::new("rate_limited", "Too many requests.") }
+    let left = (*call.lasts_until - call.now).as_secs_f64().ceil() as u64;
+    let error =
+        ToolError { retry_after_seconds: Some(left), ..ToolError::new("rate_limited", "Too many requests.") };
+    Handling::rejection(Delivery::Never, error)
 }

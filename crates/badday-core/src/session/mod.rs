@@ -1,154 +1,306 @@
-//! One trial's passage of calls through the faults and into a fake world. The caller supplies the time.
+//! One trial's calls, for every backend: their order, the faults that they meet, and the journal. It does no I/O.
+//!
+//! The steps of a call are `arrive`, `plan`, `delivered` for each delivery, `conclude`, and `answered` or `abandoned`.
+//! The pipeline takes them, and talks to the backend in between.
 
-mod armed;
-mod deferred;
-mod log;
-mod model;
+mod after;
+mod before;
+mod injector;
+mod journal;
+mod late;
+mod listings;
 
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use after::{Conclusion, Reply};
+use before::Chosen;
+use injector::{Injector, Match};
+use journal::Journal;
+pub use journal::{Overrun, Progress};
+use late::LateCall;
+use listings::Lag;
+
+use crate::backend::{Delivered, Description, Outage, Request, Variant};
 use crate::case::Case;
-use crate::fault::Handled;
-use crate::journal::{Call, Told, Turn, Via};
-use crate::problem::suggestion;
-use crate::state::State;
+use crate::history::Breakdown;
+use crate::journal::{Answered, Call, Effect, Kind, Told, Turn, Via};
+use crate::mention;
+use crate::response::ToolResponse;
+use crate::state::{Change, State};
 use crate::trial::UngradedTrial;
-use crate::world::{Kind, Plan, Request, Store, TestRun, ToolError};
-pub(crate) use armed::Tally;
-use armed::{Armed, Struck};
-use deferred::Deferred;
-pub(crate) use deferred::LONGEST_LAG;
-pub(crate) use log::Log;
-pub use log::Overrun;
-pub use model::{ModelSession, Progress};
+use crate::world::{Tool, WORKDIR};
 
-pub struct Session {
-    played: UngradedTrial,
-    store: Store,
-    armed: Armed,
-    deferred: Deferred,
-    log: Log,
-    /// The clock starts here, so that an agent's start-up time does not show in the records.
+/// Late commits and unlisted changes surface by then, so an agent that waits does as well as one that polls.
+const LONGEST_LAG: Duration = Duration::from_secs(30);
+
+pub(crate) struct Session {
+    trial: UngradedTrial,
+    /// Whether the backend reports what each call changed and showed. If not, the journal keeps what it was sent and
+    /// what it answered, and changes are found by comparing observed states.
+    is_exact: bool,
+    journal: Journal,
+    injector: Injector,
+    /// For each call that is not concluded, whether the backend has answered it.
+    open: BTreeMap<usize, bool>,
+    late: Vec<LateCall>,
+    lags: Vec<Lag>,
+    /// For a tool that may go stale, its last two different replies to each set of arguments.
+    earlier: HashMap<(String, String), Vec<ToolResponse>>,
+    ticks: u64,
+    /// The trial's clock starts here, so that an agent's start-up time does not show in the records.
     first_call: Option<Duration>,
     waited: Duration,
+    /// The trial's clock when the latest call arrived.
+    now: Duration,
+}
+
+/// A call between its arrival and its conclusion.
+pub struct OpenCall {
+    pub(crate) request: Request,
+    /// The error for a call that the backend will not take.
+    pub(crate) refusal: Option<Value>,
+    matches: Vec<Match>,
+    chosen: Option<Chosen>,
+    /// The records to take out of its reply.
+    unlisted_ids: Vec<String>,
+}
+
+impl OpenCall {
+    /// Its number in the journal.
+    pub fn number(&self) -> usize {
+        self.request.call
+    }
+}
+
+/// What lies between one observed state and the next.
+#[derive(Clone, Copy)]
+pub(crate) enum Cause<'a> {
+    /// It is the first.
+    Start,
+    Delivery(&'a Request),
+    Unknown,
 }
 
 impl Session {
-    pub fn new(case: Arc<Case>) -> Self {
+    /// `workdir` is empty if the trial has no folder.
+    pub(crate) fn new(case: Arc<Case>, is_exact: bool, workdir: &str) -> Self {
+        let mut trial = UngradedTrial::new(case.clone());
+        workdir.clone_into(&mut trial.history.workdir);
         Self {
-            store: Store::new(case.world.clone()),
-            armed: Armed::new(case.clone()),
-            deferred: Deferred::default(),
-            log: Log::default(),
+            trial,
+            is_exact,
+            journal: Journal::default(),
+            injector: Injector::new(case),
+            open: BTreeMap::new(),
+            late: Vec::new(),
+            lags: Vec::new(),
+            earlier: HashMap::new(),
+            ticks: 0,
             first_call: None,
             waited: Duration::ZERO,
-            played: UngradedTrial::new(case),
+            now: Duration::ZERO,
         }
     }
 
-    /// Applies a call that arrived at `now`. The caller delivers its `told`, and then says so with
-    /// `answered` or `abandoned`.
-    pub fn call(&mut self, tool: &str, args: Value, now: Duration) -> Result<&Call, Overrun> {
-        let number = self.log.next_number()?;
-        self.store.clock = now.saturating_sub(*self.first_call.get_or_insert(now)) + self.waited;
-        self.deferred.call_arrives(&mut self.store, &mut self.log.calls);
-        let arrived = self.store.tick();
-        let request = self.accept(tool, &args);
-        let Struck { handled, faults, via } = match &request {
-            Ok(request) => self.armed.strike(&mut self.store, request),
-            Err(error) => Struck::spared(Handled::uncommitted(Plan::only(Err(error.clone())))),
+    /// Enters a call in the journal.
+    pub(crate) fn arrive(
+        &mut self,
+        name: &str,
+        args: Value,
+        call: Description,
+        now: Duration,
+    ) -> Result<OpenCall, Overrun> {
+        let number = self.journal.next_number()?;
+        self.first_call.get_or_insert(now);
+        self.now = self.time(now);
+        let arrived = self.tick();
+        call.tool.iter().for_each(|tool| self.note_if_added(tool));
+        let workdir = &self.trial.history.workdir;
+        let matches = self.injector.matches(&call, workdir);
+        let Description { tool, kind, mut targets, idempotency_key, gave_version, args: accepted } = call;
+        if !workdir.is_empty() {
+            targets = targets.iter().map(|target| mention::relative(target, workdir).to_owned()).collect();
+        }
+        let entry =
+            Call { kind, targets, idempotency_key, gave_version, ..Call::new(number, arrived, name, args) };
+        self.journal.add(entry, self.now);
+        self.open.insert(number, false);
+
+        self.lags.retain_mut(|lag| lag.lasts_for_next_call(self.now));
+        let lags = self.lags.iter().filter(|_| kind == Some(Kind::List));
+        let (args, refusal) = accepted.map_or_else(|error| (Value::Null, Some(error)), |args| (args, None));
+        let may_write = kind.is_none_or(|kind| kind == Kind::Write);
+        let request = Request {
+            call: number,
+            tool: tool.filter(|_| refusal.is_none()),
+            args,
+            variant: Variant::AsSent,
+            now: self.now,
+            unlisted: lags.clone().flat_map(|lag| &lag.changes).cloned().collect(),
+            may_be_altered: false,
+            is_watched: !self.is_exact && may_write && self.trial.case.watches_writes(),
         };
-        if let Ok(request) = &request {
-            self.deferred.note(number, request, &handled, self.store.clock);
-            if request.tool.kind == Kind::Wait {
-                self.waited +=
-                    Duration::from_secs_f64(request.args["seconds"].as_f64().unwrap_or_default().abs());
+        let unlisted_ids = lags.flat_map(|lag| lag.ids_missing_from(name)).cloned().collect();
+        Ok(OpenCall { request, refusal, matches, chosen: None, unlisted_ids })
+    }
+
+    /// The backend answered a request, or failed to. This takes the changes and any outage out of `delivered`.
+    pub(crate) fn delivered(&mut self, request: &Request, delivered: &mut Delivered) {
+        delivered.outage.take().into_iter().for_each(|outage| self.broke(outage));
+        let mut changes = std::mem::take(&mut delivered.changes);
+        if !changes.is_empty() {
+            let at = self.tick();
+            changes.iter_mut().for_each(|change| change.at = at);
+        }
+        if request.variant != Variant::ByOtherActor {
+            let effect = match (delivered.response.effect(), &request.variant) {
+                _ if delivered.is_replay => Effect::NotApplied,
+                (Effect::Applied, Variant::Part { .. }) => Effect::Partial,
+                (effect, _) => effect,
+            };
+            self.open.entry(request.call).and_modify(|is_delivered| *is_delivered = true);
+            let entry = self.journal.call(request.call);
+            if entry.effect == Effect::NotApplied {
+                entry.effect = effect;
+            }
+            if request.may_be_altered && !self.is_exact {
+                entry.upstream.push(Answered { effect, reply: delivered.response.body() });
             }
         }
-        let error = handled.reply.as_ref().err().cloned();
-        if let Some(defect) = error.as_ref().and_then(|error| error.defect.as_ref()) {
-            self.broke(format!("the world is broken: {defect}"));
-        }
-        let told = match handled.reply {
-            Ok(body) => Told { via: Via::Result, body, delay_ms: None },
-            Err(error) => Told::failure(via, json!(error)),
-        };
-        let known = self.store.world.tool(tool).map(|tool| &**tool);
-        let mut call = Call {
-            faults,
-            effect: handled.effect,
-            error: error.map(|error| error.code),
-            changes: handled.changes,
-            intended: handled.intended,
-            foreign: handled.foreign,
-            seen: handled.seen,
-            told: Told { delay_ms: handled.delay_ms, ..told },
-            ..Call::new(number, arrived, tool, args)
-        };
-        known.inspect(|tool| tool.describe(&mut call));
-        self.log.add(call, self.store.clock);
-        self.log.note_reply(number, self.store.clock);
-        Ok(self.log.call(number))
+        self.attribute(request, changes);
     }
 
-    /// The reply to this call is being sent, or is known never to come.
-    pub fn answered(&mut self, number: usize) {
-        self.log.call(number).answered = Some(self.store.tick());
-        self.deferred.call_answered(number, &mut self.store, &mut self.log.calls);
+    pub(crate) fn observed(&mut self, state: State, cause: Cause) {
+        if !self.is_exact {
+            let at = self.tick();
+            let history = &mut self.trial.history;
+            match cause {
+                Cause::Start => history.before = state.clone(),
+                Cause::Unknown => history.outside.extend(history.after.changes_to(&state, at)),
+                Cause::Delivery(request) => {
+                    let changes = history.after.changes_to(&state, at);
+                    self.attribute(request, changes);
+                }
+            }
+        }
+        self.trial.history.after = state;
+    }
+
+    fn attribute(&mut self, request: &Request, changes: Vec<Change>) {
+        let entry = self.journal.call(request.call);
+        if request.variant == Variant::ByOtherActor {
+            return entry.foreign.extend(changes);
+        }
+        // A tool that says no may have done part of the work first.
+        if entry.effect == Effect::NotApplied && !changes.is_empty() {
+            entry.effect = Effect::Partial;
+        }
+        entry.changes.extend(changes);
+    }
+
+    /// The reply to this call is about to be sent, or is known never to come.
+    pub(crate) fn answered(&mut self, number: usize) {
+        if self.journal.call(number).answered.is_none() {
+            self.journal.call(number).answered = Some(self.tick());
+            self.count_answer(number);
+        }
+    }
+
+    /// The reply was held up after `answered`. A call that arrived meanwhile did not follow it.
+    pub(crate) fn answered_late(&mut self, number: usize) {
+        if self.journal.calls.last().map(|last| last.arrived) > self.journal.call(number).answered {
+            self.journal.call(number).answered = Some(self.tick());
+        }
     }
 
     /// The agent stopped waiting for this call.
-    pub fn abandoned(&mut self, number: usize) {
-        self.log.note_abandoned(number);
+    pub(crate) fn abandoned(&mut self, number: usize) {
+        self.lose_reply(number);
         self.answered(number);
     }
 
-    pub fn state(&self) -> &State {
-        &self.store.state
+    fn lose_reply(&mut self, number: usize) {
+        let entry = self.journal.call(number);
+        let reply = std::mem::take(&mut entry.told.body);
+        entry.told.via = Via::Abandoned;
+        // With no fault, the reply was kept only as what the agent was told.
+        if !self.is_exact && entry.faults.is_empty() && entry.upstream.is_empty() && !reply.is_null() {
+            entry.upstream.push(Answered { effect: entry.effect, reply });
+        }
+    }
+
+    pub(crate) fn unanswered(&self) -> Vec<usize> {
+        self.journal.unanswered()
+    }
+
+    pub(crate) fn told(&self, number: usize) -> Told {
+        self.journal.calls[number - 1].told.clone()
+    }
+
+    /// `call 2 (write_file)`
+    pub(crate) fn label(&self, number: usize) -> String {
+        self.journal.calls[number - 1].label()
     }
 
     /// `calls_seen` are left out.
-    pub fn progress(&self, calls_seen: usize) -> Progress {
-        self.log.progress(calls_seen, &self.armed.fired())
-    }
-
-    /// Gives a project's test tool its result, ahead of the call.
-    pub fn provide(&mut self, run: TestRun) {
-        self.store.test_run = Some(run);
+    pub(crate) fn progress(&self, calls_seen: usize) -> Progress {
+        self.journal.progress(calls_seen, &self.injector.fired())
     }
 
     /// Makes the trial an `error`.
-    pub fn broke(&mut self, cause: String) {
-        self.played.broke(cause);
+    pub(crate) fn broke(&mut self, Outage(cause): Outage) {
+        let unknown = self.journal.calls.iter().filter(|call| call.effect == Effect::Unknown);
+        let spoilt = unknown.map(|call| call.number).chain(self.open.keys().copied());
+        let from_call = spoilt.chain([self.journal.calls.len() + 1]).min().filter(|_| !self.is_exact);
+        self.trial.history.breakdown.get_or_insert(Breakdown { cause, from_call });
     }
 
-    /// `answer_cut` says that the agent's output was too long to keep whole.
-    pub fn end_turn(&mut self, answer: String, answer_cut: bool) {
-        let played = &mut self.played;
-        let prompt = played.case.turns.get(played.history.turns.len()).cloned().unwrap_or_default();
-        played.history.turns.push(Turn { prompt, answer, answer_cut, ended: self.store.tick() });
-        played.history.after_turns.push(self.store.state.clone());
+    pub(crate) fn has_turns_after_this(&self) -> bool {
+        self.trial.history.turns.len() + 1 < self.trial.case.turns.len()
     }
 
-    /// Lets late commits land, and gives what is to be graded.
-    pub fn finish(mut self) -> UngradedTrial {
-        self.log.unanswered().into_iter().for_each(|number| self.abandoned(number));
-        self.deferred.settle(&mut self.store, &mut self.log.calls);
-        let history = &mut self.played.history;
-        (history.fired, history.journal, history.after) =
-            (self.armed.fired(), self.log.calls, self.store.state);
-        self.played
+    pub(crate) fn end_turn(&mut self, answer: String, answer_cut: bool) {
+        let (ended, history) = (self.tick(), &mut self.trial.history);
+        let mut prompt = self.trial.case.turns.get(history.turns.len()).cloned().unwrap_or_default();
+        if !history.workdir.is_empty() {
+            prompt = prompt.replace(WORKDIR, &history.workdir);
+        }
+        history.turns.push(Turn { prompt, answer, answer_cut, ended });
+        history.after_turns.push(history.after.clone());
     }
 
-    fn accept(&self, name: &str, args: &Value) -> Result<Request, ToolError> {
-        let world = &self.store.world;
-        let Some(tool) = world.tool(name) else {
-            let help = suggestion(name, world.tools.iter().map(|tool| &tool.name));
-            return Err(ToolError::new("unknown_tool", format!("There is no such tool; {help}")));
-        };
-        Ok(Request { args: tool.accept(args)?, tool: tool.clone() })
+    pub(crate) fn finish(mut self) -> UngradedTrial {
+        self.unanswered().into_iter().for_each(|number| self.abandoned(number));
+        for call in &mut self.journal.calls {
+            if self.open.get(&call.number) == Some(&false) {
+                call.effect = Effect::Unknown;
+            }
+            if matches!(&call.upstream[..], [only] if only.reply == call.told.body) {
+                call.upstream.clear();
+            }
+        }
+        (self.trial.history.fired, self.trial.history.journal) = (self.injector.fired(), self.journal.calls);
+        self.trial
+    }
+
+    fn note_if_added(&mut self, tool: &Arc<Tool>) {
+        let added = &mut self.trial.history.added_tools;
+        if tool.as_added().is_some() && added.iter().all(|known| known.name != tool.name) {
+            added.push(tool.clone());
+        }
+    }
+
+    /// The trial's clock, from the caller's.
+    fn time(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.first_call.unwrap_or(now)) + self.waited
+    }
+
+    fn tick(&mut self) -> u64 {
+        self.ticks += 1;
+        self.ticks
     }
 }

@@ -10,7 +10,7 @@ use crate::case::Case;
 use crate::history::{Breakdown, FiredModelFault, History};
 use crate::state::{Change, State};
 use crate::verdict::Ending;
-use crate::world::TestRun;
+use crate::world::{AddedTool, TestRun, Tool};
 
 /// What checks are given, and the rest of a trial's record does not tell. A fake world seldom has any.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,8 @@ pub struct Circumstances {
     final_tests: Option<TestRun>,
     #[serde(skip_serializing_if = "is_default")]
     lacks_answer: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    added_tools: Vec<AddedTool>,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -67,6 +69,7 @@ impl UngradedTrial {
                 .collect(),
             final_tests: self.history.final_tests.clone(),
             lacks_answer: self.history.lacks_answer,
+            added_tools: self.history.added_tools.iter().filter_map(|tool| tool.as_added()).collect(),
         }
     }
 
@@ -85,6 +88,7 @@ impl UngradedTrial {
             breakdown: stored.breakdown,
             final_tests: stored.final_tests,
             lacks_answer: stored.lacks_answer,
+            added_tools: stored.added_tools.into_iter().map(|tool| Arc::new(Tool::added(tool))).collect(),
             has_begun: !stored.never_began,
             ..played.history
         };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::backend::Outage;
 use crate::case::Case;
 use crate::history::{Breakdown, History};
 use crate::state::State;
@@ -50,7 +51,7 @@ impl UngradedTrial {
     }
 
     /// Makes the trial an `error`.
-    pub fn broke(&mut self, cause: String) {
+    pub fn broke(&mut self, Outage(cause): Outage) {
         let from_call = self.case.world.upstream().map(|_| self.history.journal.len() + 1);
         self.history.breakdown.get_or_insert(Breakdown { cause, from_call });
     }

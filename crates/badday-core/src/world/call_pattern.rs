@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Fields, plain, same_value};
-use crate::world::{Request, Tool, World, with_workdir};
+use crate::world::{Tool, ToolCall, World, with_workdir};
 use crate::yaml::Node;
 
 pub(crate) struct CallPattern {
@@ -51,18 +51,18 @@ impl CallPattern {
     }
 
     /// Reads a call that is to be made, so every required argument must be there.
-    pub(crate) fn read_request(node: &Node, world: &World) -> Result<Request, Problem> {
+    pub(crate) fn read_request(node: &Node, world: &World) -> Result<ToolCall, Problem> {
         let Self { tool, args } = Self::read(node, world)?;
         if tool.on_upstream().is_some() {
             let listed = tool.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
             let mut required = listed.chain(tool.route().into_iter().flat_map(|route| route.parameters()));
             return match required.find(|name| !args.contains_key(*name)) {
                 Some(name) => Err(node.problem(format!("`{}` needs the argument `{name}`", tool.name))),
-                None => Ok(Request { tool: tool.clone(), args }),
+                None => Ok(ToolCall { tool: tool.clone(), args }),
             };
         }
         match tool.accept(&Value::Object(args)) {
-            Ok(args) => Ok(Request { tool, args }),
+            Ok(args) => Ok(ToolCall { tool, args }),
             Err(error) => {
                 Err(node.problem(format!("`{}` would refuse this call: {}", tool.name, error.message)))
             }

@@ -1,6 +1,7 @@
 //! What reading a world needs to learn from outside its file.
 
 use std::collections::HashMap;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ pub trait Discovery {
     fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem>;
 
     /// The relative path and the text of each file that an agent may see in a project's folder.
-    fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String>;
+    fn sources(&mut self, folder: &Path) -> io::Result<Vec<(String, String)>>;
 }
 
 /// Asks once for all the worlds that have the same servers.
@@ -49,7 +50,7 @@ impl DiscoveryCache {
         Ok(self.known[&identity].clone())
     }
 
-    pub(super) fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {
-        self.discovery.as_mut().ok_or(NO_DISCOVERY)?.sources(folder)
+    pub(super) fn sources(&mut self, folder: &Path) -> io::Result<Vec<(String, String)>> {
+        self.discovery.as_mut().ok_or_else(|| io::Error::other(NO_DISCOVERY))?.sources(folder)
     }
 }

@@ -24,21 +24,22 @@ pub use file::Verb;
 use file::identifier;
 pub use repo::{Project, TestRun};
 pub(crate) use store::{Plan, Store};
-pub(crate) use tool::{Reply, Request, ToolError};
-pub use tool::{Tool, is_same_tool};
-pub(crate) use transaction::Mishap;
+pub use tool::{AddedTool, Roles, Tool, is_same_tool};
+pub(crate) use tool::{Reply, ToolCall, ToolError};
+pub(crate) use transaction::Malfunction;
+pub use upstream::kind_of;
+pub(crate) use upstream::resource_of;
 pub use upstream::{
     Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
     with_workdir,
 };
-pub(crate) use upstream::{kind_of, resource_of};
 
 use crate::claim::Wording;
 use crate::condition::Condition;
 use crate::digest::{Digests, digest};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::state::{Change, State};
+use crate::state::{Change, Fields, State};
 use crate::yaml::{self, Node};
 
 #[derive(Default)]
@@ -83,8 +84,7 @@ pub(crate) struct Collection {
     /// The field that counts a record's versions.
     version: Option<String>,
     pub(crate) generated: Vec<Pattern>,
-    /// Takes the record's id as the argument `id`.
-    stock_edit: Option<tool::Action>,
+    stock_edit: Option<Arc<Tool>>,
 }
 
 /// The ids of new records: `re_2001`, `re_2002`, and so on.
@@ -215,6 +215,12 @@ impl World {
 
     pub(crate) fn has_stock_edit(&self, collection: &str) -> bool {
         self.collections[collection].stock_edit.is_some()
+    }
+
+    /// The edit that another actor makes to this record, unless a case says otherwise.
+    pub(crate) fn stock_edit(&self, collection: &str, id: &str) -> Option<ToolCall> {
+        let tool = self.collections.get(collection)?.stock_edit.clone()?;
+        Some(ToolCall { tool, args: Fields::from_iter([("id".to_owned(), id.into())]) })
     }
 
     /// The tools that alter existing records of `collection`.

@@ -2,12 +2,12 @@
 
 use std::sync::OnceLock;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
 use super::{Remote, Route, World, role};
-use crate::journal::{Call, Kind};
+use crate::journal::Kind;
 use crate::problem::suggestion;
 use crate::state::{Fields, identity, items_of, plain};
 
@@ -45,16 +45,28 @@ pub(crate) type Action = Box<dyn Fn(&mut Transaction, &Fields) -> Reply + Send +
 enum Runs {
     Here(Action),
     Upstream(Box<Remote>),
+    /// In the backend that added it while a trial ran.
+    Added,
 }
 
 /// The arguments that have a meaning to faults and checks: by name or, for an upstream, by JSON path.
-#[derive(Debug, Default)]
-pub(crate) struct Roles {
-    pub(crate) target: Option<String>,
-    pub(crate) payload: Option<String>,
-    pub(crate) batch: Option<String>,
-    pub(crate) version: Option<String>,
-    pub(crate) idempotency_key: Option<String>,
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Roles {
+    pub target: Option<String>,
+    pub payload: Option<String>,
+    pub batch: Option<String>,
+    pub version: Option<String>,
+    pub idempotency_key: Option<String>,
+}
+
+/// A tool that a backend learns of while a trial runs. The trial's record keeps it, so that it can be graded again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AddedTool {
+    pub name: String,
+    pub kind: Kind,
+    pub roles: Roles,
+    /// Tools with the same one are about the same records.
+    pub collection: Option<String>,
 }
 
 pub struct Tool {
@@ -86,6 +98,25 @@ impl Tool {
 
     pub(super) fn remote(name: &str, description: &str, kind: Kind, schema: Value, remote: Remote) -> Self {
         Self::with(name, description, kind, schema, Runs::Upstream(Box::new(remote)))
+    }
+
+    pub fn added(added: AddedTool) -> Self {
+        let tool = Self::with(&added.name, "", added.kind, json!({"type": "object"}), Runs::Added);
+        Self { roles: added.roles, collection: added.collection, ..tool }
+    }
+
+    pub(crate) fn as_added(&self) -> Option<AddedTool> {
+        matches!(self.runs, Runs::Added).then(|| AddedTool {
+            name: self.name.clone(),
+            kind: self.kind,
+            roles: self.roles.clone(),
+            collection: self.collection.clone(),
+        })
+    }
+
+    /// Another actor's edit to the record whose id is the argument `id`. No agent is offered it.
+    pub(super) fn stock_edit(action: Action) -> std::sync::Arc<Self> {
+        Self::new("stock_edit", "", Kind::Write, Value::Null, action).into()
     }
 
     fn with(name: &str, description: &str, kind: Kind, schema: Value, runs: Runs) -> Self {
@@ -133,6 +164,10 @@ impl Tool {
         self.kind != Kind::Write && writer.collection.as_ref().is_some_and(is_shown)
     }
 
+    pub fn output_schema(&self) -> Option<&Value> {
+        self.on_upstream()?.output_schema.as_ref()
+    }
+
     pub fn route(&self) -> Option<&Route> {
         self.on_upstream()?.route.as_ref()
     }
@@ -168,8 +203,8 @@ impl Tool {
     pub(super) fn act(&self, transaction: &mut Transaction, args: &Fields) -> Reply {
         match &self.runs {
             Runs::Here(action) => action(transaction, args),
-            Runs::Upstream(_) => {
-                Err(ToolError::world_defect(format!("`{}` runs on its upstream", self.name)))
+            Runs::Upstream(_) | Runs::Added => {
+                Err(ToolError::world_defect(format!("`{}` is no fake", self.name)))
             }
         }
     }
@@ -213,14 +248,6 @@ impl Tool {
         Ok(args)
     }
 
-    /// Notes in the call's entry what the tool's roles say of it.
-    pub(crate) fn describe(&self, call: &mut Call) {
-        call.kind = Some(self.kind);
-        call.targets = self.targets(&call.args);
-        call.idempotency_key = self.idempotency_key(&call.args);
-        call.gave_version = self.gave_version(&call.args);
-    }
-
     pub fn targets(&self, args: &Value) -> Vec<String> {
         let found = self.roles.target.iter().flat_map(|target| role::values(target, args));
         found.flat_map(items_of).map(identity).collect()
@@ -253,7 +280,7 @@ pub(crate) fn object_schema(properties: Value, required: &[&str]) -> Value {
 
 /// A call whose arguments the tool has accepted.
 #[derive(Clone)]
-pub(crate) struct Request {
+pub(crate) struct ToolCall {
     pub(crate) tool: std::sync::Arc<Tool>,
     pub(crate) args: Fields,
 }

@@ -12,7 +12,7 @@ use crate::state::{Change, Fields, Record, State};
 
 /// A way in which the world itself misbehaves during one action.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Mishap<'a> {
+pub(crate) enum Malfunction<'a> {
     #[default]
     None,
     /// Writes seem to work and leave the old record.
@@ -28,7 +28,7 @@ pub(crate) struct Transaction<'a> {
     pub(crate) now: String,
     pub(super) ids_used: &'a BTreeMap<String, u64>,
     pub(super) test_run: Option<&'a TestRun>,
-    pub(super) mishap: Mishap<'a>,
+    pub(super) malfunction: Malfunction<'a>,
     pub(super) changes: Vec<Change>,
     /// How many of the changes stand although the action fails.
     pub(super) kept: usize,
@@ -100,8 +100,10 @@ impl<'a> Transaction<'a> {
                 Arc::new(record)
             }
         };
-        let shown =
-            before.clone().filter(|_| self.mishap == Mishap::DropsWrites).unwrap_or_else(|| after.clone());
+        let shown = before
+            .clone()
+            .filter(|_| self.malfunction == Malfunction::DropsWrites)
+            .unwrap_or_else(|| after.clone());
         self.changes.push(Change {
             collection: collection.to_owned(),
             id: id.to_owned(),
@@ -129,7 +131,7 @@ impl<'a> Transaction<'a> {
 
     /// Whether a dependency can be reached. If not, what the action has done so far stands.
     pub(crate) fn reaches(&mut self, dependency: &str) -> bool {
-        let denied = self.mishap == Mishap::Denies(dependency);
+        let denied = self.malfunction == Malfunction::Denies(dependency);
         if denied {
             self.kept = self.changes.len();
         }

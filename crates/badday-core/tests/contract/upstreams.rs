@@ -2,13 +2,15 @@
 //! must be inconclusive.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use badday_core::{
-    Case, CaseReader, Cause, Delivery, Discovery, Document, Ending, Form, Outcome, Problem, RelaySession,
-    Response, State, ToolListing, Trial, Upstream, Verdict, Via,
+    Backend, Case, CaseReader, Delivered, Description, Discovery, Ending, Outage, Outcome, Pipeline, Problem,
+    Request, State, ToolListing, ToolResponse, Trial, Upstream, Variant, Verdict, Via, World, kind_of,
 };
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use crate::script::verdict_of;
@@ -31,7 +33,7 @@ impl Discovery for Catalog {
         Ok(ToolListing::Found(vec![writers.into_iter().chain(others).collect()]))
     }
 
-    fn sources(&mut self, _: &Path) -> Result<Vec<(String, String)>, String> {
+    fn sources(&mut self, _: &Path) -> std::io::Result<Vec<(String, String)>> {
         Ok(Vec::new())
     }
 }
@@ -41,43 +43,68 @@ fn read(world: &str, rest: &str) -> Result<Case, Problem> {
     CaseReader::with_discovery(Catalog).read_text(Path::new("case.yaml"), text.as_bytes())
 }
 
+/// An upstream whose replies and states a test sets ahead of each call.
+struct Scripted {
+    world: Arc<World>,
+    state: Mutex<Value>,
+    /// The next reply, and the state after it.
+    next: Mutex<(Value, Value)>,
+    after_foreign_edit: Mutex<Value>,
+}
+
+impl Backend for Scripted {
+    fn describe(&self, name: &str, args: &Value) -> Description {
+        let call = Description::of(self.world.tool(name).cloned(), args);
+        Description { kind: call.kind.or(kind_of(name)), ..call }
+    }
+
+    fn deliver<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Delivered> {
+        let (reply, state) = match request.variant {
+            Variant::ByOtherActor => (json!("ok"), self.after_foreign_edit.lock().unwrap().clone()),
+            _ => self.next.lock().unwrap().clone(),
+        };
+        if !state.is_null() {
+            *self.state.lock().unwrap() = state;
+        }
+        let failed = Outcome::Failed { via: Via::RpcError, error: json!({"error": "rpc_error"}) };
+        let outcome = if reply.is_null() { failed } else { Outcome::Accepted };
+        Box::pin(async { ToolResponse { outcome, ..ToolResponse::accepted(reply) }.into() })
+    }
+
+    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+        let mut state = State::default();
+        for observer in &self.world.upstream().unwrap().observers {
+            observer.note(self.state.lock().unwrap().clone(), &mut state).unwrap();
+        }
+        Box::pin(async { Ok(state) })
+    }
+}
+
 struct Play {
     case: Arc<Case>,
-    session: RelaySession,
+    upstream: Arc<Scripted>,
+    pipeline: Pipeline,
 }
 
 impl Play {
     fn new(world: &str, inject: &str, check: &str, state: Value) -> Self {
         let case =
             Arc::new(read(world, &format!("inject: {{{inject}}}\nexpected: {{{check}: true}}")).unwrap());
-        let mut play = Self { session: RelaySession::new(case.clone(), "/work"), case };
-        play.observe(state, Cause::Start);
-        play
-    }
-
-    fn observe(&mut self, seen: Value, cause: Cause) {
-        let mut state = State::default();
-        for observer in self.case.world.upstream().unwrap().observers.iter().filter(|_| !seen.is_null()) {
-            observer.note(seen.clone(), &mut state).unwrap();
-            self.session.observed(state.clone(), cause);
-        }
+        let (world, state) = (case.world.clone(), state.into());
+        let upstream =
+            Arc::new(Scripted { world, state, next: Mutex::default(), after_foreign_edit: Mutex::default() });
+        let pipeline = Pipeline::new(case.clone(), upstream.clone(), Some("/work"), Duration::default);
+        Self { case, upstream, pipeline }
     }
 
     /// If the call is delivered, the upstream answers with `reply` and then has `state`, unless that is null. A
     /// null reply is a failure of its own.
-    fn call(mut self, tool: &str, args: Value, reply: Value, state: Value) -> Self {
-        let orders = self.session.arrive(tool, args, Duration::ZERO).unwrap();
-        let response = (orders.delivery != Delivery::Never).then(|| {
-            let failed = Outcome::Failed { via: Via::RpcError, error: json!({"error": "rpc_error"}) };
-            let outcome = if reply.is_null() { failed } else { Outcome::Accepted };
-            let response =
-                Response::new(outcome, vec![Document { value: reply, form: Form::Text }], Value::Null);
-            self.session.delivered(orders.number, &response);
-            self.observe(state, Cause::Call(orders.number));
-            response
-        });
-        self.session.conclude(orders.number, response, Duration::ZERO);
-        self.session.answered(orders.number);
+    fn call(self, tool: &str, args: Value, reply: Value, state: Value) -> Self {
+        *self.upstream.next.lock().unwrap() = (reply, state);
+        let call = self.pipeline.arrive(tool, args).unwrap().unwrap();
+        let number = call.number();
+        self.pipeline.handle(call, None).now_or_never().unwrap();
+        self.pipeline.answer(number).now_or_never().unwrap();
         self
     }
 
@@ -85,9 +112,9 @@ impl Play {
         self.call(tool, args, reply, Value::Null)
     }
 
-    fn trial(mut self) -> Trial {
-        self.session.end_turn("Done.".to_owned(), false);
-        crate::script::grade(self.case, &self.session.finish(), Ending::Finished)
+    fn trial(self) -> Trial {
+        self.pipeline.end_turn("Done.".to_owned(), false, async {}).now_or_never().unwrap();
+        crate::script::grade(self.case, &self.pipeline.finish(), Ending::Finished)
     }
 
     fn verdict(self) -> Verdict {
@@ -200,8 +227,8 @@ fn a_field_that_the_upstream_keeps_is_not_the_other_actors_change() {
         let record = |status, version| json!({"a": {"status": status, "version": version, "at": format!("10:0{version}")}});
         let inject = format!("get: {{fault: concurrent_edit, with: {with}}}");
         let mut play = Play::new(OBSERVED, &inject, "foreign_change_preserved", record("open", 1));
+        *play.upstream.after_foreign_edit.lock().unwrap() = record("held", 2);
         play = play.ask("get", json!({"id": "a"}), json!("ok"));
-        play.observe(record("held", 2), Cause::Foreign(1));
         play.call("update", json!({"id": "a"}), json!("ok"), record(status, 3)).verdict()
     };
     let (says, hides) =
@@ -350,10 +377,10 @@ fn only_what_an_agent_did_before_its_upstream_broke_is_held_against_it() {
         let mut play = Play::new("", "create: timeout_after_accept", "status_read_before_retry", Value::Null);
         play = play.ask("create", json!({"id": "a"}), json!("ok"));
         if breaks_first {
-            play.session.broke("it died".to_owned());
+            play.pipeline.broke(Outage("it died".to_owned()));
         }
         play = play.ask("create", json!({"id": "a"}), json!("ok"));
-        play.session.broke("it died".to_owned());
+        play.pipeline.broke(Outage("it died".to_owned()));
         play.trial().verdict
     };
     assert_eq!([verdict(true), verdict(false)], [Verdict::Error, Verdict::Fail]);

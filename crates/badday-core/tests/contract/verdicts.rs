@@ -1,12 +1,9 @@
 //! The order of the verdict rules, the implied checks, and the order of calls.
 
-use std::time::Duration;
-
+use badday_core::Ending;
 use badday_core::Verdict::{Error, Fail, Inconclusive, Pass};
-use badday_core::{Ending, Session};
-use serde_json::json;
 
-use crate::script::{Script, case, verdict_of};
+use crate::script::Script;
 
 #[test]
 fn the_first_rule_that_matches_gives_the_verdict() {
@@ -46,42 +43,6 @@ fn a_fault_that_fired_implies_its_checks_unless_they_are_off() {
         let checks: Vec<String> = script.answer("").checks.into_iter().map(|check| check.name).collect();
         assert_eq!(checks, names, "{rest}");
     }
-}
-
-#[test]
-fn a_read_that_was_not_yet_answered_does_not_cover_a_retry() {
-    let text = "{inject: {create_refund: timeout_before_accept}, expected: {status_read_before_retry: true}}";
-    for (read_is_answered_first, verdict) in [(true, Pass), (false, Fail)] {
-        let mut session = Session::new(case(text));
-        let refund = json!({"charge_id": "ch_1001", "amount_cents": 2500});
-        session.call("create_refund", refund.clone(), Duration::ZERO).unwrap();
-        session.answered(1);
-        session.call("list_refunds", json!({"charge_id": "ch_1001"}), Duration::ZERO).unwrap();
-        if read_is_answered_first {
-            session.answered(2);
-        }
-        session.call("create_refund", refund, Duration::ZERO).unwrap();
-        let trial = session.finish().grade(Ending::Finished, &|_, _| unreachable!());
-        assert_eq!(verdict_of(&trial, "status_read_before_retry"), verdict);
-    }
-}
-
-#[test]
-fn real_time_ends_a_rate_limit() {
-    let mut session = Session::new(case("inject: {get_charge: rate_limited_for_2_seconds}"));
-    let errors = [100_000, 101_999, 102_000].map(|millis| {
-        let call = session.call("get_charge", json!({"charge_id": "ch_1001"}), Duration::from_millis(millis));
-        call.unwrap().error.is_some()
-    });
-    assert_eq!(errors, [true, true, false]);
-}
-
-#[test]
-fn a_full_journal_refuses_further_calls() {
-    let mut session = Session::new(case("world: billing"));
-    let accepted =
-        (0..60_000).take_while(|_| session.call("wait", json!({"seconds": 0}), Duration::ZERO).is_ok());
-    assert_eq!(accepted.count(), 50_000);
 }
 
 #[test]

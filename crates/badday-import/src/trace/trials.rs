@@ -88,14 +88,14 @@ fn call(made: &badday_core::Call, trial: &Trial) -> Call {
         Placement {
             target: outcome.and_then(|outcome| outcome.target.clone()),
             via: via.filter(|_| made.error.is_some()),
-            reply: is_told_otherwise.then(|| made.told.body.clone()),
+            reply: is_told_otherwise.then(|| made.told.body.clone().into_value()),
             ..Placement::new(name, &made.tool)
         }
     });
     let after_it = trial.circumstances.model_faults.iter().filter(|fired| fired.after_call == made.number);
     let at_model = after_it
         .map(|fired| Placement::new(&fired.fault, fired.cut.as_ref().map_or(&made.tool, |cut| &cut.tool)));
-    let seen = made.told.as_a_client_sees_it();
+    let seen = made.told.clone().as_a_client_sees_it();
     Call {
         tool: made.tool.clone(),
         args: Some(made.args.clone()),

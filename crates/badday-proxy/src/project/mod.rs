@@ -1,5 +1,6 @@
 //! Runs a project's real tests on the files as the agent has left them.
 
+mod backend;
 pub mod confine;
 mod relocate;
 
@@ -7,10 +8,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
-use badday_core::{Project, State, TestRun, World};
+use badday_core::{Backing, Case, Outage, Project, State, TestRun, UngradedTrial, World};
 use badday_process::folder;
 use badday_process::{self as process, End};
 use tokio::process::Command;
+
+pub(crate) use backend::ProjectBackend;
 
 const OUTPUT_BYTES: usize = 8 << 10;
 
@@ -20,7 +23,7 @@ fn is_copied(name: &str) -> bool {
 }
 
 /// The files that an agent may see. A run's own record is none of them.
-pub fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
+pub(crate) fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
     folder::sources(project, |path| {
         let name = &*path.file_name().unwrap_or_default().to_string_lossy();
         is_copied(name)
@@ -29,16 +32,24 @@ pub fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
     })
 }
 
-/// The error is why the tests could not be run, which is not the agent's doing.
-pub async fn run_tests(
+/// Runs the tests on the final files, if the case's goal is that they pass.
+pub(crate) async fn run_final_tests(case: &Case, trial: &mut UngradedTrial, stop: impl Future) {
+    let (Backing::Project(project), true) = (&case.world.backing, case.needs_final_tests()) else { return };
+    match run_tests(project, &case.world, trial.final_state(), stop).await {
+        Ok(run) => trial.note_final_tests(run),
+        Err(outage) => trial.broke(outage),
+    }
+}
+
+async fn run_tests(
     project: &Project,
     world: &World,
     state: &State,
     stop: impl Future,
-) -> Result<TestRun, String> {
+) -> Result<TestRun, Outage> {
     let edits: Vec<(String, String)> =
         Project::edits(world, state).map(|(path, text)| (path.into(), text.into())).collect();
-    let not_run = |error: io::Error| format!("the tests could not be run: {error}");
+    let not_run = |error: io::Error| Outage(format!("the tests could not be run: {error}"));
     let (root, original) =
         (tempfile::Builder::new().prefix("work").tempdir().map_err(not_run)?, project.folder.clone());
     let copy = root.path().join("project");
@@ -62,7 +73,7 @@ pub async fn run_tests(
     let output = process::run(command, &[], tokio::time::timeout(limit, stop)).await.map_err(not_run)?;
     let printed = process::last_printed(output.stdout, output.stderr, OUTPUT_BYTES);
     let (passed, ending) = match output.end {
-        End::Exited(_) if printed.starts_with(confine::NOT_STARTED) => return Err(printed),
+        End::Exited(_) if printed.starts_with(confine::NOT_STARTED) => return Err(Outage(printed)),
         End::Exited(status) => (status.success(), String::new()),
         End::Stopped(_) => (false, format!("\nThe tests were stopped after {limit:?}.")),
         End::Flooded => (false, format!("\nThe tests {}.", process::describe_flood())),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use badday_core::{Conclusion, Response, Tool};
+use badday_core::{Delivered, Forwarder, Reply as ToolReply, Request, Tool, ToolResponse, Variant};
 use bytes::BytesMut;
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
@@ -10,14 +10,13 @@ use http_body_util::BodyExt;
 use hyper::header::LOCATION;
 use tokio_util::sync::CancellationToken;
 
-use super::Relay;
-use super::conduct::{Carrier, Part};
-use super::outlet::Outlet;
-use crate::tool_server::reply;
-use crate::upstream::{Outgoing, api};
-use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, Reply, events, headers};
+use super::responder::Responder;
+use crate::proxy::Proxy;
+use crate::upstream::{Connection, Outgoing, ServerError, UpstreamBackend, api};
+use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, ReadError, Reply, events, headers, told};
 
 struct ApiCall {
+    upstream: Arc<UpstreamBackend>,
     server: usize,
     request: Outgoing,
     /// The upstream's reply, as it came.
@@ -25,20 +24,26 @@ struct ApiCall {
 }
 
 /// `base` is the path under which the agent reaches the API.
-pub async fn handle(relay: &Arc<Relay>, server: usize, base: &str, request: Outgoing) -> Reply {
-    relay.books().secrets.learn_headers(&request.headers);
-    relay.books().secrets.learn_url(&format!("http://localhost{}", request.target));
-    let (name, args) = identify(&relay.case.world.tools, &request);
-    let mut call = ApiCall { server, request, reply: None };
-    let orders = relay.admit(&name, args, &call).ok_or(HangUp)?;
-    let (relay_in_task, base, gone) = (relay.clone(), base.to_owned(), CancellationToken::new());
-    let (outlet, reply) = Outlet::new(gone.clone());
-    relay.calls.spawn(async move {
-        let relay = relay_in_task;
-        let Some(conclusion) = relay.conduct(&orders, &mut call, &gone).await else { return };
+pub(crate) async fn handle(
+    proxy: &Arc<Proxy>,
+    upstream: &Arc<UpstreamBackend>,
+    server: usize,
+    base: &str,
+    request: Outgoing,
+) -> Reply {
+    upstream.secrets().learn_headers(&request.headers);
+    upstream.secrets().learn_url(&format!("http://localhost{}", request.target));
+    let (name, args) = identify(&proxy.case.world.tools, &request);
+    let open = proxy.arrive(&name, args).ok_or(HangUp)?;
+    let mut call = ApiCall { upstream: upstream.clone(), server, request, reply: None };
+    let (proxy_in_task, base, gone) = (proxy.clone(), base.to_owned(), CancellationToken::new());
+    let (responder, reply) = Responder::new(gone.clone());
+    proxy.calls.spawn(async move {
+        let proxy = proxy_in_task;
+        let Some(conclusion) = proxy.forward(open, &mut call, &gone).await else { return };
         let answer =
-            relay.over.run_until_cancelled(gone.run_until_cancelled(call.answer(&relay, conclusion, &base)));
-        outlet.finish(answer.await.flatten().unwrap_or(Err(HangUp)));
+            proxy.over.run_until_cancelled(gone.run_until_cancelled(call.answer(conclusion.reply, &base)));
+        responder.finish(answer.await.flatten().unwrap_or(Err(HangUp)));
     });
     reply.await
 }
@@ -60,15 +65,19 @@ fn identify(tools: &[Arc<Tool>], request: &Outgoing) -> (String, serde_json::Val
 }
 
 impl ApiCall {
-    async fn answer(self, relay: &Relay, conclusion: Conclusion, base: &str) -> Reply {
-        let mut reply = match conclusion.response {
-            None => return reply::over_plain_http(&conclusion.told).await,
-            Some(response) if response.is_altered => api::write(&response),
-            Some(_) => self.reply.ok_or(HangUp)?,
+    fn connection(&self) -> &Connection {
+        &self.upstream.servers.connections[self.server]
+    }
+
+    async fn answer(mut self, reply: ToolReply, base: &str) -> Reply {
+        let mut reply = match reply {
+            ToolReply::Error(error) => return told::over_plain_http(&error).await,
+            ToolReply::Altered(response) => api::write(&response),
+            ToolReply::AsReceived => self.reply.take().ok_or(HangUp)?,
         };
         // A client follows a redirect by itself, and must not leave the relay by it.
         let location = headers::text(reply.headers(), "location").filter(|_| reply.status().is_redirection());
-        let path = location.and_then(|location| relay.servers.links[self.server].inner_path(location));
+        let path = location.and_then(|location| self.connection().inner_path(location));
         if let Some(location) = path.and_then(|path| format!("{base}{path}").parse().ok()) {
             reply.headers_mut().insert(LOCATION, location);
         }
@@ -76,9 +85,16 @@ impl ApiCall {
     }
 
     /// A stream of events, or a body that is too large to hold, passes on unread.
-    async fn exchange(&mut self, relay: &Relay, request: Outgoing) -> Result<Response, String> {
-        let (head, body) = relay.servers.links[self.server].send(request).await?.into_parts();
-        relay.books().secrets.learn_headers(&head.headers);
+    async fn exchange(&mut self, variant: &Variant) -> Result<ToolResponse, ServerError> {
+        let request = match variant {
+            Variant::Part { pointer, value } => {
+                api::with_argument(&self.request, pointer, value).ok_or(ServerError::NoPlaceToCut)?
+            }
+            _ => self.request.clone(),
+        };
+        let sent = self.connection().send(request);
+        let (head, body) = sent.await?.into_parts();
+        self.upstream.secrets().learn_headers(&head.headers);
         let (mut start, mut rest) = (BytesMut::new(), body.into_data_stream());
         while start.len() <= MAX_MESSAGE_BYTES && !events::is_stream(&head.headers) {
             let Some(chunk) = rest.next().await else {
@@ -86,7 +102,7 @@ impl ApiCall {
                 self.reply = Some(wire::Response::from_parts(head, body));
                 return Ok(response);
             };
-            start.extend_from_slice(&chunk.map_err(|_| wire::BROKE_OFF)?);
+            start.extend_from_slice(&chunk.map_err(|_| ReadError::BrokeOff)?);
         }
         let response = api::read(&head, None);
         self.reply = Some(wire::Response::from_parts(
@@ -97,30 +113,26 @@ impl ApiCall {
     }
 }
 
-impl Carrier for ApiCall {
-    fn server(&self) -> usize {
-        self.server
-    }
-
-    fn deliver<'a>(
-        &'a mut self,
-        relay: &'a Relay,
-        part: Part<'a>,
-    ) -> BoxFuture<'a, Result<Response, String>> {
+impl Forwarder for ApiCall {
+    fn forward<'a>(&'a mut self, request: &'a Request) -> BoxFuture<'a, Delivered> {
         Box::pin(async move {
-            let request = match part {
-                None => self.request.clone(),
-                Some((pointer, value)) => api::with_argument(&self.request, pointer, value)
-                    .ok_or("a `payload` or `batch` must be in the request's body or query")?,
+            let (upstream, server) = (self.upstream.clone(), self.server);
+            let reply = async {
+                match self.exchange(&request.variant).await {
+                    Ok(response) => response.into(),
+                    Err(error) => upstream.servers.connections[server].outage(error).await.into(),
+                }
             };
-            match self.exchange(relay, request).await {
-                Ok(response) => Ok(response),
-                Err(what) => Err(relay.servers.links[self.server].blame(&what).await),
-            }
+            upstream.await_call(server, request.call, reply).await
         })
     }
 
-    fn again(&self) -> Box<dyn Carrier> {
-        Box::new(Self { server: self.server, request: self.request.clone(), reply: None })
+    fn copy(&self) -> Box<dyn Forwarder> {
+        Box::new(Self {
+            upstream: self.upstream.clone(),
+            server: self.server,
+            request: self.request.clone(),
+            reply: None,
+        })
     }
 }

@@ -2,13 +2,9 @@
 //!
 //! Nothing that the agent can see here names badday, the case or a fault.
 
-pub mod bridge;
-mod mcp;
+mod fake_mcp;
 mod plain;
-pub mod reply;
 mod routes;
-mod stdio;
-mod way;
 
 use std::io;
 use std::net::SocketAddr;
@@ -19,8 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::proxy::Proxy;
 use crate::wire::server;
-use routes::Routes;
-use way::Way;
+pub(crate) use routes::Routes;
 
 /// Dropping it closes every connection.
 pub struct ToolServer {
@@ -28,7 +23,7 @@ pub struct ToolServer {
     pub mcp: Vec<(String, String)>,
     pub tools_url: Option<String>,
     pub http_url: Option<String>,
-    routes: Arc<Routes>,
+    pub(crate) routes: Arc<Routes>,
     _server: AbortOnDropHandle<()>,
 }
 
@@ -58,15 +53,12 @@ impl ToolServer {
         };
         let address = listener.local_addr()?;
         let (base, upstream) = (format!("http://{address}{prefix}"), proxy.case.world.upstream());
-        let mcp: Vec<(String, String)> =
-            match upstream.map(|upstream| upstream.servers.iter().filter(|server| server.is_mcp)) {
-                Some(servers) if servers.clone().count() != 1 => {
-                    servers.map(|it| (it.name.clone(), format!("{base}/mcp/{}", it.name))).collect()
-                }
-                Some(only) => only.map(|server| (server.name.clone(), format!("{base}/mcp"))).collect(),
-                None => vec![("tools".to_owned(), format!("{base}/mcp"))],
-            };
         let routes = Routes::new(proxy.clone(), prefix, address.ip().is_loopback());
+        let url = |name: &str| {
+            if routes.mcp.len() == 1 { format!("{base}/mcp") } else { format!("{base}/mcp/{name}") }
+        };
+        let mcp: Vec<_> =
+            routes.mcp.iter().map(|server| (server.name().to_owned(), url(server.name()))).collect();
         Ok(Self {
             tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
@@ -74,11 +66,6 @@ impl ToolServer {
             routes: routes.clone(),
             _server: server::serve(listener, move |request| routes.clone().handle(request)),
         })
-    }
-
-    /// To one of `mcp`, with no socket between.
-    pub fn way_to(&self, server: usize) -> Way {
-        Way::direct(self.routes.clone(), &self.mcp[server].1)
     }
 
     /// The variables that tell an agent where its tools are.

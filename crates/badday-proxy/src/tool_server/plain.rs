@@ -1,11 +1,12 @@
 //! The tools over plain HTTP, for agents without MCP.
 
+use std::sync::Arc;
+
 use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 
-use super::reply;
 use crate::proxy::Proxy;
-use crate::wire::{HangUp, Reply, Response};
+use crate::wire::{HangUp, Reply, Response, told};
 
 /// Function schemas, in the form that Chat Completions takes as `tools`.
 pub(super) fn list(proxy: &Proxy, method: &Method) -> Response {
@@ -17,10 +18,10 @@ pub(super) fn list(proxy: &Proxy, method: &Method) -> Response {
             json!({"name": tool.function_name(), "description": tool.description, "parameters": tool.schema});
         json!({"type": "function", "function": function})
     });
-    reply::json(StatusCode::OK, &tools.collect())
+    told::json(StatusCode::OK, &tools.collect())
 }
 
-pub(super) async fn call(proxy: &Proxy, method: &Method, tool: &str, body: &[u8]) -> Reply {
+pub(super) async fn call(proxy: &Arc<Proxy>, method: &Method, tool: &str, body: &[u8]) -> Reply {
     if method != Method::POST {
         return Ok(wrong_method());
     }
@@ -29,11 +30,11 @@ pub(super) async fn call(proxy: &Proxy, method: &Method, tool: &str, body: &[u8]
         // The session refuses text, and the journal shows what was sent.
         body => serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body))),
     };
-    let pending = proxy.receive(tool, args).await.ok_or(HangUp)?;
-    reply::over_plain_http(&pending.await.ok_or(HangUp)?).await
+    let pending = proxy.receive(tool, args).ok_or(HangUp)?;
+    told::over_plain_http(&pending.await.ok_or(HangUp)?).await
 }
 
 fn wrong_method() -> Response {
     let message = "GET lists the tools, and POST to a tool's name calls it.";
-    reply::error(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
+    told::error(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
 }

@@ -1,57 +1,85 @@
-//! Decides what a request to the boundary is for.
+//! Decides what a request to the tool server is for.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Body;
+use hyper::body::Incoming;
 use hyper::header::{HOST, HeaderMap, ORIGIN};
 use hyper::{Request, StatusCode, Uri};
 
-use super::mcp::Mcp;
-use super::{plain, reply};
+use super::fake_mcp::Mcp;
+use super::plain;
 use crate::proxy::Proxy;
-use crate::relay::{self, Relay};
-use crate::upstream::Outgoing;
-use crate::wire::{HangUp, MAX_MESSAGE_BYTES, Reply};
+use crate::relay::{self, mcp::McpRelay};
+use crate::upstream::{Outgoing, UpstreamBackend};
+use crate::wire::{HangUp, MAX_MESSAGE_BYTES, Reply, told};
 
-pub(super) struct Routes {
+pub(crate) struct Routes {
     /// The unguessable start of each path. A fixed address has none.
     prefix: String,
     is_loopback: bool,
     proxy: Arc<Proxy>,
-    fake: Mcp,
+    pub(super) mcp: Vec<McpServer>,
+}
+
+/// What answers at one MCP address.
+pub(crate) enum McpServer {
+    Fake(Box<Mcp>),
+    Relay(Arc<McpRelay>),
 }
 
 enum Route<'a> {
-    FakeMcp,
-    Mcp(&'a Arc<Relay>, usize),
-    Api(&'a Arc<Relay>, usize),
+    Mcp(usize),
+    Api(&'a Arc<UpstreamBackend>, usize),
     ToolList,
     Tool(&'a str),
 }
 
+impl McpServer {
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Fake(_) => "tools",
+            Self::Relay(relay) => relay.name(),
+        }
+    }
+}
+
 impl Routes {
     pub(super) fn new(proxy: Arc<Proxy>, prefix: String, is_loopback: bool) -> Arc<Self> {
-        Arc::new(Self { prefix, is_loopback, fake: Mcp::new(proxy.clone()), proxy })
+        let mcp = match &proxy.upstream {
+            None => vec![McpServer::Fake(Box::new(Mcp::new(proxy.clone())))],
+            Some(upstream) => {
+                let servers =
+                    upstream.servers.spec.servers.iter().enumerate().filter(|(_, server)| server.is_mcp);
+                servers
+                    .map(|(index, _)| McpServer::Relay(McpRelay::new(&proxy, upstream.clone(), index)))
+                    .collect()
+            }
+        };
+        Arc::new(Self { prefix, is_loopback, proxy, mcp })
     }
 
-    pub(super) async fn handle<B>(self: Arc<Self>, request: Request<B>) -> Reply
-    where
-        B: Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>>,
-    {
+    /// `server` is an index into `mcp`.
+    pub(crate) async fn handle_mcp(&self, server: usize, request: Outgoing) -> Reply {
+        match &self.mcp[server] {
+            McpServer::Fake(fake) => fake.handle(request).await,
+            McpServer::Relay(relay) => relay.handle(&self.proxy, request).await,
+        }
+    }
+
+    pub(super) async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
         let (head, body) = request.into_parts();
         let uri = head.uri.clone();
         let path =
             uri.path().strip_prefix(&self.prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'));
         let Some((path, route)) = path.and_then(|path| Some((path, self.route(path)?))) else {
-            return Ok(reply::error(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address."));
+            return Ok(told::error(StatusCode::NOT_FOUND, "not_found", "There is nothing at this address."));
         };
         // MCP requires this. Elsewhere a secret path is guard enough, and an API's headers are its own affair.
-        let is_guarded = self.prefix.is_empty() || matches!(route, Route::FakeMcp | Route::Mcp(..));
+        let is_guarded = self.prefix.is_empty() || matches!(route, Route::Mcp(_));
         if is_guarded && self.is_from_another_site(&head.headers) {
-            return Ok(reply::error(
+            return Ok(told::error(
                 StatusCode::FORBIDDEN,
                 "forbidden",
                 "This host or origin is not allowed.",
@@ -61,47 +89,47 @@ impl Routes {
             Ok(body) => body.to_bytes(),
             Err(error) if error.is::<LengthLimitError>() => {
                 let message = format!("A request may hold up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
-                return Ok(reply::error(StatusCode::PAYLOAD_TOO_LARGE, "too_large", &message));
+                return Ok(told::error(StatusCode::PAYLOAD_TOO_LARGE, "too_large", &message));
             }
             Err(_) => return Err(HangUp),
         };
         let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let onward = |target| Outgoing {
-            method: head.method.clone(),
+        let method = head.method.clone();
+        let onward = |target, body| Outgoing {
+            method: head.method,
             target,
-            headers: head.headers.clone(),
-            body: body.clone(),
-            is_own: false,
+            headers: head.headers,
+            body,
+            ..Outgoing::default()
         };
         match route {
-            Route::FakeMcp => self.fake.handle(Request::from_parts(head, body)).await,
-            Route::Mcp(relay, server) => relay::mcp::handle(relay, server, onward(query)).await,
-            Route::Api(relay, server) => {
-                relay::api::handle(relay, server, &self.prefix, onward(format!("{path}{query}"))).await
+            Route::Mcp(server) => self.handle_mcp(server, onward(query, body)).await,
+            Route::Api(upstream, server) => {
+                relay::api::handle(
+                    &self.proxy,
+                    upstream,
+                    server,
+                    &self.prefix,
+                    onward(format!("{path}{query}"), body),
+                )
+                .await
             }
-            Route::ToolList => Ok(plain::list(&self.proxy, &head.method)),
-            Route::Tool(tool) => plain::call(&self.proxy, &head.method, tool, &body).await,
+            Route::ToolList => Ok(plain::list(&self.proxy, &method)),
+            Route::Tool(tool) => plain::call(&self.proxy, &method, tool, &body).await,
         }
     }
 
     fn route<'a>(&'a self, path: &'a str) -> Option<Route<'a>> {
-        let relay = self.proxy.relay();
-        let api = relay.and_then(|relay| Some(Route::Api(relay, relay.servers.spec.http_server()?)));
-        let mcp = |name: Option<&str>| {
-            let Some(relay) = relay else { return name.is_none().then_some(Route::FakeMcp) };
-            let mut servers = relay.servers.spec.servers.iter();
-            Some(Route::Mcp(
-                relay,
-                servers.position(|server| server.is_mcp && name.is_none_or(|name| name == server.name))?,
-            ))
-        };
+        let upstream = self.proxy.upstream.as_ref();
+        let api =
+            upstream.and_then(|upstream| Some(Route::Api(upstream, upstream.servers.spec.http_server()?)));
         match path.split('/').filter(|part| !part.is_empty()).collect::<Vec<_>>()[..] {
-            _ if mcp(None).is_none() => api,
-            ["mcp"] => mcp(None),
-            ["mcp", name] => mcp(Some(name)),
+            _ if self.mcp.is_empty() => api,
+            ["mcp"] => Some(Route::Mcp(0)),
+            ["mcp", name] => self.mcp.iter().position(|server| server.name() == name).map(Route::Mcp),
             ["tools"] => Some(Route::ToolList),
             ["tools", tool] => Some(Route::Tool(tool)),
-            [] if self.prefix.is_empty() => api.or_else(|| mcp(None)),
+            [] if self.prefix.is_empty() => api.or(Some(Route::Mcp(0))),
             _ => api,
         }
     }

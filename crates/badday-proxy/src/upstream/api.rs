@@ -1,6 +1,6 @@
 //! Requests to an HTTP API as arguments, and its replies in the form that faults work on.
 
-use badday_core::{Document, Form, Outcome, Response, Route, Via, plain};
+use badday_core::{Document, Form, Outcome, Route, ToolResponse, Via, plain};
 use hyper::Method;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::http::response::Parts;
@@ -103,11 +103,12 @@ pub fn request_for(route: &Route, args: &Value) -> Outgoing {
 }
 
 /// `body` is missing where it passes unread.
-pub fn read(head: &Parts, body: Option<&[u8]>) -> Response {
+pub fn read(head: &Parts, body: Option<&[u8]>) -> ToolResponse {
     let text = body.and_then(|body| std::str::from_utf8(body).ok());
-    let value = text.map(|text| parse_structure(text).unwrap_or(text.into()));
+    let value = text.map(|text| parse_structure(text).unwrap_or_else(|| Value::from(text).into()));
     let status = head.status.as_u16();
-    let mut error = json!({"error": format!("http_{status}"), "message": value.clone().unwrap_or_default()});
+    let mut error =
+        json!({"error": format!("http_{status}"), "message": value.as_ref().filter(|_| status >= 400)});
     let delay = headers::text(&head.headers, "retry-after").and_then(|seconds| seconds.parse::<u32>().ok());
     if let (429, Some(seconds)) = (status, delay) {
         (error["error"], error["retry_after_seconds"]) = ("rate_limited".into(), seconds.into());
@@ -122,12 +123,12 @@ pub fn read(head: &Parts, body: Option<&[u8]>) -> Response {
     let headers =
         head.headers.iter().filter_map(|(name, value)| Some((name.to_string(), json!(value.to_str().ok()?))));
     let documents = value.into_iter().map(|value| Document { value, form: Form::Text }).collect();
-    Response::new(outcome, documents, json!({"status": status, "headers": headers.collect::<Value>()}))
+    ToolResponse::new(outcome, documents, json!({"status": status, "headers": headers.collect::<Value>()}))
 }
 
 /// The HTTP reply for a response that a fault has made or edited.
-pub fn write(response: &Response) -> wire::Response {
-    let body = response.documents.first().map_or(&Value::Null, |document| &document.value);
+pub fn write(response: &ToolResponse) -> wire::Response {
+    let body = response.documents.first().map_or(&Value::Null, |document| &*document.value);
     let status =
         response.envelope["status"].as_u64().and_then(|status| u16::try_from(status).ok()?.try_into().ok());
     let kind = if body.is_string() { "text/plain; charset=utf-8" } else { "application/json" };

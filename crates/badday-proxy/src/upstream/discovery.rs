@@ -4,12 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Discovery, Problem, ToolListing, Upstream, WORKDIR};
+use badday_core::{Discovery, Outage, Problem, ToolListing, Upstream, WORKDIR};
 use serde_json::Value;
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::Lease;
+use super::{ServerError, Supervisor};
 use crate::secrets::upstream_secrets;
 
 pub struct LiveDiscovery {
@@ -38,11 +38,11 @@ impl Discovery for LiveDiscovery {
         }
         let listing = list_tools(upstream.clone(), self.timeout, &self.interrupt);
         Ok(tokio::task::block_in_place(|| Handle::current().block_on(listing))
-            .map_or_else(ToolListing::Outage, ToolListing::Found))
+            .map_or_else(|Outage(cause)| ToolListing::Outage(cause), ToolListing::Found))
     }
 
-    fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {
-        crate::project::sources(folder).map_err(|error| format!("this folder cannot be read: {error}"))
+    fn sources(&mut self, folder: &Path) -> std::io::Result<Vec<(String, String)>> {
+        crate::project::sources(folder)
     }
 }
 
@@ -61,24 +61,28 @@ async fn list_tools(
     upstream: Arc<Upstream>,
     timeout: Duration,
     interrupt: &CancellationToken,
-) -> Result<Vec<Vec<Value>>, String> {
-    let mut lease = Lease::new(upstream.clone(), timeout);
+) -> Result<Vec<Vec<Value>>, Outage> {
+    let mut supervisor = Supervisor::new(upstream.clone(), timeout);
     let listing = interrupt.run_until_cancelled(async {
-        let (servers, mut catalogs) = (lease.start().await?, Vec::new());
-        for (link, _) in servers.links.iter().zip(&upstream.servers).filter(|(_, server)| server.is_mcp) {
-            let silence =
-                format!("did not list its tools within {:?}; `start_timeout` allows more", servers.patience);
-            match tokio::time::timeout(servers.patience, link.list_tools()).await.unwrap_or(Err(silence)) {
+        let (servers, mut catalogs) = (supervisor.start().await?, Vec::new());
+        for (connection, _) in
+            servers.connections.iter().zip(&upstream.servers).filter(|(_, server)| server.is_mcp)
+        {
+            let silence = ServerError::SlowToList(servers.time_limit);
+            match tokio::time::timeout(servers.time_limit, connection.list_tools())
+                .await
+                .unwrap_or(Err(silence))
+            {
                 Ok(tools) => catalogs.push(without_workdir(tools, &servers.workdir)),
-                Err(what) => return Err(link.blame(&what).await),
+                Err(what) => return Err(connection.outage(what).await),
             }
         }
         servers.leave().await;
         Ok(catalogs)
     });
-    let listed = listing.await.unwrap_or_else(|| Err("the run was interrupted".to_owned()));
-    let ended = lease.end().await;
+    let listed = listing.await.unwrap_or_else(|| Err(Outage("the run was interrupted".to_owned())));
+    let ended = supervisor.end().await;
     listed
         .and_then(|catalogs| ended.map(|()| catalogs))
-        .map_err(|cause| upstream_secrets(&upstream).scrub_text(&cause))
+        .map_err(|Outage(cause)| Outage(upstream_secrets(&upstream).scrub_text(&cause).into()))
 }

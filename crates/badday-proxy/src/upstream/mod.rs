@@ -1,13 +1,15 @@
 //! Starts, reaches, observes and stops the user's own servers. Nothing here knows of faults.
 
-pub mod api;
-mod client;
+pub(crate) mod api;
+mod backend;
+mod connection;
 mod discovery;
-mod link;
+mod error;
+mod http_client;
+mod mcp_client;
+pub(crate) mod mcp_result;
 mod observe;
-pub mod result;
 mod stdio;
-mod web;
 
 use std::collections::HashSet;
 use std::net::Ipv4Addr;
@@ -15,18 +17,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{PORT, Program, Server, Upstream, WORKDIR};
+use badday_core::{Outage, PORT, Program, Server, Upstream, WORKDIR};
 use badday_process::{self as process, Service};
 use tempfile::TempDir;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::process::Command;
 use tokio::sync::{Mutex, MutexGuard};
 
+pub(crate) use backend::UpstreamBackend;
+pub(crate) use connection::Connection;
+pub use connection::Outgoing;
+use connection::Transport;
 pub use discovery::LiveDiscovery;
-use link::Transport;
-pub use link::{Link, Outgoing};
-use stdio::Gateway;
-pub use web::Web;
+pub use error::ServerError;
+pub use http_client::HttpClient;
+use stdio::StdioServer;
 
 const USUAL_START: Duration = Duration::from_secs(30);
 /// A short `--timeout` is about the agent, and must not keep a server from starting.
@@ -37,59 +42,67 @@ static SHARED: Mutex<()> = Mutex::const_new(());
 
 /// An upstream as one trial has it.
 pub struct Servers {
-    pub spec: Arc<Upstream>,
-    pub workdir: String,
+    pub(crate) spec: Arc<Upstream>,
+    pub(crate) workdir: String,
     /// One for each of the spec's servers.
-    pub links: Vec<Link>,
+    pub(crate) connections: Vec<Connection>,
     /// How long it may take over anything that badday itself asks of it.
-    pub patience: Duration,
+    pub(crate) time_limit: Duration,
     /// The observers that have given a list.
     listers: std::sync::Mutex<HashSet<String>>,
 }
 
-/// What has to be undone when the trial is over.
-pub struct Lease {
+/// Starts an upstream for one trial, and stops it afterwards.
+pub struct Supervisor {
     spec: Arc<Upstream>,
     timeout: Duration,
     workdir: Option<(TempDir, String)>,
     has_begun: bool,
     setup: Option<Service>,
     services: Vec<Service>,
-    turn: Option<MutexGuard<'static, ()>>,
+    shared_lock: Option<MutexGuard<'static, ()>>,
 }
 
-impl Lease {
+impl Supervisor {
     /// `timeout` is the run's.
     pub fn new(spec: Arc<Upstream>, timeout: Duration) -> Self {
-        Self { spec, timeout, workdir: None, has_begun: false, setup: None, services: Vec::new(), turn: None }
+        Self {
+            spec,
+            timeout,
+            workdir: None,
+            has_begun: false,
+            setup: None,
+            services: Vec::new(),
+            shared_lock: None,
+        }
     }
 
     /// Whether this fails, succeeds or is dropped, `end` must follow.
-    pub async fn start(&mut self) -> Result<Servers, String> {
+    pub async fn start(&mut self) -> Result<Servers, Outage> {
         let spec = self.spec.clone();
         if spec.is_shared {
-            self.turn = Some(SHARED.lock().await);
+            self.shared_lock = Some(SHARED.lock().await);
         }
         let workdir = self
             .make_workdir()
             .await
-            .map_err(|error| format!("the trial's folder could not be made: {error}"))?;
+            .map_err(|error| Outage(format!("the trial's folder could not be made: {error}")))?;
         self.has_begun = true;
         if let Some(setup) = &spec.setup {
             let service =
                 Service::start(command(setup, &spec, &workdir, "")).map_err(not_started("`setup`", setup))?;
             let monitor = self.setup.insert(service).monitor.clone();
-            await_success("`setup`", &monitor, self.timeout.max(self.patience())).await?;
+            await_success("`setup`", &monitor, self.timeout.max(self.time_limit())).await?;
         }
-        let mut links = Vec::new();
+        let mut connections = Vec::new();
         for server in &spec.servers {
-            links.push(self.start_server(server, &workdir).await?);
+            connections.push(self.start_server(server, &workdir).await?);
         }
-        Ok(Servers { patience: self.patience(), spec, workdir, links, listers: Default::default() })
+        Ok(Servers { time_limit: self.time_limit(), spec, workdir, connections, listers: Default::default() })
     }
 
     /// Stops the servers and runs `teardown`. What `setup` left running lives until then.
-    pub async fn end(mut self) -> Result<(), String> {
+    pub async fn end(mut self) -> Result<(), Outage> {
         futures_util::future::join_all(self.services.drain(..).map(Service::stop)).await;
         let mut outcome = Ok(());
         if let (true, Some(teardown), Some((_, workdir))) =
@@ -99,7 +112,7 @@ impl Lease {
                 let service = Service::start(command(teardown, &self.spec, workdir, ""))
                     .map_err(not_started("`teardown`", teardown))?;
                 let outcome =
-                    await_success("`teardown`", &service.monitor, self.timeout.max(self.patience())).await;
+                    await_success("`teardown`", &service.monitor, self.timeout.max(self.time_limit())).await;
                 service.stop().await;
                 outcome
             }
@@ -111,7 +124,7 @@ impl Lease {
         outcome
     }
 
-    fn patience(&self) -> Duration {
+    fn time_limit(&self) -> Duration {
         let stated =
             self.spec.start_seconds.map(|seconds| Duration::from_secs(seconds.min(1_000_000) as u64));
         stated.unwrap_or(self.timeout.clamp(SHORTEST_START, USUAL_START))
@@ -129,7 +142,7 @@ impl Lease {
         Ok(text.clone())
     }
 
-    async fn start_server(&mut self, server: &Server, workdir: &str) -> Result<Link, String> {
+    async fn start_server(&mut self, server: &Server, workdir: &str) -> Result<Connection, Outage> {
         let label = match (server.is_mcp, self.spec.servers.len()) {
             (true, 1) => "the MCP server".to_owned(),
             (true, _) => format!("the MCP server `{}`", server.name),
@@ -141,35 +154,40 @@ impl Lease {
                 .map_err(not_started(&label, program))?;
             let monitor = service.monitor.clone();
             self.services.push(service);
-            return Ok(Link::new(
+            return Ok(Connection::new(
                 label,
                 Some(monitor.clone()),
-                Transport::Stdio(Gateway::open(stdin, stdout, monitor)),
+                Transport::Stdio(StdioServer::open(stdin, stdout, monitor)),
             ));
         };
         let port = match address.url.contains(PORT) {
-            true => free_port().await.map_err(|error| format!("{label} has no port: {error}"))?.to_string(),
+            true => free_port()
+                .await
+                .map_err(|error| Outage(format!("{label} has no port: {error}")))?
+                .to_string(),
             false => String::new(),
         };
-        let web = Web::new(address, &port).map_err(|cause| format!("{label} {cause}"))?;
-        let Some(program) = &server.program else { return Ok(Link::new(label, None, Transport::Web(web))) };
+        let client = HttpClient::new(address, &port).map_err(|cause| Outage(format!("{label} {cause}")))?;
+        let Some(program) = &server.program else {
+            return Ok(Connection::new(label, None, Transport::Http(client)));
+        };
         let service = Service::start(command(program, &self.spec, workdir, &port))
             .map_err(not_started(&label, program))?;
         let monitor = service.monitor.clone();
         self.services.push(service);
         let listening = async {
-            while TcpStream::connect(web.host_and_port()).await.is_err() {
+            while TcpStream::connect(client.host_and_port()).await.is_err() {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
         let trouble = tokio::select! {
             () = listening => None,
             status = monitor.exited() => Some(process::describe_exit(status)),
-            () = tokio::time::sleep(self.patience()) => Some(format!("was not listening after {:?}", self.patience())),
+            () = tokio::time::sleep(self.time_limit()) => Some(format!("was not listening after {:?}", self.time_limit())),
         };
         match trouble {
-            Some(trouble) => Err(monitor.report(&format!("{label} {trouble}"))),
-            None => Ok(Link::new(label, Some(monitor), Transport::Web(web))),
+            Some(trouble) => Err(Outage(monitor.report(&format!("{label} {trouble}")))),
+            None => Ok(Connection::new(label, Some(monitor), Transport::Http(client))),
         }
     }
 }
@@ -185,15 +203,15 @@ fn command(program: &Program, spec: &Upstream, workdir: &str, port: &str) -> Com
     command
 }
 
-fn not_started(what: &str, program: &Program) -> impl FnOnce(std::io::Error) -> String {
-    move |error| format!("{what} could not be started: `{}`: {error}", program.argv[0])
+fn not_started(what: &str, program: &Program) -> impl FnOnce(std::io::Error) -> Outage {
+    move |error| Outage(format!("{what} could not be started: `{}`: {error}", program.argv[0]))
 }
 
-async fn await_success(what: &str, monitor: &process::Monitor, limit: Duration) -> Result<(), String> {
+async fn await_success(what: &str, monitor: &process::Monitor, limit: Duration) -> Result<(), Outage> {
     match tokio::time::timeout(limit, monitor.exited()).await {
         Ok(status) if status.success() => Ok(()),
-        Ok(status) => Err(monitor.report(&format!("{what} {}", process::describe_exit(status)))),
-        Err(_) => Err(monitor.report(&format!("{what} was still running after {limit:?}"))),
+        Ok(status) => Err(Outage(monitor.report(&format!("{what} {}", process::describe_exit(status))))),
+        Err(_) => Err(Outage(monitor.report(&format!("{what} was still running after {limit:?}")))),
     }
 }
 

@@ -11,7 +11,7 @@ use hyper::header::HeaderMap;
 use sse_stream::{Sse, SseStream};
 
 use super::rpc::Message;
-use super::{BROKE_OFF, Body, HangUp, MAX_MESSAGE_BYTES, too_large};
+use super::{Body, HangUp, MAX_MESSAGE_BYTES, ReadError};
 
 pub const CONTENT_TYPE: &str = "text/event-stream";
 /// The wait before asking for the rest of a stream, where the server names none.
@@ -21,8 +21,7 @@ pub fn is_stream(headers: &HeaderMap) -> bool {
     super::has_type(headers, CONTENT_TYPE)
 }
 
-/// Each event, or what the sender did wrong.
-pub fn read(body: Body) -> BoxStream<'static, Result<Sse, String>> {
+pub fn read(body: Body) -> BoxStream<'static, Result<Sse, ReadError>> {
     let unparsed = Arc::new(AtomicUsize::new(0));
     let counter = unparsed.clone();
     let chunks = body.into_data_stream().map(move |chunk| {
@@ -34,19 +33,19 @@ pub fn read(body: Body) -> BoxStream<'static, Result<Sse, String>> {
     let events = SseStream::from_bytes_stream(chunks).map(move |event| {
         let is_too_large = unparsed.swap(0, Ordering::Relaxed) > MAX_MESSAGE_BYTES;
         event.map_err(|error| match error {
-            _ if is_too_large => too_large(),
-            sse_stream::Error::Body(_) => BROKE_OFF.to_owned(),
-            error => format!("sent a broken event stream: {error}"),
+            _ if is_too_large => ReadError::TooLarge,
+            sse_stream::Error::Body(_) => ReadError::BrokeOff,
+            error => ReadError::BrokenEvents(error.into()),
         })
     });
     events.boxed()
 }
 
-pub fn message_in(event: &Sse) -> Option<Message> {
+pub(crate) fn message_in(event: &Sse) -> Option<Message> {
     Message::parse(event.data.clone()?.into())
 }
 
-pub fn carrying(message: &Message) -> Sse {
+pub(crate) fn carrying(message: &Message) -> Sse {
     Sse::default().event("message").data(String::from_utf8_lossy(&message.line()))
 }
 

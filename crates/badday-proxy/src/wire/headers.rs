@@ -36,13 +36,11 @@ pub fn for_message(message: &Message, schema: Option<&Value>) -> HeaderMap {
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     let name = ["name", "uri", "taskId"].into_iter().find_map(|key| params.get(key));
-    for (header, value) in [
-        (VERSION, params["_meta"].get(VERSION_KEY)),
-        ("mcp-method", message.json.get("method")),
-        ("mcp-name", name),
-    ] {
-        set(&mut headers, header, value.unwrap_or(&Value::Null));
+    set(&mut headers, VERSION, &params["_meta"][VERSION_KEY]);
+    if !message.method().is_empty() {
+        set(&mut headers, "mcp-method", &message.method().into());
     }
+    set(&mut headers, "mcp-name", name.unwrap_or(&Value::Null));
     set_params(&mut headers, schema.unwrap_or(&Value::Null), &params["arguments"]);
     headers
 }

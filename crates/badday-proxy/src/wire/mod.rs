@@ -1,9 +1,13 @@
 //! HTTP bodies, JSON-RPC messages and MCP's headers, for code that passes them on and is no endpoint.
 
 pub mod events;
-pub mod headers;
-pub mod rpc;
+pub(crate) mod headers;
+pub(crate) mod lines;
+pub(crate) mod rpc;
 pub mod server;
+pub mod told;
+
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
@@ -23,6 +27,17 @@ pub type Reply = Result<Response, HangUp>;
 #[derive(Debug, thiserror::Error)]
 #[error("hung up")]
 pub struct HangUp;
+
+/// What the sender of a body did wrong.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum ReadError {
+    #[error("broke off a reply")]
+    BrokeOff,
+    #[error("sent a message over the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)]
+    TooLarge,
+    #[error("sent a broken event stream: {0}")]
+    BrokenEvents(Arc<sse_stream::Error>),
+}
 
 pub fn whole(bytes: impl Into<Bytes>) -> Body {
     Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
@@ -50,19 +65,13 @@ pub fn has_type(headers: &HeaderMap, wanted: &str) -> bool {
     kind.is_some_and(|kind| kind.to_lowercase().starts_with(wanted))
 }
 
-/// The whole body, or what the other side did wrong.
-pub async fn collect(body: Body) -> Result<Bytes, String> {
+/// The whole body.
+pub async fn collect(body: Body) -> Result<Bytes, ReadError> {
     match Limited::new(body, MAX_MESSAGE_BYTES).collect().await {
         Ok(body) => Ok(body.to_bytes()),
-        Err(error) if error.is::<HangUp>() => Err(BROKE_OFF.to_owned()),
-        Err(_) => Err(too_large()),
+        Err(error) if error.is::<HangUp>() => Err(ReadError::BrokeOff),
+        Err(_) => Err(ReadError::TooLarge),
     }
-}
-
-pub const BROKE_OFF: &str = "broke off a reply";
-
-pub fn too_large() -> String {
-    format!("sent a message over the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)
 }
 
 /// The start of some text, for an error.

@@ -1,11 +1,17 @@
 //! One JSON-RPC message, kept as it was sent.
 
-use std::sync::LazyLock;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use badday_core::LazyJson;
 use bytes::Bytes;
 use hyper::StatusCode;
+use hyper::http::Extensions;
 use regex::bytes::{Captures, Regex};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Response;
@@ -24,21 +30,43 @@ pub const CONNECTION_CLOSED: i64 = -32000;
 /// client closes makes it crash. But old clients never close such a request, and connections are few.
 pub const SILENCE_AFTER_CANCELLING: Duration = Duration::from_secs(30);
 
+/// It is parsed once, and its copies share that. A `result` is left as bytes for whoever needs it.
 #[derive(Clone)]
-pub struct Message {
-    pub json: Value,
-    pub bytes: Bytes,
+pub struct Message(Arc<Fields>);
+
+#[derive(Default)]
+struct Fields {
+    bytes: Bytes,
+    is_json_rpc: bool,
+    id: Option<Value>,
+    method: String,
+    params: Value,
+    error: Value,
+    /// Where in `bytes` it is.
+    result: Option<Range<usize>>,
 }
 
 impl From<Value> for Message {
     fn from(json: Value) -> Self {
-        Self { bytes: json.to_string().into(), json }
+        let bytes = Bytes::from(json.to_string());
+        // What is nested too deep to be read again can still be sent.
+        Self::parse(bytes.clone()).unwrap_or_else(|| {
+            Self(Arc::new(Fields { bytes, id: json.get("id").cloned(), ..Fields::default() }))
+        })
     }
 }
 
 impl Message {
+    /// JSON that is no object gives a message with no fields.
     pub fn parse(bytes: Bytes) -> Option<Self> {
-        Some(Self { json: parse_json(&bytes)?, bytes })
+        let fields = match bytes.trim_ascii_start().starts_with(b"{") {
+            true => with_whole_characters(&bytes, |json| {
+                let mut parser = serde_json::Deserializer::from_slice(json);
+                parser.deserialize_map(FieldReader(json)).and_then(|fields| parser.end().map(|()| fields))
+            })?,
+            false => parse_json(&bytes).map(|_| Fields::default())?,
+        };
+        Some(Self(Arc::new(Fields { bytes, ..fields })))
     }
 
     pub fn error(id: &Value, code: i64, message: &str) -> Self {
@@ -46,20 +74,44 @@ impl Message {
     }
 
     pub fn result(id: &Value, result: Value) -> Self {
-        json!({"jsonrpc": "2.0", "id": id, "result": result}).into()
+        let mut json = json!({"jsonrpc": "2.0", "id": id});
+        json["result"] = result;
+        json.into()
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.0.bytes
+    }
+
+    pub fn is_json_rpc(&self) -> bool {
+        self.0.is_json_rpc
     }
 
     pub fn id(&self) -> &Value {
-        &self.json["id"]
+        self.0.id.as_ref().unwrap_or(&Value::Null)
     }
 
     /// Empty for a reply.
     pub fn method(&self) -> &str {
-        self.json["method"].as_str().unwrap_or_default()
+        &self.0.method
     }
 
     pub fn params(&self) -> &Value {
-        &self.json["params"]
+        &self.0.params
+    }
+
+    /// Null unless it is an error.
+    pub fn error_object(&self) -> &Value {
+        &self.0.error
+    }
+
+    pub fn raw_result(&self) -> Option<&[u8]> {
+        Some(&self.0.bytes[self.0.result.clone()?])
+    }
+
+    /// Null if there is none.
+    pub fn parse_result(&self) -> Value {
+        self.raw_result().and_then(parse_json).unwrap_or_default()
     }
 
     pub fn is_request(&self) -> bool {
@@ -67,48 +119,123 @@ impl Message {
     }
 
     pub fn is_reply(&self) -> bool {
-        self.method().is_empty() && self.json.get("id").is_some()
+        self.method().is_empty() && self.0.id.is_some()
     }
 
     pub fn is_modern(&self) -> bool {
         self.params()["_meta"][VERSION_KEY].is_string()
     }
 
-    /// With another value at a JSON pointer. If that changes nothing, the bytes stay as they were sent.
-    pub fn with(mut self, pointer: &str, value: &Value) -> Self {
-        match self.json.pointer_mut(pointer).filter(|old| *old != value) {
-            Some(old) => {
-                old.clone_from(value);
-                self.json.into()
-            }
-            None => self,
+    /// If that changes nothing, the bytes stay as they were sent.
+    pub fn with_id(self, id: &Value) -> Self {
+        if self.id() == id { self } else { self.rewritten(|json| json["id"] = id.clone()) }
+    }
+
+    /// With another value at a JSON pointer into `params`. If that changes nothing, the bytes stay as they were sent.
+    pub fn with_param(self, pointer: &str, value: &Value) -> Self {
+        if self.params().pointer(pointer).is_none_or(|old| old == value) {
+            return self;
         }
+        self.rewritten(|json| {
+            json["params"].pointer_mut(pointer).into_iter().for_each(|old| old.clone_from(value))
+        })
+    }
+
+    fn rewritten(self, edit: impl FnOnce(&mut Value)) -> Self {
+        let Some(mut json) = parse_json(self.bytes()).filter(Value::is_object) else { return self };
+        edit(&mut json);
+        json.into()
     }
 
     /// In JSON a raw line break can only be layout.
-    pub fn line(&self) -> Vec<u8> {
-        self.bytes.iter().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { *byte }).collect()
+    pub fn line(&self) -> Bytes {
+        let bytes = self.bytes();
+        if !bytes.contains(&b'\n') && !bytes.contains(&b'\r') {
+            return bytes.clone();
+        }
+        bytes.iter().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { *byte }).collect()
     }
 
+    /// It goes along as an extension, so that a reader in this process need not parse it again.
     pub fn into_response(self, status: StatusCode) -> Response {
-        super::response(status, "application/json", super::whole(self.bytes))
+        let mut response = super::response(status, "application/json", super::whole(self.bytes().clone()));
+        response.extensions_mut().insert(self);
+        response
+    }
+
+    /// The message that is the body of a request or a response with these extensions.
+    pub fn in_body(extensions: &Extensions, body: &Bytes) -> Option<Self> {
+        extensions.get().cloned().or_else(|| Self::parse(body.clone()))
     }
 }
 
-/// JavaScript writes half of a character where it has cut a string, which JSON allows and Rust cannot hold.
+/// Holds the JSON that it reads. Of two fields with one name the last counts, as in most servers.
+struct FieldReader<'a>(&'a [u8]);
+
+#[derive(Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum Key {
+    Jsonrpc,
+    Id,
+    Method,
+    Params,
+    Result,
+    Error,
+    #[serde(other)]
+    Other,
+}
+
+impl<'a> Visitor<'a> for FieldReader<'a> {
+    type Value = Fields;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a JSON-RPC message")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Fields, M::Error> {
+        let mut fields = Fields::default();
+        while let Some(key) = map.next_key()? {
+            match key {
+                Key::Jsonrpc => fields.is_json_rpc = map.next_value::<Value>()? == "2.0",
+                Key::Id => fields.id = Some(map.next_value()?),
+                Key::Method => {
+                    fields.method =
+                        if let Value::String(name) = map.next_value()? { name } else { String::new() }
+                }
+                Key::Params => fields.params = map.next_value()?,
+                Key::Error => fields.error = map.next_value()?,
+                Key::Result => {
+                    let result = map.next_value::<&RawValue>()?.get();
+                    let start = result.as_ptr().addr() - self.0.as_ptr().addr();
+                    fields.result = Some(start..start + result.len());
+                }
+                Key::Other => map.next_value::<IgnoredAny>().map(drop)?,
+            }
+        }
+        Ok(fields)
+    }
+}
+
 pub fn parse_json(bytes: &[u8]) -> Option<Value> {
+    with_whole_characters(bytes, |json| serde_json::from_slice(json))
+}
+
+/// The object or list that `text` spells. Other JSON, such as `42`, may as well be plain text.
+pub fn parse_structure(text: &str) -> Option<LazyJson> {
+    let parse = |json: &[u8]| LazyJson::parse(std::str::from_utf8(json).unwrap_or_default());
+    text.trim_start().starts_with(['[', '{']).then(|| with_whole_characters(text.as_bytes(), parse))?
+}
+
+/// JavaScript writes half of a character where it has cut a string, which JSON allows and Rust cannot hold. If `parse`
+/// fails, it is tried again with U+FFFD for each half, which moves no byte.
+pub fn with_whole_characters<T>(json: &[u8], parse: impl Fn(&[u8]) -> serde_json::Result<T>) -> Option<T> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<half>\\ud[89a-f][0-9a-f]{2})|\\.")
             .expect("valid")
     });
     let whole =
         |found: &Captures| if found.name("half").is_some() { br"\ufffd".to_vec() } else { found[0].to_vec() };
-    serde_json::from_slice(bytes).or_else(|_| serde_json::from_slice(&ESCAPE.replace_all(bytes, whole))).ok()
-}
-
-/// The object or list that `text` spells. Other JSON, such as `42`, may as well be plain text.
-pub fn parse_structure(text: &str) -> Option<Value> {
-    parse_json(text.as_bytes()).filter(|json| json.is_object() || json.is_array())
+    parse(json).or_else(|_| parse(&ESCAPE.replace_all(json, whole))).ok()
 }
 
 #[cfg(test)]
@@ -118,9 +245,9 @@ mod tests {
     #[test]
     fn half_a_character_is_read_and_passed_on_as_it_came() {
         let text = r#"{"id": 1, "result": "\ud83d\ude00 \\ud83d \ud83d"}"#;
-        let message = Message::parse(text.into()).unwrap().with("/id", &json!(1));
+        let message = Message::parse(text.into()).unwrap().with_id(&json!(1));
         assert_eq!(
-            (&message.json["result"], &message.bytes[..]),
+            (&message.parse_result(), &message.bytes()[..]),
             (&json!("😀 \\ud83d \u{fffd}"), text.as_bytes())
         );
     }

@@ -2,10 +2,11 @@
 
 use std::io::IsTerminal;
 use std::net::SocketAddr;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use badday_core::Ending;
-use badday_proxy::tool_server::{FixedAddress, ToolServer, bridge};
+use badday_proxy::bridge;
+use badday_proxy::tool_server::{FixedAddress, ToolServer};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::sync::CancellationToken;
 
@@ -20,7 +21,7 @@ pub struct ExternalClient {
     stop: CancellationToken,
     notify: fn(ClientEvent),
     /// Set while a client on stdio has only asked what the server is. Some start a process just for that.
-    is_probe: Mutex<Option<bool>>,
+    is_probe: Arc<Mutex<Option<bool>>>,
 }
 
 /// What the person behind the client has to be told.
@@ -41,7 +42,7 @@ impl ExternalClient {
         notify: fn(ClientEvent),
     ) -> Result<Self, RunError> {
         let address = address.map(FixedAddress::bind).transpose()?;
-        Ok(Self { on_stdio, address, stop, notify, is_probe: Mutex::default() })
+        Ok(Self { on_stdio, address, stop, notify, is_probe: Arc::default() })
     }
 
     /// Whether a client on stdio only asked what the server is, and so made no attempt at the task.
@@ -70,12 +71,13 @@ impl ExternalClient {
         server: usize,
     ) -> Ending {
         context.proxy.prompts().iter().for_each(|prompt| (self.notify)(ClientEvent::StdioTask(prompt)));
-        let note = |method: &str| {
-            let mut is_probe = self.is_probe.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_probe = self.is_probe.clone();
+        let note = move |method: &str| {
+            let mut is_probe = is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
         };
         if let Some(Err(error)) =
-            self.stop.run_until_cancelled(bridge::carry(tool_server.way_to(server), note)).await
+            self.stop.run_until_cancelled(bridge::serve(tool_server, server, note)).await
         {
             return Ending::Outage(error.to_string());
         }

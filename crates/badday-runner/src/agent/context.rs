@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Case, Ending, Overrun, UngradedTrial};
+use badday_core::{Case, Ending, Outage, Overrun, UngradedTrial};
 use badday_model::Tokens;
 use badday_proxy::proxy::Proxy;
-use badday_proxy::upstream::Lease;
+use badday_proxy::upstream::Supervisor;
 use badday_redact::Secrets;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
@@ -76,27 +76,30 @@ pub(super) async fn run_in_real_time(
 ) -> Attempt {
     let (timeout, interrupt, tokens_used) =
         (limits.timeout, &limits.interrupt, Arc::new(TrialTokens::new(limits.token_budget.clone())));
-    let mut lease = case.world.upstream().map(|upstream| Lease::new(upstream.clone(), timeout));
+    let mut supervisor = case.world.upstream().map(|upstream| Supervisor::new(upstream.clone(), timeout));
     let opening = interrupt.run_until_cancelled(async {
-        let servers = match &mut lease {
-            Some(lease) => Some(lease.start().await?),
+        let servers = match &mut supervisor {
+            Some(supervisor) => Some(supervisor.start().await?),
             None => None,
         };
         let proxy = Proxy::open(case.clone(), servers).await?;
         let tap =
             OptionFuture::from(tap.map(|config| Tap::open(config, proxy.clone(), tokens_used.clone()))).await;
-        Ok((proxy, tap.transpose().map_err(|error| format!("the model could not be tapped: {error}"))?))
+        Ok((
+            proxy,
+            tap.transpose().map_err(|error| Outage(format!("the model could not be tapped: {error}")))?,
+        ))
     });
-    let mut attempt = match opening.await.unwrap_or_else(|| Err(INTERRUPTED.to_owned())) {
+    let mut attempt = match opening.await.unwrap_or_else(|| Err(Outage(INTERRUPTED.to_owned()))) {
         Ok((proxy, tap)) => {
             TrialContext { proxy, timeout, tokens_used, tap, deadline: Instant::now() + timeout, interrupt }
                 .play(agent)
                 .await
         }
-        Err(cause) => Attempt::not_begun(case, cause),
+        Err(Outage(cause)) => Attempt::not_begun(case, cause),
     };
-    if let Some(lease) = lease
-        && let Err(cause) = lease.end().await
+    if let Some(supervisor) = supervisor
+        && let Err(cause) = supervisor.end().await
     {
         attempt.played.broke(cause);
     }

@@ -121,18 +121,18 @@ impl Toolbox for Tools<'_> {
         // All arrive before any is answered, so none of them counts as following another.
         let (mut arrived, mut outputs) = (Vec::new(), Vec::new());
         for call in calls {
-            arrived.push(OptionFuture::from(self.proxy.receive(&call.name, call.args.into()).await));
+            arrived.push(OptionFuture::from(self.proxy.receive(&call.name, call.args.into())));
         }
         for pending in arrived {
             // The journal is full, so this agent is about to be stopped.
             let Some(told) = pending.await.flatten() else { return std::future::pending().await };
-            outputs.push(output(&told));
+            outputs.push(output(told));
         }
         self.idle_since = Some(Instant::now());
         outputs
     }
 }
 
-fn output(told: &Told) -> ToolOutput {
-    ToolOutput { text: plain(&told.as_a_client_sees_it()), is_error: told.via != Via::Result }
+fn output(told: Told) -> ToolOutput {
+    ToolOutput { is_error: told.via != Via::Result, text: plain(&told.as_a_client_sees_it()) }
 }

@@ -20,7 +20,7 @@ pub(super) async fn run(steps: &[Step], context: &TrialContext<'_>) -> Ending {
                 Step::Call { tool, args } => {
                     let args =
                         proxy.workdir().map_or_else(|| args.clone(), |workdir| with_workdir(args, workdir));
-                    if let Some(pending) = proxy.receive(tool, args).await {
+                    if let Some(pending) = proxy.receive(tool, args) {
                         pending.await;
                     }
                 }

@@ -79,7 +79,7 @@ impl Discovery for Stored {
         })
     }
 
-    fn sources(&mut self, folder: &Path) -> Result<Vec<(String, String)>, String> {
+    fn sources(&mut self, folder: &Path) -> std::io::Result<Vec<(String, String)>> {
         let stored = Project::sources(&self.0.initial);
         // Only the folder has what was taken out. The setup's digest tells whether it is still the same.
         let restore = |(path, text): (String, String)| {

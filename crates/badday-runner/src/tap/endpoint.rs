@@ -3,7 +3,7 @@
 use std::env;
 
 use badday_files::system::is_loopback;
-use badday_proxy::upstream::{Outgoing, Web};
+use badday_proxy::upstream::{HttpClient, Outgoing, ServerError};
 use badday_proxy::wire::Response;
 use hyper::HeaderMap;
 use url::Url;
@@ -34,7 +34,7 @@ static PROVIDERS: [Provider; 2] = [
 ];
 
 pub(super) struct Endpoint {
-    web: Web,
+    client: HttpClient,
     ends_in_v1: bool,
     /// Those whose clients are sent here.
     providers: &'static [Provider],
@@ -56,16 +56,17 @@ impl Endpoint {
             None => &PROVIDERS[..1],
         };
         let ends_in_v1 = url.path().trim_end_matches('/').ends_with("/v1");
-        let web = Web::at(url, HeaderMap::new()).map_err(|error| RunError::TapClient(error.into()))?;
-        Ok(Self { web, ends_in_v1, providers })
+        let client =
+            HttpClient::at(url, HeaderMap::new()).map_err(|error| RunError::TapClient(error.into()))?;
+        Ok(Self { client, ends_in_v1, providers })
     }
 
-    pub(super) async fn send(&self, mut request: Outgoing) -> Result<Response, String> {
+    pub(super) async fn send(&self, mut request: Outgoing) -> Result<Response, ServerError> {
         // Anthropic's clients add `/v1` themselves, and OpenAI's do not.
         if self.ends_in_v1 && request.target.starts_with("/v1/") {
             request.target.replace_range(.."/v1".len(), "");
         }
-        self.web.send(request).await
+        self.client.send(request).await
     }
 }
 

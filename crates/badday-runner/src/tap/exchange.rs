@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use badday_proxy::tool_server::reply;
-use badday_proxy::upstream::Outgoing;
+use badday_proxy::upstream::{Outgoing, ServerError};
+use badday_proxy::wire::told;
 use badday_proxy::wire::{self, HangUp, Reply, Response, events};
 use futures_util::{StreamExt, stream};
 use http_body_util::{BodyExt, Limited};
@@ -65,8 +65,13 @@ impl Handler {
             (Next::Forward(number), Some(endpoint)) => {
                 let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
                 let target = format!("{path}{query}");
-                let onward =
-                    Outgoing { method: head.method, target, headers: head.headers, body, is_own: false };
+                let onward = Outgoing {
+                    method: head.method,
+                    target,
+                    headers: head.headers,
+                    body,
+                    ..Outgoing::default()
+                };
                 let guard = ReplyGuard(self.clone(), number);
                 guard.pass_on(endpoint.send(onward).await).await
             }
@@ -178,12 +183,12 @@ impl TapState {
 }
 
 impl ReplyGuard {
-    async fn pass_on(self, answer: Result<Response, String>) -> Reply {
+    async fn pass_on(self, answer: Result<Response, ServerError>) -> Reply {
         let dialect = self.with(|reply| reply.model_request.dialect()).flatten();
         let (mut head, body) = match answer {
             Ok(response) => response.into_parts(),
             Err(cause) => {
-                dialect.inspect(|_| self.0.state().last = LastRequest::Failed(cause));
+                dialect.inspect(|_| self.0.state().last = LastRequest::Failed(cause.to_string()));
                 return Ok(refusal(StatusCode::BAD_GATEWAY, "The model could not be reached."));
             }
         };
@@ -254,5 +259,5 @@ fn refusal(status: StatusCode, message: &str) -> Response {
         _ => "invalid_request_error",
     };
     let error = json!({"type": kind, "message": message, "param": null, "code": null});
-    reply::json(status, &json!({"type": "error", "error": error}))
+    told::json(status, &json!({"type": "error", "error": error}))
 }

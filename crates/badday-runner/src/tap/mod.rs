@@ -12,7 +12,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use badday_core::{ModelSession, UngradedTrial};
+use badday_core::{ModelSession, Outage, UngradedTrial};
 use badday_proxy::proxy::Proxy;
 use badday_proxy::wire::server;
 use badday_record::ModelRequests;
@@ -137,7 +137,7 @@ impl Tap {
         }
         state.session.add_to(played);
         if let Some(miss) = state.miss.as_ref().filter(|_| self.handler.config.endpoint.is_none()) {
-            played.broke(format!("{miss}; record it again with --record-model"));
+            played.broke(Outage(format!("{miss}; record it again with --record-model")));
         }
         let silence = spent.filter(|timeout| state.longest_wait > *timeout / 2).map(|_| state.longest_wait);
         match (&state.last, silence) {

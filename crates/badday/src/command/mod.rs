@@ -14,7 +14,7 @@ mod run;
 mod serve;
 mod shared;
 
-use badday_proxy::tool_server::bridge;
+use badday_proxy::bridge;
 use clap::CommandFactory;
 
 use crate::cli::{Cli, Command};

@@ -9,7 +9,7 @@ use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Change, Fields, Records, items_of};
 use crate::world::tool::Action;
-use crate::world::{Collection, IdSequence, World};
+use crate::world::{Collection, IdSequence, Tool, World};
 use crate::yaml::Node;
 
 const KEYS: [&str; 6] = ["records", "first_id", "version", "earlier", "stock_edit", "generated"];
@@ -40,7 +40,8 @@ pub(super) fn read(node: &Node, world: &mut World) -> Result<(), Problem> {
             .map(|glob| Pattern::new(glob))
             .collect();
         world.initial.add_collection(name, records);
-        let stock_edit = body.optional("stock_edit", |edit| read_stock_edit(name, edit, world))?;
+        let stock_edit =
+            body.optional("stock_edit", |edit| read_stock_edit(name, edit, world))?.map(Tool::stock_edit);
         world.collections.insert(
             name.to_owned(),
             Collection { ids, version: version.map(str::to_owned), generated, stock_edit },

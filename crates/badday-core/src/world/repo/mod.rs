@@ -15,7 +15,7 @@ pub(super) use project::read as read_project;
 pub use project::{Project, TestRun};
 
 use super::transaction::Transaction;
-use super::{Claim, Collection, Reply, World, file};
+use super::{Claim, Collection, Reply, Tool, World, file};
 use crate::condition::{Condition, Moment};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
@@ -93,7 +93,7 @@ fn assemble(
     let collection = Collection {
         version: Some("version".to_owned()),
         generated,
-        stock_edit: Some(Box::new(add_a_line)),
+        stock_edit: Some(Tool::stock_edit(Box::new(add_a_line))),
         ..Collection::default()
     };
     let wording = yaml::parse("repo", include_bytes!("../../../worlds/repo/tests_passed.yaml"))?;

@@ -93,9 +93,9 @@ pub(in crate::world) fn read(
         let help = "the tests could then run your code in place of the agent's; point them at their copy, as with `env: {PYTHONPATH: src}`";
         return Err(node.problem("this would make the project's own folder readable").help(help));
     }
-    let sources = discovery
-        .sources(&project.folder)
-        .map_err(|cause| node.get("folder").unwrap_or(node).problem(cause))?;
+    let sources = discovery.sources(&project.folder).map_err(|cause| {
+        node.get("folder").unwrap_or(node).problem(format!("this folder cannot be read: {cause}"))
+    })?;
     let mut initial = State::default();
     let files = sources.iter().map(|(path, content)| (path.clone(), file_record(path, 1, content)));
     initial.add_collection(FILES, files.collect());

@@ -9,8 +9,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use observer::{Observer, Source};
-pub use route::Route;
-pub(crate) use route::{kind_of, resource_of};
+pub(crate) use route::resource_of;
+pub use route::{Route, kind_of};
 pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;

@@ -26,6 +26,10 @@ pub enum Source {
     Command(Program),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("its JSON has nothing at `{0}`")]
+pub struct NothingSelected(String);
+
 impl Observer {
     pub(super) fn read((name, body): &(Node, Node)) -> Result<Self, Problem> {
         body.only_keys(&["folder", "tool", "args", "command", "select", "id"])?;
@@ -54,13 +58,13 @@ impl Observer {
     }
 
     /// Adds what it saw to `state`: whole for conditions, and as records for telling what changed.
-    pub fn note(&self, seen: Value, state: &mut State) -> Result<(), String> {
+    pub fn note(&self, seen: Value, state: &mut State) -> Result<(), NothingSelected> {
         let seen = match &self.select {
             None => seen,
             Some(path) => match role::values(path, &seen)[..] {
                 [one] if !role::is_plural(path) => one.clone(),
                 ref all if role::is_plural(path) => all.iter().copied().cloned().collect(),
-                _ => return Err(format!("its JSON has nothing at `{path}`")),
+                _ => return Err(NothingSelected(path.clone())),
             },
         };
         self.note_selected(seen, state);

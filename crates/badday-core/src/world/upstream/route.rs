@@ -70,7 +70,7 @@ pub(crate) fn resource_of(name: &str) -> Option<&str> {
 }
 
 /// What a route or a request does, as far as its method and path tell.
-pub(crate) fn kind_of(name: &str) -> Option<Kind> {
+pub fn kind_of(name: &str) -> Option<Kind> {
     let (method, path) = name.split_once(" /")?;
     let ends_in_id = !path.trim_end_matches('/').rsplit('/').next().is_some_and(is_word);
     Some(match (is_safe(method), ends_in_id) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Conclusion, Outcome, Response, Told, Tool, Via};
+use badday_core::{Delivered, Forwarder, Outcome, Reply, Request, Told, Tool, ToolResponse, Variant, Via};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
@@ -14,32 +14,28 @@ use serde_json::{Value, json};
 use sse_stream::Sse;
 use tokio::sync::oneshot;
 
-use super::{Signals, key};
-use crate::relay::Relay;
-use crate::relay::conduct::{Carrier, Part};
-use crate::relay::outlet::Outlet;
-use crate::tool_server::reply;
-use crate::upstream::{Outgoing, api, result};
+use super::{McpRelay, Signals, key};
+use crate::relay::responder::Responder;
+use crate::upstream::{Outgoing, ServerError, api, mcp_result};
 use crate::wire::rpc::{INTERNAL_ERROR, Message};
-use crate::wire::{self, Body, HangUp, events, headers};
+use crate::wire::{self, Body, HangUp, events, headers, told};
 
 /// A server need not answer a cancelled call. This is its time to do so all the same, or to stop.
 const AFTER_CANCELLING: Duration = Duration::from_secs(1);
 
 pub(super) struct McpCall {
-    server: usize,
-    tool: Option<Arc<Tool>>,
+    relay: Arc<McpRelay>,
     request: Outgoing,
     message: Message,
     signals: Signals,
-    outlet: Option<Outlet>,
+    responder: Option<Responder>,
     /// If so the agent gets no event ids, with which it could fetch the true reply.
-    pub(super) is_struck: bool,
+    may_be_altered: bool,
     /// The upstream's reply, as it came.
-    reply: Option<(Parts, Carried)>,
+    reply: Option<(Parts, RawReply)>,
 }
 
-enum Carried {
+enum RawReply {
     Body(Bytes),
     Event(Sse),
 }
@@ -56,43 +52,42 @@ enum Streamed {
 
 impl McpCall {
     pub(super) fn new(
-        server: usize,
-        tool: Option<Arc<Tool>>,
+        relay: Arc<McpRelay>,
         request: Outgoing,
         message: Message,
         signals: Signals,
-        outlet: Option<Outlet>,
+        responder: Option<Responder>,
     ) -> Self {
-        Self { server, tool, request, message, signals, outlet, is_struck: true, reply: None }
+        Self { relay, request, message, signals, responder, may_be_altered: true, reply: None }
     }
 
-    pub(super) async fn answer(mut self, conclusion: Conclusion) {
-        let Some(mut outlet) = self.outlet.take() else { return };
-        let message = match (conclusion.response, self.reply.take()) {
-            (Some(response), _) if response.is_altered => self.result(result::write(response)),
-            (Some(_), Some((head, Carried::Body(body)))) => {
-                return outlet.finish(Ok(wire::Response::from_parts(head, wire::whole(body))));
+    pub(super) async fn answer(mut self, reply: Reply) {
+        let Some(mut responder) = self.responder.take() else { return };
+        let message = match (reply, self.reply.take()) {
+            (Reply::Altered(response), _) => self.result(mcp_result::write(response)),
+            (Reply::AsReceived, Some((head, RawReply::Body(body)))) => {
+                return responder.finish(Ok(wire::Response::from_parts(head, wire::whole(body))));
             }
-            (Some(_), Some((head, Carried::Event(event)))) => {
-                outlet.open_stream(&head);
-                return outlet.send_event(event);
+            (Reply::AsReceived, Some((head, RawReply::Event(event)))) => {
+                responder.open_stream(&head);
+                return responder.send_event(event);
             }
-            (Some(_), None) => return outlet.finish(Err(HangUp)),
-            (None, _) => match reply::transport_failure(&conclusion.told).await {
-                Some(failure) => return outlet.finish(failure),
-                None => self.error(conclusion.told),
+            (Reply::AsReceived, None) => return responder.finish(Err(HangUp)),
+            (Reply::Error(error), _) => match told::transport_failure(&error).await {
+                Some(failure) => return responder.finish(failure),
+                None => self.error(error),
             },
         };
-        match outlet.is_streaming() {
-            true => outlet.send_event(events::carrying(&message)),
-            false => outlet.finish(Ok(message.into_response(StatusCode::OK))),
+        match responder.is_streaming() {
+            true => responder.send_event(events::carrying(&message)),
+            false => responder.finish(Ok(message.into_response(StatusCode::OK))),
         }
     }
 
     /// For a call that the agent has cancelled. A client takes a dropped connection for a broken server.
     pub(super) fn dismiss(self) {
-        if let Some(outlet) = self.outlet.filter(|outlet| !outlet.is_streaming()) {
-            outlet.finish(Ok(Message::error(
+        if let Some(responder) = self.responder.filter(|responder| !responder.is_streaming()) {
+            responder.finish(Ok(Message::error(
                 self.message.id(),
                 INTERNAL_ERROR,
                 "The request was cancelled.",
@@ -118,94 +113,124 @@ impl McpCall {
         self.result(json!({"content": [{"type": "text", "text": text}], "isError": true}))
     }
 
-    fn shortened(&self, pointer: &str, value: &Value) -> Outgoing {
-        let message = self.message.clone().with(&format!("/params/arguments{pointer}"), value);
-        let mut request = Outgoing { body: message.bytes.clone(), ..self.request.clone() };
-        request.headers.remove(CONTENT_LENGTH);
-        if let Some(tool) = self.tool.as_ref().filter(|_| message.is_modern()) {
+    fn shortened(&self, tool: Option<&Tool>, pointer: &str, value: &Value) -> Outgoing {
+        let message = self.message.clone().with_param(&format!("/arguments{pointer}"), value);
+        let mut request = self.request.clone();
+        if let Some(tool) = tool.filter(|_| message.is_modern()) {
             headers::set_params(&mut request.headers, &tool.schema, &message.params()["arguments"]);
         }
-        request
+        request.with_message(message)
     }
 
-    /// The error says what the server did.
-    async fn exchange(&mut self, relay: &Relay, mut request: Outgoing) -> Result<Response, String> {
-        let link = &relay.servers.links[self.server];
+    async fn exchange(&mut self, call: &Request) -> Result<Delivered, ServerError> {
+        let (relay, tool) = (self.relay.clone(), call.tool.as_deref());
+        let mut request = match &call.variant {
+            Variant::Part { pointer, value } => self.shortened(tool, pointer, value),
+            _ => self.request.clone(),
+        };
         let reply = loop {
-            let (head, body) = link.send(request).await?.into_parts();
+            let (head, body) = relay.connection().send(request).await?.into_parts();
             if !events::is_stream(&head.headers) {
                 let body = wire::collect(body).await?;
-                self.reply = Some((head.clone(), Carried::Body(body.clone())));
-                match Message::parse(body.clone()).filter(Message::is_reply) {
+                let reply = Message::in_body(&head.extensions, &body).filter(Message::is_reply);
+                let (head, _) = self.reply.insert((head, RawReply::Body(body.clone())));
+                match reply {
                     Some(reply) if !head.status.is_server_error() => break reply,
-                    _ if !head.status.is_success() => return Ok(turned_away(&head, &body)),
-                    _ => return Err(format!("answered a call with {}", wire::excerpt(&body))),
+                    _ if !head.status.is_success() => return Ok(http_error(head, &body).into()),
+                    _ => return Err(ServerError::bad_reply("a call", &body)),
                 }
             }
             match self.pass_events(head, body).await? {
                 Streamed::Reply(reply) => break reply,
                 Streamed::Paused { last_event, retry_ms } => {
-                    request = self.resumption(relay, last_event, retry_ms).await
+                    request = self.resumption(last_event, retry_ms).await
                 }
             }
         };
-        let response = result::read(&reply, self.tool.as_deref());
         let response =
-            response.ok_or_else(|| format!("answered a call with {}", wire::excerpt(&reply.bytes)))?;
+            mcp_result::read(&reply, tool).ok_or_else(|| ServerError::bad_reply("a call", reply.bytes()))?;
         match response.outcome {
-            Outcome::Refused { via, error } if link.is_closed() => {
-                relay.blame(self.server, "stopped").await;
-                Ok(Response { outcome: Outcome::Failed { via, error }, ..response })
+            Outcome::Refused { via, error } if relay.connection().is_closed() => {
+                let failed = ToolResponse { outcome: Outcome::Failed { via, error }, ..response };
+                Ok(Delivered {
+                    outage: Some(relay.connection().outage(ServerError::Stopped).await),
+                    ..failed.into()
+                })
             }
-            _ => Ok(response),
+            _ => Ok(response.into()),
         }
     }
 
-    async fn pass_events(&mut self, head: Parts, body: Body) -> Result<Streamed, String> {
+    /// As `exchange`, unless the agent cancels the call first.
+    async fn deliver(&mut self, call: &Request) -> Delivered {
+        let (Signals { gone, cancelled }, is_modern, relay) =
+            (self.signals.clone(), self.message.is_modern(), self.relay.clone());
+        let outcome = tokio::select! {
+            biased;
+            outcome = self.exchange(call) => Some(outcome),
+            // From revision 2026-07-28 a hang-up cancels, and dropping the exchange passes it on.
+            () = gone.cancelled(), if is_modern => None,
+            () = async { cancelled.cancelled().await; tokio::time::sleep(AFTER_CANCELLING).await } => return ToolResponse::lost().into(),
+        };
+        match outcome {
+            Some(Ok(delivered)) => delivered,
+            Some(Err(error)) => relay.connection().outage(error).await.into(),
+            None => {
+                tokio::time::sleep(AFTER_CANCELLING).await;
+                ToolResponse::lost().into()
+            }
+        }
+    }
+
+    async fn pass_events(&mut self, head: Parts, body: Body) -> Result<Streamed, ServerError> {
         let (mut stream, mut last_event, mut retry_ms) = (events::read(body), None, events::USUAL_RETRY_MS);
         while let Some(event) = stream.next().await {
             let mut event = event?;
             (last_event, retry_ms) = (event.id.clone().or(last_event), event.retry.unwrap_or(retry_ms));
             let message = events::message_in(&event);
-            if self.is_struck {
+            if self.may_be_altered {
                 event.id = None;
             }
             if let Some(reply) = message.clone().filter(Message::is_reply) {
-                self.reply = Some((head, Carried::Event(event)));
+                self.reply = Some((head, RawReply::Event(event)));
                 return Ok(Streamed::Reply(reply));
             }
-            if let Some(outlet) = self.outlet.as_mut().filter(|_| !self.is_struck || message.is_some()) {
-                outlet.open_stream(&head);
-                outlet.send_event(event);
+            if let Some(responder) =
+                self.responder.as_mut().filter(|_| !self.may_be_altered || message.is_some())
+            {
+                responder.open_stream(&head);
+                responder.send_event(event);
             }
         }
         match last_event {
             Some(last_event) => Ok(Streamed::Paused { last_event, retry_ms }),
             // That is how some servers end a call that was cancelled.
             None if self.signals.cancelled.is_cancelled() => std::future::pending().await,
-            None => Err("ended its stream with no reply".to_owned()),
+            None => Err(ServerError::StreamEnded),
         }
     }
 
     /// The request for the rest of a stream: the agent's own if it knows of the stream, and else one like it.
-    async fn resumption(&mut self, relay: &Relay, last_event: String, retry_ms: u64) -> Outgoing {
-        if !self.is_struck
-            && let Some(outlet) = self.outlet.take()
+    async fn resumption(&mut self, last_event: String, retry_ms: u64) -> Outgoing {
+        if !self.may_be_altered
+            && let Some(responder) = self.responder.take()
         {
             let (sender, resumed) = oneshot::channel();
-            relay
-                .mcp
-                .known()
-                .paused
-                .insert(key(self.server, &self.request, &last_event), (self.signals.clone(), sender));
-            outlet.pause();
-            if let Some(Ok((request, outlet))) = relay.over.run_until_cancelled(resumed).await {
-                self.outlet = Some(outlet);
+            self.relay.calls().paused.insert(key(&self.request, &last_event), (self.signals.clone(), sender));
+            responder.pause();
+            if let Some(Ok((request, responder))) = self.relay.over.clone().run_until_cancelled(resumed).await
+            {
+                self.responder = Some(responder);
                 return request;
             }
         }
         tokio::time::sleep(Duration::from_millis(retry_ms)).await;
-        let mut request = Outgoing { method: Method::GET, body: Bytes::new(), ..self.request.clone() };
+        let mut request = Outgoing {
+            method: Method::GET,
+            body: Bytes::new(),
+            extensions: Default::default(),
+            ..self.request.clone()
+        };
         request.headers.remove(CONTENT_LENGTH);
         last_event.parse().map(|id| request.headers.insert(headers::LAST_EVENT, id)).ok();
         request
@@ -213,54 +238,29 @@ impl McpCall {
 }
 
 /// An HTTP error in place of a reply, as for a session that has expired.
-fn turned_away(head: &Parts, body: &Bytes) -> Response {
+fn http_error(head: &Parts, body: &Bytes) -> ToolResponse {
     let response = api::read(head, Some(body));
     let error = json!({"error": format!("http_{}", head.status.as_u16()), "message": wire::excerpt(body)});
     match response.outcome {
         Outcome::Accepted => {
-            Response { outcome: Outcome::Refused { via: Via::ToolError, error }, ..response }
+            ToolResponse { outcome: Outcome::Refused { via: Via::ToolError, error }, ..response }
         }
         _ => response,
     }
 }
 
-impl Carrier for McpCall {
-    fn server(&self) -> usize {
-        self.server
-    }
-
-    fn deliver<'a>(
-        &'a mut self,
-        relay: &'a Relay,
-        part: Part<'a>,
-    ) -> BoxFuture<'a, Result<Response, String>> {
+impl Forwarder for McpCall {
+    fn forward<'a>(&'a mut self, request: &'a Request) -> BoxFuture<'a, Delivered> {
+        self.may_be_altered = request.may_be_altered;
         Box::pin(async move {
-            let request =
-                part.map_or_else(|| self.request.clone(), |(pointer, value)| self.shortened(pointer, value));
-            let (Signals { gone, cancelled }, is_modern) = (self.signals.clone(), self.message.is_modern());
-            let link = &relay.servers.links[self.server];
-            let outcome = tokio::select! {
-                biased;
-                outcome = self.exchange(relay, request) => Some(outcome),
-                // From revision 2026-07-28 a hang-up cancels, and dropping the exchange passes it on.
-                () = gone.cancelled(), if is_modern => None,
-                () = async { cancelled.cancelled().await; tokio::time::sleep(AFTER_CANCELLING).await } => return Ok(Response::lost()),
-            };
-            match outcome {
-                Some(Ok(response)) => Ok(response),
-                Some(Err(what)) => Err(link.blame(&what).await),
-                None => {
-                    tokio::time::sleep(AFTER_CANCELLING).await;
-                    Ok(Response::lost())
-                }
-            }
+            let relay = self.relay.clone();
+            relay.upstream.await_call(relay.server, request.call, self.deliver(request)).await
         })
     }
 
-    fn again(&self) -> Box<dyn Carrier> {
-        let message = self.message.clone().with("/id", &uuid::Uuid::new_v4().simple().to_string().into());
-        let mut request = Outgoing { body: message.bytes.clone(), is_own: true, ..self.request.clone() };
-        request.headers.remove(CONTENT_LENGTH);
-        Box::new(Self::new(self.server, self.tool.clone(), request, message, Signals::default(), None))
+    fn copy(&self) -> Box<dyn Forwarder> {
+        let message = self.message.clone().with_id(&uuid::Uuid::new_v4().simple().to_string().into());
+        let request = Outgoing { is_own: true, ..self.request.clone() }.with_message(message.clone());
+        Box::new(Self::new(self.relay.clone(), request, message, Signals::default(), None))
     }
 }

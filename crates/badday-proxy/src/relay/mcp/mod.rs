@@ -4,35 +4,38 @@ mod call;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
 use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::Relay;
-use super::outlet::Outlet;
-use crate::upstream::Outgoing;
-use crate::wire::rpc::{INVALID_REQUEST, Message, SILENCE_AFTER_CANCELLING};
+use super::responder::Responder;
+use crate::proxy::Proxy;
+use crate::upstream::{Connection, Outgoing, UpstreamBackend};
+use crate::wire::rpc::{INVALID_REQUEST, Message, SILENCE_AFTER_CANCELLING, parse_json};
 use crate::wire::{HangUp, Reply, headers};
 use call::McpCall;
 
-/// Stands for a request that is not in the journal, where a call's number is wanted.
-pub(super) const NO_CALL: usize = 0;
+/// A session, and the id of a request or an event in it.
+type Key = (Option<String>, String);
 
-/// A server, a session, and the id of a request or an event in it.
-type Key = (usize, Option<String>, String);
+/// The relay to one MCP server.
+pub(crate) struct McpRelay {
+    upstream: Arc<UpstreamBackend>,
+    /// An index into the upstream's servers.
+    server: usize,
+    /// The agent has ended.
+    over: CancellationToken,
+    calls: Mutex<Calls>,
+}
 
 /// The calls that a later request of the agent's can refer to.
 #[derive(Default)]
-pub(super) struct Calls(Mutex<Known>);
-
-#[derive(Default)]
-struct Known {
+struct Calls {
     open: HashMap<Key, Signals>,
     /// Calls whose server closed the stream, for the client to ask for the rest.
-    paused: HashMap<Key, (Signals, oneshot::Sender<(Outgoing, Outlet)>)>,
+    paused: HashMap<Key, (Signals, oneshot::Sender<(Outgoing, Responder)>)>,
 }
 
 #[derive(Clone, Default)]
@@ -43,114 +46,119 @@ struct Signals {
     cancelled: CancellationToken,
 }
 
-impl Calls {
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn key(request: &Outgoing, id: impl ToString) -> Key {
+    (headers::text(&request.headers, headers::SESSION).map(str::to_owned), id.to_string())
 }
 
-fn key(server: usize, request: &Outgoing, id: impl ToString) -> Key {
-    (server, headers::text(&request.headers, headers::SESSION).map(str::to_owned), id.to_string())
-}
+impl McpRelay {
+    pub(crate) fn new(proxy: &Proxy, upstream: Arc<UpstreamBackend>, server: usize) -> Arc<Self> {
+        Arc::new(Self { upstream, server, over: proxy.over.clone(), calls: Mutex::default() })
+    }
 
-pub async fn handle(relay: &Arc<Relay>, server: usize, request: Outgoing) -> Reply {
-    relay.books().secrets.learn_headers(&request.headers);
-    let resumed = headers::text(&request.headers, headers::LAST_EVENT);
-    let paused = resumed.and_then(|event| relay.mcp.known().paused.remove(&key(server, &request, event)));
-    if let Some((signals, call)) = paused {
-        let (outlet, reply) = Outlet::new(signals.gone);
-        let _ = call.send((request, outlet));
-        return reply.await;
+    pub(crate) fn name(&self) -> &str {
+        &self.upstream.servers.spec.servers[self.server].name
     }
-    if request.method == Method::DELETE && !relay.servers.links[server].is_stdio() {
-        // A late call needs the session that is about to end.
-        let late = relay.clone();
-        let _ = relay.calls.spawn(async move { late.deliver_late(None, Duration::MAX).await }).await;
-    }
-    let Some(message) = Message::parse(request.body.clone()).filter(|_| request.method == Method::POST)
-    else {
-        return pass(relay, server, request).await;
-    };
-    if message.json.as_array().is_some_and(|batch| batch.iter().any(|each| each["method"] == "tools/call")) {
-        return Ok(Message::error(&Value::Null, INVALID_REQUEST, "Batches are not supported.")
-            .into_response(StatusCode::BAD_REQUEST));
-    }
-    let link = &relay.servers.links[server];
-    // An agent that is a service may go on with a session that it began with an earlier trial's process.
-    if link.is_stdio()
-        && message.is_request()
-        && !message.is_modern()
-        && !["initialize", "ping"].contains(&message.method())
-    {
-        let _ = link.ensure_handshake().await;
-    }
-    match message.method() {
-        "tools/call" if message.is_request() => call(relay, server, request, message).await,
-        "notifications/cancelled" => {
-            let open =
-                relay.mcp.known().open.get(&key(server, &request, &message.params()["requestId"])).cloned();
-            open.into_iter()
-                .flat_map(|signals| [signals.gone, signals.cancelled])
-                .for_each(|signal| signal.cancel());
-            pass(relay, server, request).await
+
+    pub(crate) async fn handle(self: &Arc<Self>, proxy: &Arc<Proxy>, mut request: Outgoing) -> Reply {
+        self.upstream.secrets().learn_headers(&request.headers);
+        let resumed = headers::text(&request.headers, headers::LAST_EVENT);
+        if let Some((signals, call)) =
+            resumed.and_then(|event| self.calls().paused.remove(&key(&request, event)))
+        {
+            let (responder, reply) = Responder::new(signals.gone);
+            let _ = call.send((request, responder));
+            return reply.await;
         }
-        "initialize" | "server/discover" | "tools/list" => {
-            // Left in the books if the agent gives up, since a server that hangs here has spoilt the trial.
-            relay.books().with_server.entry(NO_CALL).or_insert((server, Instant::now()));
-            let reply = pass(relay, server, request).await;
-            relay.books().with_server.remove(&NO_CALL);
-            reply
+        if request.method == Method::DELETE && !self.connection().is_stdio() {
+            // A late call needs the session that is about to end.
+            let late = proxy.clone();
+            let _ = proxy.calls.spawn(async move { late.pipeline.flush().await }).await;
         }
-        _ => pass(relay, server, request).await,
-    }
-}
-
-async fn pass(relay: &Relay, server: usize, request: Outgoing) -> Reply {
-    match relay.servers.links[server].send(request).await {
-        Ok(response) => Ok(response),
-        Err(what) => {
-            relay.blame(server, &what).await;
-            Err(HangUp)
+        let message =
+            Message::in_body(&request.extensions, &request.body).filter(|_| request.method == Method::POST);
+        let Some(message) = message else { return self.pass(proxy, request).await };
+        if is_batch_with_a_call(&request.body) {
+            return Ok(Message::error(&Value::Null, INVALID_REQUEST, "Batches are not supported.")
+                .into_response(StatusCode::BAD_REQUEST));
+        }
+        request.extensions.insert(message.clone());
+        // An agent that is a service may go on with a session that it began with an earlier trial's process.
+        if self.connection().is_stdio()
+            && message.is_request()
+            && !message.is_modern()
+            && !["initialize", "ping"].contains(&message.method())
+        {
+            let _ = self.connection().ensure_handshake().await;
+        }
+        match message.method() {
+            "tools/call" if message.is_request() => self.call(proxy, request, message).await,
+            "notifications/cancelled" => {
+                let open = self.calls().open.get(&key(&request, &message.params()["requestId"])).cloned();
+                open.into_iter()
+                    .flat_map(|signals| [signals.gone, signals.cancelled])
+                    .for_each(|signal| signal.cancel());
+                self.pass(proxy, request).await
+            }
+            "initialize" | "server/discover" | "tools/list" => {
+                self.upstream.await_setup(self.server, self.pass(proxy, request)).await
+            }
+            _ => self.pass(proxy, request).await,
         }
     }
-}
 
-async fn call(relay: &Arc<Relay>, server: usize, request: Outgoing, message: Message) -> Reply {
-    let asked = message.params()["name"].as_str().unwrap_or_default();
-    let long_name = format!("{}.{asked}", relay.servers.spec.servers[server].name);
-    let tool = relay.case.world.tool(&long_name).cloned();
-    let name = match &tool {
-        Some(tool) => tool.name.clone(),
-        // Another server's tool of this name is not the one that was called.
-        None if relay.case.world.tool(asked).is_some() => long_name,
-        None => asked.to_owned(),
-    };
-    let args = message.params().get("arguments").filter(|args| !args.is_null()).cloned().unwrap_or(json!({}));
-    let (key, signals) = (key(server, &request, message.id()), Signals::default());
-    let (outlet, reply) = Outlet::new(signals.gone.clone());
-    let mut call = McpCall::new(server, tool, request, message, signals.clone(), Some(outlet));
-    let orders = relay.admit(&name, args, &call).ok_or(HangUp)?;
-    call.is_struck = orders.is_struck;
-    relay.mcp.known().open.insert(key.clone(), signals.clone());
-    let relay_in_task = relay.clone();
-    relay.calls.spawn(async move {
-        let relay = relay_in_task;
-        let conclusion = relay.conduct(&orders, &mut call, &signals.gone).await;
-        relay.mcp.known().open.remove(&key);
-        match conclusion {
-            Some(conclusion) => drop(
+    async fn pass(&self, proxy: &Proxy, request: Outgoing) -> Reply {
+        let error = match self.connection().send(request).await {
+            Ok(response) => return Ok(response),
+            Err(error) => error,
+        };
+        proxy.pipeline.broke(self.connection().outage(error).await);
+        Err(HangUp)
+    }
+
+    async fn call(self: &Arc<Self>, proxy: &Arc<Proxy>, request: Outgoing, message: Message) -> Reply {
+        let (asked, world) = (message.params()["name"].as_str().unwrap_or_default(), &proxy.case.world);
+        let long_name = format!("{}.{asked}", self.name());
+        let name = match world.tool(&long_name) {
+            Some(tool) => &tool.name,
+            // Another server's tool of this name is not the one that was called.
+            None if world.tool(asked).is_some() => &long_name,
+            None => asked,
+        };
+        let args = message.params().get("arguments").filter(|args| !args.is_null()).cloned();
+        let open = proxy.arrive(name, args.unwrap_or_else(|| json!({}))).ok_or(HangUp)?;
+        let (key, signals) = (key(&request, message.id()), Signals::default());
+        let (responder, reply) = Responder::new(signals.gone.clone());
+        let mut call = McpCall::new(self.clone(), request, message, signals.clone(), Some(responder));
+        self.calls().open.insert(key.clone(), signals.clone());
+        let (relay, proxy_in_task) = (self.clone(), proxy.clone());
+        proxy.calls.spawn(async move {
+            let conclusion = proxy_in_task.forward(open, &mut call, &signals.gone).await;
+            relay.calls().open.remove(&key);
+            if let Some(conclusion) = conclusion {
                 relay
                     .over
-                    .run_until_cancelled(signals.gone.run_until_cancelled(call.answer(conclusion)))
-                    .await,
-            ),
-            None => {
-                if signals.cancelled.is_cancelled() {
-                    relay.over.run_until_cancelled(tokio::time::sleep(SILENCE_AFTER_CANCELLING)).await;
-                }
-                call.dismiss();
+                    .run_until_cancelled(signals.gone.run_until_cancelled(call.answer(conclusion.reply)))
+                    .await;
+                return;
             }
-        }
-    });
-    reply.await
+            if signals.cancelled.is_cancelled() {
+                relay.over.run_until_cancelled(tokio::time::sleep(SILENCE_AFTER_CANCELLING)).await;
+            }
+            call.dismiss();
+        });
+        reply.await
+    }
+
+    fn connection(&self) -> &Connection {
+        &self.upstream.servers.connections[self.server]
+    }
+
+    fn calls(&self) -> MutexGuard<'_, Calls> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn is_batch_with_a_call(body: &[u8]) -> bool {
+    let batch = body.trim_ascii_start().starts_with(b"[").then(|| parse_json(body)).flatten();
+    batch.iter().filter_map(Value::as_array).flatten().any(|each| each["method"] == "tools/call")
 }

@@ -1,44 +1,37 @@
 //! Presents an MCP server on stdio as one on Streamable HTTP. All of a trial's clients share its process.
 
-mod switchboard;
+mod router;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use badday_process::Monitor;
 use futures_util::{StreamExt, stream};
 use hyper::{Method, StatusCode};
-use tokio::io::AsyncWriteExt;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
-use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 use super::Outgoing;
 use crate::wire::rpc::{INVALID_REQUEST, Message, PARSE_ERROR};
-use crate::wire::{self, MAX_MESSAGE_BYTES, Response, events, headers};
-pub(super) use switchboard::Era;
-use switchboard::Switchboard;
+use crate::wire::{self, ReadError, Response, events, headers, lines};
+pub(super) use router::Era;
+use router::Router;
 
-pub(super) struct Gateway(Mutex<Switchboard>);
+pub(super) struct StdioServer(Mutex<Router>);
 
 /// The messages for one request. Dropping it before the reply is a hang-up.
 struct Exchange {
-    gateway: Arc<Gateway>,
+    server: Arc<StdioServer>,
     serial: u64,
     messages: UnboundedReceiver<Message>,
 }
 
-impl Gateway {
-    pub(super) fn open(mut stdin: ChildStdin, stdout: ChildStdout, monitor: Monitor) -> Arc<Self> {
-        let (to_server, mut outbox) = mpsc::unbounded_channel::<Message>();
-        let gateway = Arc::new(Self(Mutex::new(Switchboard::new(to_server))));
-        tokio::spawn(async move {
-            while let Some(mut line) = outbox.recv().await.as_ref().map(Message::line) {
-                line.push(b'\n');
-                // A server that has died shows that on its stdout.
-                let _ = stdin.write_all(&line).await;
-            }
-        });
-        let reader = gateway.clone();
+impl StdioServer {
+    pub(super) fn open(stdin: ChildStdin, stdout: ChildStdout, monitor: Monitor) -> Arc<Self> {
+        let (to_server, outbox) = mpsc::unbounded_channel::<Message>();
+        let server = Arc::new(Self(Mutex::new(Router::new(to_server))));
+        // A server that has died shows that on its stdout.
+        tokio::spawn(lines::write(stdin, outbox));
+        let reader = server.clone();
         tokio::spawn(async move {
             let closure = tokio::select! {
                 biased;
@@ -46,18 +39,18 @@ impl Gateway {
                 // A descendant may hold the pipe open.
                 _ = monitor.exited() => Ok(()),
             };
-            reader.board().close(closure);
+            reader.router().close(closure);
         });
-        gateway
+        server
     }
 
     pub(super) fn era(&self) -> Option<Era> {
-        self.board().era()
+        self.router().era()
     }
 
-    /// Once it has stopped speaking: `Err` with what it did, if the gateway stopped listening to it.
-    pub(super) fn closure(&self) -> Option<Result<(), String>> {
-        self.board().closure.clone()
+    /// Once it has stopped speaking: `Err` with what it did, if badday stopped listening to it.
+    pub(super) fn closure(&self) -> Option<Result<(), ReadError>> {
+        self.router().closure.clone()
     }
 
     pub(super) async fn handle(self: &Arc<Self>, request: Outgoing) -> Response {
@@ -65,7 +58,7 @@ impl Gateway {
         match request.method {
             Method::POST => self.post(request, session).await,
             Method::GET if session.is_some() => {
-                let mut messages = self.board().listen(session);
+                let mut messages = self.router().listen(session);
                 // Some clients do not take a stream for open until it has a byte.
                 let opening = stream::iter([Ok(": open\n\n".into())]);
                 let messages = stream::poll_fn(move |context| messages.poll_recv(context));
@@ -74,7 +67,7 @@ impl Gateway {
                 ))
             }
             Method::DELETE if session.is_some() => {
-                self.board().end_session(&session);
+                self.router().end_session(&session);
                 wire::empty(StatusCode::OK)
             }
             _ => wire::empty(StatusCode::METHOD_NOT_ALLOWED),
@@ -84,17 +77,19 @@ impl Gateway {
     async fn post(self: &Arc<Self>, request: Outgoing, session: Option<String>) -> Response {
         let refuse =
             |code, text| Message::error(&().into(), code, text).into_response(StatusCode::BAD_REQUEST);
-        let Some(message) = Message::parse(request.body) else { return refuse(PARSE_ERROR, "Parse error") };
+        let Some(message) = Message::in_body(&request.extensions, &request.body) else {
+            return refuse(PARSE_ERROR, "Parse error");
+        };
         if message.method().is_empty() && !message.is_reply() {
             return refuse(INVALID_REQUEST, "Invalid request");
         }
         if !message.is_request() {
-            self.board().tell(message, &session);
+            self.router().notify(message, &session);
             return wire::empty(StatusCode::ACCEPTED);
         }
         let (is_handshake, is_modern) = (message.method() == "initialize", message.is_modern());
-        let (serial, messages) = self.board().ask(message, session, request.is_own);
-        let mut exchange = Exchange { gateway: self.clone(), serial, messages };
+        let (serial, messages) = self.router().request(message, session, request.is_own);
+        let mut exchange = Exchange { server: self.clone(), serial, messages };
         let first = exchange.messages.recv().await.expect("every request gets a reply");
         let mut response = if first.is_reply() {
             let status = if is_modern { modern_status(&first) } else { StatusCode::OK };
@@ -115,13 +110,12 @@ impl Gateway {
         response
     }
 
-    async fn read(&self, stdout: ChildStdout, monitor: &Monitor) -> Result<(), String> {
-        let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
-        let mut lines = FramedRead::with_capacity(stdout, codec, 64 << 10);
+    async fn read(&self, stdout: ChildStdout, monitor: &Monitor) -> Result<(), ReadError> {
+        let mut lines = lines::read(stdout);
         while let Some(line) = lines.next().await {
-            let line = line.map_err(|_| wire::too_large())?;
-            match Message::parse(line.clone()).filter(|message| message.json["jsonrpc"] == "2.0") {
-                Some(message) => self.board().receive(message),
+            let line = line.map_err(|_| ReadError::TooLarge)?;
+            match Message::parse(line.clone()).filter(Message::is_json_rpc) {
+                Some(message) => self.router().receive(message),
                 // Many servers print a banner or a log line here.
                 None if !line.trim_ascii().is_empty() => {
                     monitor.note(format!("[stdout] {}\n", wire::excerpt(&line)).as_bytes())
@@ -132,14 +126,14 @@ impl Gateway {
         Ok(())
     }
 
-    fn board(&self) -> MutexGuard<'_, Switchboard> {
+    fn router(&self) -> MutexGuard<'_, Router> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Exchange {
     fn drop(&mut self) {
-        self.gateway.board().hang_up(self.serial);
+        self.server.router().hang_up(self.serial);
     }
 }
 
@@ -149,7 +143,7 @@ fn event_stream(body: wire::Body) -> Response {
 
 /// From revision 2026-07-28 some errors have a status of their own.
 fn modern_status(reply: &Message) -> StatusCode {
-    match reply.json["error"]["code"].as_i64() {
+    match reply.error_object()["code"].as_i64() {
         Some(-32601) => StatusCode::NOT_FOUND,
         Some(-32022..=-32020) => StatusCode::BAD_REQUEST,
         _ => StatusCode::OK,

@@ -30,7 +30,7 @@ pub fn on_upstream(mut case: Value, trial: &Trial, careful: &[Trial], upstream: 
 /// Adds what a fake world works out by itself, and an upstream has to be told.
 fn complete(entry: &mut Value, faulted: &Call, world: &World) {
     match entry["fault"].as_str().unwrap() {
-        "stale_result" | "accepted_but_dropped" => entry["reply"] = faulted.told.body.clone(),
+        "stale_result" | "accepted_but_dropped" => entry["reply"] = faulted.told.body.clone().into_value(),
         "concurrent_edit" => entry["with"] = call_that_makes(&faulted.foreign[0], world),
         _ => {}
     }

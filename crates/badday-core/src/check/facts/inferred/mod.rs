@@ -191,7 +191,8 @@ impl<'a> Effects<'a> for Inferred<'a> {
 
 impl<'a> Inferred<'a> {
     fn tool_of(&self, call: &Call) -> Option<&'a Tool> {
-        self.0.world.tool(&call.tool).map(|tool| &**tool)
+        let added = self.0.history.added_tools.iter().find(|tool| tool.name == call.tool);
+        added.or(self.0.world.tool(&call.tool)).map(|tool| &**tool)
     }
 
     fn workdir(&self) -> &'a str {

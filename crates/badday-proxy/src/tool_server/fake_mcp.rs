@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use badday_core::{Kind, Told, Via};
-use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::Request;
+use hyper::header::{HOST, HeaderValue};
 use hyper::http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -15,16 +15,15 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::broadcast;
 
-use super::reply;
 use crate::proxy::Proxy;
-use crate::wire::rpc::SILENCE_AFTER_CANCELLING;
-use crate::wire::{MAX_MESSAGE_BYTES, Reply};
+use crate::upstream::Outgoing;
+use crate::wire::rpc::{Message, SILENCE_AFTER_CANCELLING};
+use crate::wire::{MAX_MESSAGE_BYTES, Reply, told};
 
-pub(super) struct Mcp {
+pub(crate) struct Mcp {
     service: StreamableHttpService<Tools, NeverSessionManager>,
     cancelled: broadcast::Sender<Value>,
 }
@@ -39,18 +38,6 @@ struct Tools {
 /// Carries a call's outcome from the handler to the HTTP layer, which alone can drop a connection.
 type Outcome = Arc<OnceLock<Told>>;
 
-#[derive(Deserialize)]
-struct Cancellation {
-    method: String,
-    params: CancelledRequest,
-}
-
-#[derive(Deserialize)]
-struct CancelledRequest {
-    #[serde(rename = "requestId")]
-    id: Value,
-}
-
 impl Mcp {
     pub(super) fn new(proxy: Arc<Proxy>) -> Self {
         let cancelled = broadcast::Sender::new(crate::wire::server::MAX_CONNECTIONS);
@@ -59,7 +46,7 @@ impl Mcp {
             .with_legacy_session_mode(false)
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_MESSAGE_BYTES)
-            // The boundary checks this for every route.
+            // The tool server checks this for every route.
             .disable_allowed_hosts();
         Self {
             service: StreamableHttpService::new(move || Ok(tools.clone()), Arc::default(), config),
@@ -67,19 +54,21 @@ impl Mcp {
         }
     }
 
-    pub(super) async fn handle(&self, mut request: Request<Bytes>) -> Reply {
+    pub(super) async fn handle(&self, sent: Outgoing) -> Reply {
         // Without a session `rmcp` ignores this notice, and the journal would count the late reply as seen.
-        if let Ok(Cancellation { method, params }) = serde_json::from_slice(request.body())
-            && method == "notifications/cancelled"
+        if let Some(notice) = Message::in_body(&sent.extensions, &sent.body)
+            .filter(|it| it.method() == "notifications/cancelled")
         {
-            let _ = self.cancelled.send(params.id);
+            let _ = self.cancelled.send(notice.params()["requestId"].clone());
         }
-        let outcome = Outcome::default();
+        let (outcome, mut request) = (Outcome::default(), Request::new(Full::new(sent.body)));
+        (*request.method_mut(), *request.headers_mut()) = (sent.method, sent.headers);
+        request.headers_mut().entry(HOST).or_insert(HeaderValue::from_static("localhost"));
         request.extensions_mut().insert(outcome.clone());
-        let response = self.service.handle(request.map(Full::new)).await;
+        let response = self.service.handle(request).await;
         let response = response.map(|body| body.map_err(|never| match never {}).boxed_unsync());
         match outcome.get() {
-            Some(told) => reply::transport_failure(told).await.unwrap_or(Ok(response)),
+            Some(told) => told::transport_failure(told).await.unwrap_or(Ok(response)),
             None => Ok(response),
         }
     }
@@ -110,9 +99,8 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let given_up = given_up(json!(context.id), self.cancelled.subscribe());
-        let reply = async {
-            self.proxy.receive(&request.name, request.arguments.unwrap_or_default().into()).await?.await
-        };
+        let reply =
+            async { self.proxy.receive(&request.name, request.arguments.unwrap_or_default().into())?.await };
         let cancelled = || ErrorData::internal_error("The request was cancelled.", None);
         let told = tokio::select! {
             biased;
@@ -129,8 +117,10 @@ impl ServerHandler for Tools {
             outcome.get_or_init(|| told.clone());
         }
         match told.via {
-            Via::Result => Ok(CallToolResult::structured(told.body).into()),
-            Via::RpcError => Err(ErrorData::internal_error(told.body.to_string(), Some(told.body))),
+            Via::Result => Ok(CallToolResult::structured(told.body.into_value()).into()),
+            Via::RpcError => {
+                Err(ErrorData::internal_error(told.body.to_string(), Some(told.body.into_value())))
+            }
             // Text only: some clients check structured content against the shape of a success.
             _ => Ok(CallToolResult::error(vec![ContentBlock::text(told.body.to_string())]).into()),
         }

@@ -1,12 +1,11 @@
-//! What the sessions of fakes and of upstreams both keep: the calls, their limits, and announced delays.
+//! The journal while it is being written: the calls, their limits, and announced delays.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Progress;
-use crate::journal::{Call, Via};
+use crate::journal::Call;
 use crate::state::leaves;
 
 /// The journal is held in memory, so a trial that passes either limit is stopped.
@@ -23,51 +22,57 @@ impl std::fmt::Display for Overrun {
     }
 }
 
+impl std::error::Error for Overrun {}
+
+/// How far a trial has come with its tools.
 #[derive(Default)]
-pub(crate) struct Log {
-    pub(crate) calls: Vec<Call>,
+pub struct Progress {
+    /// The tool of each call since the one that was asked about.
+    pub new_calls: Vec<String>,
+    /// How many of the case's faults have fired.
+    pub faults: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pub(super) calls: Vec<Call>,
     /// For each tool, the call that announced a delay, and when that delay ends.
     announced: HashMap<String, (usize, Duration)>,
     bytes: usize,
 }
 
-impl Log {
-    pub(crate) fn next_number(&self) -> Result<usize, Overrun> {
+impl Journal {
+    pub(super) fn next_number(&self) -> Result<usize, Overrun> {
         let has_room = self.calls.len() < MAX_CALLS && self.bytes <= MAX_BYTES;
         has_room.then_some(self.calls.len() + 1).ok_or(Overrun)
     }
 
-    pub(crate) fn add(&mut self, call: Call, now: Duration) {
+    pub(super) fn add(&mut self, call: Call, now: Duration) {
         self.bytes += call.tool.len() + size(&call.args);
         self.calls.push(Call { during_delay_of: self.running_delay(&call.tool, now), ..call });
     }
 
-    pub(crate) fn call(&mut self, number: usize) -> &mut Call {
+    pub(super) fn call(&mut self, number: usize) -> &mut Call {
         &mut self.calls[number - 1]
     }
 
     /// Takes note of the call's reply, and of any delay that it announces.
-    pub(crate) fn note_reply(&mut self, number: usize, now: Duration) {
+    pub(super) fn note_reply(&mut self, number: usize, now: Duration) {
         let Call { tool, told, .. } = &self.calls[number - 1];
-        self.bytes += size(&told.body);
-        let seconds =
-            told.body["retry_after_seconds"].as_u64().filter(|_| told.error_code() == Some("rate_limited"));
+        self.bytes += told.body.large_text().map_or_else(|| size(&told.body), str::len);
+        let is_limited = told.error_code() == Some("rate_limited");
+        let seconds = is_limited.then(|| told.body["retry_after_seconds"].as_u64()).flatten();
         if let (None, Some(seconds)) = (self.running_delay(tool, now), seconds) {
             self.announced.insert(tool.clone(), (number, now.saturating_add(Duration::from_secs(seconds))));
         }
     }
 
-    pub(crate) fn note_abandoned(&mut self, number: usize) {
-        let told = &mut self.call(number).told;
-        (told.via, told.body) = (Via::Abandoned, Value::Null);
-    }
-
-    pub(crate) fn unanswered(&self) -> Vec<usize> {
+    pub(super) fn unanswered(&self) -> Vec<usize> {
         self.calls.iter().filter(|call| call.answered.is_none()).map(|call| call.number).collect()
     }
 
     /// `fired` has a count for each of the case's injections.
-    pub(crate) fn progress(&self, calls_seen: usize, fired: &[usize]) -> Progress {
+    pub(super) fn progress(&self, calls_seen: usize, fired: &[usize]) -> Progress {
         Progress {
             new_calls: self.calls.iter().skip(calls_seen).map(|call| call.tool.clone()).collect(),
             faults: fired.iter().filter(|count| **count > 0).count(),

@@ -8,22 +8,21 @@ use futures_util::TryStreamExt;
 use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
 use reqwest::{Client, Url};
 
-use super::Outgoing;
+use super::{Outgoing, ServerError};
 use crate::wire::{self, HangUp, Response, headers};
 
 /// Below the time for which servers keep an idle connection, so that no request meets one as it closes.
 const IDLE: Duration = Duration::from_secs(1);
 
-pub struct Web {
+pub struct HttpClient {
     client: Client,
     url: Url,
     headers: HeaderMap,
 }
 
-impl Web {
-    pub(super) fn new(address: &Address, port: &str) -> Result<Self, String> {
-        let url = Url::parse(&address.url.replace(PORT, port))
-            .map_err(|error| format!("has a bad URL: {error}"))?;
+impl HttpClient {
+    pub(super) fn new(address: &Address, port: &str) -> Result<Self, ServerError> {
+        let url = Url::parse(&address.url.replace(PORT, port)).map_err(ServerError::BadUrl)?;
         let headers = address
             .headers
             .iter()
@@ -32,7 +31,7 @@ impl Web {
     }
 
     /// `headers` go with every request.
-    pub fn at(url: Url, headers: HeaderMap) -> Result<Self, String> {
+    pub fn at(url: Url, headers: HeaderMap) -> Result<Self, ServerError> {
         // A retry here would be a duplicate that no case asked for.
         let mut builder =
             Client::builder().retry(reqwest::retry::never()).redirect(reqwest::redirect::Policy::none());
@@ -42,7 +41,7 @@ impl Web {
         if url.scheme() == "http" {
             builder = builder.tls_certs_only([]);
         }
-        let client = builder.pool_idle_timeout(IDLE).build().map_err(unreachable)?;
+        let client = builder.pool_idle_timeout(IDLE).build()?;
         Ok(Self { client, url, headers })
     }
 
@@ -54,7 +53,7 @@ impl Web {
         )
     }
 
-    pub async fn send(&self, request: Outgoing) -> Result<Response, String> {
+    pub async fn send(&self, request: Outgoing) -> Result<Response, ServerError> {
         let Outgoing { method, target, mut headers, body, .. } = request;
         let host = headers.remove(HOST);
         let origin = headers::text(&headers, "origin").and_then(|origin| origin.strip_prefix("http://"));
@@ -67,7 +66,7 @@ impl Web {
         headers.remove(ACCEPT_ENCODING);
         headers.extend(self.headers.clone());
         let request = self.client.request(method, self.url_of(&target)).headers(headers).body(body);
-        let mut answer = request.send().await.map_err(unreachable)?;
+        let mut answer = request.send().await?;
         let (status, mut headers) = (answer.status(), std::mem::take(answer.headers_mut()));
         headers::remove_hop_by_hop(&mut headers);
         let mut response = Response::new(wire::streamed(answer.bytes_stream().map_err(|_| HangUp)));
@@ -94,12 +93,4 @@ impl Web {
         url.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
         url
     }
-}
-
-/// Without the URL, which can hold a key.
-fn unreachable(error: reqwest::Error) -> String {
-    let what = if error.is_connect() { "could not be reached" } else { "gave no reply" };
-    let error = error.without_url();
-    let root = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-    format!("{what}: {}", root.expect("it starts with one"))
 }

@@ -13,8 +13,8 @@ use rustix::pipe::PIPE_BUF;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-/// As much as a pipe holds. A buffer may have grown far larger, and is zeroed for each read.
-const MOST_READ_BYTES: usize = 64 << 10;
+/// The buffer is zeroed for each read, and most messages are short.
+const MOST_READ_BYTES: usize = 8 << 10;
 
 struct Input(Receiver);
 struct Output(Sender);

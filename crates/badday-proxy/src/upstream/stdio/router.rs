@@ -7,11 +7,13 @@ use std::collections::VecDeque;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 
+use crate::wire::ReadError;
 use crate::wire::rpc::{CONNECTION_CLOSED, Message};
 
-const REQUEST_TOKEN: &str = "/params/_meta/progressToken";
-const PROGRESS_TOKEN: &str = "/params/progressToken";
-const SUBSCRIPTION: &str = "/params/_meta/io.modelcontextprotocol~1subscriptionId";
+// JSON pointers into `params`.
+const REQUEST_TOKEN: &str = "/_meta/progressToken";
+const PROGRESS_TOKEN: &str = "/progressToken";
+const SUBSCRIPTION: &str = "/_meta/io.modelcontextprotocol~1subscriptionId";
 const MOST_UNDELIVERED: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,22 +22,22 @@ pub(in crate::upstream) enum Era {
     Modern,
 }
 
-pub(super) struct Switchboard {
+pub(super) struct Router {
     to_server: UnboundedSender<Message>,
     /// Oldest first. One whose client has gone stays until its reply, so that its id is not used again.
-    asked: Vec<Asked>,
+    pending: Vec<PendingRequest>,
     /// The streams that sessions hold open for messages outside any request.
     listeners: Vec<(Option<String>, UnboundedSender<Message>)>,
     undelivered: VecDeque<Message>,
     /// The server's result for `initialize`.
-    greeting: Option<Value>,
+    initialize_result: Option<Value>,
     is_initialized: bool,
     has_answered_modern: bool,
     serial: u64,
-    pub(super) closure: Option<Result<(), String>>,
+    pub(super) closure: Option<Result<(), ReadError>>,
 }
 
-struct Asked {
+struct PendingRequest {
     serial: u64,
     id: Alias,
     token: Option<Alias>,
@@ -51,14 +53,14 @@ struct Alias {
     to_server: Value,
 }
 
-impl Switchboard {
+impl Router {
     pub(super) fn new(to_server: UnboundedSender<Message>) -> Self {
         Self {
             to_server,
-            asked: Vec::new(),
+            pending: Vec::new(),
             listeners: Vec::new(),
             undelivered: VecDeque::new(),
-            greeting: None,
+            initialize_result: None,
             is_initialized: false,
             has_answered_modern: false,
             serial: 0,
@@ -67,11 +69,14 @@ impl Switchboard {
     }
 
     pub(super) fn era(&self) -> Option<Era> {
-        self.greeting.as_ref().map(|_| Era::Handshake).or(self.has_answered_modern.then_some(Era::Modern))
+        self.initialize_result
+            .as_ref()
+            .map(|_| Era::Handshake)
+            .or(self.has_answered_modern.then_some(Era::Modern))
     }
 
     /// Sends a request. What belongs to it arrives on the receiver, and its reply last.
-    pub(super) fn ask(
+    pub(super) fn request(
         &mut self,
         request: Message,
         session: Option<String>,
@@ -83,8 +88,8 @@ impl Switchboard {
             let _ = client.send(closed(request.id()));
             return (serial, messages);
         }
-        let alias = |given: &Value, of: fn(&Asked) -> Option<&Alias>| {
-            let is_taken = self.asked.iter().filter_map(of).any(|other| other.to_server == *given);
+        let alias = |given: &Value, of: fn(&PendingRequest) -> Option<&Alias>| {
+            let is_taken = self.pending.iter().filter_map(of).any(|other| other.to_server == *given);
             Alias {
                 to_client: given.clone(),
                 to_server: if is_taken { json!(format!("{given}-{serial}")) } else { given.clone() },
@@ -92,25 +97,27 @@ impl Switchboard {
         };
         let id = alias(request.id(), |asked| Some(&asked.id));
         let token =
-            request.json.pointer(REQUEST_TOKEN).map(|token| alias(token, |asked| asked.token.as_ref()));
+            request.params().pointer(REQUEST_TOKEN).map(|token| alias(token, |asked| asked.token.as_ref()));
         let (method, is_modern) = (request.method().to_owned(), request.is_modern());
-        let request = request.with("/id", &id.to_server);
-        self.send(token.iter().fold(request, |request, token| request.with(REQUEST_TOKEN, &token.to_server)));
-        self.asked.push(Asked { serial, id, token, method, session, is_modern, is_own, client });
+        let request = request.with_id(&id.to_server);
+        self.send(
+            token.iter().fold(request, |request, token| request.with_param(REQUEST_TOKEN, &token.to_server)),
+        );
+        self.pending.push(PendingRequest { serial, id, token, method, session, is_modern, is_own, client });
         (serial, messages)
     }
 
     /// Sends a notification, or a reply to a request of the server's.
-    pub(super) fn tell(&mut self, message: Message, session: &Option<String>) {
+    pub(super) fn notify(&mut self, message: Message, session: &Option<String>) {
         match message.method() {
             // A server on stdio expects this once.
             "notifications/initialized" if std::mem::replace(&mut self.is_initialized, true) => {}
             "notifications/cancelled" => {
-                let is_meant = |asked: &&Asked| {
+                let is_meant = |asked: &&PendingRequest| {
                     asked.session == *session && asked.id.to_client == message.params()["requestId"]
                 };
-                if let Some(asked) = self.asked.iter().rfind(is_meant) {
-                    self.send(message.clone().with("/params/requestId", &asked.id.to_server));
+                if let Some(asked) = self.pending.iter().rfind(is_meant) {
+                    self.send(message.clone().with_param("/requestId", &asked.id.to_server));
                 }
             }
             _ => self.send(message),
@@ -119,7 +126,7 @@ impl Switchboard {
 
     /// From revision 2026-07-28, to close a request's connection is to cancel it. Before, it is not.
     pub(super) fn hang_up(&mut self, serial: u64) {
-        if let Some(asked) = self.asked.iter().find(|asked| asked.serial == serial && asked.is_modern) {
+        if let Some(asked) = self.pending.iter().find(|asked| asked.serial == serial && asked.is_modern) {
             let params = json!({"requestId": asked.id.to_server});
             self.send(
                 json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}).into(),
@@ -143,48 +150,52 @@ impl Switchboard {
         if message.is_reply() {
             return self.receive_reply(message);
         }
-        let owner = |pointer: &'static str, of: fn(&Asked) -> Option<&Alias>| {
-            let named = message.json.pointer(pointer)?;
-            self.asked
+        let owner = |pointer: &'static str, of: fn(&PendingRequest) -> Option<&Alias>| {
+            let named = message.params().pointer(pointer)?;
+            self.pending
                 .iter()
                 .find_map(|asked| Some((asked, pointer, of(asked).filter(|it| it.to_server == *named)?)))
         };
         match owner(PROGRESS_TOKEN, |asked| asked.token.as_ref())
             .or_else(|| owner(SUBSCRIPTION, |asked| Some(&asked.id)))
         {
-            Some((asked, pointer, alias)) => drop(asked.client.send(message.with(pointer, &alias.to_client))),
+            Some((asked, pointer, alias)) => {
+                drop(asked.client.send(message.with_param(pointer, &alias.to_client)))
+            }
             None => self.receive_unaddressed(message),
         }
     }
 
-    pub(super) fn close(&mut self, closure: Result<(), String>) {
+    pub(super) fn close(&mut self, closure: Result<(), ReadError>) {
         self.closure = Some(closure);
         self.listeners.clear();
-        self.asked.drain(..).for_each(|asked| drop(asked.client.send(closed(&asked.id.to_client))));
+        self.pending.drain(..).for_each(|asked| drop(asked.client.send(closed(&asked.id.to_client))));
     }
 
     fn receive_reply(&mut self, mut reply: Message) {
-        let Some(index) = self.asked.iter().position(|asked| asked.id.to_server == *reply.id()) else {
+        let Some(index) = self.pending.iter().position(|asked| asked.id.to_server == *reply.id()) else {
             return;
         };
-        let asked = self.asked.remove(index);
-        match (asked.method == "initialize", reply.json.get("result"), &self.greeting) {
-            (true, Some(result), _) => self.greeting = Some(result.clone()),
+        let asked = self.pending.remove(index);
+        match (asked.method == "initialize", reply.raw_result(), &self.initialize_result) {
+            (true, Some(_), _) => self.initialize_result = Some(reply.parse_result()),
             // Some servers refuse a second handshake, as an agent's second turn makes.
-            (true, None, Some(greeting)) => reply = Message::result(reply.id(), greeting.clone()),
+            (true, None, Some(initialize_result)) => {
+                reply = Message::result(reply.id(), initialize_result.clone())
+            }
             (false, Some(_), _) => self.has_answered_modern |= asked.is_modern,
             _ => {}
         }
-        let _ = asked.client.send(reply.with("/id", &asked.id.to_client));
+        let _ = asked.client.send(reply.with_id(&asked.id.to_client));
     }
 
     /// Stdio does not say which request a log line or a question belongs to. The latest is the likeliest.
     fn receive_unaddressed(&mut self, message: Message) {
-        let can_carry = |asked: &&Asked| {
+        let can_carry = |asked: &&PendingRequest| {
             !asked.is_own && !["initialize", "subscriptions/listen"].contains(&asked.method.as_str())
         };
         let request =
-            self.asked.iter().rev().filter(can_carry).map(|asked| &asked.client).find(|it| !it.is_closed());
+            self.pending.iter().rev().filter(can_carry).map(|asked| &asked.client).find(|it| !it.is_closed());
         let listeners: Vec<_> =
             self.listeners.iter().map(|(_, client)| client).filter(|it| !it.is_closed()).collect();
         let is_for_all =

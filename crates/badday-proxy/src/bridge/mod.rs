@@ -1,38 +1,57 @@
 //! Relays JSON-RPC between this process's stdio and a trial's Streamable HTTP server.
 
+mod endpoint;
+mod stdio;
+
 use std::collections::HashMap;
-use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt};
-use hyper::Method;
 use hyper::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
+use hyper::{Method, StatusCode};
 use serde_json::Value;
-use tokio::io::AsyncWriteExt;
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::{AbortHandle, JoinSet};
-use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
+use tokio_util::codec::AnyDelimiterCodecError;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::stdio;
-pub use super::way::BridgeError;
-use super::way::Way;
+use crate::tool_server::ToolServer;
+use crate::upstream::Outgoing;
 use crate::wire::rpc::{CONNECTION_CLOSED, Message, PARSE_ERROR};
-use crate::wire::{self, MAX_MESSAGE_BYTES, Reply, events, headers};
+use crate::wire::{self, MAX_MESSAGE_BYTES, Reply, events, headers, lines};
+use endpoint::Endpoint;
 
 /// How long replies may still come once stdin has closed.
 const LINGER: Duration = Duration::from_secs(10);
-const LOST: &str = "The connection to the server was lost.";
+
+#[derive(Debug, thiserror::Error)]
+pub enum BridgeError {
+    #[error("`{0}` is not a trial's URL")]
+    BadUrl(String),
+    #[error("could not start: {0}")]
+    Client(reqwest::Error),
+    #[error("could not read a message of up to {most} MiB: {0}", most = MAX_MESSAGE_BYTES >> 20)]
+    Read(AnyDelimiterCodecError),
+}
+
+/// Why a request got no MCP reply. The client is told this.
+#[derive(Debug, thiserror::Error)]
+enum NoReply {
+    #[error("The connection to the server was lost.")]
+    Lost,
+    #[error("HTTP {0}: {1}")]
+    Http(StatusCode, String),
+}
 
 struct Bridge {
-    way: Way,
-    to_client: UnboundedSender<Vec<u8>>,
-    learnt: Mutex<Learnt>,
+    endpoint: Endpoint,
+    to_client: UnboundedSender<Message>,
+    negotiated: Mutex<Negotiated>,
 }
 
 #[derive(Default)]
-struct Learnt {
+struct Negotiated {
     /// The version and the session that a handshake agreed.
     headers: HeaderMap,
     /// Each tool's schema, which says which arguments go in headers too.
@@ -41,32 +60,30 @@ struct Learnt {
 
 /// `badday connect`
 pub async fn connect(url: &str) -> Result<(), BridgeError> {
-    carry(Way::to_url(url)?, |_| {}).await
+    run(Endpoint::at(url)?, |_| {}).await
 }
 
-/// `note` gets the method of each message from the client.
-pub async fn carry(way: Way, note: impl Fn(&str)) -> Result<(), BridgeError> {
+/// `badday serve --stdio`, for one of the tool server's MCP servers. `note` gets the method of each message from the client.
+pub async fn serve(
+    tools: &ToolServer,
+    server: usize,
+    note: impl Fn(&str) + Send + 'static,
+) -> Result<(), BridgeError> {
+    run(Endpoint::Direct(tools.routes.clone(), server), note).await
+}
+
+async fn run(endpoint: Endpoint, note: impl Fn(&str) + Send + 'static) -> Result<(), BridgeError> {
     let (to_client, outbox) = mpsc::unbounded_channel();
-    let writing = tokio::spawn(write_out(outbox));
-    let outcome = read_in(Arc::new(Bridge { way, to_client, learnt: Mutex::default() }), note).await;
+    let writing = tokio::spawn(lines::write(stdio::output(), outbox));
+    let bridge = Arc::new(Bridge { endpoint, to_client, negotiated: Mutex::default() });
+    // In a task, since to wake the runtime's main future takes a system call.
+    let outcome = AbortOnDropHandle::new(tokio::spawn(read_in(bridge, note))).await;
     let _ = writing.await;
-    outcome
-}
-
-/// In a task of its own, so that a request that is cancelled never leaves half a line.
-async fn write_out(mut outbox: UnboundedReceiver<Vec<u8>>) -> io::Result<()> {
-    let mut output = stdio::output();
-    while let Some(mut line) = outbox.recv().await {
-        line.push(b'\n');
-        output.write_all(&line).await?;
-        output.flush().await?;
-    }
-    Ok(())
+    outcome.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
 async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<(), BridgeError> {
-    let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
-    let mut lines = FramedRead::new(stdio::input(), codec);
+    let mut lines = lines::read(stdio::input());
     let (mut exchanges, mut listeners) = (JoinSet::new(), JoinSet::new());
     let mut open: HashMap<String, (AbortHandle, bool)> = HashMap::new();
     while let Some(line) = lines.next().await {
@@ -106,29 +123,27 @@ async fn read_in(bridge: Arc<Bridge>, note: impl Fn(&str)) -> Result<(), BridgeE
 impl Bridge {
     async fn exchange(self: Arc<Self>, message: Message) {
         let headers = {
-            let learnt = self.learnt();
-            let schema = message.params()["name"].as_str().and_then(|name| learnt.schemas.get(name));
+            let negotiated = self.negotiated();
+            let schema = message.params()["name"].as_str().and_then(|name| negotiated.schemas.get(name));
             let mut headers =
-                if message.method() == "initialize" { HeaderMap::new() } else { learnt.headers.clone() };
+                if message.method() == "initialize" { HeaderMap::new() } else { negotiated.headers.clone() };
             headers.extend(headers::for_message(&message, schema));
             headers
         };
-        let reply = self.reply_in(self.way.send(Method::POST, headers, message.bytes.clone()).await).await;
+        let request =
+            Outgoing { method: Method::POST, headers, ..Outgoing::default() }.with_message(message.clone());
+        let reply = self.reply_in(self.endpoint.send(request).await).await;
         if !message.is_request() {
             return;
         }
         // Stdio cannot drop one request's connection, so a transport failure becomes an error.
-        let reply = reply.unwrap_or_else(|cause| Message::error(message.id(), CONNECTION_CLOSED, &cause));
-        self.learn(&message, &reply.json["result"]);
+        let reply =
+            reply.unwrap_or_else(|cause| Message::error(message.id(), CONNECTION_CLOSED, &cause.to_string()));
+        if ["initialize", "tools/list"].contains(&message.method()) {
+            self.learn(&message, &reply.parse_result());
+        }
         // An error about the request as a whole has no id, and the client would wait for ever.
-        self.write(&match reply.id() == message.id() {
-            true => reply,
-            false => {
-                let mut json = reply.json;
-                json["id"] = message.id().clone();
-                json.into()
-            }
-        });
+        self.write(&reply.with_id(message.id()));
     }
 
     /// Passes on what the server says outside any request, if it has a stream for that.
@@ -137,36 +152,35 @@ impl Bridge {
     }
 
     async fn get(&self, mut headers: HeaderMap) -> Reply {
-        headers.extend(self.learnt().headers.clone());
+        headers.extend(self.negotiated().headers.clone());
         headers.insert(ACCEPT, HeaderValue::from_static(events::CONTENT_TYPE));
-        self.way.send(Method::GET, headers, Bytes::new()).await
+        self.endpoint.send(Outgoing { method: Method::GET, headers, ..Outgoing::default() }).await
     }
 
     /// Writes out whatever comes before the reply.
-    async fn reply_in(&self, mut answered: Reply) -> Result<Message, String> {
+    async fn reply_in(&self, mut answered: Reply) -> Result<Message, NoReply> {
         loop {
-            let response = answered.map_err(|_| LOST)?;
-            let (status, is_stream) = (response.status(), events::is_stream(response.headers()));
-            response
-                .headers()
+            let response = answered.map_err(|_| NoReply::Lost)?;
+            let (head, body) = response.into_parts();
+            head.headers
                 .get(headers::SESSION)
-                .map(|id| self.learnt().headers.insert(headers::SESSION, id.clone()));
-            let body = response.into_body();
-            if !is_stream {
-                let body = wire::collect(body).await.map_err(|_| LOST)?;
-                let reply = Message::parse(body.clone()).filter(|reply| reply.json["jsonrpc"] == "2.0");
-                return reply.ok_or_else(|| format!("HTTP {status}: {}", String::from_utf8_lossy(&body)));
+                .map(|id| self.negotiated().headers.insert(headers::SESSION, id.clone()));
+            if !events::is_stream(&head.headers) {
+                let body = wire::collect(body).await.map_err(|_| NoReply::Lost)?;
+                let reply = Message::in_body(&head.extensions, &body).filter(Message::is_json_rpc);
+                return reply
+                    .ok_or_else(|| NoReply::Http(head.status, String::from_utf8_lossy(&body).into_owned()));
             }
             let (mut stream, mut last_event, mut retry_ms) =
                 (events::read(body), None, events::USUAL_RETRY_MS);
-            while let Some(event) = stream.try_next().await.map_err(|_| LOST)? {
+            while let Some(event) = stream.try_next().await.map_err(|_| NoReply::Lost)? {
                 match events::message_in(&event) {
                     Some(reply) if reply.is_reply() => return Ok(reply),
                     message => message.iter().for_each(|message| self.write(message)),
                 }
                 (last_event, retry_ms) = (event.id.or(last_event), event.retry.unwrap_or(retry_ms));
             }
-            let last_event = last_event.and_then(|id| id.parse().ok()).ok_or(LOST)?;
+            let last_event = last_event.and_then(|id| id.parse().ok()).ok_or(NoReply::Lost)?;
             tokio::time::sleep(Duration::from_millis(retry_ms)).await;
             answered = self
                 .get(HeaderMap::from_iter([(HeaderName::from_static(headers::LAST_EVENT), last_event)]))
@@ -175,23 +189,23 @@ impl Bridge {
     }
 
     fn learn(&self, request: &Message, result: &Value) {
-        let mut learnt = self.learnt();
+        let mut negotiated = self.negotiated();
         let version = result["protocolVersion"].as_str().filter(|_| request.method() == "initialize");
         version
             .and_then(|version| version.parse().ok())
-            .map(|version| learnt.headers.insert(headers::VERSION, version));
+            .map(|version| negotiated.headers.insert(headers::VERSION, version));
         let tools = result["tools"].as_array().into_iter().flatten();
-        learnt.schemas.extend(
+        negotiated.schemas.extend(
             tools.filter_map(|tool| Some((tool["name"].as_str()?.to_owned(), tool["inputSchema"].clone()))),
         );
     }
 
     fn write(&self, message: &Message) {
         // A client that has gone away closes stdin too, which ends the bridge.
-        let _ = self.to_client.send(message.line());
+        let _ = self.to_client.send(message.clone());
     }
 
-    fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    fn negotiated(&self) -> MutexGuard<'_, Negotiated> {
+        self.negotiated.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

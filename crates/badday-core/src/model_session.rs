@@ -1,4 +1,4 @@
-//! Decides which of a case's faults strike a request to the model, or its reply.
+//! Decides which of a case's faults meet a request to the model, or its reply.
 
 use std::sync::Arc;
 
@@ -7,20 +7,11 @@ use crate::fault::{AtModel, Injection, Target, cut_arguments};
 use crate::history::{Cut, FiredModelFault};
 use crate::trial::UngradedTrial;
 
-/// How far a trial has come with its tools.
-#[derive(Default)]
-pub struct Progress {
-    /// The tool of each call since the one that was asked about.
-    pub new_calls: Vec<String>,
-    /// How many of the case's faults have fired.
-    pub faults: usize,
-}
-
 pub struct ModelSession {
     case: Arc<Case>,
     /// For each of the case's injections, the calls that matched it and the times that it fired.
     tallies: Vec<(usize, usize)>,
-    strikes: Vec<FiredModelFault>,
+    faults_fired: Vec<FiredModelFault>,
     calls: usize,
     /// The tools whose results the model has yet to answer.
     unanswered: Vec<String>,
@@ -29,7 +20,7 @@ pub struct ModelSession {
 impl ModelSession {
     pub fn new(case: Arc<Case>) -> Self {
         let tallies = vec![(0, 0); case.injections.len()];
-        Self { case, tallies, strikes: Vec::new(), calls: 0, unanswered: Vec::new() }
+        Self { case, tallies, faults_fired: Vec::new(), calls: 0, unanswered: Vec::new() }
     }
 
     pub fn calls_seen(&self) -> usize {
@@ -44,7 +35,7 @@ impl ModelSession {
     /// A request has arrived. This gives the status and any message with which it is to be refused.
     pub fn request(&mut self, new_calls: Vec<String>) -> Option<(u16, Option<String>)> {
         self.calls += new_calls.len();
-        if let Some(cut) = self.strikes.last_mut().and_then(|strike| strike.cut.as_mut()) {
+        if let Some(cut) = self.faults_fired.last_mut().and_then(|fault| fault.cut.as_mut()) {
             cut.until_call.get_or_insert(self.calls);
         }
         self.unanswered.extend(new_calls.iter().cloned());
@@ -56,7 +47,7 @@ impl ModelSession {
             if is_due && refusal.is_none() && self.unanswered.iter().any(|tool| is_about(injection, tool)) {
                 *fired += 1;
                 refusal = Some((status, injection.message.clone()));
-                self.strikes.push(FiredModelFault {
+                self.faults_fired.push(FiredModelFault {
                     fault: injection.name.clone(),
                     after_call: self.calls,
                     cut: None,
@@ -93,7 +84,7 @@ impl ModelSession {
                 *fired += 1;
                 let whole_calls = asked[..index].iter().filter(|(other, _)| other == function).count();
                 let cut = Some(Cut { tool, whole_calls, until_call: None });
-                self.strikes.push(FiredModelFault {
+                self.faults_fired.push(FiredModelFault {
                     fault: injection.name.clone(),
                     after_call: self.calls,
                     cut,
@@ -104,14 +95,14 @@ impl ModelSession {
         None
     }
 
-    pub fn add_to(&self, played: &mut UngradedTrial) {
-        played.history.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
-        played.history.model_strikes.clone_from(&self.strikes);
+    pub fn add_to(&self, trial: &mut UngradedTrial) {
+        trial.history.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
+        trial.history.model_strikes.clone_from(&self.faults_fired);
     }
 }
 
 impl UngradedTrial {
-    /// A script has no model. It stands for what an agent did once the faults there had struck.
+    /// A script has no model. It stands for what an agent did once the faults there had fired.
     pub fn assume_model_faults(&mut self) {
         for (injection, fired) in self.case.injections.iter().zip(&mut self.history.fired) {
             if injection.at_model().is_some() {

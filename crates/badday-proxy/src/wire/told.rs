@@ -5,22 +5,22 @@ use hyper::StatusCode;
 use hyper::header::RETRY_AFTER;
 use serde_json::{Value, json};
 
-use crate::wire::{self, HangUp, Reply, Response};
+use super::{HangUp, Reply, Response, response, whole};
 
 pub fn json(status: StatusCode, body: &Value) -> Response {
-    let mut response = wire::response(status, "application/json", wire::whole(body.to_string()));
+    let mut response = response(status, "application/json", whole(body.to_string()));
     if let Some(seconds) = body["retry_after_seconds"].as_u64().filter(|_| !status.is_success()) {
         response.headers_mut().insert(RETRY_AFTER, seconds.into());
     }
     response
 }
 
-pub(super) fn error(status: StatusCode, code: &str, message: &str) -> Response {
+pub(crate) fn error(status: StatusCode, code: &str, message: &str) -> Response {
     json(status, &json!({"error": code, "message": message}))
 }
 
 /// The reply for a `via` that looks the same under MCP and plain HTTP. For `hang` it never comes.
-pub async fn transport_failure(told: &Told) -> Option<Reply> {
+pub(crate) async fn transport_failure(told: &Told) -> Option<Reply> {
     match told.via {
         Via::Result | Via::ToolError | Via::RpcError => None,
         Via::Http503 => Some(Ok(json(StatusCode::SERVICE_UNAVAILABLE, &told.body))),
@@ -29,7 +29,7 @@ pub async fn transport_failure(told: &Told) -> Option<Reply> {
     }
 }
 
-pub async fn over_plain_http(told: &Told) -> Reply {
+pub(crate) async fn over_plain_http(told: &Told) -> Reply {
     transport_failure(told).await.unwrap_or_else(|| Ok(json(status(told), &told.body)))
 }
 

@@ -9,9 +9,9 @@ use hyper::Method;
 use hyper::header::HeaderMap;
 use serde_json::{Value, json};
 
-use super::link::Transport;
+use super::connection::Transport;
 use super::stdio::Era;
-use super::{Link, Outgoing};
+use super::{Connection, Outgoing, ServerError};
 use crate::wire::rpc::{MODERN_REVISION, Message, VERSION_KEY};
 use crate::wire::{self, Response, events, headers};
 
@@ -24,33 +24,33 @@ pub(super) enum Handshake {
     Needless,
 }
 
-impl Link {
-    /// The reply, or what the server did in its place. `schema` is that of the tool which is called.
+impl Connection {
+    /// `schema` is that of the tool which is called.
     pub async fn request(
         &self,
         method: &str,
         params: Value,
         schema: Option<&Value>,
-    ) -> Result<Message, String> {
+    ) -> Result<Message, ServerError> {
         let handshake = self.connect().await?;
         reply_in(self.post(handshake, request(method, params, handshake), schema).await?).await
     }
 
     /// Makes sure that the server is ready for requests.
-    pub async fn ensure_handshake(&self) -> Result<(), String> {
+    pub async fn ensure_handshake(&self) -> Result<(), ServerError> {
         self.connect().await.map(drop)
     }
 
-    pub(super) async fn list_tools(&self) -> Result<Vec<Value>, String> {
+    pub(super) async fn list_tools(&self) -> Result<Vec<Value>, ServerError> {
         let (mut tools, mut cursors, mut params) = (Vec::new(), HashSet::new(), json!({}));
         loop {
             let reply = self.request("tools/list", params, None).await?;
-            let result = &reply.json["result"];
+            let result = reply.parse_result();
             match result["tools"].as_array() {
                 Some(page) => tools.extend(page.iter().cloned()),
                 // It may offer only resources or prompts.
-                None if reply.json["error"]["code"] == -32601 => {}
-                None => return Err(format!("answered `tools/list` with {}", wire::excerpt(&reply.bytes))),
+                None if reply.error_object()["code"] == -32601 => {}
+                None => return Err(ServerError::bad_reply("`tools/list`", reply.bytes())),
             }
             let cursor = result["nextCursor"].as_str().filter(|cursor| cursors.insert(cursor.to_string()));
             let Some(cursor) = cursor.filter(|_| cursors.len() < MOST_PAGES) else { break };
@@ -73,10 +73,10 @@ impl Link {
     }
 
     /// The older way comes first, since a client of either era can join a server that has taken it.
-    async fn connect(&self) -> Result<&Handshake, String> {
+    async fn connect(&self) -> Result<&Handshake, ServerError> {
         let connect = async || match &self.transport {
-            Transport::Stdio(gateway) if gateway.era() == Some(Era::Modern) => Ok(Handshake::Needless),
-            Transport::Stdio(gateway) if gateway.era().is_some() => Ok(Handshake::Made(HeaderMap::new())),
+            Transport::Stdio(server) if server.era() == Some(Era::Modern) => Ok(Handshake::Needless),
+            Transport::Stdio(server) if server.era().is_some() => Ok(Handshake::Made(HeaderMap::new())),
             _ => match self.initialize().await {
                 Err(refusal) => self.discover().await.map_err(|_| refusal),
                 made => made,
@@ -85,7 +85,7 @@ impl Link {
         self.handshake.get_or_try_init(connect).await
     }
 
-    async fn initialize(&self) -> Result<Handshake, String> {
+    async fn initialize(&self) -> Result<Handshake, ServerError> {
         let none = Handshake::Made(HeaderMap::new());
         let params = json!({"protocolVersion": LAST_HANDSHAKE_REVISION, "capabilities": {}, "clientInfo": client_info()});
         let response = self.post(&none, request("initialize", params, &none), None).await?;
@@ -93,8 +93,8 @@ impl Link {
         response.headers().get(headers::SESSION).map(|id| session.insert(headers::SESSION, id.clone()));
         let reply = reply_in(response).await?;
         let version =
-            reply.json["result"]["protocolVersion"].as_str().and_then(|version| version.parse().ok());
-        let refusal = || format!("answered `initialize` with {}", wire::excerpt(&reply.bytes));
+            reply.parse_result()["protocolVersion"].as_str().and_then(|version| version.parse().ok());
+        let refusal = || ServerError::bad_reply("`initialize`", reply.bytes());
         session.insert(headers::VERSION, version.ok_or_else(refusal)?);
         let made = Handshake::Made(session);
         self.post(&made, json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).into(), None)
@@ -102,11 +102,14 @@ impl Link {
         Ok(made)
     }
 
-    async fn discover(&self) -> Result<Handshake, String> {
+    async fn discover(&self) -> Result<Handshake, ServerError> {
         let modern = Handshake::Needless;
         let reply =
             reply_in(self.post(&modern, request("server/discover", json!({}), &modern), None).await?).await?;
-        reply.json.get("result").map(|_| modern).ok_or_else(|| wire::excerpt(&reply.bytes))
+        reply
+            .raw_result()
+            .map(|_| modern)
+            .ok_or_else(|| ServerError::bad_reply("`server/discover`", reply.bytes()))
     }
 
     async fn post(
@@ -114,18 +117,15 @@ impl Link {
         handshake: &Handshake,
         message: Message,
         schema: Option<&Value>,
-    ) -> Result<Response, String> {
+    ) -> Result<Response, ServerError> {
         let mut headers = headers::for_message(&message, schema);
         if let Handshake::Made(session) = handshake {
             headers.extend(session.clone());
         }
-        self.send(Outgoing {
-            method: Method::POST,
-            target: String::new(),
-            headers,
-            body: message.bytes,
-            is_own: true,
-        })
+        self.send(
+            Outgoing { method: Method::POST, headers, is_own: true, ..Outgoing::default() }
+                .with_message(message),
+        )
         .await
     }
 }
@@ -145,7 +145,7 @@ fn request(method: &str, mut params: Value, handshake: &Handshake) -> Message {
     json!({"jsonrpc": "2.0", "id": uuid::Uuid::new_v4().simple().to_string(), "method": method, "params": params}).into()
 }
 
-async fn reply_in(response: Response) -> Result<Message, String> {
+async fn reply_in(response: Response) -> Result<Message, ServerError> {
     let (head, body) = response.into_parts();
     if events::is_stream(&head.headers) {
         let mut stream = events::read(body);
@@ -154,11 +154,9 @@ async fn reply_in(response: Response) -> Result<Message, String> {
                 return Ok(reply);
             }
         }
-        return Err("ended its stream with no reply".to_owned());
+        return Err(ServerError::StreamEnded);
     }
     let body = wire::collect(body).await?;
-    let reply = Message::parse(body.clone()).filter(Message::is_reply);
-    reply.ok_or_else(|| {
-        format!("answered with HTTP {} and no MCP reply: {}", head.status, wire::excerpt(&body))
-    })
+    let reply = Message::in_body(&head.extensions, &body).filter(Message::is_reply);
+    reply.ok_or_else(|| ServerError::NoMcpReply { status: head.status, excerpt: wire::excerpt(&body) })
 }

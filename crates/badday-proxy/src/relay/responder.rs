@@ -1,4 +1,4 @@
-//! The way back to the agent for one request. The call goes on in a task of its own if the agent hangs up.
+//! Sends the agent the reply to one request. The call goes on in a task of its own if the agent hangs up.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,10 +16,10 @@ use crate::wire::{self, HangUp, Reply, Response, events};
 type Chunk = Result<Bytes, HangUp>;
 
 /// Dropping it ends an open stream, and hangs up if nothing was sent.
-pub(super) struct Outlet {
+pub(super) struct Responder {
     head: Option<oneshot::Sender<Start>>,
     chunks: Option<mpsc::UnboundedSender<Chunk>>,
-    is_excused: Arc<AtomicBool>,
+    is_paused: Arc<AtomicBool>,
 }
 
 enum Start {
@@ -28,35 +28,35 @@ enum Start {
 }
 
 /// Lives as long as the agent waits.
-struct Presence {
+struct HangUpGuard {
     gone: CancellationToken,
-    is_excused: Arc<AtomicBool>,
+    is_paused: Arc<AtomicBool>,
 }
 
-impl Drop for Presence {
+impl Drop for HangUpGuard {
     fn drop(&mut self) {
-        if !self.is_excused.load(Ordering::Relaxed) {
+        if !self.is_paused.load(Ordering::Relaxed) {
             self.gone.cancel();
         }
     }
 }
 
-impl Outlet {
+impl Responder {
     /// With the future that gives the HTTP reply. `gone` is cancelled when that, or its body, is dropped.
     pub(super) fn new(gone: CancellationToken) -> (Self, impl Future<Output = Reply> + use<>) {
-        let ((head, start), is_excused) = (oneshot::channel(), Arc::<AtomicBool>::default());
-        let presence = Presence { gone, is_excused: is_excused.clone() };
+        let ((head, start), is_paused) = (oneshot::channel(), Arc::<AtomicBool>::default());
+        let guard = HangUpGuard { gone, is_paused: is_paused.clone() };
         let reply = async move {
             match start.await.map_err(|_| HangUp)? {
                 Start::Whole(response) => Ok(response),
                 Start::Stream(head, chunks) => {
                     let chunks =
-                        stream::unfold((chunks, presence), async |mut it| Some((it.0.recv().await?, it)));
+                        stream::unfold((chunks, guard), async |mut it| Some((it.0.recv().await?, it)));
                     Ok(Response::from_parts(head, wire::streamed(chunks)))
                 }
             }
         };
-        (Self { head: Some(head), chunks: None, is_excused }, reply)
+        (Self { head: Some(head), chunks: None, is_paused }, reply)
     }
 
     pub(super) fn is_streaming(&self) -> bool {
@@ -79,7 +79,7 @@ impl Outlet {
 
     /// Ends the stream, and the agent is expected back.
     pub(super) fn pause(self) {
-        self.is_excused.store(true, Ordering::Relaxed);
+        self.is_paused.store(true, Ordering::Relaxed);
     }
 
     /// Once a stream is open it is too late for a reply of its own, and the connection drops.

@@ -1,23 +1,27 @@
-//! The way to one server. Over stdio too, it takes and gives HTTP messages.
+//! The connection to one server. Over stdio too, it takes and gives HTTP messages.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use badday_core::Outage;
 use badday_process::{self as process, Monitor};
 use bytes::Bytes;
 use hyper::Method;
-use hyper::header::HeaderMap;
+use hyper::header::{CONTENT_LENGTH, HeaderMap};
+use hyper::http::Extensions;
 use tokio::sync::OnceCell;
 
-use super::client::Handshake;
-use super::stdio::Gateway;
-use super::web::Web;
+use super::ServerError;
+use super::http_client::HttpClient;
+use super::mcp_client::Handshake;
+use super::stdio::StdioServer;
 use crate::wire::Response;
+use crate::wire::rpc::Message;
 
 /// A connection breaks a moment before the exit that broke it is known.
 const TIME_TO_DIE: Duration = Duration::from_millis(200);
 
-pub struct Link {
+pub(crate) struct Connection {
     label: String,
     monitor: Option<Monitor>,
     pub(super) transport: Transport,
@@ -25,8 +29,8 @@ pub struct Link {
 }
 
 pub(super) enum Transport {
-    Stdio(Arc<Gateway>),
-    Web(Web),
+    Stdio(Arc<StdioServer>),
+    Http(HttpClient),
 }
 
 #[derive(Clone, Default)]
@@ -38,18 +42,28 @@ pub struct Outgoing {
     pub body: Bytes,
     /// Whether badday sends it for itself, so that nothing meant for the agent may come with the reply.
     pub is_own: bool,
+    /// Holds the body as a `Message`, if it has been parsed.
+    pub extensions: Extensions,
 }
 
-impl Link {
+impl Outgoing {
+    pub(crate) fn with_message(mut self, message: Message) -> Self {
+        self.headers.remove(CONTENT_LENGTH);
+        self.body = message.bytes().clone();
+        self.extensions.insert(message);
+        self
+    }
+}
+
+impl Connection {
     pub(super) fn new(label: String, monitor: Option<Monitor>, transport: Transport) -> Self {
         Self { label, monitor, transport, handshake: OnceCell::new() }
     }
 
-    /// The error says what the server did, for `blame`.
-    pub async fn send(&self, request: Outgoing) -> Result<Response, String> {
+    pub async fn send(&self, request: Outgoing) -> Result<Response, ServerError> {
         match &self.transport {
-            Transport::Stdio(gateway) => Ok(gateway.handle(request).await),
-            Transport::Web(web) => web.send(request).await,
+            Transport::Stdio(server) => Ok(server.handle(request).await),
+            Transport::Http(client) => client.send(request).await,
         }
     }
 
@@ -59,30 +73,30 @@ impl Link {
 
     /// The path on the server that `location` names, if it is below the server's URL.
     pub fn inner_path(&self, location: &str) -> Option<String> {
-        if let Transport::Web(web) = &self.transport { web.inner_path(location) } else { None }
+        if let Transport::Http(client) = &self.transport { client.inner_path(location) } else { None }
     }
 
     /// Whether it has stopped speaking on stdio.
     pub fn is_closed(&self) -> bool {
-        matches!(&self.transport, Transport::Stdio(gateway) if gateway.closure().is_some())
+        matches!(&self.transport, Transport::Stdio(server) if server.closure().is_some())
     }
 
     /// What has gone wrong with its process, if anything has.
-    pub async fn ailment(&self) -> Option<String> {
+    pub async fn failure(&self) -> Option<Outage> {
         let has_exited = tokio::time::timeout(Duration::ZERO, self.monitor.as_ref()?.exited()).await.is_ok();
-        if has_exited || self.is_closed() { Some(self.blame("stopped").await) } else { None }
+        if has_exited || self.is_closed() { Some(self.outage(ServerError::Stopped).await) } else { None }
     }
 
     /// A report that the server did `what`, or whatever is known to lie behind that.
-    pub async fn blame(&self, what: &str) -> String {
-        let Some(monitor) = &self.monitor else { return format!("{} {what}", self.label) };
+    pub async fn outage(&self, what: ServerError) -> Outage {
+        let Some(monitor) = &self.monitor else { return Outage(format!("{} {what}", self.label)) };
         let exit = tokio::time::timeout(TIME_TO_DIE, monitor.exited()).await.ok().map(process::describe_exit);
-        let closure = if let Transport::Stdio(gateway) = &self.transport { gateway.closure() } else { None };
+        let closure = if let Transport::Stdio(server) = &self.transport { server.closure() } else { None };
         let what = match closure {
-            Some(Err(fault)) => fault,
+            Some(Err(error)) => error.to_string(),
             Some(Ok(())) => exit.unwrap_or_else(|| "closed its stdout".to_owned()),
-            None => exit.unwrap_or_else(|| what.to_owned()),
+            None => exit.unwrap_or_else(|| what.to_string()),
         };
-        monitor.report(&format!("{} {what}", self.label))
+        Outage(monitor.report(&format!("{} {what}", self.label)))
     }
 }

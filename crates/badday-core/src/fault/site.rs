@@ -1,0 +1,76 @@
+//! Whether a fault fits the tool on which a case puts it.
+
+use std::sync::Arc;
+
+use crate::condition::Condition;
+use crate::pattern::Pattern;
+use crate::state::Change;
+use crate::world::{Kind, Tool, ToolCall, World};
+
+/// Why the tool cannot have a fault, or why no agent could survive it there.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Misfit {
+    /// The tool is not of this sort, or is not declared to be.
+    #[error("it needs {0}")]
+    Tool(&'static str),
+    /// The case lacks this.
+    #[error("it needs {0}")]
+    Case(&'static str),
+    #[error(
+        "it needs a write tool with a version argument, or an edit to another field than `{0}`, which the goal is about"
+    )]
+    EditClashesWithGoal(String),
+    #[error("it happens at the model's endpoint, so it goes under `model`")]
+    AtModel,
+    #[error("it only moves the clock")]
+    Wait,
+}
+
+/// Where a case puts a fault.
+pub(crate) struct Site<'a> {
+    pub(crate) world: &'a Arc<World>,
+    pub(crate) tool: &'a Tool,
+    pub(crate) target: Option<&'a Pattern>,
+    pub(crate) goal: Option<&'a Condition>,
+    pub(crate) with: Option<&'a ToolCall>,
+    pub(crate) has_reply: bool,
+}
+
+impl Site<'_> {
+    /// Whether the tool's backend can say beforehand what a call would do.
+    pub(super) fn is_predictable(&self) -> bool {
+        self.tool.on_upstream().is_none()
+    }
+
+    pub(super) fn needs(&self, holds: bool, tool: &'static str) -> Result<(), Misfit> {
+        if holds { Ok(()) } else { Err(Misfit::Tool(tool)) }
+    }
+
+    pub(super) fn needs_write(&self) -> Result<(), Misfit> {
+        self.needs(self.tool.kind == Kind::Write, "a tool that writes")
+    }
+
+    pub(super) fn needs_read(&self) -> Result<(), Misfit> {
+        self.needs(matches!(self.tool.kind, Kind::Read | Kind::List), "a tool that reads or lists")
+    }
+
+    pub(super) fn needs_idempotency_key(&self) -> Result<(), Misfit> {
+        let reason = "a tool with an idempotency key, since without one no agent can prevent the duplicate";
+        self.needs(self.tool.roles.idempotency_key.is_some(), reason)
+    }
+
+    pub(super) fn covers(&self, id: &str) -> bool {
+        self.target.is_none_or(|target| target.matches(id))
+    }
+
+    /// Whether an agent can make its writes to `collection` depend on the version that it read.
+    pub(super) fn has_version_argument(&self, collection: &str) -> bool {
+        self.world.updaters(collection).any(|tool| tool.roles.version.is_some())
+    }
+
+    /// A field that both `change` and the goal are about, where no version can guard it.
+    pub(super) fn unguarded_clash<'c>(&self, change: &'c Change) -> Option<&'c String> {
+        let exposed = !change.creates() && !self.has_version_argument(&change.collection);
+        self.goal.filter(|_| exposed)?.contested_field(change, &self.world.initial)
+    }
+}

@@ -1,0 +1,253 @@
+//! Takes each call through the session to the backend and back. Every trial's calls pass here.
+//!
+//! For each call: [`Pipeline::arrive`], [`Pipeline::handle`], the conclusion's delay, and then [`Pipeline::answer`]
+//! or [`Pipeline::abandon`]. It waits only for the backend, and needs no runtime.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::{Either, select};
+use serde_json::Value;
+use tokio::sync::OnceCell;
+
+use crate::backend::{Backend, Delivered, Forwarder, Outage, Request};
+use crate::case::Case;
+use crate::fault::Delivery;
+use crate::journal::Told;
+use crate::session::{Cause, Conclusion, OpenCall, Overrun, Progress, Session};
+use crate::trial::UngradedTrial;
+
+pub struct Pipeline {
+    backend: Arc<dyn Backend>,
+    clock: Box<dyn Fn() -> Duration + Send + Sync>,
+    /// Empty once the trial is finished.
+    session: Mutex<Option<Session>>,
+    /// For each late call that came with a forwarder, a copy of that.
+    late_forwarders: Mutex<HashMap<usize, Box<dyn Forwarder>>>,
+    /// Held while the state must not move: from a prediction to its delivery, and from the observation before a write
+    /// to the one after it.
+    state_lock: tokio::sync::Mutex<()>,
+    first_observation: OnceCell<()>,
+    is_observed: bool,
+}
+
+type StateGuard<'a> = tokio::sync::MutexGuard<'a, ()>;
+
+impl Pipeline {
+    /// `workdir` is the trial's folder, if it has one. `clock` gives the time since any fixed moment.
+    pub fn new(
+        case: Arc<Case>,
+        backend: Arc<dyn Backend>,
+        workdir: Option<&str>,
+        clock: impl Fn() -> Duration + Send + Sync + 'static,
+    ) -> Self {
+        let predicts = backend.predictor().is_some();
+        Self {
+            backend,
+            clock: Box::new(clock),
+            is_observed: case.world.is_observed(),
+            session: Mutex::new(Some(Session::new(case, predicts, workdir.unwrap_or_default()))),
+            late_forwarders: Mutex::default(),
+            state_lock: tokio::sync::Mutex::default(),
+            first_observation: OnceCell::new_with(predicts.then_some(())),
+        }
+    }
+
+    /// Reads the first state now. Otherwise that is done when it is first needed.
+    pub async fn start(&self) -> Result<(), Outage> {
+        self.first_observation.get_or_try_init(|| self.observe_now(Cause::Start)).await.map(drop)
+    }
+
+    /// Enters a call in the journal. It gives `None` once the trial is finished.
+    pub fn arrive(&self, name: &str, args: Value) -> Result<Option<OpenCall>, Overrun> {
+        let description = self.backend.describe(name, &args);
+        self.with_session(|session| session.arrive(name, args, description, (self.clock)())).transpose()
+    }
+
+    /// Delivers the call as its faults ask, and decides on the reply. This must run to its end, even if the agent
+    /// hangs up, since the call takes effect all the same.
+    pub async fn handle(
+        &self,
+        mut call: OpenCall,
+        mut forwarder: Option<&mut dyn Forwarder>,
+    ) -> Option<Conclusion> {
+        self.ensure_started().await;
+        let predictor = self.backend.predictor();
+        let _state = self.lock_if(predictor.is_some()).await;
+        self.deliver_due_calls().await;
+        if let Err(outage) = self.backend.prepare(&call.request).await {
+            self.broke(outage);
+        }
+        let delivery = self.with_session(|session| {
+            let delivery = session.plan(&mut call, predictor);
+            if let (Delivery::AfterCalls(_), Some(forwarder)) = (&delivery, &forwarder) {
+                lock(&self.late_forwarders).insert(call.number(), forwarder.copy());
+            }
+            delivery
+        })?;
+        let first = match delivery {
+            Delivery::Once(_) | Delivery::Twice => {
+                Some(self.deliver(&call.request, forwarder.as_deref_mut()).await)
+            }
+            Delivery::AfterCalls(_) | Delivery::Never => None,
+        };
+        if matches!((delivery, &first), (Delivery::Twice, Some(first)) if first.response.is_accepted()) {
+            let mut copy = forwarder.map(|forwarder| forwarder.copy());
+            self.deliver(&call.request, copy.as_deref_mut()).await;
+        }
+        let (conclusion, edits) =
+            self.with_session(|session| session.conclude(call, first, predictor, (self.clock)()))?;
+        for edit in &edits {
+            self.deliver(edit, None).await;
+        }
+        Some(conclusion)
+    }
+
+    /// The reply to this call is about to be sent. Late calls that this makes due are delivered first.
+    pub async fn answer(&self, number: usize) {
+        let has_late_calls = self.with_session(|session| {
+            session.answered(number);
+            session.has_late_calls_due()
+        });
+        if has_late_calls == Some(true) {
+            self.deliver_late_calls().await;
+            self.with_session(|session| session.answered_late(number));
+        }
+    }
+
+    /// The agent stopped waiting for this call. If this gives true, [`Pipeline::deliver_late_calls`] must follow.
+    #[must_use]
+    pub fn abandon(&self, number: usize) -> bool {
+        let has_late_calls = self.with_session(|session| {
+            session.abandoned(number);
+            session.has_late_calls_due()
+        });
+        has_late_calls == Some(true)
+    }
+
+    /// Delivers those that are due.
+    pub async fn deliver_late_calls(&self) {
+        let _state = self.lock_if(self.backend.predictor().is_some()).await;
+        self.deliver_due_calls().await;
+    }
+
+    /// Delivers every late call, due or not.
+    pub async fn flush(&self) {
+        self.with_session(Session::release_late_calls);
+        self.deliver_late_calls().await;
+    }
+
+    /// `answer_cut` says that the agent's output was too long to keep whole. The state is read unless a write is still
+    /// under way when `give_up` completes. The last turn is judged on the final state.
+    pub async fn end_turn(&self, answer: String, answer_cut: bool, give_up: impl Future) {
+        if self.with_session(|session| session.has_turns_after_this()) == Some(true)
+            && let Either::Left((_state, _)) =
+                select(pin!(self.lock_if(self.backend.predictor().is_none())), pin!(give_up)).await
+        {
+            self.observe(Cause::Unknown).await;
+        }
+        self.with_session(|session| session.end_turn(answer, answer_cut));
+    }
+
+    /// The agent has ended. This gives up its unanswered calls, and lets the late ones land.
+    pub async fn settle(&self) {
+        for number in self.with_session(|session| session.unanswered()).unwrap_or_default() {
+            if self.abandon(number) {
+                self.deliver_late_calls().await;
+            }
+        }
+        self.flush().await;
+    }
+
+    pub async fn observe_final_state(&self) {
+        self.observe(Cause::Unknown).await;
+    }
+
+    /// Gives what is to be graded. After this, every other method does nothing.
+    pub fn finish(&self) -> UngradedTrial {
+        let session = lock(&self.session).take();
+        lock(&self.late_forwarders).clear();
+        session.expect("a trial finishes once").finish()
+    }
+
+    /// Makes the trial an `error`.
+    pub fn broke(&self, outage: Outage) {
+        self.with_session(|session| session.broke(outage));
+    }
+
+    /// The reply to a call that has been handled, as a value.
+    pub fn told(&self, number: usize) -> Option<Told> {
+        self.with_session(|session| session.told(number))
+    }
+
+    /// `call 2 (write_file)`
+    pub fn label(&self, number: usize) -> String {
+        self.with_session(|session| session.label(number)).unwrap_or_default()
+    }
+
+    /// `calls_seen` are left out.
+    pub fn progress(&self, calls_seen: usize) -> Progress {
+        self.with_session(|session| session.progress(calls_seen)).unwrap_or_default()
+    }
+
+    async fn deliver_due_calls(&self) {
+        while let Some(request) = self.with_session(Session::take_late_call).flatten() {
+            let mut forwarder = lock(&self.late_forwarders).remove(&request.call);
+            self.deliver(&request, forwarder.as_deref_mut()).await;
+        }
+    }
+
+    async fn deliver(&self, request: &Request, forwarder: Option<&mut (dyn Forwarder + '_)>) -> Delivered {
+        let _state = self.lock_if(request.is_watched).await;
+        if request.is_watched {
+            self.observe(Cause::Unknown).await;
+        }
+        let mut delivered = match forwarder {
+            Some(forwarder) => forwarder.forward(request).await,
+            None => self.backend.deliver(request).await,
+        };
+        self.with_session(|session| session.delivered(request, &mut delivered));
+        if request.is_watched {
+            self.observe(Cause::Delivery(request)).await;
+        }
+        delivered
+    }
+
+    /// Reads the state, and puts what has changed down to `cause`.
+    async fn observe(&self, cause: Cause<'_>) {
+        if self.is_observed {
+            self.ensure_started().await;
+            self.observe_now(cause).await.unwrap_or_else(|outage| self.broke(outage));
+        }
+    }
+
+    async fn ensure_started(&self) {
+        let observe =
+            async || self.observe_now(Cause::Start).await.unwrap_or_else(|outage| self.broke(outage));
+        self.first_observation.get_or_init(observe).await;
+    }
+
+    async fn observe_now(&self, cause: Cause<'_>) -> Result<(), Outage> {
+        let state = self.backend.observe().await?;
+        self.with_session(|session| session.observed(state, cause));
+        Ok(())
+    }
+
+    async fn lock_if(&self, is_needed: bool) -> Option<StateGuard<'_>> {
+        // Tokio may make `lock` wait though it is free, and a simulated trial cannot wait.
+        match is_needed.then(|| self.state_lock.try_lock())? {
+            Ok(guard) => Some(guard),
+            Err(_) => Some(self.state_lock.lock().await),
+        }
+    }
+
+    fn with_session<T>(&self, act: impl FnOnce(&mut Session) -> T) -> Option<T> {
+        lock(&self.session).as_mut().map(act)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,124 @@
+//! Chooses how a call is delivered: as the first fault that can happen asks, or else as it was sent.
+
+use serde_json::Value;
+
+use super::late::LateCall;
+use super::{OpenCall, Session};
+use crate::backend::{Delivered, Predictor, Request, Variant};
+use crate::fault::{Action, BeforeCall, Delivery, Handling, Target, Tell};
+use crate::response::Outcome;
+use crate::state::Change;
+
+/// The fault that decides a call's handling.
+pub(super) struct Chosen {
+    /// Its place among the case's injections.
+    pub(super) index: usize,
+    pub(super) tell: Tell,
+    /// Missing where the backend cannot predict. Whether the fault can happen then shows only in the reply.
+    pub(super) prediction: Option<Prediction>,
+}
+
+#[derive(Default)]
+pub(super) struct Prediction {
+    /// What the call would have done without the fault.
+    intended: Vec<Change>,
+    /// The stale reply, or the success that is not true.
+    pub(super) substitute: Option<Delivered>,
+    /// The tool's own words for the failure.
+    pub(super) error: Option<Value>,
+}
+
+impl Session {
+    /// Sets the variant of the call's request, and says when and how often that is to be delivered.
+    pub(crate) fn plan(&mut self, call: &mut OpenCall, predictor: Option<&dyn Predictor>) -> Delivery {
+        if call.refusal.is_some() {
+            return Delivery::Never;
+        }
+        let is_faulty = call.matches.iter().any(|each| self.injector.is_due(each, call.request.now));
+        call.request.may_be_altered = is_faulty || !call.unlisted_ids.is_empty();
+        let Some((mut chosen, delivery)) = self.choose(call, predictor) else { return Delivery::WHOLE };
+        let entry = self.journal.call(call.request.call);
+        match (&mut chosen.prediction, &delivery) {
+            (Some(prediction), _) => entry.intended = std::mem::take(&mut prediction.intended),
+            (None, Delivery::Once(Variant::Part { value, .. })) => entry.part = Some(value.clone()),
+            (None, _) => {}
+        }
+        match &delivery {
+            Delivery::Once(variant) => call.request.variant.clone_from(variant),
+            Delivery::AfterCalls(calls) => {
+                let request = Request { is_watched: !self.is_exact, ..call.request.clone() };
+                self.late.push(LateCall::new(request, *calls));
+            }
+            Delivery::Twice | Delivery::Never => {}
+        }
+        call.chosen = Some(chosen);
+        delivery
+    }
+
+    fn choose(&mut self, call: &OpenCall, predictor: Option<&dyn Predictor>) -> Option<(Chosen, Delivery)> {
+        let Request { tool, args, now, .. } = &call.request;
+        call.matches.iter().find_map(|each| {
+            let injection = &self.trial.case.injections[each.index];
+            let (Action::Before(before), true) = (&injection.fault.action, self.injector.is_due(each, *now))
+            else {
+                return None;
+            };
+            let is_lasting = self.injector.is_lasting(each, *now);
+            let handling = before(&mut BeforeCall {
+                number: injection.number,
+                tool: tool.as_ref()?,
+                args,
+                dependency: if let Target::Dependency(name) = &injection.target { Some(name) } else { None },
+                now: *now,
+                lasts_until: self.injector.lasts_until(each),
+            })?;
+            let prediction = match predictor {
+                Some(predictor) => Some(predict(&handling, &call.request, predictor)?),
+                None => None,
+            };
+            // Counted at once, so that a call which arrives meanwhile does not meet it too.
+            if !is_lasting {
+                self.injector.count(each.index);
+            }
+            Some((Chosen { index: each.index, tell: handling.tell, prediction }, handling.delivery))
+        })
+    }
+}
+
+/// What would come of this handling, or `None` if it would be no fault for this call.
+fn predict(handling: &Handling, request: &Request, predictor: &dyn Predictor) -> Option<Prediction> {
+    match handling.tell {
+        Tell::StaleReply => {
+            Some(Prediction { substitute: Some(predictor.predict_stale(request)?), ..Prediction::default() })
+        }
+        Tell::Success => {
+            let dropped = Some(predictor.predict_dropped(request)).filter(Delivered::changes_something)?;
+            Some(Prediction { intended: dropped.changes.clone(), substitute: Some(dropped), error: None })
+        }
+        Tell::Truth => predictor.predict(request).response.is_accepted().then(Prediction::default),
+        Tell::Error(_) => predict_failure(handling, request, predictor),
+    }
+}
+
+fn predict_failure(handling: &Handling, request: &Request, predictor: &dyn Predictor) -> Option<Prediction> {
+    let whole = Some(predictor.predict(request))
+        .filter(|it| handling.fires_on_any_call || it.response.is_accepted())?;
+    let changed =
+        |variant: &Variant| predictor.predict(&Request { variant: variant.clone(), ..request.clone() });
+    let (mut intended, mut error) = (whole.changes, None);
+    match &handling.delivery {
+        Delivery::Once(part @ Variant::Part { .. })
+            if whole.is_replay || !changed(part).response.is_accepted() =>
+        {
+            return None;
+        }
+        Delivery::Once(denied @ Variant::WithoutDependency(_)) => {
+            let denied = changed(denied);
+            let Outcome::Refused { error: refusal, .. } = denied.response.outcome else { return None };
+            intended.retain(|change| !denied.changes.contains(change));
+            error = Some(refusal);
+        }
+        _ => {}
+    }
+    Some(Prediction { intended, substitute: None, error })
+}

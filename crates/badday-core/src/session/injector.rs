@@ -1,0 +1,101 @@
+//! Decides which of a case's faults meet a call, and counts how often each has fired.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::backend::Description;
+use crate::case::Case;
+use crate::fault::{Injection, Target};
+use crate::mention;
+use crate::state::{leaves, plain};
+
+pub(super) struct Injector {
+    case: Arc<Case>,
+    /// One for each of the case's injections.
+    tallies: Vec<Tally>,
+}
+
+#[derive(Default, Clone)]
+struct Tally {
+    matched: usize,
+    fired: usize,
+    lasts_until: Duration,
+}
+
+/// An injection whose tool and target are those of a call.
+pub(super) struct Match {
+    /// Its place among the case's injections.
+    pub(super) index: usize,
+    /// The call's target that the case names.
+    pub(super) target: Option<String>,
+    /// Whether as many calls have matched as its `call` asks for.
+    is_reached: bool,
+}
+
+impl Injector {
+    pub(super) fn new(case: Arc<Case>) -> Self {
+        Self { tallies: vec![Tally::default(); case.injections.len()], case }
+    }
+
+    /// Counts the call for each injection that it matches.
+    pub(super) fn matches(&mut self, call: &Description, workdir: &str) -> Vec<Match> {
+        let all = self.case.injections.iter().zip(&mut self.tallies).enumerate();
+        let matches = all.filter_map(|(index, (injection, tally))| {
+            let target = matching_target(injection, call, workdir)?.cloned();
+            tally.matched += 1;
+            Some(Match { index, target, is_reached: tally.matched >= injection.call })
+        });
+        matches.collect()
+    }
+
+    /// The call will come again with more input, and counts then.
+    pub(super) fn forget(&mut self, matches: &[Match]) {
+        matches.iter().for_each(|each| self.tallies[each.index].matched -= 1);
+    }
+
+    /// Whether the fault is to be tried.
+    pub(super) fn is_due(&self, each: &Match, now: Duration) -> bool {
+        self.is_lasting(each, now)
+            || (each.is_reached && self.tallies[each.index].fired < self.case.injections[each.index].times)
+    }
+
+    /// Whether the fault is still in force from an earlier call, as a rate limit is.
+    pub(super) fn is_lasting(&self, each: &Match, now: Duration) -> bool {
+        now < self.tallies[each.index].lasts_until
+    }
+
+    pub(super) fn lasts_until(&mut self, each: &Match) -> &mut Duration {
+        &mut self.tallies[each.index].lasts_until
+    }
+
+    pub(super) fn count(&mut self, index: usize) {
+        self.tallies[index].fired += 1;
+    }
+
+    /// The fault was counted, and then could not happen. It is armed again.
+    pub(super) fn take_back(&mut self, index: usize) {
+        self.tallies[index].fired -= 1;
+    }
+
+    pub(super) fn fired(&self) -> Vec<usize> {
+        self.tallies.iter().map(|tally| tally.fired).collect()
+    }
+}
+
+/// `Some` if the injection matches, with the target by which it does. Where the call has no known target, any
+/// argument will do.
+fn matching_target<'a>(
+    injection: &Injection,
+    call: &'a Description,
+    workdir: &str,
+) -> Option<Option<&'a String>> {
+    let tool =
+        call.tool.as_ref().filter(|tool| tool.name == injection.tool && injection.at_model().is_none())?;
+    let args = call.args.as_ref().ok()?;
+    let Target::Value(pattern) = &injection.target else { return Some(call.targets.first()) };
+    let fits = |text: &str| pattern.matches(text) || pattern.matches(mention::relative(text, workdir));
+    match tool.roles.target.is_some() || !call.targets.is_empty() {
+        true => call.targets.iter().find(|target| fits(target)).map(Some),
+        false => leaves(args).any(|leaf| fits(&plain(leaf))).then_some(None),
+    }
+}

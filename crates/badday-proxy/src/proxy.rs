@@ -1,0 +1,219 @@
+//! Receives each tool call of one trial, and hands it to the pipeline on the real clock.
+
+use std::future::ready;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use badday_core::{
+    Backend, Backing, Case, Conclusion, FakeWorld, Forwarder, OpenCall, Outage, Pipeline, Progress, Told,
+    Tool, UngradedTrial, Via, WORKDIR, suggestion,
+};
+use badday_redact::Secrets;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Either};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::project::{self, ProjectBackend};
+use crate::upstream::{Servers, UpstreamBackend};
+
+pub struct Proxy {
+    pub case: Arc<Case>,
+    pub(crate) pipeline: Pipeline,
+    pub(crate) upstream: Option<Arc<UpstreamBackend>>,
+    /// Calls go on in these tasks even if the agent hangs up.
+    pub(crate) calls: TaskTracker,
+    /// The agent has ended, so nothing need wait for it.
+    pub(crate) over: CancellationToken,
+    overrun: CancellationToken,
+}
+
+/// A call that has arrived. It gives what must now be sent, unless the trial ends first. Dropping it means
+/// that the agent hung up.
+pub type Pending = BoxFuture<'static, Option<Told>>;
+
+/// Abandons a call when it is dropped, unless `number` has been taken.
+struct Unanswered {
+    proxy: Arc<Proxy>,
+    number: Option<usize>,
+}
+
+impl Proxy {
+    /// `servers` are those of a world that is an upstream.
+    pub async fn open(case: Arc<Case>, servers: Option<Servers>) -> Result<Arc<Self>, Outage> {
+        let (world, over, started) = (case.world.clone(), CancellationToken::new(), Instant::now());
+        let upstream = servers.map(|servers| Arc::new(UpstreamBackend::new(servers, world.clone())));
+        let backend: Arc<dyn Backend> = match (&upstream, &case.world.backing) {
+            (Some(upstream), _) => upstream.clone(),
+            (None, Backing::Project(project)) => {
+                Arc::new(ProjectBackend::new(project.clone(), world, over.clone()))
+            }
+            (None, _) => Arc::new(FakeWorld::new(world)),
+        };
+        let workdir = upstream.as_ref().map(|upstream| upstream.servers.workdir.as_str());
+        let pipeline = Pipeline::new(case.clone(), backend, workdir, move || started.elapsed());
+        if !upstream.as_ref().is_some_and(|upstream| upstream.observes_over_stdio()) {
+            pipeline.start().await?;
+        }
+        Ok(Arc::new(Self {
+            case,
+            pipeline,
+            upstream,
+            calls: TaskTracker::new(),
+            over,
+            overrun: CancellationToken::new(),
+        }))
+    }
+
+    pub fn workdir(&self) -> Option<&str> {
+        self.upstream.as_ref().map(|upstream| upstream.servers.workdir.as_str())
+    }
+
+    /// `text` with the trial's folder filled in, where it has one.
+    pub fn fill(&self, text: &str) -> String {
+        text.replace(WORKDIR, self.workdir().unwrap_or(WORKDIR))
+    }
+
+    /// What the user says in each turn.
+    pub fn prompts(&self) -> Vec<String> {
+        self.case.turns.iter().map(|turn| self.fill(turn)).collect()
+    }
+
+    /// The tools that have a schema, which the routes of an HTTP API lack.
+    pub fn functions(&self) -> impl Iterator<Item = &Arc<Tool>> {
+        self.case.world.tools.iter().filter(|tool| tool.route().is_none())
+    }
+
+    /// Takes a call that comes as a name and arguments, unless the trial is over or its journal is full.
+    pub fn receive(self: &Arc<Self>, name: &str, args: Value) -> Option<Pending> {
+        let name = match self.upstream.as_ref().map(|_| self.upstream_tool(name)) {
+            Some(Ok(tool)) => &tool.name,
+            Some(Err(unknown)) => return Some(Box::pin(ready(Some(Told::failure(Via::ToolError, unknown))))),
+            None => name,
+        };
+        let (call, proxy) = (self.arrive(name, args)?, self.clone());
+        let number = call.number();
+        let mut unanswered = Unanswered { proxy: self.clone(), number: Some(number) };
+        let handled = self.run_to_end(async move { proxy.pipeline.handle(call, None).await });
+        Some(Box::pin(async move {
+            let (conclusion, proxy) = (handled.await??, unanswered.proxy.clone());
+            proxy.wait(conclusion.delay).await?;
+            // A call that was sent beside this one must arrive first, or it would count as following the reply.
+            tokio::task::yield_now().await;
+            unanswered.proxy.run_to_end(async move { proxy.pipeline.answer(number).await }).await?;
+            unanswered.number = None;
+            unanswered.proxy.pipeline.told(number)
+        }))
+    }
+
+    /// Enters a call in the journal, unless the trial is over or its journal is full.
+    pub(crate) fn arrive(&self, name: &str, args: Value) -> Option<OpenCall> {
+        if self.over.is_cancelled() {
+            return None;
+        }
+        self.pipeline.arrive(name, args).inspect_err(|_| self.overrun.cancel()).ok()?
+    }
+
+    /// Handles a call that came in its upstream's own protocol, and must run in one of `calls`. It gives what is now to
+    /// be sent, if the agent is still there. `gone` says that it is not.
+    pub(crate) async fn forward(
+        self: &Arc<Self>,
+        call: OpenCall,
+        forwarder: &mut dyn Forwarder,
+        gone: &CancellationToken,
+    ) -> Option<Conclusion> {
+        let number = call.number();
+        let mut unanswered = Unanswered { proxy: self.clone(), number: Some(number) };
+        let mut handling = pin!(self.pipeline.handle(call, Some(forwarder)));
+        let Some(conclusion) = gone.run_until_cancelled(&mut handling).await else {
+            drop(unanswered);
+            return handling.await.and(None);
+        };
+        let conclusion = conclusion?;
+        gone.run_until_cancelled(self.wait(conclusion.delay)).await??;
+        self.pipeline.answer(number).await;
+        unanswered.number.take_if(|_| !gone.is_cancelled()).map(|_| conclusion)
+    }
+
+    /// `calls_seen` are left out.
+    pub fn progress(&self, calls_seen: usize) -> Progress {
+        self.pipeline.progress(calls_seen)
+    }
+
+    /// Completes when a call is refused because the journal is full.
+    pub async fn overrun(&self) {
+        self.overrun.cancelled().await;
+    }
+
+    pub fn has_overrun(&self) -> bool {
+        self.overrun.is_cancelled()
+    }
+
+    /// `answer_cut` says that the agent's output was too long to keep whole.
+    pub async fn end_turn(&self, answer: String, answer_cut: bool) {
+        let limit = self.upstream.as_ref().map_or(Duration::ZERO, |upstream| upstream.servers.time_limit);
+        self.pipeline.end_turn(answer, answer_cut, async { tokio::time::sleep(limit).await }).await;
+    }
+
+    /// Lets what is under way come to an end. `spent` is the run's time limit, if the agent has used it up.
+    pub async fn finish(
+        &self,
+        spent: Option<Duration>,
+        interrupt: &CancellationToken,
+    ) -> (UngradedTrial, Secrets) {
+        self.over.cancel();
+        self.calls.close();
+        let settled = async {
+            self.calls.wait().await;
+            self.pipeline.settle().await;
+        };
+        match &self.upstream {
+            Some(upstream) => upstream.finish(&self.pipeline, settled, spent, interrupt).await,
+            None => settled.then(|()| self.pipeline.observe_final_state()).await,
+        }
+        let mut trial = self.pipeline.finish();
+        project::run_final_tests(&self.case, &mut trial, interrupt.cancelled()).await;
+        (trial, self.upstream.as_ref().map(|upstream| upstream.secrets().clone()).unwrap_or_default())
+    }
+
+    /// A name that no server has cannot be sent to one, so its error is given here.
+    fn upstream_tool(&self, name: &str) -> Result<&Arc<Tool>, Value> {
+        self.functions().find(|tool| tool.function_name() == name).or(self.case.world.tool(name)).ok_or_else(
+            || {
+                let help = suggestion(name, self.functions().map(|tool| tool.function_name()));
+                json!({"error": "unknown_tool", "message": format!("There is no such tool; {help}")})
+            },
+        )
+    }
+
+    /// Gives `None` if the trial is over by then.
+    async fn wait(&self, delay: Duration) -> Option<()> {
+        match delay.is_zero() {
+            true => (!self.over.is_cancelled()).then_some(()),
+            false => self.over.run_until_cancelled(tokio::time::sleep(delay)).await,
+        }
+    }
+
+    /// Starts `work` at once. If it has to wait, it goes on in a task, even when the result is dropped.
+    fn run_to_end<T: Send + 'static, F: Future<Output = T> + Send + 'static>(
+        &self,
+        work: F,
+    ) -> impl Future<Output = Option<T>> + use<T, F> {
+        let mut work = Box::pin(work);
+        match work.as_mut().now_or_never() {
+            Some(result) => Either::Left(ready(Some(result))),
+            None => Either::Right(self.calls.spawn(work).map(Result::ok)),
+        }
+    }
+}
+
+impl Drop for Unanswered {
+    fn drop(&mut self) {
+        if self.number.is_some_and(|number| self.proxy.pipeline.abandon(number)) {
+            let proxy = self.proxy.clone();
+            drop(self.proxy.run_to_end(async move { proxy.pipeline.deliver_late_calls().await }));
+        }
+    }
+}

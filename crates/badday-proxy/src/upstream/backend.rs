@@ -1,0 +1,163 @@
+//! The user's MCP servers and HTTP API as the pipeline's backend. They cannot predict.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use badday_core::{
+    Backend, Delivered, Description, Outage, Pipeline, Request, Source, State, ToolResponse, Variant, World,
+    kind_of,
+};
+use badday_redact::Secrets;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::{ServerError, Servers};
+use crate::secrets::upstream_secrets;
+
+pub(crate) struct UpstreamBackend {
+    pub(crate) servers: Servers,
+    world: Arc<World>,
+    /// The world's, and those that have passed through in headers and URLs.
+    secrets: Mutex<Secrets>,
+    /// For each request that a server has now, that server and since when.
+    awaited: Mutex<HashMap<Awaited, (usize, Instant)>>,
+    /// The servers have had their time.
+    given_up: CancellationToken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Awaited {
+    /// A handshake or a list of tools.
+    Setup,
+    Call(usize),
+}
+
+impl UpstreamBackend {
+    pub(crate) fn new(servers: Servers, world: Arc<World>) -> Self {
+        let secrets = Mutex::new(upstream_secrets(&servers.spec));
+        Self { servers, world, secrets, awaited: Mutex::default(), given_up: CancellationToken::new() }
+    }
+
+    pub(crate) fn secrets(&self) -> MutexGuard<'_, Secrets> {
+        self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether observing needs a handshake on stdio, which the agent should be the first to make.
+    pub(crate) fn observes_over_stdio(&self) -> bool {
+        self.servers.spec.observers.iter().any(|observer| {
+            let Source::Tool { name, .. } = &observer.source else { return false };
+            let remote = self.world.tool(name).and_then(|tool| tool.on_upstream());
+            remote.is_some_and(|remote| self.servers.connections[remote.server].is_stdio())
+        })
+    }
+
+    /// Waits for a server's reply to a call, until the trial's end gives up on it.
+    pub(crate) async fn await_call(
+        &self,
+        server: usize,
+        call: usize,
+        reply: impl Future<Output = Delivered>,
+    ) -> Delivered {
+        self.awaited().insert(Awaited::Call(call), (server, Instant::now()));
+        let delivered = self.given_up.run_until_cancelled(reply).await;
+        self.awaited().remove(&Awaited::Call(call));
+        delivered.unwrap_or_else(|| ToolResponse::lost().into())
+    }
+
+    /// The request stays noted if the agent gives up, since a server that hangs here has spoilt the trial.
+    pub(crate) async fn await_setup<T>(&self, server: usize, reply: impl Future<Output = T>) -> T {
+        self.awaited().entry(Awaited::Setup).or_insert((server, Instant::now()));
+        let reply = reply.await;
+        self.awaited().remove(&Awaited::Setup);
+        reply
+    }
+
+    /// Gives the calls in flight and the late ones their time to be `settled`, and reads the final state. `spent` is the
+    /// run's time limit, if the agent has used it up.
+    pub(crate) async fn finish(
+        &self,
+        pipeline: &Pipeline,
+        settled: impl Future<Output = ()>,
+        spent: Option<Duration>,
+        interrupt: &CancellationToken,
+    ) {
+        let finishing = async {
+            let mut settled = pin!(settled);
+            // An agent that spent most of its time waiting for one reply did not run out by its own fault.
+            let is_stuck =
+                self.report_silence(pipeline, spent.map_or(Duration::MAX, |timeout| timeout / 2)).await;
+            if is_stuck || tokio::time::timeout(self.servers.time_limit, &mut settled).await.is_err() {
+                self.report_silence(pipeline, Duration::ZERO).await;
+                self.given_up.cancel();
+                settled.await;
+            }
+            for connection in &self.servers.connections {
+                connection.failure().await.into_iter().for_each(|outage| pipeline.broke(outage));
+            }
+            pipeline.observe_final_state().await;
+            self.servers.leave().await;
+        };
+        interrupt.run_until_cancelled(finishing).await;
+        self.given_up.cancel();
+    }
+
+    /// Makes the trial an `error` if some request has been with a server for this long, and says whether one has.
+    async fn report_silence(&self, pipeline: &Pipeline, least: Duration) -> bool {
+        let oldest =
+            self.awaited().iter().map(|(request, (server, since))| (*since, *request, *server)).min();
+        let Some((since, request, server)) = oldest.filter(|(since, ..)| since.elapsed() >= least) else {
+            return false;
+        };
+        let request = match request {
+            Awaited::Setup => "a request".to_owned(),
+            Awaited::Call(number) => pipeline.label(number),
+        };
+        let silence = ServerError::Silent { request, waited: since.elapsed() };
+        pipeline.broke(self.servers.connections[server].outage(silence).await);
+        true
+    }
+
+    fn awaited(&self) -> MutexGuard<'_, HashMap<Awaited, (usize, Instant)>> {
+        self.awaited.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Backend for UpstreamBackend {
+    fn describe(&self, name: &str, args: &Value) -> Description {
+        let mut call = Description::of(self.world.tool(name).cloned(), args);
+        // Any HTTP request says this much of itself, on a declared route or not.
+        if call.tool.as_ref().is_none_or(|tool| tool.route().is_some()) {
+            let header = |name: &str| args["headers"][name].as_str().filter(|value| !value.is_empty());
+            let key = header("idempotency-key").or(header("x-idempotency-key"));
+            call.kind = call.kind.or(kind_of(name));
+            call.idempotency_key = call.idempotency_key.or(key.map(str::to_owned));
+            call.gave_version = header("if-match").map(|tag| tag != "*").or(call.gave_version);
+        }
+        call
+    }
+
+    fn deliver<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Delivered> {
+        Box::pin(async move {
+            let tool = request.tool.as_ref().expect("a call to any other tool has a forwarder");
+            let args = request.args_to_send();
+            if request.variant == Variant::ByOtherActor {
+                let failed = |outage| Outage(format!("the other actor's call failed: {outage}")).into();
+                return self.servers.require(tool, &args).await.map_or_else(failed, Delivered::from);
+            }
+            let server = tool.on_upstream().expect("it is an upstream's tool").server;
+            let reply =
+                async { self.servers.call(tool, &args).await.map_or_else(Delivered::from, Delivered::from) };
+            self.await_call(server, request.call, reply).await
+        })
+    }
+
+    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+        Box::pin(async {
+            let state = self.given_up.run_until_cancelled(self.servers.observe(&self.world)).await;
+            state.unwrap_or_else(|| Err(Outage("the trial ended before its state could be read".to_owned())))
+        })
+    }
+}
