@@ -1,41 +1,10 @@
 //! The tool loop.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use crate::http::Listener;
 use crate::wire::{Prompt, RequestedCall};
-use crate::{Error, Model, Tokens};
-
-pub struct ToolSpec {
-    pub name: String,
-    pub description: String,
-    /// A JSON Schema of the arguments.
-    pub schema: Value,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct ToolCall {
-    pub name: String,
-    pub args: Map<String, Value>,
-}
-
-pub struct ToolOutput {
-    pub text: String,
-    pub is_error: bool,
-}
-
-pub trait Toolbox {
-    /// Runs the calls of one reply, and gives one output for each, in order. They come together
-    /// because the model asked for all of them before it saw any result.
-    fn run(&mut self, calls: Vec<ToolCall>) -> impl Future<Output = Vec<ToolOutput>> + Send;
-
-    /// Is told what each reply cost, if the endpoint said.
-    fn spent(&mut self, _tokens: Option<Tokens>) {}
-
-    /// Is asked before each request to the model.
-    fn may_spend(&mut self) -> bool {
-        true
-    }
-}
+use crate::{Error, Model, ToolCall, ToolOutput, ToolSpec, Toolbox};
 
 pub struct Conversation<'a> {
     model: &'a Model,
@@ -45,9 +14,6 @@ pub struct Conversation<'a> {
     messages: Vec<Value>,
     listener: Option<Listener<'a>>,
 }
-
-/// Is given the model's text, piece by piece.
-pub type Listener<'a> = &'a (dyn Fn(&str) + Sync);
 
 impl<'a> Conversation<'a> {
     /// `max_steps` is the most replies that the model may take to answer one message.

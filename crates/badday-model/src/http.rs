@@ -11,7 +11,6 @@ use reqwest::{Client, Response, StatusCode, Url};
 use serde_json::Value;
 use sse_stream::SseStream;
 
-use crate::conversation::Listener;
 use crate::error::{EndpointError, EndpointErrorKind as Kind, causes};
 use crate::openai_stream::Assembler;
 
@@ -19,6 +18,9 @@ const MAX_REPLY_BYTES: usize = 32 << 20;
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const ATTEMPTS_WHEN_BROKEN: u32 = 5;
 const ATTEMPTS_WHEN_LIMITED: u32 = 8;
+
+/// Is given the model's text, piece by piece.
+pub type Listener<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// Passes a reply's text to a listener as it arrives.
 #[derive(Default)]

@@ -11,13 +11,15 @@ mod openai;
 mod openai_stream;
 mod service;
 mod tokens;
+mod tools;
 mod version;
 mod wire;
 
-pub use conversation::{Conversation, ToolCall, ToolOutput, ToolSpec, Toolbox};
+pub use conversation::Conversation;
 pub use error::{EndpointError, EndpointErrorKind, Error, causes};
 pub use model::{Model, Provider};
 pub use openai_stream::assemble as assemble_chat_stream;
 pub use service::{Service, ServiceError};
 pub use tokens::Tokens;
+pub use tools::{ToolCall, ToolOutput, ToolSpec, Toolbox};
 pub use version::VersionRoute;

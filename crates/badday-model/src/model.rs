@@ -6,8 +6,7 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
-use crate::conversation::Listener;
-use crate::http::TextSender;
+use crate::http::{Listener, TextSender};
 use crate::wire::{Reply, Wire};
 use crate::{Error, anthropic, http, openai};
 
