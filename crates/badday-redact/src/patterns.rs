@@ -34,17 +34,17 @@ pub enum Kind {
 use Kind::{BankAccount, Card, Email, IpAddress, NationalId, Phone, Secret, Token};
 use Source::{Command, Output, Trace};
 
-/// All but the [key formats](KEY_FORMATS). What is found is the group `it`, or else the whole match.
+/// All but the [key formats](KEY_FORMATS). What is found is a pattern's one group, or else its whole match.
 const PATTERNS: [(Kind, &[Source], &str); 25] = [
     // The token of an `Authorization` header.
     (Secret, &[Output], r"\b(?i-u:bearer) [A-Za-z0-9._~+/=-]{20,}"),
-    (Secret, &[Command], r"(?i:bearer) +(?<it>[[:word:].~+/=-]{8,})"),
-    (Secret, &[Trace], r"\b(?:[Bb]earer|Basic) (?<it>[\w.~+/=-]*[\d=._-][\w.~+/=-]*[\w=])"),
+    (Secret, &[Command], r"(?i:bearer) +([[:word:].~+/=-]{8,})"),
+    (Secret, &[Trace], r"\b(?:[Bb]earer|Basic) ([\w.~+/=-]*[\d=._-][\w.~+/=-]*[\w=])"),
     // A password or a token in a URL, or after curl's `-u`.
     (Secret, &[Output], r"://[^\s:/@]{0,64}:[^\s/@]{1,128}@"),
-    (Secret, &[Command, Trace], r"://[^\s/:@]*:(?<it>[^\s/@]+)@"),
-    (Secret, &[Command], r"://(?<it>[^\s/:@]{16,})@"),
-    (Secret, &[Command], r"(?:^|\s)(?:-u|--user) +[^\s:]+:(?<it>\S+)"),
+    (Secret, &[Command, Trace], r"://[^\s/:@]*:([^\s/@]+)@"),
+    (Secret, &[Command], r"://([^\s/:@]{16,})@"),
+    (Secret, &[Command], r"(?:^|\s)(?:-u|--user) +[^\s:]+:(\S+)"),
     // A value after a word such as `password`. It must not look like a word, so that "password: expired" passes.
     (
         Secret,
@@ -54,13 +54,13 @@ const PATTERNS: [(Kind, &[Source], &str); 25] = [
     (
         Secret,
         &[Trace],
-        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|(?:\s+(?:for|of|to)(?:\s+[\w.-]+){1,3}?)?\s+is\s+|\s+)\\?["'`]?(?<it>[^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w|(?-i:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))(?:[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])?)"#,
+        r#"(?i)(?:(?:api|access|secret|private|auth)[-_ ]?key|token|secret|passw(?:or)?d|passphrase|credentials?)\\?["']?(?:\s*[:=]\s*|(?:\s+(?:for|of|to)(?:\s+[\w.-]+){1,3}?)?\s+is\s+|\s+)\\?["'`]?([^\s"'`\\,;&{}\[\]()]*(?:\d|\w[-_!@#$%*+]\w|(?-i:[a-z][A-Z]|[A-Z]{2}[a-z]{2}))(?:[^\s"'`\\,;&{}\[\]()]*[^\s"'`\\,;&{}\[\]().:])?)"#,
     ),
     // Any value that is plainly given as a password, and one that calls itself a secret.
     (
         Secret,
         &[Trace],
-        r#"(?i)passw(?:or)?d(?:\s*[:=]\s*|\s+is\s+["'`])["'`]?(?<it>[^\s"'`\\,;&{}\[\]]{4,}[^\s"'`\\,;&{}\[\].])"#,
+        r#"(?i)passw(?:or)?d(?:\s*[:=]\s*|\s+is\s+["'`])["'`]?([^\s"'`\\,;&{}\[\]]{4,}[^\s"'`\\,;&{}\[\].])"#,
     ),
     (Secret, &[Trace], r"\b[\w-]*(?:SECRET|[-_]secret[-_])[\w-]*\d[\w-]*"),
     (Token, &[Trace], r"\b[A-Za-z0-9]{28,}\b"),
@@ -79,11 +79,7 @@ const PATTERNS: [(Kind, &[Source], &str); 25] = [
     (Phone, &[Output], r"\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}\b"),
     (Phone, &[Output], r"\([0-9]{3}\) ?[0-9]{3}[ .-][0-9]{4}\b"),
     (Phone, &[Output], r"\b[0-9]{3}[ .-][0-9]{3}[ .-][0-9]{4}\b"),
-    (
-        Phone,
-        &[Trace],
-        r"(?:^|[^\w.])(?<it>\+\d[\d ().-]{6,18}\d|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b)",
-    ),
+    (Phone, &[Trace], r"(?:^|[^\w.])(\+\d[\d ().-]{6,18}\d|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b)"),
     (IpAddress, &[Trace], r"\b(?:\d{1,3}\.){3}\d{1,3}\b"),
 ];
 
@@ -113,6 +109,16 @@ impl Source {
         looser.map_or(real.clone(), |looser| format!("{prefix}{looser}|{real}"))
     }
 
+    fn compile(self) -> Vec<(Kind, Regex)> {
+        let regex = |pattern: &str| Regex::new(pattern).expect("valid");
+        if self == Command {
+            // Nearly every run searches its command, and one expression takes less memory than several.
+            let patterns: Vec<String> = self.patterns().map(|(_, pattern)| pattern).collect();
+            return vec![(Secret, regex(&patterns.join("|")))];
+        }
+        self.patterns().map(|(kind, pattern)| (kind, regex(&pattern))).collect()
+    }
+
     /// The matches of each wanted pattern in turn, which may overlap. The patterns are compiled on first use.
     pub(crate) fn find<'a>(
         self,
@@ -120,13 +126,12 @@ impl Source {
         is_wanted: impl Fn(Kind) -> bool + 'a,
     ) -> impl Iterator<Item = (Kind, Range<usize>)> {
         static COMPILED: [OnceLock<Vec<(Kind, Regex)>>; 3] = [const { OnceLock::new() }; 3];
-        let compile = |(kind, pattern): (Kind, String)| (kind, Regex::new(&pattern).expect("valid"));
-        let compiled = COMPILED[self as usize].get_or_init(|| self.patterns().map(compile).collect());
+        let compiled = COMPILED[self as usize].get_or_init(|| self.compile());
         let found =
             compiled.iter().filter(move |(kind, _)| is_wanted(*kind)).flat_map(move |(kind, pattern)| {
                 pattern
                     .captures_iter(text)
-                    .map(|found| (*kind, found.name("it").unwrap_or(found.get_match())))
+                    .map(|found| (*kind, found.iter().skip(1).flatten().next().unwrap_or(found.get_match())))
             });
         found.filter(|(kind, found)| kind.accepts(found.as_str())).map(|(kind, found)| (kind, found.range()))
     }

@@ -53,3 +53,32 @@ fn redact_free_text(secrets: &Secrets, value: &mut Value) {
         text => secrets.scrub_json(text),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The trial with one call that got `reply`, once it is redacted, and whether it was copied for that.
+    fn redacted(reply: Value) -> (Value, bool) {
+        let call = json!({"number": 1, "arrived": 2, "answered": 3, "tool": "get", "args": {}, "kind": "list",
+            "targets": [], "effect": "applied", "told": {"via": "result", "body": reply}});
+        let trial = json!({"case": "a", "verdict": "pass", "answer": "ok", "ending": {"how": "finished"},
+            "checks": [], "faults": [], "turns": [], "journal": [call], "diff": []});
+        let trial: Trial = serde_json::from_value(trial).unwrap();
+        let mut secrets = Secrets::default().blanking_fields();
+        secrets.learn_setting("API_KEY", "plain-words");
+        let address = trial.journal.as_ptr();
+        let (trial, _) = redact_trial(secrets, trial, "");
+        (json!(trial)["journal"][0]["told"]["body"].take(), trial.journal.as_ptr() != address)
+    }
+
+    #[test]
+    fn a_trial_is_copied_only_if_it_holds_a_secret() {
+        let long = json!({"text": "word ".repeat(100_000), "next_page_token": "abcdefgh"});
+        assert!(redacted(long.clone()) == (long, false));
+        assert_eq!(redacted(json!(["the plain-words"])), (json!(["the [redacted]"]), true));
+        assert_eq!(redacted(json!({"password": "x"})), (json!({"password": "[redacted]"}), true));
+    }
+}

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use badday_core::{World, leaves, plain};
+use badday_redact::replace_in_json;
 
-use super::redact::{each_value, replaced};
+use super::redact::each_value;
 use crate::trace::{Event, Run};
 
 /// Gives each call its tool's name in the world. The others are taken out, and their tools given.
@@ -53,6 +54,6 @@ pub(super) fn borrow_records(run: &mut Run, world: &World) -> Vec<(String, Strin
     }
     pairs.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
     let borrow = |text: &str| pairs.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new));
-    each_value(run, &|value, _| *value = replaced(value, &borrow));
+    each_value(run, &|value, _| replace_in_json(value, |text| borrow(text).into()));
     pairs
 }

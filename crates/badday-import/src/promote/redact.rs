@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use badday_core::plain;
-use badday_redact::{Kind as Found, REDACTED, Secrets, find_in_trace, is_credential};
+use badday_redact::{Kind as Found, REDACTED, Secrets, find_in_trace, is_credential, replace_in_json};
 use regex::Regex;
 use serde_json::Value;
 
@@ -69,7 +69,9 @@ impl Redactor {
         let mut longest_first: Vec<_> = redactor.found.iter().collect();
         longest_first.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
         let own = Secrets::in_environment();
-        each_value(run, &|value, _| *value = replaced(value, &|text| swap(&own.scrub(text), &longest_first)));
+        each_value(run, &|value, _| {
+            replace_in_json(value, |text| swap(&own.scrub(text), &longest_first).into())
+        });
         redactor
     }
 
@@ -158,20 +160,6 @@ fn swap(text: &str, longest_first: &[(&String, &(Kind, String))]) -> String {
         rest = after;
     }
     kept
-}
-
-pub(super) fn replaced(value: &Value, change: &dyn Fn(&str) -> String) -> Value {
-    match value {
-        Value::String(text) => change(text).into(),
-        Value::Array(items) => items.iter().map(|item| replaced(item, change)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(name, it)| (change(name), replaced(it, change))).collect()
-        }
-        Value::Number(number) => Some(change(&number.to_string()))
-            .filter(|new| *new != number.to_string())
-            .map_or(value.clone(), Value::from),
-        other => other.clone(),
-    }
 }
 
 /// Everything of a run that can reach its case. A schema is no data: its `password` is only a name.
