@@ -20,6 +20,5 @@ mod project;
 mod promoting;
 mod provenance;
 mod regrading;
-mod suite;
 mod tokens;
 mod tool_server;
