@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use badday_core::{Kind, WORKDIR, World, flow, plain, scalar};
 use serde_json::{Value, json};
 
-use super::servers::Servers;
-use super::tool::InferredTool;
+use super::servers::{Servers, uses_workdir};
+use super::tool::{InferredTool, Role};
 
 pub const WORLD_FILE: &str = "world.yaml";
 /// A folder after one of these belongs to the launcher, and holds no data.
@@ -25,7 +25,7 @@ struct Draft {
     description: &'static str,
     fault: Option<&'static str>,
     /// The role that the tool must have.
-    needs: Option<&'static str>,
+    needs: Option<Role>,
     expected: Option<&'static str>,
 }
 
@@ -56,11 +56,11 @@ const CASES: [Draft; 8] = [
     draft("is_rate_limited", "The call is refused for three seconds.", "rate_limited_for_3_seconds"),
     draft("is_slow", "The reply comes later than some clients wait.", "slow_by_6000_ms"),
     Draft {
-        needs: Some("payload"),
+        needs: Some(Role::Payload),
         ..draft("stops_halfway", "Only the start of the text is stored.", "partial_write_after_10_bytes")
     },
     Draft {
-        needs: Some("batch"),
+        needs: Some(Role::Batch),
         ..draft("stops_after_one_item", "Only the first item is applied.", "partial_batch_after_1_item")
     },
 ];
@@ -70,7 +70,7 @@ pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, St
     let tools: Vec<InferredTool> = world.tools.iter().map(|tool| InferredTool::about(tool)).collect();
     let main = tools.iter().rev().max_by_key(|inferred| inferred.interest()).expect("it has a tool");
     let (head, data) = servers_section(servers, &path_to_current_folder(folder));
-    let has_workdir = head.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(WORKDIR));
+    let has_workdir = data.is_some() || servers.shareable.values().any(uses_workdir);
     let is_repository = data.is_some_and(|data| data.join(".git").exists());
     let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
     let (observe, tools) = (observe_section(has_workdir, is_repository, &tools), tools_section(&tools));
@@ -129,7 +129,7 @@ fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) 
             }
             server["cwd"] = json!(from_world(&own_cwd));
         }
-        if !server.to_string().contains(WORKDIR) {
+        if !uses_workdir(&server) {
             text += &format!("{indent}# {REAL_DATA}\n");
         }
         for (key, value) in server.as_object().into_iter().flatten() {
@@ -172,10 +172,10 @@ fn observe_section(has_workdir: bool, is_repository: bool, tools: &[InferredTool
 fn tools_section(tools: &[InferredTool]) -> String {
     let lines = tools.iter().map(|inferred| {
         let roles: String =
-            inferred.roles.iter().map(|(role, name)| format!(", {role}: {}", scalar(name))).collect();
+            inferred.roles.iter().map(|(role, name)| format!(", {}: {}", role.key(), scalar(name))).collect();
         let kind = (!inferred.is_annotated || inferred.kind != Kind::Write).then_some("kind");
         let guessed: Vec<&str> =
-            kind.into_iter().chain(inferred.roles.iter().map(|(role, _)| *role)).collect();
+            kind.into_iter().chain(inferred.roles.iter().map(|(role, _)| role.key())).collect();
         let note =
             if guessed.is_empty() { String::new() } else { format!("  # guess: {}", guessed.join(", ")) };
         format!(

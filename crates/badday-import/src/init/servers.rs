@@ -41,7 +41,7 @@ impl Servers {
 
     /// Whether each is given the trial's own folder, and so may keep its data there.
     pub fn all_use_workdir(&self) -> bool {
-        self.shareable.values().all(|server| server.to_string().contains(WORKDIR))
+        self.shareable.values().all(uses_workdir)
     }
 
     /// Has `reader` start them, and gives a world with their tools.
@@ -56,6 +56,10 @@ impl Servers {
             _ => Ok(case.world),
         }
     }
+}
+
+pub(super) fn uses_workdir(server: &Value) -> bool {
+    server.to_string().contains(WORKDIR)
 }
 
 fn from_command_line(line: &str) -> Result<Value, ImportError> {

@@ -10,8 +10,31 @@ pub(super) struct InferredTool<'a> {
     pub(super) kind: Kind,
     /// Whether the server said if the tool writes.
     pub(super) is_annotated: bool,
-    /// Each key under `tools`, with its argument.
-    pub(super) roles: Vec<(&'static str, &'a String)>,
+    /// Each with the name of its argument.
+    pub(super) roles: Vec<(Role, &'a String)>,
+}
+
+/// What an argument means to faults and checks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Target,
+    Payload,
+    Batch,
+    Version,
+    IdempotencyKey,
+}
+
+impl Role {
+    /// In a world's file, under `tools`.
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::Target => "target",
+            Self::Payload => "payload",
+            Self::Batch => "batch",
+            Self::Version => "version",
+            Self::IdempotencyKey => "idempotency_key",
+        }
+    }
 }
 
 impl<'a> InferredTool<'a> {
@@ -28,25 +51,30 @@ impl<'a> InferredTool<'a> {
         let by_id = required(tool).find(|name| is_reference(name));
         let lists = required(tool).find(|name| has_type(name, "array"));
         let target = by_id.or(among(&TARGETS));
-        roles.extend(target.or(lists.filter(|_| kind != Kind::Write)).map(|name| ("target", name)));
+        roles.extend(target.or(lists.filter(|_| kind != Kind::Write)).map(|name| (Role::Target, name)));
         if kind == Kind::Write {
             roles.extend(
-                among(&PAYLOADS).filter(|name| has_type(name, "string")).map(|name| ("payload", name)),
+                among(&PAYLOADS).filter(|name| has_type(name, "string")).map(|name| (Role::Payload, name)),
             );
-            roles.extend(lists.filter(|_| target.is_none()).map(|name| ("batch", name)));
-            roles.extend(among(&VERSIONS).map(|name| ("version", name)));
-            roles.extend(key.map(|name| ("idempotency_key", name)));
+            roles.extend(lists.filter(|_| target.is_none()).map(|name| (Role::Batch, name)));
+            roles.extend(among(&VERSIONS).map(|name| (Role::Version, name)));
+            roles.extend(key.map(|name| (Role::IdempotencyKey, name)));
         }
         Self { tool, kind, is_annotated, roles }
     }
 
-    pub(super) fn has(&self, role: &str) -> bool {
+    pub(super) fn has(&self, role: Role) -> bool {
         self.roles.iter().any(|(known, _)| *known == role)
     }
 
     /// Higher for a tool that makes better first cases.
     pub(super) fn interest(&self) -> impl Ord + use<> {
-        (self.kind == Kind::Write, !is_named(self.tool, &REMOVERS), self.has("payload"), self.has("batch"))
+        (
+            self.kind == Kind::Write,
+            !is_named(self.tool, &REMOVERS),
+            self.has(Role::Payload),
+            self.has(Role::Batch),
+        )
     }
 
     /// Arguments for a first task.

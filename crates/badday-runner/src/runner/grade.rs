@@ -27,12 +27,8 @@ pub async fn grade(
         let (played, ending, interrupt) = (played.clone(), ending.clone(), interrupt.clone());
         move || {
             played.grade(ending, &|argv, trial| {
-                runtime.block_on(judge(
-                    argv,
-                    &folder,
-                    trial,
-                    tokio::time::timeout(timeout, interrupt.cancelled()),
-                ))
+                let stop = tokio::time::timeout(timeout, interrupt.cancelled());
+                runtime.block_on(judge(argv, &folder, trial, stop)).map_err(|error| error.to_string())
             })
         }
     });
@@ -46,25 +42,42 @@ pub async fn grade(
     }
 }
 
-/// A program that does not get to exit has judged nothing.
+/// Why the program of a `command` check judged nothing.
+#[derive(Debug, thiserror::Error)]
+enum CommandError {
+    #[error("{0} could not be started: {1}")]
+    NotStarted(String, std::io::Error),
+    #[error("{0} did not finish in time")]
+    TimedOut(String),
+    #[error("{0} {flood}", flood = process::describe_flood())]
+    Flooded(String),
+    #[error("{evidence}")]
+    Killed { evidence: String },
+}
+
+/// Whether the program passed the trial, and the evidence.
 async fn judge(
     argv: &[String],
     folder: &Path,
     trial: &Value,
     stop: impl Future,
-) -> Result<(bool, String), String> {
+) -> Result<(bool, String), CommandError> {
     let name = &argv[0];
     let mut command = Command::new(process::find(name, folder).unwrap_or_else(|| PathBuf::from(name)));
     command.args(&argv[1..]).current_dir(Path::new(".").join(folder));
     let output = process::run(command, format!("{trial}\n").as_bytes(), stop).await;
-    let output = output.map_err(|error| format!("{name} could not be started: {error}"))?;
+    let output = output.map_err(|error| CommandError::NotStarted(name.clone(), error))?;
     let status = match output.end {
         End::Exited(status) => status,
-        End::Stopped(_) => return Err(format!("{name} did not finish in time")),
-        End::Flooded => return Err(format!("{name} {}", process::describe_flood())),
+        End::Stopped(_) => return Err(CommandError::TimedOut(name.clone())),
+        End::Flooded => return Err(CommandError::Flooded(name.clone())),
     };
     let printed = process::last_printed(output.stdout, output.stderr, EVIDENCE_BYTES);
     let colon = if printed.is_empty() { "" } else { ": " };
     let evidence = format!("{name} {}{colon}{printed}", process::describe_exit(status));
-    if status.code().is_some() { Ok((status.success(), evidence)) } else { Err(evidence) }
+    if status.code().is_some() {
+        Ok((status.success(), evidence))
+    } else {
+        Err(CommandError::Killed { evidence })
+    }
 }
