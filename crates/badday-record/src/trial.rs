@@ -1,5 +1,6 @@
 //! One line of `trials.jsonl`.
 
+use std::io::{self, BufWriter, Write};
 use std::collections::BTreeMap;
 
 use badday_core::Trial;
@@ -11,6 +12,9 @@ use crate::files::FORMAT;
 
 /// An agent's arguments may be nested as deep as the parser's own limit of 128, and lie deeper still in a line.
 const DEEPEST: usize = 160;
+
+/// A trial of the usual size goes to the file in one write.
+const BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Serialize)]
 pub struct TrialRecord {
@@ -91,6 +95,14 @@ impl TrialRecord {
         self.model_requests.is_some_and(|requests| requests.replayed > 0)
     }
 
+    /// Gives the line's length. A large reply is written from where it lies, with no copy.
+    pub(crate) fn write_line(&self, out: impl Write) -> io::Result<usize> {
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, CountingWriter { out, bytes: 0 });
+        serde_json::to_writer(&mut out, self)?;
+        out.write_all(b"\n")?;
+        Ok(out.into_inner()?.bytes)
+    }
+
     pub fn parse(line: &[u8]) -> Result<Self, LineError> {
         if depth(line) > DEEPEST {
             return Err(LineError::TooDeep(DEEPEST));
@@ -133,3 +145,19 @@ fn depth(json: &[u8]) -> usize {
     }
     deepest
 }
+
+struct CountingWriter<W> {
+    out: W,
+    bytes: usize,
+}
+
+impl<W: Write> Write for CountingWriter<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).inspect(|written| self.bytes += written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+

@@ -102,12 +102,10 @@ impl Record {
 
     /// After a failure, nothing more may be appended.
     pub fn append(&mut self, trial: &TrialRecord) -> Result<(), RecordError> {
-        let mut line = serde_json::to_vec(trial).map_err(|error| RecordError::Append(error.into()))?;
-        line.push(b'\n');
-        self.trials.write_all(&line).map_err(|error| self.write_error(TRIALS, error))?;
+        let length = trial.write_line(&self.trials).map_err(|error| self.write_error(TRIALS, error))?;
         self.add_explored_case(trial);
-        self.results.add(trial, self.length, line.len()).map_err(RecordError::Append)?;
-        self.length += line.len() as u64;
+        self.results.add(trial, self.length, length).map_err(RecordError::Append)?;
+        self.length += length as u64;
         Ok(())
     }
 

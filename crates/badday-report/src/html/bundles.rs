@@ -78,15 +78,20 @@ impl BundleWriter<'_> {
         let digest =
             shown.fold(Sha256::new(), |all, (key, value)| all.chain_update(key).chain_update(value.get()));
         let digest = digest.finalize().into();
+        let (time, tokens) = (value_of(&keys, "duration_ms")?, value_of(&keys, "tokens")?.map(Tokens::total));
         let stored = match self.known.get(&digest) {
             Some(stored) => *stored,
             None if self.packed_bytes >= MOST_PACKED_BYTES => (None, None),
-            None => self.store(case, &TrialRecord::parse(&line).map_err(io::Error::other)?)?,
+            None => {
+                let trial = TrialRecord::parse(&line).map_err(io::Error::other)?;
+                // A large trial should not be in memory twice while it is laid out.
+                drop(line);
+                self.store(case, &trial)?
+            }
         };
         if self.known.len() < MOST_KNOWN {
             self.known.insert(digest, stored);
         }
-        let (time, tokens) = (value_of(&keys, "duration_ms")?, value_of(&keys, "tokens")?.map(Tokens::total));
         self.rows
             .push((case, Row(entry.number, entry.verdict, time.unwrap_or(0), tokens, stored.0, stored.1)));
         if self.rows.len() < ROWS_AT_ONCE { Ok(()) } else { self.write_rows() }

@@ -6,6 +6,7 @@ use badday_core::{Call, Effect, Kind, Verdict, Via};
 use badday_files::terminal::brief;
 use badday_record::TrialRecord;
 use badday_record::text::clean_lines;
+use serde::Serializer as _;
 use serde_json::{Value, json};
 
 use crate::wording::calls::{at_model, describe_changes, really, repeats_a_key, summary, told, unfired};
@@ -88,21 +89,26 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
 
 /// As JSON, but a file's text and the like follow it as lines.
 fn pretty_text(value: &Value) -> String {
-    let (mut rest, mut texts) = (value.clone(), String::new());
-    for (name, field) in rest.as_object_mut().into_iter().flatten() {
-        if let Some(lines) = field.as_str().filter(|text| text.trim_end().contains('\n')) {
-            texts += &format!("\n\n{name}:\n{lines}");
-            *field = "(below)".into();
-        }
+    let Some(fields) = value.as_object() else { return format!("{value:#}") };
+    let (below, mut json) = (Value::from("(below)"), Vec::new());
+    let shown = fields.iter().map(|(name, field)| (name, lines_in(field).map_or(field, |_| &below)));
+    serde_json::Serializer::pretty(&mut json).collect_map(shown).expect("it is JSON already");
+    let mut text = String::from_utf8(json).expect("JSON is UTF-8");
+    for (name, lines) in fields.iter().filter_map(|(name, field)| Some((name, lines_in(field)?))) {
+        text.extend(["\n\n", name, ":\n", lines]);
     }
-    format!("{rest:#}{texts}")
+    text
+}
+
+fn lines_in(field: &Value) -> Option<&str> {
+    field.as_str().filter(|text| text.trim_end().contains('\n'))
 }
 
 /// The middle of a long text is left out, since a conclusion comes last.
 fn text(whole: &str) -> String {
-    let whole = whole.replace("\r\n", "\n");
+    let whole = if whole.contains("\r\n") { &whole.replace("\r\n", "\n") } else { whole };
     if whole.len() <= TEXT_BYTES {
-        return clean_lines(&whole);
+        return clean_lines(whole);
     }
     let (start, end) =
         (whole.floor_char_boundary(TEXT_BYTES / 2), whole.ceil_char_boundary(whole.len() - TEXT_BYTES / 2));

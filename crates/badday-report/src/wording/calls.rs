@@ -1,17 +1,27 @@
 //! A call in words: what the agent was told, and what really happened.
 
-use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via, plain};
+use std::fmt::Display;
+
+use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via};
 use badday_files::terminal::{brief, count};
 use serde_json::Value;
+
+use super::brief_value;
 
 const LINE_CHARS: usize = 110;
 const VALUE_CHARS: usize = 40;
 
 /// An object's fields on one line, with long values cut so that the later fields still show.
 pub(crate) fn summary(value: &Value) -> String {
-    let Some(fields) = value.as_object() else { return brief(&value.to_string(), LINE_CHARS) };
+    match value {
+        Value::Object(fields) => fields_summary(fields.iter()),
+        other => brief_value(other, LINE_CHARS),
+    }
+}
+
+pub(super) fn fields_summary<'a>(fields: impl ExactSizeIterator<Item = (&'a String, &'a Value)>) -> String {
     let most = if fields.len() > 2 { VALUE_CHARS } else { LINE_CHARS - VALUE_CHARS / 2 };
-    let shown = fields.iter().map(|(name, value)| format!("{name}: {}", brief(&value.to_string(), most)));
+    let shown = fields.take(LINE_CHARS).map(|(name, value)| format!("{name}: {}", brief_value(value, most)));
     brief(&shown.collect::<Vec<_>>().join(", "), LINE_CHARS)
 }
 
@@ -19,8 +29,8 @@ pub(crate) fn told(call: &Call) -> String {
     let body = &call.told.body;
     let error = || {
         let delay = body["retry_after_seconds"].as_u64().map(|seconds| format!(" (retry after {seconds} s)"));
-        let text = format!("{}: {}", plain(&body["error"]), plain(&body["message"]));
-        brief(&text, LINE_CHARS * 2) + &delay.unwrap_or_default()
+        let [code, message] = [&body["error"], &body["message"]].map(unquoted);
+        brief_value(format_args!("{code}: {message}"), LINE_CHARS * 2) + &delay.unwrap_or_default()
     };
     let late = call.told.delay_ms.map(|delay| format!(", {delay} ms late")).unwrap_or_default();
     let cut = if body["truncated"] == true { ", truncated" } else { "" };
@@ -33,6 +43,10 @@ pub(crate) fn told(call: &Call) -> String {
         Via::Hang => "nothing: no reply ever came".to_owned(),
         Via::Abandoned => "nothing: it stopped waiting for the reply".to_owned(),
     }
+}
+
+fn unquoted(value: &Value) -> &dyn Display {
+    if let Value::String(text) = value { text } else { value }
 }
 
 /// Whether it succeeded without effect, as a retry with an idempotency key should.

@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use super::calls::summary;
+use super::brief_value;
+use super::calls::fields_summary;
 
 /// How much of a diff a report shows.
 #[derive(Clone, Copy)]
@@ -53,16 +54,17 @@ impl DiffLimits {
         match (&change.before, &change.after) {
             (_, None) => vec![outer(Mark::Removed, format!("- {name}"))],
             (None, Some(record)) => {
-                let fields = change
-                    .fields
-                    .iter()
-                    .filter_map(|field| Some((field.clone(), record.get(field)?.clone())));
+                let fields = change.fields.iter().filter_map(|field| Some((field, record.get(field)?)));
                 let head = outer(Mark::Added, format!("+ {name}"));
                 if !self.lists_fields {
-                    return vec![Line { rest: Some(summary(&fields.collect())), ..head }];
+                    return vec![Line {
+                        rest: Some(fields_summary(fields.collect::<Vec<_>>().into_iter())),
+                        ..head
+                    }];
                 }
-                let line =
-                    |(field, value)| inner(Mark::Plain, brief(&format!("{field}: {value}"), self.chars));
+                let line = |(field, value)| {
+                    inner(Mark::Plain, brief_value(format_args!("{field}: {value}"), self.chars))
+                };
                 [head].into_iter().chain(fields.map(line).take(self.text_lines)).collect()
             }
             _ => {
@@ -82,7 +84,7 @@ impl DiffLimits {
                 [head].into_iter().chain(self.text_lines(old, new)).collect()
             }
             None => {
-                let [old, new] = [old, new].map(|value| brief(&value.to_string(), self.chars / 2));
+                let [old, new] = [old, new].map(|value| brief_value(value, self.chars / 2));
                 vec![inner(Mark::Plain, format!("{name}: {old} → {new}"))]
             }
         }

@@ -3,9 +3,30 @@
 pub(crate) mod calls;
 pub(crate) mod diff;
 
+use std::fmt::{self, Display, Write};
+
 use badday_core::{Estimate, Verdict};
+use badday_files::terminal::brief;
 use badday_files::terminal::count;
 use badday_record::exploration::{Finding, PointOutcome};
+
+/// As `brief`, but only the start of a long value is ever put into text.
+pub(crate) fn brief_value(value: impl Display, chars: usize) -> String {
+    struct Start {
+        text: String,
+        chars_left: usize,
+    }
+    impl Write for Start {
+        fn write_str(&mut self, piece: &str) -> fmt::Result {
+            self.text.extend(piece.chars().take(self.chars_left).inspect(|_| self.chars_left -= 1));
+            if self.chars_left == 0 { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    // One more than is shown, so that `brief` can tell that it cuts. The error only says that there is enough.
+    let mut start = Start { text: String::new(), chars_left: chars + 1 };
+    let _ = write!(start, "{value}");
+    brief(&start.text, chars)
+}
 
 pub(crate) fn verdict_word(verdict: Option<Verdict>) -> String {
     verdict.map_or("undecided".to_owned(), |verdict| verdict.to_string())
@@ -70,7 +91,15 @@ pub(crate) fn rate_in_words(finding: &Finding) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::percent;
+    use super::{brief, brief_value, percent};
+
+    #[test]
+    fn the_start_of_a_value_is_that_of_its_whole_text() {
+        let value = serde_json::json!({"é": ["a\nb", 12.5], "text": "é".repeat(30)});
+        for chars in 0..70 {
+            assert_eq!(brief_value(&value, chars), brief(&value.to_string(), chars));
+        }
+    }
 
     #[test]
     fn rounding_never_gives_all_or_none() {

@@ -83,11 +83,14 @@ impl Runner {
             if let Some(recording) = recording.filter(|_| is_worth_replaying && !usage.was_cut_short) {
                 stored = stored.and_then(|()| self.tap_setup.store(&trial.trial.case, &recording));
             }
+            let tokens_known = self.require_known_tokens(&trial);
+            // `progress` may read the trial back, and a large one should not be in memory twice.
+            drop(trial);
             if stored.is_ok() && under_way[index] == 0 {
                 stored = announce_if_over(record, index, progress);
             }
             outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
-            outcome = outcome.and(self.require_known_tokens(&trial));
+            outcome = outcome.and(tokens_known);
         }
         record.manifest.unrecorded_tokens +=
             limits.token_budget.spent().saturating_sub(record.tokens_spent());
