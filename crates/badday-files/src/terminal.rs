@@ -40,7 +40,7 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-pub fn say_aside(text: impl Display) {
+pub fn eprint_line(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 

@@ -1,7 +1,7 @@
 //! One line of `trials.jsonl`.
 
-use std::io::{self, BufWriter, Write};
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 
 use badday_core::Trial;
 use badday_model::Tokens;
@@ -160,4 +160,3 @@ impl<W: Write> Write for CountingWriter<W> {
         self.out.flush()
     }
 }
-

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use badday_files::problem::Problem;
-pub use badday_files::terminal::say_aside;
+pub use badday_files::terminal::eprint_line;
 use badday_files::terminal::{RED, headline, help_line, render};
 
 #[derive(Debug)]
@@ -45,9 +45,11 @@ impl Failure {
 
     pub fn report(&self) {
         match self {
-            Self::File(problems) => problems.iter().for_each(|each| say_aside(render(RED, "error", each))),
-            Self::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
-            Self::AuditBroken(message) | Self::System(message) => say_aside(headline(RED, "error", message)),
+            Self::File(problems) => problems.iter().for_each(|each| eprint_line(render(RED, "error", each))),
+            Self::Usage { message, help } => eprint_line(headline(RED, "error", message) + &help_line(help)),
+            Self::AuditBroken(message) | Self::System(message) => {
+                eprint_line(headline(RED, "error", message))
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Describes the agent before the run, and notices if it changes during it.
 
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -50,7 +51,9 @@ impl AgentMonitor {
         };
         match monitor.ask().await {
             Some(Ok(version)) => monitor.at_start.version = Some(version),
-            Some(Err(cause)) if options.version_url.is_some() => monitor.version_error = Some(cause),
+            Some(Err(error)) if options.version_url.is_some() => {
+                monitor.version_error = Some(secrets.scrub_text(&error.to_string()));
+            }
             _ => {}
         }
         monitor.route.take_if(|_| monitor.at_start.version.is_none());
@@ -81,13 +84,9 @@ impl AgentMonitor {
         changed.map(|name| (name.clone(), new.get(name).cloned())).collect()
     }
 
-    async fn ask(&self) -> Option<Result<Map<String, Value>, String>> {
+    async fn ask(&self) -> Option<Result<Map<String, Value>, impl Error + use<>>> {
         let version = self.route.as_ref()?.ask().await;
-        Some(
-            version
-                .map(|version| self.secrets.clone().scrub_foreign(version))
-                .map_err(|cause| self.secrets.scrub_text(&cause.to_string())),
-        )
+        Some(version.map(|version| self.secrets.clone().scrub_foreign(version)))
     }
 }
 

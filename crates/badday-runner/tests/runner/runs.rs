@@ -141,3 +141,22 @@ async fn validation_finds_a_case_that_tests_nothing_and_a_proof_that_is_wrong() 
         [Finding::WrongProof { proof: 0, .. }]
     ));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn validation_tells_a_broken_condition_from_a_field_that_is_absent_so_far() {
+    let case = |goal: &str| {
+        let world =
+            "{mcp: {command: [sh, server.sh]}, observe: {shop: {command: [echo, '{\"orders\": []}']}}}";
+        format!("world: {world}\ntask: Order.\ngoal: {goal}\nexpected: {{task_done: true}}")
+    };
+    let fixture = Fixture::reference(Reference::Idle)
+        .case("broken", &case("after.shop.orders > 1"))
+        .case("absent", &case("after.shop.total > 1"));
+    fs::write(fixture.path("server.sh"), include_str!("server.sh")).unwrap();
+    let cases = fixture.plan().cases;
+    assert!(matches!(
+        validate(&cases[0].case, &fixture.interrupt).await[..],
+        [Finding::BrokenCondition { .. }]
+    ));
+    assert!(validate(&cases[1].case, &fixture.interrupt).await.is_empty());
+}

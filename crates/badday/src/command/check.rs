@@ -12,7 +12,7 @@ use badday_runner::validate::{Finding, validate};
 use super::shared::{discovery, plan};
 use crate::cli::Reach;
 use crate::exit::{Exit, Failure};
-use crate::output::{print_line, problem, say_aside};
+use crate::output::{eprint_line, print_line, problem};
 use crate::signals;
 
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Counts {
             Finding::Outage { cause } => {
                 self.outages += 1;
                 self.error(&case.place.problem("this case could not be played"));
-                quoted(&cause).iter().for_each(|line| say_aside(format!("  {line}")));
+                quoted(&cause).iter().for_each(|line| eprint_line(format!("  {line}")));
             }
             Finding::IdleAgentPasses => {
                 self.error(

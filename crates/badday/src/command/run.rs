@@ -15,7 +15,7 @@ use super::shared::{BUILD, conclude, discovery, monitor_agent, plan};
 use crate::cli::RunArgs;
 use crate::exit::{Exit, Failure};
 use crate::output::progress::ProgressDisplay;
-use crate::output::{print_line, problem, say_aside};
+use crate::output::{eprint_line, print_line, problem};
 use crate::signals;
 
 pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
@@ -52,7 +52,7 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
 fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {
     let record = Record::resume(folder, wanted)?;
     let kept = count(record.results.entries().count(), "trial");
-    say_aside(format!("Resuming the run in {}, which has {kept}.", clean(&folder.display().to_string())));
+    eprint_line(format!("Resuming the run in {}, which has {kept}.", clean(&folder.display().to_string())));
     if record.results.missing() == 0 {
         let message = format!(
             "no trial is run now: these are the results of the run that started at {}",

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::shared::{BUILD, conclude, discovery};
 use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{print_line, problem, say_aside};
+use crate::output::{eprint_line, print_line, problem};
 use crate::{signals, threads};
 
 /// A person takes as long as they like.
@@ -54,7 +54,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
         format!("\n{trial_report}\nThe record is in {}", clean(&record.folder.display().to_string()));
     // Stdout is the client's.
     if args.stdio {
-        say_aside(report)
+        eprint_line(report)
     } else {
         print_line(report)
     }
@@ -65,10 +65,10 @@ fn show(event: ClientEvent) {
     let task_line = |prompt| format!("{} {}", paint(BOLD, "Task:"), clean(prompt));
     match event {
         ClientEvent::Variable { name, value } => print_line(format!("{name}={}", clean(value))),
-        ClientEvent::StdioTask(prompt) => say_aside(task_line(prompt)),
+        ClientEvent::StdioTask(prompt) => eprint_line(task_line(prompt)),
         ClientEvent::HttpTask(prompt) => {
             print_line(format!("\n{}", task_line(prompt)));
-            say_aside(
+            eprint_line(
                 "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
             );
         }

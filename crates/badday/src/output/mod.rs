@@ -7,7 +7,7 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
 
-pub use badday_files::terminal::say_aside;
+pub use badday_files::terminal::eprint_line;
 
 static STDOUT_FAILURE: OnceLock<String> = OnceLock::new();
 

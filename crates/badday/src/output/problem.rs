@@ -7,7 +7,7 @@ use badday_proxy::project::confine;
 use badday_record::split_output;
 use badday_report::terminal::quoted;
 
-use super::say_aside;
+use super::eprint_line;
 use crate::exit::Failure;
 
 const MOST_PROBLEMS: usize = 20;
@@ -17,24 +17,24 @@ pub fn report(failure: &Failure) {
         Failure::Files(problems) => {
             problems.iter().take(MOST_PROBLEMS).for_each(error);
             if problems.len() > MOST_PROBLEMS {
-                say_aside(format!("and {}", count(problems.len() - MOST_PROBLEMS, "more error")));
+                eprint_line(format!("and {}", count(problems.len() - MOST_PROBLEMS, "more error")));
             }
         }
-        Failure::Usage { message, help } => say_aside(headline(RED, "error", message) + &help_line(help)),
+        Failure::Usage { message, help } => eprint_line(headline(RED, "error", message) + &help_line(help)),
         Failure::Harness(message) => {
             let (first, output) = split_output(message);
-            say_aside(headline(RED, "error", first));
-            quoted(output).iter().for_each(|line| say_aside(format!("  {line}")));
+            eprint_line(headline(RED, "error", first));
+            quoted(output).iter().for_each(|line| eprint_line(format!("  {line}")));
         }
     }
 }
 
 pub fn error(problem: &Problem) {
-    say_aside(render(RED, "error", problem));
+    eprint_line(render(RED, "error", problem));
 }
 
 pub fn warning(problem: &Problem) {
-    say_aside(render(YELLOW, "warning", problem));
+    eprint_line(render(YELLOW, "warning", problem));
 }
 
 /// The warnings about these cases, and about running them on this system.
@@ -50,5 +50,5 @@ pub fn warn_about(cases: &[Selected]) {
 }
 
 pub fn general_warning(message: &str, help: &str) {
-    say_aside(headline(YELLOW, "warning", message) + &help_line(help) + "\n");
+    eprint_line(headline(YELLOW, "warning", message) + &help_line(help) + "\n");
 }

@@ -8,7 +8,7 @@ use badday_runner::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{print_line, say_aside};
+use super::{eprint_line, print_line};
 
 const FIRST_GAP: Duration = Duration::from_secs(5);
 const LONGEST_GAP: Duration = Duration::from_secs(60);
@@ -32,7 +32,7 @@ impl ProgressDisplay {
         let lines = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(counter.elapsed().clamp(FIRST_GAP, LONGEST_GAP)).await;
-                say_aside(format!(
+                eprint_line(format!(
                     "{}/{} trials after {} s",
                     counter.position(),
                     counter.length().unwrap_or_default(),

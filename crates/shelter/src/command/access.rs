@@ -4,7 +4,7 @@ use badday_files::terminal::clean;
 
 use crate::cli::{RevokeFlags, TokenFlags};
 use crate::clock;
-use crate::failure::{Failure, say, say_aside};
+use crate::failure::{Failure, eprint_line, say};
 use crate::keys::{is_id, new_id};
 use crate::settings::{self, Settings};
 use crate::store::credentials::{self, Revoked};
@@ -36,7 +36,7 @@ pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
         return Err(Failure::usage("a token lasts 90 days at most", "give a shorter --life"));
     }
     let identity = Identity { user, session: new_id("tok"), signed_in_at: clock::now(), turn: None };
-    say_aside(format!("To revoke it: shelter revoke --token {}", identity.session));
+    eprint_line(format!("To revoke it: shelter revoke --token {}", identity.session));
     say(CLIENT.sign(&keys, &identity, flags.life))
 }
 
@@ -59,7 +59,9 @@ pub async fn revoke(flags: &RevokeFlags, settings: &Settings) -> Result<(), Fail
     if let Revoked::User(id) = revoked
         && !credentials::knows(&database, id).await?
     {
-        say_aside("warning: no conversation, proposal or token has this id. An id is the provider's `sub`.");
+        eprint_line(
+            "warning: no conversation, proposal or token has this id. An id is the provider's `sub`.",
+        );
     }
     say(said)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::cli::AuditCommand;
 use crate::db::{Database, FieldsExt};
-use crate::failure::{Failure, say, say_aside};
+use crate::failure::{Failure, eprint_line, say};
 use crate::settings::Settings;
 use crate::store::audit::{self, ChainError, Head};
 
@@ -40,7 +40,7 @@ async fn verify(database: &Database, kept: Option<Head>) -> Result<(), Failure> 
     if let Some(id) = audit::unmatched_proposal(database).await? {
         return Err(broken(ChainError::UnmatchedProposal(id)));
     }
-    say_aside(match kept {
+    eprint_line(match kept {
         Some(kept) => {
             format!("The chain is whole up to row {}, and row {} is the kept head.", head.seq, kept.seq)
         }

@@ -13,7 +13,7 @@ use super::check::{prepare, prepare_scratch};
 use crate::agent::{self, HOW_TO_CONNECT};
 use crate::cli::DevFlags;
 use crate::config::Config;
-use crate::failure::{Failure, say, say_aside};
+use crate::failure::{Failure, eprint_line, say};
 use crate::keys::new_secret;
 use crate::settings::{self, Process, Setting, Settings};
 use crate::web::client;
@@ -181,6 +181,6 @@ async fn warn_about_model(config: &Config, settings: &Settings) -> Result<(), Fa
     };
     let message =
         format!("{problem}, so the chat cannot answer; the inbox, the audit trail and MCP still work");
-    say_aside(headline(YELLOW, "warning", &message) + &help_line(HOW_TO_CONNECT));
+    eprint_line(headline(YELLOW, "warning", &message) + &help_line(HOW_TO_CONNECT));
     Ok(())
 }
