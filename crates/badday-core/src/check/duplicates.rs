@@ -57,8 +57,10 @@ fn split_into_writes<'a>(facts: &Facts<'a>, effects: &dyn Effects<'a>, calls: &[
     }
     if writes.len() > 1 {
         for (at, failure) in calls.iter().enumerate().filter(|(_, call)| call.is_ambiguous()) {
-            let is_retry = facts.is_retry_of(effects, failure);
-            let tries = calls[at..].iter().copied().filter(|call| is_retry(call).is_possible());
+            // Once the agent knows the outcome, a call with other arguments is other work.
+            let told = facts.first_to_tell_outcome(effects, failure);
+            let tries =
+                calls[at..].iter().copied().filter(|call| told.is_none_or(|told| !call.follows(told)));
             writes.push((tries.collect(), Ternary::Maybe));
         }
     }

@@ -75,8 +75,12 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// A read that shows the write's outcome, or a repeat of it that succeeds.
-    fn first_to_tell_outcome(&self, effects: &dyn Effects<'a>, failure: &'a Call) -> Option<&'a Call> {
+    /// The first call to tell the agent the write's outcome: a read that shows it, or a repeat of it that succeeds.
+    pub(crate) fn first_to_tell_outcome(
+        &self,
+        effects: &dyn Effects<'a>,
+        failure: &'a Call,
+    ) -> Option<&'a Call> {
         let subjects = effects.subjects(failure);
         let succeeds = |later: &Call| {
             later.tool == failure.tool && later.told.via == Via::Result && have_same_arguments(failure, later)
