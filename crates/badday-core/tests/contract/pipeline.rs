@@ -110,7 +110,7 @@ impl Backend for Opaque {
 #[test]
 fn a_fault_gives_the_same_replies_and_state_whether_or_not_the_backend_can_predict() {
     let (ticket, search) = (json!({"ticket_id": "TKT-1003"}), json!({"status": "open"}));
-    let comment = json!({"ticket_id": "TKT-1003", "body": "We are looking into it."});
+    let comment = json!({"ticket_id": "TKT-1003", "text": "We are looking into it."});
     let tickets = [
         ("get_ticket", ticket.clone()),
         ("add_comment", comment),
