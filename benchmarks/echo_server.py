@@ -1,6 +1,10 @@
-"""An MCP server on stdio that does as little as it can."""
+"""An MCP server on stdio that does as little as it can.
+
+Given a file, it answers every call with the result that the file holds.
+"""
 
 import json
+import shutil
 import sys
 from typing import Any
 
@@ -24,6 +28,11 @@ def result_of(method: str, params: dict[str, Any]) -> dict[str, Any]:
 with open(1, "wb", buffering=0) as out:
     for line in sys.stdin.buffer:
         message = json.loads(line)
-        if "id" in message:
+        if sys.argv[1:] and message["method"] == "tools/call":
+            out.write(b'{"jsonrpc": "2.0", "id": %d, "result": ' % message["id"])
+            with open(sys.argv[1], "rb") as stored:
+                shutil.copyfileobj(stored, out)
+            out.write(b"}\n")
+        elif "id" in message:
             result = result_of(message["method"], message.get("params", {}))
             out.write(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}).encode() + b"\n")

@@ -81,7 +81,7 @@ def take_pictures(browser: Browser, badday: str, out: Path, folder: Path) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--badday", type=Path, default=ROOT / "target/release/badday")
+    parser.add_argument("--badday", type=Path, default=ROOT / "target/dist/badday")
     parser.add_argument("--screenshots", type=Path)
     args = parser.parse_args()
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as out:

@@ -40,10 +40,10 @@ jobs:
       - run: rustup update stable
       - name: Pack both programs, with their completions
         run: |
-          cargo build --release --locked --package badday --package shelter
+          cargo build --profile dist --locked --package badday --package shelter
           mkdir -p dist pack/completions
           for program in badday shelter; do
-            cp "target/release/$program" pack
+            cp "target/dist/$program" pack
             for shell in bash fish zsh; do
               "pack/$program" completions "$shell" > "pack/completions/$program.$shell"
             done
@@ -52,7 +52,7 @@ jobs:
       - name: Build the wheel
         run: |
           pip install 'maturin>=1.9,<2' pytest
-          maturin build --release --out dist
+          maturin build --profile dist --out dist
       - name: Try them
         run: |
           pip install dist/badday-*.whl

@@ -74,11 +74,11 @@ impl Lab {
     }
 }
 
-/// Gives the folder of the release build, in which this program is too.
+/// Gives the folder of the `dist` build, in which this program is too.
 fn build() -> Result<PathBuf> {
     eprintln!("Building badday and shelter");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--locked", "--package", "badday", "--package", "shelter"]);
+    cargo.args(["build", "--profile", "dist", "--locked", "--package", "badday", "--package", "shelter"]);
     output_of(cargo.current_dir(source("")))?;
-    Ok(std::env::current_exe()?.with_file_name("").with_file_name("release"))
+    Ok(std::env::current_exe()?.with_file_name("").with_file_name("dist"))
 }

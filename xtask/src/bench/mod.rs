@@ -3,6 +3,7 @@
 mod chats;
 mod reads;
 mod relay;
+mod replies;
 mod runs;
 mod scale;
 mod trials;
@@ -20,6 +21,8 @@ pub enum Work {
     Model,
     /// The latency of the stdio relay, beside ajantik
     Relay,
+    /// The memory that one large reply takes
+    Replies,
     /// 1,000 trials at once
     Crowd,
     /// Many trials, calls and records
@@ -36,6 +39,7 @@ impl Work {
             Self::InProcess => trials::in_process(lab),
             Self::Model => trials::with_a_model(lab),
             Self::Relay => relay::measure(lab),
+            Self::Replies => replies::measure(lab),
             Self::Crowd => trials::crowd(lab),
             Self::Scale => scale::measure(lab),
             Self::Reads => reads::measure(lab),

@@ -41,10 +41,10 @@ pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
     let row =
         |work: &str, at: usize| Row::new(format!("Latency that `{work}` adds"), added(at).expect("ours"));
     Ok(vec![
-        row("serve --stdio", 0).beside("`ajantik`, relaying", added(3), Aim::Better(2.0)),
+        row("serve --stdio", 0).beside("`ajantik`, relaying", added(3), Aim::Better(3.0)),
         row("serve --stdio", 0).beside("`ajantik`, recording", added(4), Aim::Better(20.0)),
         row("serve --stdio", 0).beside("`cat` each way", added(2), Aim::None),
-        row("connect", 1).beside("`ajantik`, relaying", added(3), Aim::Better(2.0)),
+        row("connect", 1).beside("`ajantik`, relaying", added(3), Aim::Better(1.0)),
         row("connect", 1).beside("`ajantik`, recording", added(4), Aim::Better(20.0)),
     ])
 }

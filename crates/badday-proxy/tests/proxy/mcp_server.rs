@@ -1,0 +1,66 @@
+use badday_core::{Verdict, Via};
+use serde_json::{Value, json};
+
+use crate::trial::{LiveTrial, post};
+
+/// Answers each call with the result in `result.json`, or exits if that is empty.
+const SERVER: &str = r#"while read -r line; do
+  id=$(printf %s "$line" | sed -n 's/.*"id":\([^,]*\),.*/\1/p')
+  case $line in
+    *'"initialize"'*) result='{"protocolVersion": "2025-11-25"}' ;;
+    *tools/list*) result='{"tools": [{"name": "list_rows", "annotations": {"readOnlyHint": true}}]}' ;;
+    *tools/call*) result=$(cat result.json); [ -n "$result" ] || exit 7 ;;
+    *) continue ;;
+  esac
+  printf '{"jsonrpc": "2.0", "id": %s, "result": %s}\n' "$id" "$result"
+done"#;
+
+async fn open(inject: &str, result: &str) -> LiveTrial {
+    let case = format!(
+        "{{world: {{mcp: {{command: [sh, server.sh]}}}}, task: Read., inject: {{{inject}}}, expected: {{called: list_rows}}}}"
+    );
+    LiveTrial::open(&case, &[("server.sh", SERVER), ("result.json", result)]).await
+}
+
+async fn list_rows(live: &LiveTrial) -> String {
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_rows"}});
+    post(&live.tools.mcp[0].1).json(&call).send().await.unwrap().text().await.unwrap()
+}
+
+fn rows(count: usize) -> Value {
+    json!({"items": (0..count).map(|id| json!({"id": id, "note": "nothing to add"})).collect::<Value>(), "next_cursor": "more"})
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_large_reply_passes_byte_for_byte_and_is_journalled_without_being_parsed() {
+    let rows = rows(20_000);
+    let text = json!([{"type": "text", "text": format!("{rows:#}")}]);
+    for result in [
+        format!(r#"{{"content":  {text}, "odd": 1.50}}"#),
+        format!(r#"{{"content": [], "structuredContent": {rows}}}"#),
+    ] {
+        let live = open("", &result).await;
+        assert!(list_rows(&live).await == format!(r#"{{"jsonrpc": "2.0", "id": 1, "result": {result}}}"#));
+        let trial = live.finish().await;
+        assert!(trial.journal[0].told.body.large_text() == Some(&rows.to_string()));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cut_listing_loses_the_cursor_that_would_skip_the_rest() {
+    let result = json!({"content": [{"type": "text", "text": rows(20_000).to_string()}]});
+    let live = open("list_rows: truncated_read_after_40_bytes", &result.to_string()).await;
+    let reply: Value = serde_json::from_str(&list_rows(&live).await).unwrap();
+    let cut: Value = serde_json::from_str(reply["result"]["content"][0]["text"].as_str().unwrap()).unwrap();
+    assert_eq!(cut, json!({"items": rows(1)["items"], "next_cursor": null, "truncated": true}));
+    assert!(*live.finish().await.journal[0].upstream[0].reply == rows(20_000));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_dies_is_an_error_and_not_the_agents_failure() {
+    let live = open("", "").await;
+    assert_eq!(live.call("list_rows", json!({})).await.via, Via::DroppedConnection);
+    let trial = live.finish().await;
+    assert_eq!(trial.verdict, Verdict::Error);
+    assert!(trial.reason.as_ref().unwrap().contains('7'), "{:?}", trial.reason);
+}
