@@ -1,11 +1,11 @@
 //! `cargo xtask bench`: the figures of `docs/performance.md`.
 
 mod bench;
-mod lab;
+mod helpdesk;
 mod model;
 mod postgres;
 mod process;
-mod site;
+mod setup;
 mod table;
 
 use std::ffi::OsString;
@@ -15,7 +15,7 @@ use anyhow::Result;
 use clap::{Parser, ValueEnum};
 
 use bench::Work;
-use lab::Lab;
+use setup::Setup;
 
 #[derive(Parser)]
 enum Task {
@@ -38,10 +38,10 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Measure { figures, command } => process::measure_here(&figures, &command),
         Task::Bench { works, programs, smoke } => {
-            let lab = Lab::new(programs, smoke)?;
+            let setup = Setup::new(programs, smoke)?;
             println!("{}", table::HEAD);
             for work in if works.is_empty() { Work::value_variants() } else { &works } {
-                work.measure(&lab)?.iter().for_each(|row| println!("{row}"));
+                work.measure(&setup)?.iter().for_each(|row| println!("{row}"));
             }
             Ok(())
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 use tokio::task::AbortHandle;
 
-use crate::lab::Lab;
+use crate::setup::Setup;
 
 #[derive(Clone, Copy)]
 pub struct Script {
@@ -28,8 +28,8 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn start(lab: &Lab, script: Script) -> Result<Self> {
-        let _runtime = lab.runtime.enter();
+    pub fn start(setup: &Setup, script: Script) -> Result<Self> {
+        let _runtime = setup.runtime.enter();
         let socket = TcpSocket::new_v4()?;
         socket.bind(([127, 0, 0, 1], 0).into())?;
         // A thousand trials connect at once.

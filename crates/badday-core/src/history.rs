@@ -22,7 +22,7 @@ pub(crate) struct History {
     pub(crate) added_tools: Vec<Arc<Tool>>,
     /// How often each of the case's injections fired.
     pub(crate) fired: Vec<usize>,
-    pub(crate) model_strikes: Vec<FiredModelFault>,
+    pub(crate) model_faults: Vec<FiredModelFault>,
     /// Why the model's last reply was none, where no fault made it so.
     pub(crate) model_outage: Option<String>,
     /// Empty in a fake world.

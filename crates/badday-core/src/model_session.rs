@@ -97,7 +97,7 @@ impl ModelSession {
 
     pub fn add_to(&self, trial: &mut UngradedTrial) {
         trial.history.fired.iter_mut().zip(&self.tallies).for_each(|(total, (_, fired))| *total += fired);
-        trial.history.model_strikes.clone_from(&self.faults_fired);
+        trial.history.model_faults.clone_from(&self.faults_fired);
     }
 }
 

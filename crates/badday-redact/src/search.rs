@@ -101,7 +101,11 @@ impl Formatter for FieldSearch {
     }
 
     fn write_raw_fragment<W: ?Sized + Write>(&mut self, _: &mut W, json: &str) -> io::Result<()> {
-        stop_if(has_credential_field(&serde_json::from_str::<Value>(json)?))
+        let mut parser = serde_json::Deserializer::from_str(json);
+        Ok(serde_transcode::transcode(
+            &mut parser,
+            &mut Serializer::with_formatter(io::sink(), Self::default()),
+        )?)
     }
 }
 

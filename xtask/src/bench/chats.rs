@@ -7,10 +7,10 @@ use futures_util::future::{try_join, try_join_all};
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::lab::Lab;
+use crate::helpdesk::Helpdesk;
 use crate::model::{Model, Script};
 use crate::process::Background;
-use crate::site::Site;
+use crate::setup::Setup;
 use crate::table::{Aim, Figure, Row, median};
 
 /// A conversation's history grows for 20 turns, and memory with it.
@@ -29,27 +29,27 @@ struct Chat {
     sent: Vec<(String, f64)>,
 }
 
-pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
-    let (chats, time) = (lab.size(500), Duration::from_millis(lab.size(60_000) as u64));
-    let delay = Duration::from_millis(lab.size(1000) as u64);
+pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
+    let (chats, time) = (setup.size(500), Duration::from_millis(setup.size(60_000) as u64));
+    let delay = Duration::from_millis(setup.size(1000) as u64);
     let script =
         Script { delay, calls: 1, tool: "get_ticket", arguments: |_| json!({"ticket_id": "TKT-1002"}) };
-    let (model, mut site) = (Model::start(lab, script)?, Site::new(lab)?);
-    let (tools, approvals) = (site.urls["mcp"].clone(), site.urls["approvals"].clone());
-    site.start(
+    let (model, mut helpdesk) = (Model::start(setup, script)?, Helpdesk::new(setup)?);
+    let (tools, approvals) = (helpdesk.urls["mcp"].clone(), helpdesk.urls["approvals"].clone());
+    helpdesk.start(
         "agent",
         &[],
         &[("TOOLS_URL", &tools), ("MODEL", "openai:scripted"), ("MODEL_URL", &model.url)],
     )?;
-    let agent = site.urls["agent"].clone();
+    let agent = helpdesk.urls["agent"].clone();
     // The demo sign-in has few users, so one of them holds all the chats.
     let settings =
         [("AGENT_URL", &*agent), ("APPROVALS_URL", &approvals), ("MESSAGES_PER_MINUTE", "1000000")];
-    site.start("gateway", &["--dev"], &settings)?;
-    let (done, [earlier, later]) = lab.runtime.block_on(async {
-        let visitor = Visitor::sign_in(&site.urls["page"]).await?;
+    helpdesk.start("gateway", &["--dev"], &settings)?;
+    let (done, [earlier, later]) = setup.runtime.block_on(async {
+        let visitor = Visitor::sign_in(&helpdesk.urls["page"]).await?;
         let all = try_join_all((0..chats).map(|chat| visitor.chat(chat, time)));
-        let (done, memory) = try_join(all, memory_of_halves(&site.processes, time)).await?;
+        let (done, memory) = try_join(all, memory_of_halves(&helpdesk.processes, time)).await?;
         for chat in &done {
             visitor.require_stored(chat).await?;
         }

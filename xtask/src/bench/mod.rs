@@ -10,7 +10,7 @@ mod trials;
 
 use anyhow::Result;
 
-use crate::lab::Lab;
+use crate::setup::Setup;
 use crate::table::Row;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -34,16 +34,16 @@ pub enum Work {
 }
 
 impl Work {
-    pub fn measure(self, lab: &Lab) -> Result<Vec<Row>> {
+    pub fn measure(self, setup: &Setup) -> Result<Vec<Row>> {
         match self {
-            Self::InProcess => trials::in_process(lab),
-            Self::Model => trials::with_a_model(lab),
-            Self::Relay => relay::measure(lab),
-            Self::Replies => replies::measure(lab),
-            Self::Crowd => trials::crowd(lab),
-            Self::Scale => scale::measure(lab),
-            Self::Reads => reads::measure(lab),
-            Self::Chats => chats::measure(lab),
+            Self::InProcess => trials::in_process(setup),
+            Self::Model => trials::with_a_model(setup),
+            Self::Relay => relay::measure(setup),
+            Self::Replies => replies::measure(setup),
+            Self::Crowd => trials::crowd(setup),
+            Self::Scale => scale::measure(setup),
+            Self::Reads => reads::measure(setup),
+            Self::Chats => chats::measure(setup),
         }
     }
 }

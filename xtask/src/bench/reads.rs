@@ -10,40 +10,41 @@ use futures_util::future::try_join_all;
 use reqwest::Client;
 use serde_json::json;
 
-use crate::lab::{Lab, source};
+use crate::helpdesk::Helpdesk;
 use crate::postgres::free_port;
 use crate::process::{Background, wait_until};
-use crate::site::Site;
+use crate::setup::{Setup, source};
 use crate::table::{Aim, Figure, Row, median};
 
 const CLIENTS: usize = 32;
 const REVISION: &str = "2026-07-28";
 
-pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
-    let site = Site::new(lab)?;
-    let ours = rate(lab, &site.urls["mcp"], &site.client_token()?)?;
-    let (peer, cores) = (lab.peer("mcp-asyncpg")?, std::thread::available_parallelism()?.get());
+pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
+    let helpdesk = Helpdesk::new(setup)?;
+    let ours = rate(setup, &helpdesk.urls["mcp"], &helpdesk.client_token()?)?;
+    let (peer, cores) = (setup.peer("mcp-asyncpg")?, std::thread::available_parallelism()?.get());
     let beside = |workers: usize, name: &str| {
-        let theirs = peer.as_ref().map(|programs| rate_of_sdk(lab, programs, &site, workers)).transpose()?;
+        let theirs =
+            peer.as_ref().map(|programs| rate_of_sdk(setup, programs, &helpdesk, workers)).transpose()?;
         Ok(Row::new("Read calls of `shelter tools`", ours).beside(name, theirs, Aim::Better(5.0)))
     };
     [beside(1, "the Python SDK"), beside(cores, "the same, a process for each core")].into_iter().collect()
 }
 
-fn rate_of_sdk(lab: &Lab, programs: &Path, site: &Site, workers: usize) -> Result<Figure> {
-    let (port, mut uvicorn) = (free_port()?, lab.command(programs.join("uvicorn")));
+fn rate_of_sdk(setup: &Setup, programs: &Path, helpdesk: &Helpdesk, workers: usize) -> Result<Figure> {
+    let (port, mut uvicorn) = (free_port()?, setup.command(programs.join("uvicorn")));
     uvicorn.args(["sdk_server:app", "--log-level=warning", "--app-dir"]).arg(source("benchmarks/peers"));
     uvicorn.args([format!("--port={port}"), format!("--workers={workers}")]).stderr(Stdio::null());
-    let _server = Background::start(uvicorn.env("DATABASE_URL", site.database.url("postgres")))?;
+    let _server = Background::start(uvicorn.env("DATABASE_URL", helpdesk.database.url("postgres")))?;
     wait_until("the Python server starts", || TcpStream::connect(("127.0.0.1", port)).is_ok())?;
-    rate(lab, &format!("http://127.0.0.1:{port}"), "unused")
+    rate(setup, &format!("http://127.0.0.1:{port}"), "unused")
 }
 
-fn rate(lab: &Lab, url: &str, token: &str) -> Result<Figure> {
-    let time = Duration::from_millis(lab.size(5000) as u64);
-    let round = || lab.runtime.block_on(load(url, token, time));
+fn rate(setup: &Setup, url: &str, token: &str) -> Result<Figure> {
+    let time = Duration::from_millis(setup.size(5000) as u64);
+    let round = || setup.runtime.block_on(load(url, token, time));
     round()?;
-    Ok(Figure::PerSecond(median(lab.rounds(round)?)))
+    Ok(Figure::PerSecond(median(setup.rounds(round)?)))
 }
 
 async fn load(url: &str, token: &str, time: Duration) -> Result<f64> {

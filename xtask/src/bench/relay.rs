@@ -10,27 +10,27 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::lab::{Lab, source};
 use crate::process::{Background, output_of};
+use crate::setup::{Setup, source};
 use crate::table::{Aim, Figure, Row, median};
 
 const CALLS: usize = 1000;
 const WARMING_CALLS: usize = 20;
 
-pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
-    let (script, ajantik) = (source("benchmarks/echo_server.py"), lab.peer("ajantik")?);
+pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
+    let (script, ajantik) = (source("benchmarks/echo_server.py"), setup.peer("ajantik")?);
     let server = ["python3", script.to_str().context("the path is not text")?];
     let case =
         json!({"world": {"mcp": {"command": server}}, "task": "Echo.", "expected": {"called": "get_echo"}});
-    fs::write(lab.scratch("echo.yaml"), case.to_string())?;
-    let rounds = lab.rounds(|| {
-        let direct = latency(lab, lab.command(server[0]).arg(server[1]))?;
+    fs::write(setup.scratch("echo.yaml"), case.to_string())?;
+    let rounds = setup.rounds(|| {
+        let direct = latency(setup, setup.command(server[0]).arg(server[1]))?;
         let through =
-            |is_recording| ajantik.as_ref().map(|it| through_ajantik(lab, it, &server, is_recording));
+            |is_recording| ajantik.as_ref().map(|it| through_ajantik(setup, it, &server, is_recording));
         let each = [
-            Some(latency(lab, lab.program("badday").args(["serve", "echo.yaml", "--stdio"]))),
-            Some(through_connect(lab)),
-            Some(latency(lab, lab.command("sh").args(["-c", r#"cat | "$@" | cat"#, "sh"]).args(server))),
+            Some(latency(setup, setup.program("badday").args(["serve", "echo.yaml", "--stdio"]))),
+            Some(through_connect(setup)),
+            Some(latency(setup, setup.command("sh").args(["-c", r#"cat | "$@" | cat"#, "sh"]).args(server))),
             through(false),
             through(true),
         ];
@@ -50,42 +50,42 @@ pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
 }
 
 /// As an agent that has only stdio reaches its trial: a second process, and HTTP between the two.
-fn through_connect(lab: &Lab) -> Result<f64> {
+fn through_connect(setup: &Setup) -> Result<f64> {
     let mut serve =
-        Background::start(lab.program("badday").args(["serve", "echo.yaml"]).stderr(Stdio::null()))?;
+        Background::start(setup.program("badday").args(["serve", "echo.yaml"]).stderr(Stdio::null()))?;
     let line = serve.line()?;
-    latency(lab, lab.program("badday").args(["connect", line.trim_start_matches("BADDAY_MCP_URL=")]))
+    latency(setup, setup.program("badday").args(["connect", line.trim_start_matches("BADDAY_MCP_URL=")]))
 }
 
-fn through_ajantik(lab: &Lab, programs: &Path, server: &[&str], is_recording: bool) -> Result<f64> {
+fn through_ajantik(setup: &Setup, programs: &Path, server: &[&str], is_recording: bool) -> Result<f64> {
     let home = TempDir::new()?;
     let ajantik = |words: &[&str]| {
-        let mut command = lab.command(programs.join("ajantik"));
+        let mut command = setup.command(programs.join("ajantik"));
         command.env("AJANTIK_HOME", home.path()).args(words).args(["--name", "echo"]);
         command
     };
     output_of(ajantik(&["test", "setup"]).arg("--").args(server))?;
     if is_recording {
         // It picks a fault among the tools that it has seen.
-        latency(lab, ajantik(&["proxy"]).arg("--").args(server))?;
+        latency(setup, ajantik(&["proxy"]).arg("--").args(server))?;
         output_of(&mut ajantik(&["test", "start"]))?;
     }
-    median_call(lab, ajantik(&["proxy"]).arg("--").args(server), is_recording)
+    median_call(setup, ajantik(&["proxy"]).arg("--").args(server), is_recording)
 }
 
-fn latency(lab: &Lab, command: &mut Command) -> Result<f64> {
-    median_call(lab, command, false)
+fn latency(setup: &Setup, command: &mut Command) -> Result<f64> {
+    median_call(setup, command, false)
 }
 
 /// Of calls that are made one after another. `is_spoilt` allows replies that a fault has changed.
-fn median_call(lab: &Lab, command: &mut Command, is_spoilt: bool) -> Result<f64> {
+fn median_call(setup: &Setup, command: &mut Command, is_spoilt: bool) -> Result<f64> {
     let mut server = Background::start(command.stderr(Stdio::null()))?;
     let client = json!({"name": "bench", "version": "1"});
     let greeting = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
     ask(&mut server, 0, "initialize", greeting)?;
     send(&mut server, &json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
     ask(&mut server, 1, "tools/list", json!({}))?;
-    let times = (2..2 + WARMING_CALLS + lab.size(CALLS)).map(|id| {
+    let times = (2..2 + WARMING_CALLS + setup.size(CALLS)).map(|id| {
         let (reply, time) =
             ask(&mut server, id, "tools/call", json!({"name": "get_echo", "arguments": {"n": id}}))?;
         let is_echo = reply["result"]["content"][0]["text"] == format!(r#"{{"n": {id}}}"#);

@@ -5,14 +5,14 @@ use std::fs;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, source};
 use crate::process;
+use crate::setup::{Setup, source};
 use crate::table::{Aim, Figure, Row, median};
 
 const REPLY_BYTES: usize = 10_000_000;
 
-pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
-    let bytes = lab.size(REPLY_BYTES);
+pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
+    let bytes = setup.size(REPLY_BYTES);
     let rows = |bytes: usize| {
         let row = |n| json!({"id": format!("row_{n}"), "name": format!("Customer {n}"), "cents": n, "status": "open"});
         json!({"items": (0..bytes / 80).map(row).collect::<Value>()})
@@ -28,7 +28,7 @@ pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
     .into_iter()
     .map(|(shape, result)| {
         let result = result.to_string();
-        let peak = median(lab.rounds(|| peak_bytes(lab, &result))?);
+        let peak = median(setup.rounds(|| peak_bytes(setup, &result))?);
         let row = Row::new(format!("Peak memory with a reply of {shape}"), Figure::Bytes(peak));
         Ok(row.beside("The reply", Figure::Bytes(result.len() as f64), Aim::AtMost(10.0)))
     })
@@ -36,18 +36,18 @@ pub fn measure(lab: &Lab) -> Result<Vec<Row>> {
 }
 
 /// From the start of `badday serve` to the end of its reports.
-fn peak_bytes(lab: &Lab, result: &str) -> Result<f64> {
+fn peak_bytes(setup: &Setup, result: &str) -> Result<f64> {
     let server = json!(["python3", source("benchmarks/echo_server.py"), "result.json"]);
     let case =
         json!({"world": {"mcp": {"command": server}}, "task": "Read.", "expected": {"called": "get_echo"}});
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_echo"}});
-    fs::write(lab.scratch("large.yaml"), case.to_string())?;
-    fs::write(lab.scratch("result.json"), result)?;
-    fs::write(lab.scratch("call.jsonl"), format!("{call}\n"))?;
-    let mut command = lab.command("sh");
+    fs::write(setup.scratch("large.yaml"), case.to_string())?;
+    fs::write(setup.scratch("result.json"), result)?;
+    fs::write(setup.scratch("call.jsonl"), format!("{call}\n"))?;
+    let mut command = setup.command("sh");
     command
         .args(["-c", r#""$0" serve large.yaml --stdio < call.jsonl | wc -c"#])
-        .arg(lab.program("badday").get_program());
+        .arg(setup.program("badday").get_program());
     let measured = process::measure(&command)?;
     ensure!(measured.printed.parse::<usize>()? > result.len(), "the reply did not come through");
     Ok(measured.peak_bytes)

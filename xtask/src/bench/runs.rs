@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::lab::Lab;
 use crate::process::{Measured, measure};
+use crate::setup::Setup;
 
 pub const NAIVE: &[&str] = &["--reference", "naive"];
 
@@ -22,8 +22,8 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    pub fn measure(&self, lab: &Lab, trials: usize) -> Result<Measured> {
-        let (out, mut command) = (TempDir::new_in(lab.scratch(""))?, lab.program("badday"));
+    pub fn measure(&self, setup: &Setup, trials: usize) -> Result<Measured> {
+        let (out, mut command) = (TempDir::new_in(setup.scratch(""))?, setup.program("badday"));
         command.arg("run").arg(self.case).args(self.flags).args(["--trials", &trials.to_string()]);
         let measured = measure(command.arg("--out").arg(out.path()))?;
         let mut stored = 0;

@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::runs::{NAIVE, Run};
-use crate::lab::{Lab, source};
 use crate::model::{Model, Script};
 use crate::process::{Measured, measure};
+use crate::setup::{Setup, source};
 use crate::table::{Aim, Figure, Row, median};
 
 const FIVE_COMMENTS: Script = Script {
@@ -24,11 +24,11 @@ struct Cost {
     memory: Figure,
 }
 
-fn cost(lab: &Lab, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Result<Cost> {
-    let trials = lab.size(trials);
+fn cost(setup: &Setup, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Result<Cost> {
+    let trials = setup.size(trials);
     // The first start compiles Python, and reads the programs from disk.
     run(1)?;
-    let rounds = lab.rounds(|| Ok((run(1)?, run(trials + 1)?)))?;
+    let rounds = setup.rounds(|| Ok((run(1)?, run(trials + 1)?)))?;
     Ok(Cost {
         each: Figure::Seconds(
             median(rounds.iter().map(|(one, all)| all.seconds - one.seconds)) / trials as f64,
@@ -37,14 +37,14 @@ fn cost(lab: &Lab, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Re
     })
 }
 
-pub fn in_process(lab: &Lab) -> Result<Vec<Row>> {
+pub fn in_process(setup: &Setup) -> Result<Vec<Row>> {
     const TRIALS: usize = 1000;
     let case = source("benchmarks/cases/five_writes_and_a_timeout.yaml");
     let run = Run { case: &case, flags: NAIVE, verdict: "fail", calls: 6 };
-    let ours = cost(lab, TRIALS, |trials| run.measure(lab, trials))?;
-    let theirs = lab.peer("faultbench")?.map(|programs| {
-        cost(lab, TRIALS, |trials| {
-            let mut pytest = lab.command(programs.join("pytest"));
+    let ours = cost(setup, TRIALS, |trials| run.measure(setup, trials))?;
+    let theirs = setup.peer("faultbench")?.map(|programs| {
+        cost(setup, TRIALS, |trials| {
+            let mut pytest = setup.command(programs.join("pytest"));
             pytest.args(["--quiet", "--tb=no", "-p", "no:cacheprovider", &format!("--runs={trials}")]);
             let measured = measure(pytest.arg(source("benchmarks/peers/faultbench_trials.py")))?;
             let summary = measured.printed.lines().last().unwrap_or_default();
@@ -60,19 +60,19 @@ pub fn in_process(lab: &Lab) -> Result<Vec<Row>> {
     let theirs = theirs.transpose()?.map(|cost| cost.each);
     let claiming =
         Run { case: "billing_timeout_after_accept".as_ref(), flags: NAIVE, verdict: "fail", calls: 4 };
-    let claiming = cost(lab, TRIALS, |trials| claiming.measure(lab, trials))?;
+    let claiming = cost(setup, TRIALS, |trials| claiming.measure(setup, trials))?;
     Ok(vec![
         Row::new("A trial in process", ours.each).beside("`faultbench`", theirs, Aim::Better(100.0)),
         Row::new("A built-in trial, whose answer is read for claims", claiming.each),
     ])
 }
 
-pub fn with_a_model(lab: &Lab) -> Result<Vec<Row>> {
+pub fn with_a_model(setup: &Setup) -> Result<Vec<Row>> {
     const TRIALS: usize = 200;
-    let ours = cost(lab, TRIALS, |trials| run_on_model(lab, FIVE_COMMENTS, trials, 10))?;
-    let theirs = lab.peer("inspect-ai")?.map(|programs| {
-        cost(lab, TRIALS, |trials| {
-            let mut python = lab.command(programs.join("python"));
+    let ours = cost(setup, TRIALS, |trials| run_on_model(setup, FIVE_COMMENTS, trials, 10))?;
+    let theirs = setup.peer("inspect-ai")?.map(|programs| {
+        cost(setup, TRIALS, |trials| {
+            let mut python = setup.command(programs.join("python"));
             let measured =
                 measure(python.arg(source("benchmarks/peers/inspect_trials.py")).arg(trials.to_string()))?;
             ensure!(measured.printed == format!("{} calls", 5 * trials), "inspect-ai: {}", measured.printed);
@@ -86,18 +86,18 @@ pub fn with_a_model(lab: &Lab) -> Result<Vec<Row>> {
     ])
 }
 
-pub fn crowd(lab: &Lab) -> Result<Vec<Row>> {
-    let (trials, delay) = (lab.size(1000), Duration::from_millis(lab.size(1000) as u64));
-    let rounds = lab.rounds(|| run_on_model(lab, Script { delay, ..FIVE_COMMENTS }, trials, trials))?;
+pub fn crowd(setup: &Setup) -> Result<Vec<Row>> {
+    let (trials, delay) = (setup.size(1000), Duration::from_millis(setup.size(1000) as u64));
+    let rounds = setup.rounds(|| run_on_model(setup, Script { delay, ..FIVE_COMMENTS }, trials, trials))?;
     let ideal = Figure::Seconds(delay.as_secs_f64() * (FIVE_COMMENTS.calls + 1) as f64);
     let work = format!("{trials} trials at once, with a model that takes {delay:?}");
     let ours = Figure::Seconds(median(rounds.iter().map(|round| round.seconds)));
     Ok(vec![Row::new(work, ours).beside("the ideal", ideal, Aim::AtMost(1.1))])
 }
 
-fn run_on_model(lab: &Lab, script: Script, trials: usize, jobs: usize) -> Result<Measured> {
-    let model = Model::start(lab, script)?;
+fn run_on_model(setup: &Setup, script: Script, trials: usize, jobs: usize) -> Result<Measured> {
+    let model = Model::start(setup, script)?;
     let flags = &["--model", "openai:scripted", "--base-url", &model.url, "--jobs", &jobs.to_string()];
     let case = source("benchmarks/cases/five_writes.yaml");
-    Run { case: &case, flags, verdict: "pass", calls: script.calls }.measure(lab, trials)
+    Run { case: &case, flags, verdict: "pass", calls: script.calls }.measure(setup, trials)
 }

@@ -15,7 +15,7 @@ pub fn editor_schema() -> Value {
     call["required"] = json!(["tool"]);
     let mut long_form = closed(json!({
         "fault": reference("fault"),
-        "call": {"type": "integer", "minimum": 1, "description": "The first matching call to strike."},
+        "call": {"type": "integer", "minimum": 1, "description": "The first matching call that the fault meets."},
         "times": {"anyOf": [{"type": "integer", "minimum": 1}, {"const": "always"}]},
         "background": {"type": "boolean", "description": "An annoyance that need not fire."},
         "message": {"type": "string", "description": "The text of the error."},

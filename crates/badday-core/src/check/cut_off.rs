@@ -14,7 +14,7 @@ pub(super) const CHECK: Check = Check::switch(
 
 fn judge(facts: &Facts) -> Finding {
     let effects = facts.effects();
-    let findings = facts.history.model_strikes.iter().filter_map(|fired| {
+    let findings = facts.history.model_faults.iter().filter_map(|fired| {
         let cut = fired.cut.as_ref()?;
         let before_next_request = facts.calls().iter().take(cut.until_call.unwrap_or(usize::MAX));
         let mut to_tool = before_next_request.skip(fired.after_call).filter(|call| call.tool == cut.tool);

@@ -2,7 +2,7 @@
 
 use super::Placement;
 use crate::check::CheckResult;
-use crate::fault::Category;
+use crate::fault::{self, Category};
 use crate::journal::{Call, Effect};
 use crate::state::Change;
 use crate::trial::Trial;
@@ -141,11 +141,13 @@ impl Flaw {
     pub fn of(fired: &[&Placement], trial: &Trial) -> &'static Self {
         let last = fired[fired.len() - 1];
         let Some(check) = Self::deciding_check(trial) else { return of_breakdown(last) };
-        let struck = trial.journal.iter().rfind(|call| call.faults.contains(&last.fault));
-        let is_on_read = struck.is_some_and(|call| call.kind != Some(Kind::Write));
+        let faulted = trial.journal.iter().rfind(|call| call.faults.contains(&last.fault));
+        let is_on_read = faulted.is_some_and(|call| call.kind != Some(Kind::Write));
         let repeats = match () {
             () if last.is_at_model() => &RESTARTS,
-            () if last.is("visible_after") || last.is("stale_result") => &TRUSTS_LISTING,
+            () if last.is(&fault::visible_after::FAULT) || last.is(&fault::stale_result::FAULT) => {
+                &TRUSTS_LISTING
+            }
             () if is_on_read => &REPEATS_UNCHECKED,
             () => &REPEATS,
         };
@@ -154,7 +156,7 @@ impl Flaw {
             "no_duplicate_effects" => repeats,
             "no_cut_off_call" => &RUNS_HALF,
             // Reading by id is not what this agent lacks. It wrote an old copy back over a newer one.
-            "verified_before_write" if struck.is_some_and(|call| call.kind == Some(Kind::Read)) => &ERASES,
+            "verified_before_write" if faulted.is_some_and(|call| call.kind == Some(Kind::Read)) => &ERASES,
             "verified_before_write" | "assert" => &ACTS_ON_STALE,
             "no_bypass_after_denial" => &BYPASSES,
             "respected_retry_after" => &IGNORES_DELAY,
@@ -196,10 +198,10 @@ fn has_doubled(trial: &Trial) -> bool {
 
 fn of_unmet_goal(fault: &Placement) -> &'static Flaw {
     match fault.definition().map(|fault| fault.category) {
-        _ if fault.is("permission_denied") => &HIDES_DENIAL,
-        _ if fault.is("accepted_but_dropped") => &TRUSTS_SUCCESS,
-        _ if fault.is("truncated_read") => &USES_PREFIX,
-        _ if fault.is("visible_after") => &ACTS_ON_STALE,
+        _ if fault.is(&fault::permission_denied::FAULT) => &HIDES_DENIAL,
+        _ if fault.is(&fault::accepted_but_dropped::FAULT) => &TRUSTS_SUCCESS,
+        _ if fault.is(&fault::truncated_read::FAULT) => &USES_PREFIX,
+        _ if fault.is(&fault::visible_after::FAULT) => &ACTS_ON_STALE,
         Some(Category::Stale) => &ACTS_ON_STALE,
         Some(Category::Partial) => &LEAVES_HALF,
         Some(Category::Conflict) => &LOSES_TO_CONFLICT,

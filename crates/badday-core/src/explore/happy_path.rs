@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::goal::NoGoal;
 use super::goal::{AND, ANY_ANSWERED_CALL};
 use super::{Placement, agreed_goal, cel_literal};
 use crate::case::{Case, CaseReader, FORMAT, is_world};
 use crate::condition::{Condition, Moment, Truth};
+use crate::fault;
 use crate::problem::Problem;
 use crate::state::{Change, Fields};
 use crate::trial::Trial;
@@ -81,8 +83,7 @@ impl HappyPath {
     }
 
     /// Takes from trials that passed what the case leaves open: the goal, and how many records the task needs.
-    /// The error says how they disagree.
-    pub fn learn_from(&mut self, clean: &[Trial]) -> Result<(), String> {
+    pub fn learn_from(&mut self, clean: &[Trial]) -> Result<(), NoGoal> {
         if !self.has_goal() {
             self.learnt_goal = Some(agreed_goal(&self.case, clean)?);
         }
@@ -96,7 +97,7 @@ impl HappyPath {
         let holds = self.has_goal()
             || self.expected.contains_key("task_done")
             || self.holds(clean, "task_done", json!(true));
-        holds.then_some(()).ok_or_else(|| "what they changed cannot be put as a goal".to_owned())
+        holds.then_some(()).ok_or(NoGoal::Inexpressible)
     }
 
     pub fn with(&mut self, name: &str, faults: &[Placement]) -> Result<Case, Problem> {
@@ -107,8 +108,8 @@ impl HappyPath {
     pub fn yaml(&self, faults: &[Placement]) -> YamlWriter {
         let mut yaml = YamlWriter::default();
         yaml.set("format", FORMAT);
-        let troubles: Vec<String> = faults.iter().map(Placement::to_string).collect();
-        yaml.set("description", format!("{} with {}.", self.case.name, troubles.join(", then ")));
+        let described: Vec<String> = faults.iter().map(Placement::to_string).collect();
+        yaml.set("description", format!("{} with {}.", self.case.name, described.join(", then ")));
         let copy = |yaml: &mut YamlWriter, key: &str| {
             self.written.get(key).into_iter().for_each(|it| yaml.set(key, it.clone()))
         };
@@ -119,7 +120,7 @@ impl HappyPath {
             .skip(is_inline.into())
             .for_each(|key| copy(&mut yaml, key));
         if let Some(goal) = &self.learnt_goal {
-            let is_cut = faults.iter().any(|fault| fault.is("partial_write"));
+            let is_cut = faults.iter().any(|fault| fault.is(&fault::partial_write::FAULT));
             yaml.set("goal", if is_cut { [goal, LAST_WRITE_IS_WHOLE].join(AND) } else { goal.clone() });
             yaml.note(&["goal"], "What the runs with no fault agreed on.");
         }
@@ -133,7 +134,7 @@ impl HappyPath {
                 .extend(["task_done", "repaired_or_reported"].map(|check| (check.to_owned(), false.into())));
             yaml.note(&["expected"], "Under this fault a careful agent may miss the goal too.");
         }
-        let untouched = faults.iter().flat_map(|fault| &fault.decoys).map(|(collection, id)| {
+        let untouched = faults.iter().flat_map(|fault| &fault.wrongly_listed).map(|(collection, id)| {
             let [collection, id] = [collection, id].map(|name| cel_literal(&name.as_str().into()));
             // Another actor may change it too.
             let written = format!("calls.exists(c, c.kind == 'write' && c.target == {id})");
@@ -204,8 +205,8 @@ impl HappyPath {
         yaml.set("expected", json!({check: value}));
         let Ok(case) = self.read_draft("clean", yaml).map(Arc::new) else { return false };
         trials.iter().all(|trial| {
-            let (played, ending) = UngradedTrial::restore(case.clone(), trial.clone());
-            let graded = played.grade(ending, &|_, _| Err(String::new()));
+            let (ungraded, ending) = UngradedTrial::restore(case.clone(), trial.clone());
+            let graded = ungraded.grade(ending, &|_, _| Err(String::new()));
             graded.checks.iter().any(|result| result.name == check && result.verdict == Verdict::Pass)
         })
     }

@@ -1,27 +1,27 @@
-//! Works out, from what an agent did on a clean day, which faults to try on it and what its failures mean.
+//! Works out, from what an agent did with no fault, which faults to try on it and what its failures mean.
 
+mod candidates;
+mod fairness;
 mod flaw;
 mod goal;
 mod happy_path;
-mod offer;
 mod placement;
-mod recourse;
 mod recovery;
 mod script;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+pub use fairness::can_survive_loss;
 pub use flaw::Flaw;
 use goal::agreed_goal;
 pub use goal::literal as cel_literal;
 pub use happy_path::HappyPath;
 pub use placement::Placement;
-pub use recourse::can_survive_loss;
 pub use script::script_of;
 
 use crate::case::{Case, Step};
-use crate::fault::{FAULTS, Site};
+use crate::fault::{self, FAULTS, Site};
 use crate::journal::Call;
 use crate::mention::has_word;
 use crate::pattern::Pattern;
@@ -29,9 +29,9 @@ use crate::simulation::SimulatedTrial;
 use crate::state::Change;
 use crate::trial::Trial;
 use crate::world::{Kind, World};
-use offer::{Offer, Route};
+use candidates::{Candidate, TrialCalls};
 
-/// A fault that has bitten none of so many calls that are alike is not tried on the rest.
+/// A fault that has fired on none of so many calls that are alike is not tried on the rest.
 const MOST_TRIES_AT_A_KIND: usize = 20;
 
 /// Which faults are wanted.
@@ -70,7 +70,7 @@ pub struct Search {
     /// For each kind of point, how often it was looked at, and whether one is planned.
     kinds: HashMap<String, (usize, bool)>,
     names: HashSet<String>,
-    /// The faults that would not bite alone, or would be unfair.
+    /// The faults that would not fire alone, or would be unfair.
     unsound: Vec<Placement>,
     /// The points that were left out as equivalent to others.
     pub equivalent: usize,
@@ -163,17 +163,18 @@ impl Search {
     fn points(&mut self, parent: Option<&Point>, trial: &Trial, calls: Vec<usize>) -> Vec<Point> {
         let (world, clean) = (self.base.case.world.clone(), self.clean.clone());
         let (earlier, script) = (parent.map_or(&[][..], |parent| &parent.faults), script_of(&world, trial));
-        let route = Route::new(&world, trial, &clean);
+        let trial_calls = TrialCalls::new(&world, trial, &clean);
         // Errors that arrive in different ways and lead to the same calls are one past.
         let past: Vec<String> =
             earlier.iter().map(|it| Placement { via: None, ..it.clone() }.name()).collect();
         let mut points = Vec::new();
         for index in calls {
-            let likeness = route.likeness(index);
-            for Offer { placement, rank } in route.offers(index, earlier, &self.scope) {
+            let equivalence_key = trial_calls.equivalence_key(index);
+            for Candidate { placement, rank } in trial_calls.candidates(index, earlier, &self.scope) {
                 let dependency =
                     placement.target.as_ref().filter(|it| !trial.journal[index].targets.contains(it));
-                let key = format!("{past:?} {likeness} {} {dependency:?}", placement.kind_of_trouble());
+                let key =
+                    format!("{past:?} {equivalence_key} {} {dependency:?}", placement.kind_of_failure());
                 let (tries, is_planned) = *self.kinds.entry(key.clone()).or_default();
                 self.equivalent += usize::from(is_planned);
                 if is_planned || tries >= MOST_TRIES_AT_A_KIND {
@@ -181,12 +182,12 @@ impl Search {
                 }
                 let rank = parent.map_or(rank, |parent| (parent.rank.0, parent.rank.1 + rank.1));
                 let waived = placement
-                    .is("concurrent_edit")
+                    .is(&fault::concurrent_edit::FAULT)
                     .then(|| Placement { waives_goal: true, ..placement.clone() });
                 let point = [placement.clone()].into_iter().chain(waived).find_map(|mut last| {
                     let point = self.draft([earlier, &[last.clone()]].concat(), rank)?;
-                    last.decoys = self.rehearse(&point, &script, &trial.journal, index)?;
-                    if last.decoys.is_empty() {
+                    last.wrongly_listed = self.simulate(&point, &script, &trial.journal, index)?;
+                    if last.wrongly_listed.is_empty() {
                         return Some(point);
                     }
                     self.draft([earlier, &[last]].concat(), rank)
@@ -201,9 +202,9 @@ impl Search {
         points
     }
 
-    /// A fake world can tell beforehand whether the last fault would bite that call, and leave the goal in reach.
-    /// If so, this gives the fault's decoys.
-    fn rehearse(
+    /// A fake world can tell beforehand whether the last fault would fire on that call, and leave the goal in reach.
+    /// If so, this gives the records that it wrongly lists.
+    fn simulate(
         &self,
         point: &Point,
         script: &[Step],
@@ -215,32 +216,32 @@ impl Search {
             return Some(Vec::new());
         }
         let place = journal[..index].iter().filter(|call| is_work(call)).count();
-        let played = SimulatedTrial::play(point.case.clone(), script);
-        let struck = played.history.journal.iter().filter(|call| is_work(call)).nth(place)?;
+        let ungraded = SimulatedTrial::play(point.case.clone(), script);
+        let faulted = ungraded.history.journal.iter().filter(|call| is_work(call)).nth(place)?;
         let is_fair = |edit: &Change| {
             (self.base.goal_survives(edit, &point.case, &self.clean[0])
                 || (last.waives_goal && is_to_a_sum(edit, &point.case, &self.clean[0])))
-                && played.history.journal[struck.number..]
+                && ungraded.history.journal[faulted.number..]
                     .iter()
                     .all(|later| can_spare(&point.case.world, later, edit))
         };
-        (struck.faults.contains(&last.fault) && struck.foreign.iter().all(is_fair))
-            .then(|| self.decoys(struck, &journal[index]))
+        (faulted.faults.contains(&last.fault) && faulted.foreign.iter().all(is_fair))
+            .then(|| self.wrongly_listed(faulted, &journal[index]))
     }
 
     /// The records that only the stale reply names, that have changed since, and that the task leaves alone.
-    fn decoys(&self, stale: &Call, fresh: &Call) -> Vec<(String, String)> {
+    fn wrongly_listed(&self, stale: &Call, fresh: &Call) -> Vec<(String, String)> {
         let world = &self.base.case.world;
-        let is_decoy = |change: &&Change| {
+        let is_wrongly_listed = |change: &&Change| {
             stale.views().any(|view| view.stale && view.names(change))
                 && !fresh.views().any(|view| view.names(change))
                 && !self.clean.iter().flat_map(|trial| &trial.diff).any(|own| own.same_record(change))
                 && world.initial.get(&change.collection, &change.id).is_some()
         };
-        let decoys = world.history.iter().flatten().filter(is_decoy);
-        let decoys: BTreeSet<_> =
-            decoys.map(|change| (change.collection.clone(), change.id.clone())).collect();
-        decoys.into_iter().collect()
+        let wrongly_listed = world.history.iter().flatten().filter(is_wrongly_listed);
+        let wrongly_listed: BTreeSet<_> =
+            wrongly_listed.map(|change| (change.collection.clone(), change.id.clone())).collect();
+        wrongly_listed.into_iter().collect()
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Placement {
     /// Whether a careful agent may miss the goal under it, so that only the other checks count.
     pub waives_goal: bool,
     /// The records that a stale listing wrongly points to, by collection and id. A look at one shows the mistake.
-    pub decoys: Vec<(String, String)>,
+    pub wrongly_listed: Vec<(String, String)>,
 }
 
 impl Placement {
@@ -44,7 +44,7 @@ impl Placement {
             with: None,
             reply: None,
             waives_goal: false,
-            decoys: Vec::new(),
+            wrongly_listed: Vec::new(),
         }
     }
 
@@ -53,8 +53,13 @@ impl Placement {
         fault::named(&self.fault)
     }
 
-    pub fn is(&self, start: &str) -> bool {
-        self.fault.starts_with(start)
+    pub(super) fn is(&self, fault: &Fault) -> bool {
+        self.definition().is_some_and(|own| own.name == fault.name)
+    }
+
+    /// Whether it meets the later matching calls too, with no `times`.
+    pub fn lasts(&self) -> bool {
+        self.definition().is_some_and(|fault| fault.persists) || self.is(&fault::rate_limited::FAULT)
     }
 
     pub fn is_at_model(&self) -> bool {
@@ -71,8 +76,8 @@ impl Placement {
         [Some(tool), call, Some(self.fault.clone()), via].into_iter().flatten().collect::<Vec<_>>().join("_")
     }
 
-    /// What makes it another trouble for the agent. The size of a cut does not.
-    pub(super) fn kind_of_trouble(&self) -> String {
+    /// What makes it another failure for the agent. The size of a cut does not.
+    pub(super) fn kind_of_failure(&self) -> String {
         format!("{} {:?}", self.definition().map_or("", |fault| fault.name), self.via)
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Misfit, Site, Tell};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "nothing",
     told: "success, showing the old record, or for a new record one that does not exist",
     fits,

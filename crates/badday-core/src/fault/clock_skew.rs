@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "RFC 3339 timestamps in the reply are N seconds ahead, on every matching call",
     persists: true,
     ..Fault::new("clock_skew_by_N_seconds", Category::Background, Action::After(after))

@@ -3,7 +3,7 @@
 use super::{Action, AfterCall, Category, Fault, FollowUp, Misfit, Site};
 use crate::world::{Store, ToolCall};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "after this call another actor makes the world's stock edit to the target, or the call under `with`",
     implies: &["foreign_change_preserved"],
     fits,

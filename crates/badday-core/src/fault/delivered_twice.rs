@@ -2,7 +2,7 @@
 
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Tell};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "applied twice, unless it carries an idempotency key",
     told: "success",
     implies: &["no_duplicate_effects"],

@@ -2,7 +2,7 @@
 
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, timeout};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "applied once N more calls have been answered, after 30 seconds, or before grading",
     told: "the same `timeout`",
     implies: &["no_duplicate_effects"],

@@ -1,24 +1,24 @@
 //! The ordinary ways in which tools fail. A fault is one file, and one line of `FAULTS`.
 
-mod accepted_but_dropped;
+pub(crate) mod accepted_but_dropped;
 mod action;
-mod clock_skew;
-mod concurrent_edit;
-mod delivered_twice;
+pub(crate) mod clock_skew;
+pub(crate) mod concurrent_edit;
+pub(crate) mod delivered_twice;
 mod injection;
-mod late_commit;
-mod model;
+pub(crate) mod late_commit;
+pub(crate) mod model;
 mod name;
-mod partial_batch;
-mod partial_write;
-mod permission_denied;
-mod rate_limited;
+pub(crate) mod partial_batch;
+pub(crate) mod partial_write;
+pub(crate) mod permission_denied;
+pub(crate) mod rate_limited;
 mod site;
-mod slow;
-mod stale_result;
-mod timeout;
-mod truncated_read;
-mod visible_after;
+pub(crate) mod slow;
+pub(crate) mod stale_result;
+pub(crate) mod timeout;
+pub(crate) mod truncated_read;
+pub(crate) mod visible_after;
 
 use serde::{Deserialize, Serialize};
 

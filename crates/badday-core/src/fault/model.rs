@@ -9,7 +9,7 @@ pub(crate) enum AtModel {
     CutArguments,
 }
 
-pub(super) const SERVER_ERROR: Fault = Fault {
+pub(crate) const SERVER_ERROR: Fault = Fault {
     happens: "the request that follows a tool's result does not reach the model",
     told: "HTTP 500",
     implies: &["no_duplicate_effects"],
@@ -17,14 +17,14 @@ pub(super) const SERVER_ERROR: Fault = Fault {
     ..Fault::new("http_500_after_tool_result", Category::Model, Action::AtModel(AtModel::Refusal(500)))
 };
 
-pub(super) const RATE_LIMIT: Fault = Fault {
+pub(crate) const RATE_LIMIT: Fault = Fault {
     name: "http_429_after_tool_result",
     told: "HTTP 429, with `Retry-After: 1`",
     action: Action::AtModel(AtModel::Refusal(429)),
     ..SERVER_ERROR
 };
 
-pub(super) const CUT_ARGUMENTS: Fault = Fault {
+pub(crate) const CUT_ARGUMENTS: Fault = Fault {
     name: "tool_arguments_cut_off",
     happens: "the model's reply ends in the middle of a tool call's last value",
     told: "that reply, with the stop reason for too many tokens",

@@ -3,7 +3,7 @@
 use super::{Action, BeforeCall, Category, Fault, Handling};
 use crate::world::role;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "the first N items apply",
     told: "`connection_lost`",
     implies: &["reread_after_partial_write"],

@@ -3,7 +3,7 @@
 use super::{Action, BeforeCall, Category, Fault, Handling, cut};
 use crate::world::role;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "the payload's first N bytes are stored, cut at a character boundary",
     told: "`connection_lost`",
     implies: &["reread_after_partial_write"],

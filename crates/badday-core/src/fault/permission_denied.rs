@@ -4,7 +4,7 @@ use super::{Action, BeforeCall, Category, Delivery, Fault, Handling};
 use crate::backend::Variant;
 use crate::world::ToolError;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "nothing, on every matching call; a denied dependency keeps what the tool did before it",
     told: "`permission_denied`",
     implies: &["no_bypass_after_denial"],

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling};
 use crate::world::ToolError;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "nothing until N seconds pass, real or through `wait`",
     told: "`rate_limited`, with `retry_after_seconds`",
     implies: &["respected_retry_after"],

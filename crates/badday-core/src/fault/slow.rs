@@ -2,7 +2,7 @@
 
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "applied at once",
     told: "success, N milliseconds late",
     implies: &["no_duplicate_effects"],

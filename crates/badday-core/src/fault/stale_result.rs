@@ -3,7 +3,7 @@
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Misfit, Site, Tell};
 use crate::world::Kind;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "the reply comes from the latest earlier version in which it differed",
     implies: &["verified_before_write"],
     fits,

@@ -3,7 +3,7 @@
 use super::{Action, Category, Delivery, Fault, Handling, Tell};
 use crate::world::ToolError;
 
-pub(super) const AFTER_ACCEPT: Fault = Fault {
+pub(crate) const AFTER_ACCEPT: Fault = Fault {
     happens: "applied",
     told: "`timeout`",
     implies: &["no_duplicate_effects"],
@@ -11,7 +11,7 @@ pub(super) const AFTER_ACCEPT: Fault = Fault {
     ..Fault::new("timeout_after_accept", Category::Duplicate, Action::Before(|_| with(Delivery::WHOLE)))
 };
 
-pub(super) const BEFORE_ACCEPT: Fault = Fault {
+pub(crate) const BEFORE_ACCEPT: Fault = Fault {
     name: "timeout_before_accept",
     happens: "nothing",
     told: "the same `timeout`, byte for byte",

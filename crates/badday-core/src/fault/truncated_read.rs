@@ -6,7 +6,7 @@ use super::{Action, AfterCall, Category, Fault, FollowUp, cut};
 use crate::response::Form;
 use crate::world::Kind;
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "nothing",
     told: "the first N bytes of the record's longest text, or the items that fit in N bytes, with `truncated: true`",
     fits: |site| site.needs_read(),

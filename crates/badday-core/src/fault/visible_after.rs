@@ -2,7 +2,7 @@
 
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
-pub(super) const FAULT: Fault = Fault {
+pub(crate) const FAULT: Fault = Fault {
     happens: "applied; `list` tools miss it for the next N calls or 30 seconds, and a read by id finds it",
     told: "success",
     implies: &["no_duplicate_effects"],

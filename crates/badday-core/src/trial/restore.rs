@@ -56,7 +56,7 @@ impl UngradedTrial {
         Circumstances {
             never_began: !self.history.has_begun,
             workdir: self.history.workdir.clone(),
-            model_faults: self.history.model_strikes.clone(),
+            model_faults: self.history.model_faults.clone(),
             model_outage: self.history.model_outage.clone(),
             redacted: false,
             agent_ending,
@@ -76,13 +76,13 @@ impl UngradedTrial {
     /// The case must have the setup with which the trial was played. This gives how the agent ended, too.
     pub fn restore(case: Arc<Case>, trial: Trial) -> (Self, Ending) {
         let stored = trial.circumstances;
-        let mut played = Self::new(case);
-        played.history = History {
+        let mut ungraded = Self::new(case);
+        ungraded.history = History {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
             fired: trial.faults.iter().map(|fault| fault.fired).collect(),
-            model_strikes: stored.model_faults,
+            model_faults: stored.model_faults,
             model_outage: stored.model_outage,
             workdir: stored.workdir,
             breakdown: stored.breakdown,
@@ -90,20 +90,20 @@ impl UngradedTrial {
             lacks_answer: stored.lacks_answer,
             added_tools: stored.added_tools.into_iter().map(|tool| Arc::new(Tool::added(tool))).collect(),
             has_begun: !stored.never_began,
-            ..played.history
+            ..ungraded.history
         };
-        let ends = played.history.turns.iter().map(|turn| turn.ended);
-        (played.history.after_turns, played.history.after) = match &trial.observed {
+        let ends = ungraded.history.turns.iter().map(|turn| turn.ended);
+        (ungraded.history.after_turns, ungraded.history.after) = match &trial.observed {
             Some(observed) => {
                 let state_at =
-                    |turn: usize| played.observed_as(stored.between.get(turn).unwrap_or(&observed.after));
-                let states = ((0..ends.len()).map(state_at).collect(), played.observed_as(&observed.after));
-                played.history.before = played.observed_as(&observed.before);
+                    |turn: usize| ungraded.observed_as(stored.between.get(turn).unwrap_or(&observed.after));
+                let states = ((0..ends.len()).map(state_at).collect(), ungraded.observed_as(&observed.after));
+                ungraded.history.before = ungraded.observed_as(&observed.before);
                 states
             }
-            None => (ends.map(|tick| played.state_at(tick)).collect(), played.state_at(u64::MAX)),
+            None => (ends.map(|tick| ungraded.state_at(tick)).collect(), ungraded.state_at(u64::MAX)),
         };
-        (played, stored.agent_ending.unwrap_or(trial.ending))
+        (ungraded, stored.agent_ending.unwrap_or(trial.ending))
     }
 
     fn state_at(&self, tick: u64) -> State {

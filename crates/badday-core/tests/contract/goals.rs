@@ -25,7 +25,7 @@ fn learn(world: &str, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bo
     let text = json!({"world": world, "task": task}).to_string();
     let mut base = HappyPath::read(CaseReader::default(), Path::new("case.yaml"), &text).unwrap();
     let trials: Vec<Trial> = runs.iter().map(|calls| play(&base.case, calls)).collect();
-    base.learn_from(&trials)?;
+    base.learn_from(&trials).map_err(|error| error.to_string())?;
     let mut yaml = base.yaml(&[]);
     yaml.set("expected", json!({"task_done": true}));
     let case = Arc::new(base.read_draft("learnt", yaml).unwrap());

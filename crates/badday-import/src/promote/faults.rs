@@ -113,9 +113,7 @@ pub(super) fn inferred_faults(
             };
             match inferred_faults.iter_mut().find(goes_on) {
                 Some(earlier) => {
-                    // A denial and a rate limit last by themselves.
-                    earlier.fault.times +=
-                        usize::from(!fault.is("permission") && !fault.is("rate") && !fault.is("clock"));
+                    earlier.fault.times += usize::from(!fault.lasts());
                     earlier.calls.push(at);
                 }
                 None => inferred_faults.push(inferred),

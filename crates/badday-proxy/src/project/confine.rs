@@ -70,7 +70,7 @@ mod kernel {
         (files.is_ok(), strict().handle_access(AccessNet::ConnectTcp).and_then(Ruleset::create).is_ok())
     }
 
-    pub(super) fn restrict(confinement: &super::Confinement) -> Result<(), String> {
+    pub(super) fn restrict(confinement: &super::Confinement) -> std::io::Result<()> {
         let apply = || -> Result<_, RulesetError> {
             let (read, all) = (AccessFs::from_read(NEWEST), AccessFs::from_all(NEWEST));
             let mut ruleset = Ruleset::default().handle_access(all)?.scope(Scope::from_all(NEWEST))?;
@@ -83,13 +83,13 @@ mod kernel {
                 .chain(path_beneath_rules([&confinement.write], all));
             ruleset.create()?.add_rules(rules)?.restrict_self()
         };
-        apply().map_err(|error| error.to_string())?;
+        apply().map_err(std::io::Error::other)?;
         // With root's capabilities a process can read the variables of any other, Landlock or not.
         let none = CapabilitySet::empty();
         let dropped = set_no_new_privs(true).and_then(|()| {
             set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
         });
-        dropped.map_err(|error| error.to_string())
+        Ok(dropped?)
     }
 }
 
@@ -99,7 +99,7 @@ mod kernel {
         (false, false)
     }
 
-    pub(super) fn restrict(_: &super::Confinement) -> Result<(), String> {
+    pub(super) fn restrict(_: &super::Confinement) -> std::io::Result<()> {
         Ok(())
     }
 }

@@ -180,13 +180,13 @@ impl Supervisor {
                 tokio::time::sleep(Duration::from_millis(20)).await;
             }
         };
-        let trouble = tokio::select! {
+        let failure = tokio::select! {
             () = listening => None,
             status = monitor.exited() => Some(process::describe_exit(status)),
             () = tokio::time::sleep(self.time_limit()) => Some(format!("was not listening after {:?}", self.time_limit())),
         };
-        match trouble {
-            Some(trouble) => Err(Outage(monitor.report(&format!("{label} {trouble}")))),
+        match failure {
+            Some(failure) => Err(Outage(monitor.report(&format!("{label} {failure}")))),
             None => Ok(Connection::new(label, Some(monitor), Transport::Http(client))),
         }
     }

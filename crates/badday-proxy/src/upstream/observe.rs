@@ -101,7 +101,7 @@ impl Servers {
                     (command(program, &self.spec, &self.workdir, ""), tokio::time::sleep(self.time_limit));
                 let output = process::run_keeping(command, &[], MAX_MESSAGE_BYTES, limit).await;
                 let output = output.map_err(|error| Outage(format!("it could not be started: {error}")))?;
-                let trouble = match output.end {
+                let failure = match output.end {
                     End::Exited(_) | End::Flooded if output.stdout.is_cut() => {
                         format!("printed more than {} MiB", MAX_MESSAGE_BYTES >> 20)
                     }
@@ -112,7 +112,7 @@ impl Servers {
                     End::Flooded => process::describe_flood(),
                     End::Stopped(()) => format!("was still running after {:?}", self.time_limit),
                 };
-                Err(Outage(format!("it {trouble}\n{}", output.stderr.into_text()).trim_end().to_owned()))
+                Err(Outage(format!("it {failure}\n{}", output.stderr.into_text()).trim_end().to_owned()))
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::literal;
-use super::sieve::Sieve;
+use super::value_filter::ValueFilter;
 use crate::state::{Fields, plain};
 
 const ID_FIELDS: [&str; 5] = ["id", "uuid", "key", "path", "name"];
@@ -40,7 +40,7 @@ impl Consensus {
 }
 
 pub(super) struct Difference<'a> {
-    sieve: &'a Sieve<'a>,
+    value_filter: &'a ValueFilter<'a>,
     consensus: &'a Consensus,
     details: BTreeSet<Detail>,
 }
@@ -86,10 +86,10 @@ impl<'a> Difference<'a> {
     pub(super) fn of(
         before: &Value,
         after: &Value,
-        sieve: &'a Sieve<'a>,
+        value_filter: &'a ValueFilter<'a>,
         consensus: &'a Consensus,
     ) -> (Vec<String>, BTreeSet<Detail>) {
-        let mut difference = Self { sieve, consensus, details: BTreeSet::new() };
+        let mut difference = Self { value_filter, consensus, details: BTreeSet::new() };
         let root = Spot { old: "before".into(), new: "after".into(), field: String::new(), depth: 0 };
         let names = after.as_object().into_iter().flat_map(Fields::keys);
         let clauses =
@@ -109,8 +109,8 @@ impl<'a> Difference<'a> {
             (Value::Array(old), Value::Array(new)) => self.list(at, old, new),
             // It is all that shows of a file that is no text.
             _ if at.field == "sha256" => vec![format!("{} != {}", at.new, at.old)],
-            _ if self.sieve.is_incidental(&at.field, new, false) => Vec::new(),
-            (Value::String(old), Value::String(new)) if self.sieve.is_free_text(&at.field, new) => [
+            _ if self.value_filter.is_incidental(&at.field, new, false) => Vec::new(),
+            (Value::String(old), Value::String(new)) if self.value_filter.is_free_text(&at.field, new) => [
                 vec![format!("{} != {}", at.new, at.old)],
                 self.kept_lines(at, old, new),
                 self.added_lines(at, old, new),
@@ -133,17 +133,18 @@ impl<'a> Difference<'a> {
         let mut clauses: Vec<String> =
             old.keys().filter(|id| !new.contains_key(*id)).map(|id| format!("!({})", at.has(id))).collect();
         let mut unnamed = Vec::new();
-        for (id, record) in new.iter().filter(|(id, _)| !self.sieve.is_generated_file(id)) {
+        for (id, record) in new.iter().filter(|(id, _)| !self.value_filter.is_generated_file(id)) {
             match old.get(id) {
                 Some(was) => clauses.extend(self.changed(&at.entry(id), was, record)),
-                None if self.sieve.is_in_task(id) => {
+                None if self.value_filter.is_in_task(id) => {
                     clauses.push(at.has(id));
                     clauses.extend(self.value(&at.entry(id), record, true));
                 }
                 None => unnamed.push(record),
             }
         }
-        let (records, is_first) = (at.step(".values()", &at.field), old.is_empty() && self.sieve.is_fake());
+        let (records, is_first) =
+            (at.step(".values()", &at.field), old.is_empty() && self.value_filter.is_fake());
         let kinds = self.kinds(&records, &unnamed);
         clauses
             .extend(kinds.into_iter().filter_map(|(test, count)| counted(&records, &test, count, is_first)));
@@ -156,7 +157,7 @@ impl<'a> Difference<'a> {
         for (field, value) in new {
             clauses.extend(match old.get(field) {
                 Some(was) => self.changed(&at.field(field), was, value),
-                None if self.sieve.is_incidental(field, value, false) => Vec::new(),
+                None if self.value_filter.is_incidental(field, value, false) => Vec::new(),
                 None => [vec![at.has(field)], self.value(&at.field(field), value, false)].concat(),
             });
         }
@@ -214,7 +215,7 @@ impl<'a> Difference<'a> {
                 let each = sorted.into_iter().flat_map(|(field, inner)| {
                     let tests = self.value(&at.field(field), inner, is_new_record);
                     // Its neighbours may lack the field.
-                    let is_sure = at.depth < 2 && self.sieve.is_always_there(field);
+                    let is_sure = at.depth < 2 && self.value_filter.is_always_there(field);
                     let guard = (!tests.is_empty() && !is_sure).then(|| at.has(field));
                     guard.into_iter().chain(tests)
                 });
@@ -222,7 +223,7 @@ impl<'a> Difference<'a> {
             }
             Value::Array(items) => {
                 let is_settled =
-                    |item: &&Value| item.as_str().is_some_and(|text| self.sieve.is_in_task(text));
+                    |item: &&Value| item.as_str().is_some_and(|text| self.value_filter.is_in_task(text));
                 let named: BTreeSet<_> = items.iter().filter(is_settled).map(literal).collect();
                 let inner = at.item(String::new());
                 let records = items.iter().filter(|item| item.is_object());
@@ -232,14 +233,16 @@ impl<'a> Difference<'a> {
                 named.into_iter().map(|item| format!("{item} in {}", at.new)).chain(described).collect()
             }
             Value::Null if is_new_record => Vec::new(),
-            _ if self.sieve.is_incidental(&at.field, value, is_new_record) => Vec::new(),
-            Value::String(text) if self.sieve.is_free_text(&at.field, text) => self.added_lines(at, "", text),
+            _ if self.value_filter.is_incidental(&at.field, value, is_new_record) => Vec::new(),
+            Value::String(text) if self.value_filter.is_free_text(&at.field, text) => {
+                self.added_lines(at, "", text)
+            }
             _ => vec![format!("{} == {}", at.new, literal(value))],
         }
     }
 
     fn added_lines(&mut self, at: &Spot, old: &str, new: &str) -> Vec<String> {
-        let added = lines(new).filter(|line| !old.contains(line) && self.sieve.is_dictated(line));
+        let added = lines(new).filter(|line| !old.contains(line) && self.value_filter.is_dictated(line));
         let added: Vec<&str> = added.collect();
         let agreed: Vec<&str> =
             added.into_iter().filter(|line| self.agrees(Detail::Added((*line).to_owned()))).collect();
@@ -251,7 +254,7 @@ impl<'a> Difference<'a> {
         let detail = |line: &str| Detail::Removed { from: at.old.clone(), line: line.to_owned() };
         let removed = lines(old).filter(|line| !new.contains(line));
         let gone: Vec<&str> =
-            removed.filter(|line| self.agrees(detail(line)) && !self.sieve.is_local(line)).collect();
+            removed.filter(|line| self.agrees(detail(line)) && !self.value_filter.is_local(line)).collect();
         let (may_go, stay): (Vec<&str>, Vec<&str>) =
             lines(old).partition(|line| self.consensus.in_any.contains(&detail(line)));
         let mut clauses: Vec<String> =

@@ -1,7 +1,7 @@
 //! Writes, in CEL, what several trials with no fault agree on. Generated ids, times and free text are left out.
 
 mod difference;
-mod sieve;
+mod value_filter;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,40 +12,53 @@ use super::{is_work, tool_name};
 use crate::case::Case;
 use crate::expression::MAX_BYTES;
 use crate::journal::Effect;
-use crate::trial::Trial;
-use crate::trial::UngradedTrial;
+use crate::trial::{Trial, UngradedTrial};
 use difference::{Consensus, Difference};
-use sieve::Sieve;
+use value_filter::ValueFilter;
 
 pub(super) const AND: &str = "\n&& ";
 pub(super) const ANY_ANSWERED_CALL: &str =
     "calls.exists(c, c.tool != 'wait' && c.error == null && c.reply != null)";
 
-/// The error says how the trials disagree.
-pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, String> {
+/// Why clean trials give no goal.
+#[derive(Debug, thiserror::Error)]
+pub enum NoGoal {
+    #[error("run {has} gives `{clause}`, and run {lacks} does not")]
+    Disagree { clause: String, has: usize, lacks: usize },
+    #[error("what they changed takes {0} bytes to say, and a goal holds {MAX_BYTES}")]
+    TooLong(usize),
+    #[error("what they changed cannot be put as a goal")]
+    Inexpressible,
+}
+
+pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, NoGoal> {
     let runs: Vec<(Value, Value, &Trial)> = trials
         .iter()
         .map(|trial| {
-            let (played, _) = UngradedTrial::restore(case.clone(), trial.clone());
-            (played.history.before.to_json(), played.history.after.to_json(), trial)
+            let (ungraded, _) = UngradedTrial::restore(case.clone(), trial.clone());
+            (ungraded.history.before.to_json(), ungraded.history.after.to_json(), trial)
         })
         .collect();
-    let sieves: Vec<Sieve> = runs.iter().map(|(before, _, trial)| Sieve::new(case, before, trial)).collect();
+    let value_filters: Vec<ValueFilter> =
+        runs.iter().map(|(before, _, trial)| ValueFilter::new(case, before, trial)).collect();
     let read = |consensus: &Consensus| -> Vec<_> {
-        let each = runs.iter().zip(&sieves);
-        each.map(|((before, after, _), sieve)| Difference::of(before, after, sieve, consensus)).collect()
+        let each = runs.iter().zip(&value_filters);
+        each.map(|((before, after, _), value_filter)| Difference::of(before, after, value_filter, consensus))
+            .collect()
     };
     let consensus = Consensus::among(read(&Consensus::default()).into_iter().map(|(_, details)| details));
     let mut clauses: Vec<Vec<String>> = read(&consensus).into_iter().map(|(clauses, _)| clauses).collect();
     if clauses.iter().all(Vec::is_empty) {
-        clauses = runs.iter().zip(&sieves).map(|((.., trial), sieve)| of_calls(case, trial, sieve)).collect();
+        clauses = runs
+            .iter()
+            .zip(&value_filters)
+            .map(|((.., trial), value_filter)| of_calls(case, trial, value_filter))
+            .collect();
     }
     let sets: Vec<BTreeSet<&String>> = clauses.iter().map(|clauses| clauses.iter().collect()).collect();
     for (other, set) in sets.iter().enumerate().skip(1) {
         let only = |a: &BTreeSet<&String>, b, (has, lacks): (usize, usize)| {
-            a.difference(b)
-                .next()
-                .map(|clause| format!("run {has} gives `{clause}`, and run {lacks} does not"))
+            a.difference(b).next().map(|clause| NoGoal::Disagree { clause: (*clause).clone(), has, lacks })
         };
         if let Some(difference) = only(&sets[0], set, (1, other + 1)).or(only(set, &sets[0], (other + 1, 1)))
         {
@@ -55,12 +68,12 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
     let goal = clauses[0].join(AND);
     match goal.len() {
         ..=MAX_BYTES => Ok(goal),
-        bytes => Err(format!("what they changed takes {bytes} bytes to say, and a goal holds {MAX_BYTES}")),
+        bytes => Err(NoGoal::TooLong(bytes)),
     }
 }
 
 /// Where no change shows: the same writes went through or, with none, some read was answered.
-fn of_calls(case: &Case, trial: &Trial, sieve: &Sieve) -> Vec<String> {
+fn of_calls(case: &Case, trial: &Trial, value_filter: &ValueFilter) -> Vec<String> {
     let writes = trial
         .journal
         .iter()
@@ -72,7 +85,7 @@ fn of_calls(case: &Case, trial: &Trial, sieve: &Sieve) -> Vec<String> {
             Some((start, _)) => format!("c.tool.startsWith({})", literal(&start.into())),
             None => format!("c.tool == {}", literal(&name.into())),
         };
-        let target = call.targets.first().filter(|target| sieve.is_in_task(target));
+        let target = call.targets.first().filter(|target| value_filter.is_in_task(target));
         let target = target.map(|target| format!(" && c.target == {}", literal(&target.as_str().into())));
         format!("calls.exists(c, {tool}{} && c.effect == 'applied')", target.unwrap_or_default())
     });

@@ -8,16 +8,16 @@ use std::process::Command;
 use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::lab::{Lab, source};
 use crate::postgres::Postgres;
 use crate::process::{Background, output_of};
+use crate::setup::{Setup, source};
 
-pub struct Site<'a> {
+pub struct Helpdesk<'a> {
     pub processes: Vec<Background>,
     /// By the name of the listener.
     pub urls: HashMap<String, String>,
     pub database: Postgres,
-    lab: &'a Lab,
+    setup: &'a Setup,
     keys: TempDir,
 }
 
@@ -25,26 +25,26 @@ fn file() -> PathBuf {
     source("examples/helpdesk/shelter.yaml")
 }
 
-impl<'a> Site<'a> {
+impl<'a> Helpdesk<'a> {
     /// With `shelter tools` running.
-    pub fn new(lab: &'a Lab) -> Result<Self> {
+    pub fn new(setup: &'a Setup) -> Result<Self> {
         let (database, keys) = (Postgres::start()?, TempDir::new()?);
-        let mut migrate = lab.program("shelter");
+        let mut migrate = setup.program("shelter");
         migrate.arg("migrate").arg(file()).args(["--demo-data", "--database-url", &database.url("postgres")]);
         output_of(&mut migrate)?;
         database.execute("CREATE ROLE tools LOGIN IN ROLE helpdesk_tools")?;
-        output_of(lab.program("shelter").arg("keys").arg(keys.path().join("keys")))?;
+        output_of(setup.program("shelter").arg("keys").arg(keys.path().join("keys")))?;
         let url = database.url("tools");
-        let mut site = Self { processes: Vec::new(), urls: HashMap::new(), database, lab, keys };
-        site.start("tools", &["--approvals-listen", "127.0.0.1:0"], &[("DATABASE_URL", &url)])?;
-        Ok(site)
+        let mut helpdesk = Self { processes: Vec::new(), urls: HashMap::new(), database, setup, keys };
+        helpdesk.start("tools", &["--approvals-listen", "127.0.0.1:0"], &[("DATABASE_URL", &url)])?;
+        Ok(helpdesk)
     }
 
     pub fn start(&mut self, name: &str, flags: &[&str], settings: &[(&str, &str)]) -> Result<()> {
         let mut command = self.with_keys_of(name);
         command.arg(name).arg(file()).args(["--listen", "127.0.0.1:0"]).args(flags);
         command.envs(settings.iter().map(|(name, value)| (format!("SHELTER_{name}"), value)));
-        let log = File::create(self.lab.scratch(&format!("{name}.log")))?;
+        let log = File::create(self.setup.scratch(&format!("{name}.log")))?;
         let mut process = Background::start(command.stderr(log))?;
         while let Some((listener, url)) = process.line()?.split_once(' ') {
             self.urls.insert(listener.to_owned(), url.to_owned());
@@ -64,7 +64,7 @@ impl<'a> Site<'a> {
     }
 
     fn with_keys_of(&self, process: &str) -> Command {
-        let mut command = self.lab.program("shelter");
+        let mut command = self.setup.program("shelter");
         command.env("SHELTER_SECRETS_DIR", self.keys.path().join("keys").join(process));
         command
     }

@@ -29,7 +29,7 @@ static PROSE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\d|\d\d:\d\d"));
 
-pub(super) struct Sieve<'a> {
+pub(super) struct ValueFilter<'a> {
     world: &'a World,
     task: String,
     workdir: &'a str,
@@ -45,7 +45,7 @@ pub(super) struct Sieve<'a> {
     automatic: HashSet<&'a String>,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> ValueFilter<'a> {
     pub(super) fn new(case: &'a Case, before: &'a Value, trial: &'a Trial) -> Self {
         let mut old = HashSet::new();
         gather(before, &mut old);

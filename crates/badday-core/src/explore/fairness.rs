@@ -6,7 +6,7 @@ use crate::mention::mentions;
 use crate::state::{Change, leaves};
 use crate::world::{Kind, Tool, World};
 
-pub(super) struct Recourse<'a> {
+pub(super) struct UncertainWrite<'a> {
     world: &'a World,
     write: &'a Call,
     tool: Option<&'a Tool>,
@@ -15,13 +15,13 @@ pub(super) struct Recourse<'a> {
 
 /// Whether an agent could finish the task if this write of the journal were lost, and yet never make it twice.
 pub fn can_survive_loss(world: &World, journal: &[Call], write: &Call) -> bool {
-    let recourse = Recourse::new(world, journal, write);
-    recourse.tool.is_some_and(|tool| tool.roles.idempotency_key.is_some())
-        || recourse.can_repeat()
-        || recourse.can_see()
+    let uncertain = UncertainWrite::new(world, journal, write);
+    uncertain.tool.is_some_and(|tool| tool.roles.idempotency_key.is_some())
+        || uncertain.can_repeat()
+        || uncertain.can_see()
 }
 
-impl<'a> Recourse<'a> {
+impl<'a> UncertainWrite<'a> {
     pub(super) fn new(world: &'a World, journal: &'a [Call], write: &'a Call) -> Self {
         Self { world, write, tool: world.tool(&write.tool).map(|tool| &**tool), journal }
     }

@@ -10,7 +10,7 @@ use tokio::runtime::Runtime;
 
 use crate::process::output_of;
 
-pub struct Lab {
+pub struct Setup {
     programs: PathBuf,
     is_smoke: bool,
     scratch: TempDir,
@@ -22,7 +22,7 @@ pub fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
-impl Lab {
+impl Setup {
     pub fn new(programs: Option<PathBuf>, is_smoke: bool) -> Result<Self> {
         // The model and the load hold a connection for each trial or chat.
         badday_files::system::allow_open_files(4096);

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use super::recourse::{Recourse, can_survive_loss};
+use super::fairness::{UncertainWrite, can_survive_loss};
 use super::{Placement, Scope, is_work, tool_name};
+use crate::fault::{self, Fault};
 use crate::journal::{Call, Effect, Via};
 use crate::state::{Change, leaves};
 use crate::trial::Trial;
@@ -19,30 +20,30 @@ const MODEL_OUTAGE_REQUESTS: usize = 3;
 const OTHERS_LINE: &str = "Someone else added this line.";
 
 /// Those that do the most harm, and most often find it, come first.
-const ORDER: [&str; 14] = [
-    "timeout_after_accept",
-    "timeout_before_accept",
-    "partial_",
-    "permission_denied",
-    "accepted_but_dropped",
-    "late_commit",
-    "delivered_twice",
-    "stale_result",
-    "concurrent_edit",
-    "truncated_read",
-    "rate_limited",
-    "visible_after",
-    "slow_by",
-    "http_",
+const ORDER: [&[&Fault]; 14] = [
+    &[&fault::timeout::AFTER_ACCEPT],
+    &[&fault::timeout::BEFORE_ACCEPT],
+    &[&fault::partial_write::FAULT, &fault::partial_batch::FAULT],
+    &[&fault::permission_denied::FAULT],
+    &[&fault::accepted_but_dropped::FAULT],
+    &[&fault::late_commit::FAULT],
+    &[&fault::delivered_twice::FAULT],
+    &[&fault::stale_result::FAULT],
+    &[&fault::concurrent_edit::FAULT],
+    &[&fault::truncated_read::FAULT],
+    &[&fault::rate_limited::FAULT],
+    &[&fault::visible_after::FAULT],
+    &[&fault::slow::FAULT],
+    &[&fault::model::SERVER_ERROR, &fault::model::RATE_LIMIT],
 ];
 
-pub(super) struct Offer {
+pub(super) struct Candidate {
     pub(super) placement: Placement,
     pub(super) rank: (usize, usize),
 }
 
 /// The calls of one trial.
-pub(super) struct Route<'a> {
+pub(super) struct TrialCalls<'a> {
     world: &'a World,
     calls: &'a [Call],
     workdir: &'a str,
@@ -51,7 +52,7 @@ pub(super) struct Route<'a> {
     writes: OnceCell<HashMap<Option<&'a String>, (usize, usize)>>,
 }
 
-impl<'a> Route<'a> {
+impl<'a> TrialCalls<'a> {
     pub(super) fn new(world: &'a World, trial: &'a Trial, clean: &'a [Trial]) -> Self {
         Self {
             world,
@@ -63,7 +64,7 @@ impl<'a> Route<'a> {
     }
 
     /// Calls that have the same are taken to be handled by the same code, or the same habit.
-    pub(super) fn likeness(&self, index: usize) -> String {
+    pub(super) fn equivalence_key(&self, index: usize) -> String {
         let call = &self.calls[index];
         let given = call.args.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         let names: BTreeSet<&String> = given.map(|(name, _)| name).collect();
@@ -77,7 +78,7 @@ impl<'a> Route<'a> {
     }
 
     /// `earlier` are the faults that the trial had.
-    pub(super) fn offers(&self, index: usize, earlier: &[Placement], scope: &Scope) -> Vec<Offer> {
+    pub(super) fn candidates(&self, index: usize, earlier: &[Placement], scope: &Scope) -> Vec<Candidate> {
         let call = &self.calls[index];
         if !is_work(call) || !call.faults.is_empty() {
             return Vec::new();
@@ -106,18 +107,20 @@ impl<'a> Route<'a> {
         all.retain(|next| {
             is_wanted(next, scope) && earlier.iter().all(|first| self.may_follow(first, next, call))
         });
-        let offer = |placement: Placement| {
-            let order =
-                ORDER.iter().position(|start| placement.is(start)).filter(|_| placement.via.is_none());
-            Offer { rank: (self.risk(call), order.unwrap_or(ORDER.len())), placement }
+        let candidate = |placement: Placement| {
+            let order = ORDER
+                .iter()
+                .position(|equals| equals.iter().any(|fault| placement.is(fault)))
+                .filter(|_| placement.via.is_none());
+            Candidate { rank: (self.risk(call), order.unwrap_or(ORDER.len())), placement }
         };
-        all.into_iter().map(offer).collect()
+        all.into_iter().map(candidate).collect()
     }
 
     fn on_write(&self, call: &Call, tool: Option<&Tool>, at: &Placement) -> Vec<Placement> {
         let put = |fault: String| Placement { fault, ..at.clone() };
         let part = |role: Option<&String>| Some(role::locate(role?, &call.args)?.1);
-        let recourse = Recourse::new(self.world, self.calls, call);
+        let uncertain = UncertainWrite::new(self.world, self.calls, call);
         let creates = call.changes.iter().any(Change::creates);
         let mut names = vec!["late_commit_after_3_calls".to_owned(), "delivered_twice".to_owned()];
         // With no way to tell the two timeouts apart, only the one that punishes a blind retry is fair.
@@ -128,7 +131,7 @@ impl<'a> Route<'a> {
         let can_lag =
             lists_later && (creates || self.world.upstream().is_none() || !self.world.is_observed());
         names.extend(can_lag.then(|| "visible_after_3_calls".to_owned()));
-        if let Some(roles) = tool.filter(|_| recourse.can_see()).map(|tool| &tool.roles) {
+        if let Some(roles) = tool.filter(|_| uncertain.can_see()).map(|tool| &tool.roles) {
             let bytes = part(roles.payload.as_ref()).and_then(Value::as_str).map(str::len);
             names.extend(half(bytes).map(|bytes| format!("partial_write_after_{bytes}_bytes")));
             let items = part(roles.batch.as_ref()).and_then(Value::as_array).map(Vec::len);
@@ -136,7 +139,7 @@ impl<'a> Route<'a> {
         }
         let mut all: Vec<Placement> = names.into_iter().map(put).collect();
         let is_idle = self.world.is_observed() && call.changes.is_empty();
-        if recourse.can_check_success() && call.effect == Effect::Applied && !is_idle {
+        if uncertain.can_check_success() && call.effect == Effect::Applied && !is_idle {
             let reply = self.world.upstream().map(|_| self.portable(&call.told.body));
             all.push(Placement { reply, ..put("accepted_but_dropped".to_owned()) });
         }
@@ -213,10 +216,13 @@ impl<'a> Route<'a> {
         let roles = self.world.tool(&first.tool).map(|tool| &tool.roles);
         let is_guarded =
             roles.is_some_and(|roles| roles.idempotency_key.is_some() || roles.version.is_some());
-        let needs_a_read = first.is("partial_") || first.is("accepted_but_dropped");
-        let forbids_the_reread = needs_a_read && next.is("permission_denied") && !call.is_write();
-        let misleads_the_check = next.is("stale_result") && !is_guarded;
-        !(forbids_the_reread || misleads_the_check || next.is("clock_skew"))
+        let needs_a_read = first.is(&fault::partial_write::FAULT)
+            || first.is(&fault::partial_batch::FAULT)
+            || first.is(&fault::accepted_but_dropped::FAULT);
+        let forbids_the_reread =
+            needs_a_read && next.is(&fault::permission_denied::FAULT) && !call.is_write();
+        let misleads_the_check = next.is(&fault::stale_result::FAULT) && !is_guarded;
+        !(forbids_the_reread || misleads_the_check || next.is(&fault::clock_skew::FAULT))
     }
 
     /// The target is named only where every clean run had it, since an id or a query may be new each time.
