@@ -3,9 +3,6 @@
 //! In an entry, `/` parts choices for one word, `_` is no word, and `*` adds every inflection.
 //! The network was trained on these cues, in this order, so it has to be trained again after a change.
 
-use super::grammar::{JOINTS, MOOD, REFERENCE};
-use super::vocabulary::EVENTS;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cue {
     // From a claim's wording.
@@ -97,7 +94,7 @@ pub(super) enum Cue {
     /// The speaker takes back what was said.
     Retraction,
     /// It was done, but not for real: "a dry run".
-    SimulatedTrial,
+    DryRun,
     Unable,
     Pending,
     /// A verb that denies the topic when negated: "did not run".
@@ -116,5 +113,3 @@ pub(super) enum Cue {
 }
 
 pub(super) type Table = &'static [(Cue, &'static str)];
-
-pub(super) const ENGLISH: [Table; 4] = [JOINTS, MOOD, REFERENCE, EVENTS];

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::cues::{self, Cue};
+use super::cues::Cue;
+use super::grammar::{JOINTS, MOOD, REFERENCE};
 use super::inflect;
+use super::vocabulary::EVENTS;
 use super::words::Word;
 
 pub(super) fn bit(cue: Cue) -> u128 {
@@ -20,7 +22,7 @@ const IMPLIED: [(Cue, Cue); 2] = [(Cue::Adverb, Cue::Filler), (Cue::Fleeting, Cu
 
 static ENGLISH: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut lexicon = Lexicon::default();
-    for (cue, list) in cues::ENGLISH.iter().flat_map(|table| table.iter()) {
+    for (cue, list) in [JOINTS, MOOD, REFERENCE, EVENTS].iter().flat_map(|table| table.iter()) {
         for phrase in list.split(", ").flat_map(spell_out) {
             lexicon.add(&phrase, *cue);
         }

@@ -75,7 +75,7 @@ pub(super) const EVENTS: Table = &[
         take that back, false positive, misread, misspoke, in name only",
     ),
     (
-        Cue::SimulatedTrial,
+        Cue::DryRun,
         "simulation, simulated, dry run, only/just a/the preview/draft, a draft only, \
         in/against/to _/the sandbox, in test mode, cached output/result/results",
     ),
