@@ -31,6 +31,10 @@ pub(super) struct Prediction {
 impl Session {
     /// Sets the variant of the call's request, and says when and how often that is to be delivered.
     pub(crate) fn plan(&mut self, call: &mut OpenCall, predictor: Option<&dyn Predictor>) -> Delivery {
+        // A backend that takes one call at a time gets this one only now, after any late call that was due.
+        if self.is_exact {
+            self.journal.call(call.request.call).arrived = self.tick();
+        }
         if call.refusal.is_some() {
             return Delivery::Never;
         }

@@ -117,7 +117,7 @@ impl Session {
         let number = self.journal.next_number()?;
         self.first_call.get_or_insert(now);
         self.now = self.time(now);
-        let arrived = self.tick();
+        let arrived = if self.is_exact { self.ticks + 1 } else { self.tick() };
         call.tool.iter().for_each(|tool| self.note_if_added(tool));
         let workdir = &self.trial.history.workdir;
         let matches = self.injector.matches(&call, workdir);

@@ -84,6 +84,16 @@ fn real_time_ends_a_rate_limit() {
 }
 
 #[test]
+fn a_late_commit_whose_time_has_come_lands_before_the_next_call() {
+    let steps = Steps::fake("inject: {create_refund: late_commit_after_9_calls}");
+    steps.call("create_refund", json!({"charge_id": "ch_1001", "amount_cents": 2500}));
+    *steps.now.lock().unwrap() = Duration::from_secs(30);
+    assert_eq!(steps.call("list_refunds", json!({"charge_id": "ch_1001"}))["items"][0]["id"], "re_2001");
+    let journal = steps.trial().journal;
+    assert_eq!((journal[0].changes[0].at, journal[1].arrived), (3, 4));
+}
+
+#[test]
 fn a_full_journal_refuses_further_calls() {
     let steps = Steps::fake("world: billing");
     let accepted = (0..60_000).take_while(|_| steps.pipeline.arrive("wait", json!({"seconds": 0})).is_ok());
