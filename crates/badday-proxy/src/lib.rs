@@ -1,10 +1,10 @@
 //! Stands between an agent and its tools: serves them, runs the core's pipeline on the real clock, and supplies
 //! the backends that do I/O.
 //!
-//! A call comes in through `tool_server`, or through `bridge` from stdio. `relay` keeps one for an upstream as it was
+//! A call comes in through `tool_server`, over HTTP or as a line of stdio. `relay` keeps one for an upstream as it was
 //! sent. `proxy` hands it to the pipeline, which delivers it to a fake world, a `project` or an `upstream`.
 
-pub mod bridge;
+pub mod connect;
 pub mod project;
 pub mod proxy;
 mod relay;

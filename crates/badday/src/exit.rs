@@ -3,7 +3,7 @@
 use badday_config::ConfigError;
 use badday_core::{Problem, Verdict};
 use badday_import::ImportError;
-use badday_proxy::bridge::BridgeError;
+use badday_proxy::connect::ConnectError;
 use badday_record::{Manifest, RecordError};
 use badday_report::ReportError;
 use badday_runner::RunError;
@@ -81,10 +81,10 @@ impl From<ImportError> for Failure {
     }
 }
 
-impl From<BridgeError> for Failure {
-    fn from(error: BridgeError) -> Self {
+impl From<ConnectError> for Failure {
+    fn from(error: ConnectError) -> Self {
         match error {
-            BridgeError::BadUrl(_) => Self::usage(error.to_string(), "give the value of BADDAY_MCP_URL"),
+            ConnectError::BadUrl(_) => Self::usage(error.to_string(), "give the value of BADDAY_MCP_URL"),
             _ => Self::Harness(error.to_string()),
         }
     }

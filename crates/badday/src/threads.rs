@@ -11,7 +11,7 @@ pub fn runtime() -> Result<Runtime, Failure> {
     build(Builder::new_multi_thread())
 }
 
-/// Runs `work` and its tasks on this thread, for calls over stdio. Only this scheduler starts tasks in the order
+/// Runs `work` and its tasks on this thread, for a single trial or connection. Only this scheduler starts tasks in the order
 /// that they were made, and to wake another thread takes longer than all the rest of a call.
 pub fn on_one<T>(work: impl Future<Output = T>) -> Result<T, Failure> {
     tokio::task::block_in_place(|| {

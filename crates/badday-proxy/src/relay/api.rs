@@ -31,7 +31,7 @@ pub(crate) async fn handle(
     base: &str,
     request: Outgoing,
 ) -> Reply {
-    upstream.secrets().learn_headers(&request.headers);
+    upstream.learn_headers(&request.headers);
     upstream.secrets().learn_url(&format!("http://localhost{}", request.target));
     let (name, args) = identify(&proxy.case.world.tools, &request);
     let open = proxy.arrive(&name, args).ok_or(HangUp)?;
@@ -94,7 +94,7 @@ impl ApiCall {
         };
         let sent = self.connection().send(request);
         let (head, body) = sent.await?.into_parts();
-        self.upstream.secrets().learn_headers(&head.headers);
+        self.upstream.learn_headers(&head.headers);
         let (mut start, mut rest) = (BytesMut::new(), body.into_data_stream());
         while start.len() <= MAX_MESSAGE_BYTES && !events::is_stream(&head.headers) {
             let Some(chunk) = rest.next().await else {

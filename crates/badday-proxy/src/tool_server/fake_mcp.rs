@@ -20,10 +20,10 @@ use tokio::sync::broadcast;
 
 use crate::proxy::Proxy;
 use crate::upstream::Outgoing;
-use crate::wire::rpc::{Message, SILENCE_AFTER_CANCELLING};
+use crate::wire::rpc::SILENCE_AFTER_CANCELLING;
 use crate::wire::{MAX_MESSAGE_BYTES, Reply, told};
 
-pub(crate) struct Mcp {
+pub(super) struct Mcp {
     service: StreamableHttpService<Tools, NeverSessionManager>,
     cancelled: broadcast::Sender<Value>,
 }
@@ -54,11 +54,9 @@ impl Mcp {
         }
     }
 
-    pub(super) async fn handle(&self, sent: Outgoing) -> Reply {
+    pub(super) async fn handle(&self, mut sent: Outgoing) -> Reply {
         // Without a session `rmcp` ignores this notice, and the journal would count the late reply as seen.
-        if let Some(notice) = Message::in_body(&sent.extensions, &sent.body)
-            .filter(|it| it.method() == "notifications/cancelled")
-        {
+        if let Some(notice) = sent.parse().filter(|it| it.method() == "notifications/cancelled") {
             let _ = self.cancelled.send(notice.params()["requestId"].clone());
         }
         let (outcome, mut request) = (Outcome::default(), Request::new(Full::new(sent.body)));

@@ -2,7 +2,9 @@
 //!
 //! Nothing that the agent can see here names badday, the case or a fault.
 
+mod bridge;
 mod fake_mcp;
+mod mcp_server;
 mod plain;
 mod routes;
 
@@ -11,11 +13,13 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use tokio::net::TcpListener;
+use tokio_util::sync::DropGuard;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::proxy::Proxy;
-use crate::wire::server;
-pub(crate) use routes::Routes;
+use crate::wire::lines::{LINGER, UnreadableLine};
+use crate::wire::{server, stdio};
+use routes::Routes;
 
 /// Dropping it closes every connection.
 pub struct ToolServer {
@@ -23,8 +27,9 @@ pub struct ToolServer {
     pub mcp: Vec<(String, String)>,
     pub tools_url: Option<String>,
     pub http_url: Option<String>,
-    pub(crate) routes: Arc<Routes>,
+    routes: Arc<Routes>,
     _server: AbortOnDropHandle<()>,
+    _streams: DropGuard,
 }
 
 /// The socket of `--listen`. It stays bound between trials, so that a connection made then waits for the next.
@@ -64,8 +69,19 @@ impl ToolServer {
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
             mcp,
             routes: routes.clone(),
+            _streams: routes.closed.clone().drop_guard(),
             _server: server::serve(listener, move |request| routes.clone().handle(request)),
         })
+    }
+
+    /// Serves one of `mcp` on this process's stdio, until stdin closes. `note` gets the method of each message from the
+    /// client.
+    pub async fn serve_stdio(
+        &self,
+        server: usize,
+        note: impl Fn(&str) + Send + 'static,
+    ) -> Result<(), UnreadableLine> {
+        bridge::serve(self.routes.mcp[server].clone(), (stdio::input(), stdio::output()), LINGER, note).await
     }
 
     /// The variables that tell an agent where its tools are.

@@ -2,31 +2,35 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
-use hyper::header::{HOST, HeaderMap, ORIGIN};
+use hyper::header::{CONNECTION, HOST, HeaderMap, HeaderValue, ORIGIN, UPGRADE};
+use hyper::upgrade::OnUpgrade;
 use hyper::{Request, StatusCode, Uri};
+use hyper_util::rt::TokioIo;
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
 
-use super::fake_mcp::Mcp;
-use super::plain;
+use super::mcp_server::McpServer;
+use super::{bridge, plain};
 use crate::proxy::Proxy;
-use crate::relay::{self, mcp::McpRelay};
+use crate::relay;
 use crate::upstream::{Outgoing, UpstreamBackend};
-use crate::wire::{HangUp, MAX_MESSAGE_BYTES, Reply, told};
+use crate::wire::server::MAX_CONNECTIONS;
+use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, Reply, lines, told};
 
-pub(crate) struct Routes {
+pub(super) struct Routes {
     /// The unguessable start of each path. A fixed address has none.
     prefix: String,
     is_loopback: bool,
     proxy: Arc<Proxy>,
-    pub(super) mcp: Vec<McpServer>,
-}
-
-/// What answers at one MCP address.
-pub(crate) enum McpServer {
-    Fake(Box<Mcp>),
-    Relay(Arc<McpRelay>),
+    pub(super) mcp: Vec<Arc<McpServer>>,
+    /// Limits the connections that have become streams of lines.
+    streams: Arc<Semaphore>,
+    /// Ends those connections.
+    pub(super) closed: CancellationToken,
 }
 
 enum Route<'a> {
@@ -36,40 +40,14 @@ enum Route<'a> {
     Tool(&'a str),
 }
 
-impl McpServer {
-    pub(super) fn name(&self) -> &str {
-        match self {
-            Self::Fake(_) => "tools",
-            Self::Relay(relay) => relay.name(),
-        }
-    }
-}
-
 impl Routes {
     pub(super) fn new(proxy: Arc<Proxy>, prefix: String, is_loopback: bool) -> Arc<Self> {
-        let mcp = match &proxy.upstream {
-            None => vec![McpServer::Fake(Box::new(Mcp::new(proxy.clone())))],
-            Some(upstream) => {
-                let servers =
-                    upstream.servers.spec.servers.iter().enumerate().filter(|(_, server)| server.is_mcp);
-                servers
-                    .map(|(index, _)| McpServer::Relay(McpRelay::new(&proxy, upstream.clone(), index)))
-                    .collect()
-            }
-        };
-        Arc::new(Self { prefix, is_loopback, proxy, mcp })
-    }
-
-    /// `server` is an index into `mcp`.
-    pub(crate) async fn handle_mcp(&self, server: usize, request: Outgoing) -> Reply {
-        match &self.mcp[server] {
-            McpServer::Fake(fake) => fake.handle(request).await,
-            McpServer::Relay(relay) => relay.handle(&self.proxy, request).await,
-        }
+        let (mcp, streams) = (McpServer::all(&proxy), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        Arc::new(Self { prefix, is_loopback, proxy, mcp, streams, closed: CancellationToken::new() })
     }
 
     pub(super) async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Reply {
-        let (head, body) = request.into_parts();
+        let (mut head, body) = request.into_parts();
         let uri = head.uri.clone();
         let path =
             uri.path().strip_prefix(&self.prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'));
@@ -84,6 +62,12 @@ impl Routes {
                 "forbidden",
                 "This host or origin is not allowed.",
             ));
+        }
+        if let (Route::Mcp(server), true) =
+            (&route, head.headers.get(UPGRADE).is_some_and(|it| it == lines::PROTOCOL))
+            && let Some(upgrade) = head.extensions.remove()
+        {
+            return self.serve_lines(self.mcp[*server].clone(), upgrade).await;
         }
         let body = match Limited::new(body, MAX_MESSAGE_BYTES).collect().await {
             Ok(body) => body.to_bytes(),
@@ -103,7 +87,7 @@ impl Routes {
             ..Outgoing::default()
         };
         match route {
-            Route::Mcp(server) => self.handle_mcp(server, onward(query, body)).await,
+            Route::Mcp(server) => self.mcp[server].handle(onward(query, body)).await,
             Route::Api(upstream, server) => {
                 relay::api::handle(
                     &self.proxy,
@@ -117,6 +101,19 @@ impl Routes {
             Route::ToolList => Ok(plain::list(&self.proxy, &method)),
             Route::Tool(tool) => plain::call(&self.proxy, &method, tool, &body).await,
         }
+    }
+
+    /// For `badday connect`. It waits for its replies before it closes the connection, so to close it is to hang up.
+    async fn serve_lines(&self, server: Arc<McpServer>, upgrade: OnUpgrade) -> Reply {
+        let permit = self.streams.clone().acquire_owned().await;
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(async move {
+            let (_permit, stream) = (permit, TokioIo::new(upgrade.await.ok()?));
+            bridge::serve(server, tokio::io::split(stream), Duration::ZERO, |_| {}).await.ok()
+        }));
+        let mut response = wire::empty(StatusCode::SWITCHING_PROTOCOLS);
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("upgrade"));
+        response.headers_mut().insert(UPGRADE, HeaderValue::from_static(lines::PROTOCOL));
+        Ok(response)
     }
 
     fn route<'a>(&'a self, path: &'a str) -> Option<Route<'a>> {

@@ -1,6 +1,6 @@
 //! The user's MCP servers and HTTP API as the pipeline's backend. They cannot predict.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -11,11 +11,13 @@ use badday_core::{
 };
 use badday_redact::Secrets;
 use futures_util::future::BoxFuture;
+use hyper::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderMap, HeaderName};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{ServerError, Servers};
 use crate::secrets::upstream_secrets;
+use crate::wire::headers::{SESSION, VERSION};
 
 pub(crate) struct UpstreamBackend {
     pub(crate) servers: Servers,
@@ -23,12 +25,12 @@ pub(crate) struct UpstreamBackend {
     /// The world's, and those that have passed through in headers and URLs.
     secrets: Mutex<Secrets>,
     /// For each request that a server has now, that server and since when.
-    awaited: Mutex<HashMap<Awaited, (usize, Instant)>>,
+    awaited: Mutex<BTreeMap<Awaited, (usize, Instant)>>,
     /// The servers have had their time.
     given_up: CancellationToken,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Awaited {
     /// A handshake or a list of tools.
     Setup,
@@ -43,6 +45,16 @@ impl UpstreamBackend {
 
     pub(crate) fn secrets(&self) -> MutexGuard<'_, Secrets> {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes any credentials among them.
+    pub(crate) fn learn_headers(&self, headers: &HeaderMap) {
+        let is_usual = |name: &HeaderName| {
+            [ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HOST].contains(name) || name == SESSION || name == VERSION
+        };
+        if !headers.keys().all(is_usual) {
+            self.secrets().learn_headers(headers);
+        }
     }
 
     /// Whether observing needs a handshake on stdio, which the agent should be the first to make.
@@ -120,7 +132,7 @@ impl UpstreamBackend {
         true
     }
 
-    fn awaited(&self) -> MutexGuard<'_, HashMap<Awaited, (usize, Instant)>> {
+    fn awaited(&self) -> MutexGuard<'_, BTreeMap<Awaited, (usize, Instant)>> {
         self.awaited.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

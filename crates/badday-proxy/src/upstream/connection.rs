@@ -8,7 +8,6 @@ use badday_process::{self as process, Monitor};
 use bytes::Bytes;
 use hyper::Method;
 use hyper::header::{CONTENT_LENGTH, HeaderMap};
-use hyper::http::Extensions;
 use tokio::sync::OnceCell;
 
 use super::ServerError;
@@ -42,16 +41,22 @@ pub struct Outgoing {
     pub body: Bytes,
     /// Whether badday sends it for itself, so that nothing meant for the agent may come with the reply.
     pub is_own: bool,
-    /// Holds the body as a `Message`, if it has been parsed.
-    pub extensions: Extensions,
+    /// The body, if it has been parsed.
+    pub message: Option<Message>,
 }
 
 impl Outgoing {
     pub(crate) fn with_message(mut self, message: Message) -> Self {
         self.headers.remove(CONTENT_LENGTH);
         self.body = message.bytes().clone();
-        self.extensions.insert(message);
+        self.message = Some(message);
         self
+    }
+
+    /// Parses the body, unless that has been done.
+    pub(crate) fn parse(&mut self) -> Option<Message> {
+        self.message = self.message.take().or_else(|| Message::parse(self.body.clone()));
+        self.message.clone()
     }
 }
 
@@ -63,7 +68,7 @@ impl Connection {
     pub async fn send(&self, request: Outgoing) -> Result<Response, ServerError> {
         match &self.transport {
             Transport::Stdio(server) => Ok(server.handle(request).await),
-            Transport::Http(client) => client.send(request).await,
+            Transport::Http(client) => Box::pin(client.send(request)).await,
         }
     }
 

@@ -38,7 +38,10 @@ impl Connection {
 
     /// Makes sure that the server is ready for requests.
     pub async fn ensure_handshake(&self) -> Result<(), ServerError> {
-        self.connect().await.map(drop)
+        match self.handshake.initialized() {
+            true => Ok(()),
+            false => Box::pin(self.connect()).await.map(drop),
+        }
     }
 
     pub(super) async fn list_tools(&self) -> Result<Vec<Value>, ServerError> {
@@ -156,7 +159,8 @@ async fn reply_in(response: Response) -> Result<Message, ServerError> {
         }
         return Err(ServerError::StreamEnded);
     }
-    let body = wire::collect(body).await?;
-    let reply = Message::in_body(&head.extensions, &body).filter(Message::is_reply);
-    reply.ok_or_else(|| ServerError::NoMcpReply { status: head.status, excerpt: wire::excerpt(&body) })
+    let (body, message) = Message::collect(&head.extensions, body).await?;
+    message
+        .filter(Message::is_reply)
+        .ok_or_else(|| ServerError::NoMcpReply { status: head.status, excerpt: wire::excerpt(&body) })
 }

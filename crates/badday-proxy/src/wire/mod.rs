@@ -2,9 +2,10 @@
 
 pub mod events;
 pub(crate) mod headers;
-pub(crate) mod lines;
-pub(crate) mod rpc;
+pub mod lines;
+pub mod rpc;
 pub mod server;
+pub(crate) mod stdio;
 pub mod told;
 
 use std::sync::Arc;

@@ -14,7 +14,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::Response;
+use super::{Body, ReadError, Response};
 
 /// The first revision with no handshake. Its requests state it under this key of `_meta`.
 pub const MODERN_REVISION: &str = "2026-07-28";
@@ -38,6 +38,7 @@ pub struct Message(Arc<Fields>);
 struct Fields {
     bytes: Bytes,
     is_json_rpc: bool,
+    is_modern: bool,
     id: Option<Value>,
     method: String,
     params: Value,
@@ -66,7 +67,8 @@ impl Message {
             })?,
             false => parse_json(&bytes).map(|_| Fields::default())?,
         };
-        Some(Self(Arc::new(Fields { bytes, ..fields })))
+        let is_modern = fields.params["_meta"][VERSION_KEY].is_string();
+        Some(Self(Arc::new(Fields { bytes, is_modern, ..fields })))
     }
 
     pub fn error(id: &Value, code: i64, message: &str) -> Self {
@@ -123,7 +125,7 @@ impl Message {
     }
 
     pub fn is_modern(&self) -> bool {
-        self.params()["_meta"][VERSION_KEY].is_string()
+        self.0.is_modern
     }
 
     /// If that changes nothing, the bytes stay as they were sent.
@@ -163,9 +165,13 @@ impl Message {
         response
     }
 
-    /// The message that is the body of a request or a response with these extensions.
-    pub fn in_body(extensions: &Extensions, body: &Bytes) -> Option<Self> {
-        extensions.get().cloned().or_else(|| Self::parse(body.clone()))
+    /// Reads a response's whole body, and gives the message that it is, if any.
+    pub async fn collect(extensions: &Extensions, body: Body) -> Result<(Bytes, Option<Self>), ReadError> {
+        if let Some(message) = extensions.get::<Self>() {
+            return Ok((message.bytes().clone(), Some(message.clone())));
+        }
+        let bytes = super::collect(body).await?;
+        Ok((bytes.clone(), Self::parse(bytes)))
     }
 }
 

@@ -40,7 +40,8 @@ pub fn serve<F: Future<Output = Reply> + Send + 'static>(
             };
             let _ = stream.set_nodelay(true);
             let service = service_fn(handle.clone());
-            connections.spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+            connections
+                .spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades());
         }
     }))
 }

@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use badday_core::Ending;
-use badday_proxy::bridge;
 use badday_proxy::tool_server::{FixedAddress, ToolServer};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio_util::sync::CancellationToken;
@@ -76,9 +75,7 @@ impl ExternalClient {
             let mut is_probe = is_probe.lock().unwrap_or_else(PoisonError::into_inner);
             *is_probe = Some(is_probe.unwrap_or(true) && method == "server/discover");
         };
-        if let Some(Err(error)) =
-            self.stop.run_until_cancelled(bridge::serve(tool_server, server, note)).await
-        {
+        if let Some(Err(error)) = self.stop.run_until_cancelled(tool_server.serve_stdio(server, note)).await {
             return Ending::Outage(error.to_string());
         }
         context.proxy.end_turn(String::new(), false).await;

@@ -14,7 +14,7 @@ mod run;
 mod serve;
 mod shared;
 
-use badday_proxy::bridge;
+use badday_proxy::connect::connect;
 use clap::CommandFactory;
 
 use crate::cli::{Cli, Command};
@@ -37,7 +37,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::List { topic, name } => list::run(topic, name.as_deref()),
         Command::Init(args) => init::run(&args),
         Command::Connect { url } => {
-            threads::on_one(bridge::connect(&url))??;
+            threads::on_one(connect(&url))??;
             Ok(Exit::Success)
         }
         Command::Completions { shell } => {

@@ -40,8 +40,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     let create = || Record::create(args.out.as_deref(), manifest.clone());
     let record = (!args.stdio).then(create).transpose()?;
 
-    let visit = runner.trial(case.clone(), 1);
-    let trial = if args.stdio { threads::on_one(visit)? } else { visit.await };
+    let trial = threads::on_one(runner.trial(case.clone(), 1))?;
     if matches!(runner.agent(), Agent::Client(client) if client.was_probed()) {
         return Ok(Exit::Success);
     }

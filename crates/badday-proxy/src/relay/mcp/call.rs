@@ -131,8 +131,8 @@ impl McpCall {
         let reply = loop {
             let (head, body) = relay.connection().send(request).await?.into_parts();
             if !events::is_stream(&head.headers) {
-                let body = wire::collect(body).await?;
-                let reply = Message::in_body(&head.extensions, &body).filter(Message::is_reply);
+                let (body, message) = Message::collect(&head.extensions, body).await?;
+                let reply = message.filter(Message::is_reply);
                 let (head, _) = self.reply.insert((head, RawReply::Body(body.clone())));
                 match reply {
                     Some(reply) if !head.status.is_server_error() => break reply,
@@ -140,10 +140,10 @@ impl McpCall {
                     _ => return Err(ServerError::bad_reply("a call", &body)),
                 }
             }
-            match self.pass_events(head, body).await? {
+            match Box::pin(self.pass_events(head, body)).await? {
                 Streamed::Reply(reply) => break reply,
                 Streamed::Paused { last_event, retry_ms } => {
-                    request = self.resumption(last_event, retry_ms).await
+                    request = Box::pin(self.resumption(last_event, retry_ms)).await
                 }
             }
         };
@@ -225,12 +225,8 @@ impl McpCall {
             }
         }
         tokio::time::sleep(Duration::from_millis(retry_ms)).await;
-        let mut request = Outgoing {
-            method: Method::GET,
-            body: Bytes::new(),
-            extensions: Default::default(),
-            ..self.request.clone()
-        };
+        let mut request =
+            Outgoing { method: Method::GET, body: Bytes::new(), message: None, ..self.request.clone() };
         request.headers.remove(CONTENT_LENGTH);
         last_event.parse().map(|id| request.headers.insert(headers::LAST_EVENT, id)).ok();
         request

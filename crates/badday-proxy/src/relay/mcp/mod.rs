@@ -2,7 +2,7 @@
 
 mod call;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hyper::{Method, StatusCode};
@@ -33,9 +33,9 @@ pub(crate) struct McpRelay {
 /// The calls that a later request of the agent's can refer to.
 #[derive(Default)]
 struct Calls {
-    open: HashMap<Key, Signals>,
+    open: BTreeMap<Key, Signals>,
     /// Calls whose server closed the stream, for the client to ask for the rest.
-    paused: HashMap<Key, (Signals, oneshot::Sender<(Outgoing, Responder)>)>,
+    paused: BTreeMap<Key, (Signals, oneshot::Sender<(Outgoing, Responder)>)>,
 }
 
 #[derive(Clone, Default)]
@@ -55,12 +55,17 @@ impl McpRelay {
         Arc::new(Self { upstream, server, over: proxy.over.clone(), calls: Mutex::default() })
     }
 
+    /// A server on stdio gets no headers, and its session is kept here.
+    pub(crate) fn needs_headers(&self) -> bool {
+        !self.connection().is_stdio()
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.upstream.servers.spec.servers[self.server].name
     }
 
     pub(crate) async fn handle(self: &Arc<Self>, proxy: &Arc<Proxy>, mut request: Outgoing) -> Reply {
-        self.upstream.secrets().learn_headers(&request.headers);
+        self.upstream.learn_headers(&request.headers);
         let resumed = headers::text(&request.headers, headers::LAST_EVENT);
         if let Some((signals, call)) =
             resumed.and_then(|event| self.calls().paused.remove(&key(&request, event)))
@@ -74,14 +79,12 @@ impl McpRelay {
             let late = proxy.clone();
             let _ = proxy.calls.spawn(async move { late.pipeline.flush().await }).await;
         }
-        let message =
-            Message::in_body(&request.extensions, &request.body).filter(|_| request.method == Method::POST);
+        let message = request.parse().filter(|_| request.method == Method::POST);
         let Some(message) = message else { return self.pass(proxy, request).await };
         if is_batch_with_a_call(&request.body) {
             return Ok(Message::error(&Value::Null, INVALID_REQUEST, "Batches are not supported.")
                 .into_response(StatusCode::BAD_REQUEST));
         }
-        request.extensions.insert(message.clone());
         // An agent that is a service may go on with a session that it began with an earlier trial's process.
         if self.connection().is_stdio()
             && message.is_request()
@@ -131,7 +134,7 @@ impl McpRelay {
         let mut call = McpCall::new(self.clone(), request, message, signals.clone(), Some(responder));
         self.calls().open.insert(key.clone(), signals.clone());
         let (relay, proxy_in_task) = (self.clone(), proxy.clone());
-        proxy.calls.spawn(async move {
+        proxy.calls.spawn(Box::pin(async move {
             let conclusion = proxy_in_task.forward(open, &mut call, &signals.gone).await;
             relay.calls().open.remove(&key);
             if let Some(conclusion) = conclusion {
@@ -145,7 +148,7 @@ impl McpRelay {
                 relay.over.run_until_cancelled(tokio::time::sleep(SILENCE_AFTER_CANCELLING)).await;
             }
             call.dismiss();
-        });
+        }));
         reply.await
     }
 

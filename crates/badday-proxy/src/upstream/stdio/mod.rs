@@ -74,10 +74,10 @@ impl StdioServer {
         }
     }
 
-    async fn post(self: &Arc<Self>, request: Outgoing, session: Option<String>) -> Response {
+    async fn post(self: &Arc<Self>, mut request: Outgoing, session: Option<String>) -> Response {
         let refuse =
             |code, text| Message::error(&().into(), code, text).into_response(StatusCode::BAD_REQUEST);
-        let Some(message) = Message::in_body(&request.extensions, &request.body) else {
+        let Some(message) = request.parse() else {
             return refuse(PARSE_ERROR, "Parse error");
         };
         if message.method().is_empty() && !message.is_reply() {

@@ -1,4 +1,4 @@
-//! This process's stdin and stdout, for the bridge.
+//! This process's stdin and stdout.
 //!
 //! Tokio hands each read and write of these to another thread, which takes longer than all the rest of a relayed
 //! call. A pipe or a socket is waited on like any other here. It stays in blocking mode, which other processes share.
@@ -13,20 +13,21 @@ use rustix::pipe::PIPE_BUF;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-/// The buffer is zeroed for each read, and most messages are short.
-const MOST_READ_BYTES: usize = 8 << 10;
+/// As much as a pipe holds.
+const MOST_READ_BYTES: usize = 64 << 10;
 
-struct Input(Receiver);
+/// With a buffer of its own, since the caller's would have to be zeroed for each read.
+struct Input(Receiver, Box<[u8]>);
 struct Output(Sender);
 
-pub(super) fn input() -> Box<dyn AsyncRead + Send + Unpin> {
+pub(crate) fn input() -> Box<dyn AsyncRead + Send + Unpin> {
     match watch(io::stdin(), Receiver::from_owned_fd_unchecked) {
-        Some(receiver) => Box::new(Input(receiver)),
+        Some(receiver) => Box::new(Input(receiver, vec![0; MOST_READ_BYTES].into())),
         None => Box::new(tokio::io::stdin()),
     }
 }
 
-pub(super) fn output() -> Box<dyn AsyncWrite + Send + Unpin> {
+pub(crate) fn output() -> Box<dyn AsyncWrite + Send + Unpin> {
     match watch(io::stdout(), Sender::from_owned_fd_unchecked) {
         Some(sender) => Box::new(Output(sender)),
         None => Box::new(tokio::io::stdout()),
@@ -52,12 +53,18 @@ fn would_block(outcome: io::Result<()>) -> io::Result<bool> {
 
 impl AsyncRead for Input {
     fn poll_read(self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
-        while would_block(self.0.try_io(|| require_ready(&self.0, PollFlags::IN)))? {
-            ready!(self.0.poll_read_ready(context))?;
+        let Self(pipe, own) = self.get_mut();
+        let (room, mut length) = (&mut own[..buffer.remaining().min(MOST_READ_BYTES)], None);
+        while length.is_none() {
+            ready!(pipe.poll_read_ready(context))?;
+            would_block(pipe.try_io(|| {
+                require_ready(&*pipe, PollFlags::IN)?;
+                let read = *length.insert(rustix::io::read(&*pipe, &mut *room)?);
+                // A short read has emptied the pipe. To tell Tokio so saves asking the system again.
+                if (1..room.len()).contains(&read) { Err(ErrorKind::WouldBlock.into()) } else { Ok(()) }
+            }))?;
         }
-        let room = buffer.initialize_unfilled_to(buffer.remaining().min(MOST_READ_BYTES));
-        let length = rustix::io::read(&self.0, room)?;
-        buffer.advance(length);
+        buffer.put_slice(&room[..length.unwrap_or_default()]);
         Poll::Ready(Ok(()))
     }
 }
