@@ -27,7 +27,7 @@ impl Confinement {
     pub fn become_command(self) -> ExitCode {
         let failure = match kernel::restrict(&self) {
             Ok(()) => Command::new(&self.command[0]).args(&self.command[1..]).exec().to_string(),
-            Err(cause) => cause,
+            Err(cause) => cause.to_string(),
         };
         eprintln!("{NOT_STARTED}: `{}`: {failure}", self.command[0]);
         ExitCode::FAILURE

@@ -44,6 +44,50 @@ fn a_broken_line_or_a_transport_failure_becomes_an_error_and_nothing_is_sent_aga
     }
 }
 
+#[test]
+fn one_connect_process_serves_trial_after_trial_at_a_fixed_address() {
+    let project = Project::with_case("world: billing");
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut connect =
+        project.command(&format!("connect http://{address}/mcp")).stdin(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut replies) =
+        (connect.stdin.take().unwrap(), BufReader::new(connect.stdout.take().unwrap()).lines());
+    let mut ask = |message: Value| {
+        writeln!(input, "{message}").unwrap();
+        serde_json::from_str::<Value>(&replies.next().unwrap().unwrap()).unwrap()
+    };
+    for out in ["first", "second"] {
+        assert_eq!(ask(call("create_refund", refund()))["error"]["code"], -32000);
+        let command = format!("serve case.yaml --listen {address} --out {out}");
+        let mut serve = project.command(&command).stdin(Stdio::piped()).spawn().unwrap();
+        BufReader::new(serve.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        if out == "first" {
+            assert_eq!(ask(initialize("2025-06-18"))["id"], 0);
+        }
+        assert_eq!(ask(call("create_refund", refund()))["result"]["structuredContent"]["id"], "re_2001");
+        serve.stdin.as_mut().unwrap().write_all(b"Done.\n").unwrap();
+        assert!(serve.wait_with_output().unwrap().status.success());
+    }
+    drop(input);
+    assert!(connect.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_call_is_abandoned_when_connect_is_killed() {
+    let live = Live::start("inject: {create_refund: slow_by_2000_ms}");
+    let mut connect =
+        live.project.command(&format!("connect {}", live.mcp_url)).stdin(Stdio::piped()).spawn().unwrap();
+    writeln!(connect.stdin.as_mut().unwrap(), "{}", call("create_refund", refund())).unwrap();
+    live.await_refund().await;
+    connect.kill().unwrap();
+    connect.wait().unwrap();
+    tokio::time::sleep(std::time::Duration::from_millis(2200)).await;
+    let trial = live.finish();
+    let call =
+        trial["journal"].as_array().unwrap().iter().find(|call| call["tool"] == "create_refund").unwrap();
+    assert_eq!(call["told"]["via"], "abandoned");
+}
+
 /// Node gives a child sockets for its stdio, and `socat` gives one for both ways.
 #[test]
 fn a_client_may_send_large_requests_over_a_socket_before_it_reads_any_reply() {
