@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use badday_core::{Call, Effect, Kind, Verdict, Via};
+use badday_core::{Call, Effect, Kind, LazyJson, Verdict, Via};
 use badday_files::terminal::brief;
 use badday_record::TrialRecord;
 use badday_record::text::clean_lines;
@@ -62,11 +62,12 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
         _ => call.seen.iter().any(|seen| seen.stale),
     };
     let pretty = |value: &Value| (!value.is_null()).then(|| text(&pretty_text(value)));
+    let reply = |reply: &LazyJson| reply.large_text().map(text).or_else(|| pretty(reply));
     let full = is_in_full.then(|| {
         json!({
             "args": pretty(&call.args),
-            "reply": pretty(&call.told.body),
-            "upstream": call.upstream.iter().filter_map(|answered| pretty(&answered.reply)).collect::<Vec<_>>(),
+            "reply": reply(&call.told.body),
+            "upstream": call.upstream.iter().filter_map(|answered| reply(&answered.reply)).collect::<Vec<_>>(),
             "changes": DIFF_LIMITS.lines(&call.changes),
             "foreign": DIFF_LIMITS.lines(&call.foreign),
         })

@@ -33,9 +33,14 @@ pub(crate) fn told(call: &Call) -> String {
         brief_value(format_args!("{code}: {message}"), LINE_CHARS * 2) + &delay.unwrap_or_default()
     };
     let late = call.told.delay_ms.map(|delay| format!(", {delay} ms late")).unwrap_or_default();
-    let cut = if body["truncated"] == true { ", truncated" } else { "" };
     match call.told.via {
-        Via::Result => format!("ok{cut}{late}: {}", summary(body)),
+        Via::Result => {
+            let (is_cut, shown) = match body.large_text() {
+                Some(json) => (call.seen.iter().any(|seen| seen.truncated), brief_value(json, LINE_CHARS)),
+                None => (body["truncated"] == true, summary(body)),
+            };
+            format!("ok{}{late}: {shown}", if is_cut { ", truncated" } else { "" })
+        }
         Via::ToolError => error(),
         Via::RpcError => format!("JSON-RPC error, {}", error()),
         Via::Http503 => format!("HTTP 503, {}", error()),
