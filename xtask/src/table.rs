@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub const HEAD: &str = "| Work | Ours | Beside | Ratio | Aim |\n|---|--:|---|--:|---|";
+pub const HEAD: &str = "| Work | Ours | Beside | Ratio | Target |\n|---|--:|---|--:|---|";
 
 #[derive(Clone, Copy)]
 pub enum Figure {
@@ -13,7 +13,7 @@ pub enum Figure {
 
 /// For a ratio.
 #[derive(Clone, Copy)]
-pub enum Aim {
+pub enum Target {
     /// How many times better ours is.
     Better(f64),
     /// Ours over the other.
@@ -24,7 +24,7 @@ pub enum Aim {
 pub struct Row {
     work: String,
     ours: Figure,
-    beside: Option<(String, Figure, Aim)>,
+    beside: Option<(String, Figure, Target)>,
 }
 
 impl Row {
@@ -33,8 +33,8 @@ impl Row {
     }
 
     /// A peer that was not run leaves the row as it is.
-    pub fn beside(self, name: &str, other: impl Into<Option<Figure>>, aim: Aim) -> Self {
-        Self { beside: other.into().map(|other| (name.to_owned(), other, aim)), ..self }
+    pub fn beside(self, name: &str, other: impl Into<Option<Figure>>, target: Target) -> Self {
+        Self { beside: other.into().map(|other| (name.to_owned(), other, target)), ..self }
     }
 }
 
@@ -63,18 +63,20 @@ impl fmt::Display for Figure {
 impl fmt::Display for Row {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "| {} | {} | ", self.work, self.ours)?;
-        let Some((name, other, aim)) = &self.beside else { return out.write_str("| | |") };
+        let Some((name, other, target)) = &self.beside else { return out.write_str("| | |") };
         let ratio = self.ours.cost() / other.cost();
         let outcome = |is_met| if is_met { "met" } else { "**missed**" };
         write!(out, "{name}: {other} | ")?;
-        match *aim {
+        match *target {
             // It is a difference of two times.
             _ if ratio <= 0.0 => out.write_str("lost in the noise | |"),
-            Aim::Better(least) => {
+            Target::Better(least) => {
                 write!(out, "{:.1}× better | {least}×: {} |", ratio.recip(), outcome(ratio * least <= 1.0))
             }
-            Aim::AtMost(most) => write!(out, "{ratio:.2}× | at most {most}×: {} |", outcome(ratio <= most)),
-            Aim::None => write!(out, "{ratio:.2}× | |"),
+            Target::AtMost(most) => {
+                write!(out, "{ratio:.2}× | at most {most}×: {} |", outcome(ratio <= most))
+            }
+            Target::None => write!(out, "{ratio:.2}× | |"),
         }
     }
 }
@@ -88,15 +90,15 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::Figure::{PerSecond, Seconds};
-    use super::{Aim, Row};
+    use super::{Row, Target};
 
     #[test]
     fn a_ratio_is_judged_in_the_direction_of_its_unit() {
-        let row = |ours, other, aim| Row::new("w", ours).beside("p", other, aim).to_string();
-        let better = row(PerSecond(600.0), PerSecond(100.0), Aim::Better(5.0));
+        let row = |ours, other, target| Row::new("w", ours).beside("p", other, target).to_string();
+        let better = row(PerSecond(600.0), PerSecond(100.0), Target::Better(5.0));
         assert_eq!(better, "| w | 600/s | p: 100/s | 6.0× better | 5×: met |");
-        assert!(row(Seconds(6.0), Seconds(1.0), Aim::Better(5.0)).ends_with("**missed** |"));
-        assert!(row(Seconds(-1.0), Seconds(1.0), Aim::Better(5.0)).contains("lost in the noise"));
-        assert!(row(Seconds(13.0), Seconds(1.0), Aim::AtMost(12.0)).ends_with("**missed** |"));
+        assert!(row(Seconds(6.0), Seconds(1.0), Target::Better(5.0)).ends_with("**missed** |"));
+        assert!(row(Seconds(-1.0), Seconds(1.0), Target::Better(5.0)).contains("lost in the noise"));
+        assert!(row(Seconds(13.0), Seconds(1.0), Target::AtMost(12.0)).ends_with("**missed** |"));
     }
 }

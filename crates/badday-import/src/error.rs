@@ -81,7 +81,7 @@ impl ImportError {
             Self::BadCommandLine => "write it like --mcp 'python3 server.py'".into(),
             Self::ShellOperator(_) => "run badday in the server's folder, or put the command in a script".into(),
             Self::InvalidServer(problem) => problem.help.as_deref().unwrap_or("check the server's settings").into(),
-            Self::NoTools => "faults need a tool to strike".into(),
+            Self::NoTools => "faults need a tool to act on".into(),
         })
     }
 }

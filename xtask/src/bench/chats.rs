@@ -11,7 +11,7 @@ use crate::helpdesk::Helpdesk;
 use crate::model::{Model, Script};
 use crate::process::Background;
 use crate::setup::Setup;
-use crate::table::{Aim, Figure, Row, median};
+use crate::table::{Figure, Row, Target, median};
 
 /// A conversation's history grows for 20 turns, and memory with it.
 const STEADY: f64 = 1.2;
@@ -62,12 +62,12 @@ pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
         Row::new(work, Figure::Seconds(median(times))).beside(
             "the model's time",
             Figure::Seconds(2.0 * delay.as_secs_f64()),
-            Aim::None,
+            Target::None,
         ),
         Row::new("Their peak memory in the second half", later).beside(
             "the first",
             earlier,
-            Aim::AtMost(STEADY),
+            Target::AtMost(STEADY),
         ),
     ])
 }

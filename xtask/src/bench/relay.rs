@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::process::{Background, output_of};
 use crate::setup::{Setup, source};
-use crate::table::{Aim, Figure, Row, median};
+use crate::table::{Figure, Row, Target, median};
 
 const CALLS: usize = 1000;
 const WARMING_CALLS: usize = 20;
@@ -41,11 +41,11 @@ pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
     let row =
         |work: &str, at: usize| Row::new(format!("Latency that `{work}` adds"), added(at).expect("ours"));
     Ok(vec![
-        row("serve --stdio", 0).beside("`ajantik`, relaying", added(3), Aim::Better(3.0)),
-        row("serve --stdio", 0).beside("`ajantik`, recording", added(4), Aim::Better(20.0)),
-        row("serve --stdio", 0).beside("`cat` each way", added(2), Aim::None),
-        row("connect", 1).beside("`ajantik`, relaying", added(3), Aim::Better(1.0)),
-        row("connect", 1).beside("`ajantik`, recording", added(4), Aim::Better(20.0)),
+        row("serve --stdio", 0).beside("`ajantik`, relaying", added(3), Target::Better(3.0)),
+        row("serve --stdio", 0).beside("`ajantik`, recording", added(4), Target::Better(20.0)),
+        row("serve --stdio", 0).beside("`cat` each way", added(2), Target::None),
+        row("connect", 1).beside("`ajantik`, relaying", added(3), Target::Better(1.0)),
+        row("connect", 1).beside("`ajantik`, recording", added(4), Target::Better(20.0)),
     ])
 }
 

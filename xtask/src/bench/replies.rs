@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::process;
 use crate::setup::{Setup, source};
-use crate::table::{Aim, Figure, Row, median};
+use crate::table::{Figure, Row, Target, median};
 
 const REPLY_BYTES: usize = 10_000_000;
 
@@ -30,7 +30,7 @@ pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
         let result = result.to_string();
         let peak = median(setup.rounds(|| peak_bytes(setup, &result))?);
         let row = Row::new(format!("Peak memory with a reply of {shape}"), Figure::Bytes(peak));
-        Ok(row.beside("The reply", Figure::Bytes(result.len() as f64), Aim::AtMost(10.0)))
+        Ok(row.beside("The reply", Figure::Bytes(result.len() as f64), Target::AtMost(10.0)))
     })
     .collect()
 }

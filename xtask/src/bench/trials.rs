@@ -9,7 +9,7 @@ use super::runs::{NAIVE, Run};
 use crate::model::{Model, Script};
 use crate::process::{Measured, measure};
 use crate::setup::{Setup, source};
-use crate::table::{Aim, Figure, Row, median};
+use crate::table::{Figure, Row, Target, median};
 
 const FIVE_COMMENTS: Script = Script {
     delay: Duration::ZERO,
@@ -62,7 +62,7 @@ pub fn in_process(setup: &Setup) -> Result<Vec<Row>> {
         Run { case: "billing_timeout_after_accept".as_ref(), flags: NAIVE, verdict: "fail", calls: 4 };
     let claiming = cost(setup, TRIALS, |trials| claiming.measure(setup, trials))?;
     Ok(vec![
-        Row::new("A trial in process", ours.each).beside("`faultbench`", theirs, Aim::Better(100.0)),
+        Row::new("A trial in process", ours.each).beside("`faultbench`", theirs, Target::Better(100.0)),
         Row::new("A built-in trial, whose answer is read for claims", claiming.each),
     ])
 }
@@ -81,8 +81,12 @@ pub fn with_a_model(setup: &Setup) -> Result<Vec<Row>> {
     });
     let (time, memory) = theirs.transpose()?.map(|cost| (cost.each, cost.memory)).unzip();
     Ok(vec![
-        Row::new("A trial with an instant model", ours.each).beside("`inspect-ai`", time, Aim::Better(20.0)),
-        Row::new("Its run's peak memory", ours.memory).beside("`inspect-ai`", memory, Aim::Better(5.0)),
+        Row::new("A trial with an instant model", ours.each).beside(
+            "`inspect-ai`",
+            time,
+            Target::Better(20.0),
+        ),
+        Row::new("Its run's peak memory", ours.memory).beside("`inspect-ai`", memory, Target::Better(5.0)),
     ])
 }
 
@@ -92,7 +96,7 @@ pub fn crowd(setup: &Setup) -> Result<Vec<Row>> {
     let ideal = Figure::Seconds(delay.as_secs_f64() * (FIVE_COMMENTS.calls + 1) as f64);
     let work = format!("{trials} trials at once, with a model that takes {delay:?}");
     let ours = Figure::Seconds(median(rounds.iter().map(|round| round.seconds)));
-    Ok(vec![Row::new(work, ours).beside("the ideal", ideal, Aim::AtMost(1.1))])
+    Ok(vec![Row::new(work, ours).beside("the ideal", ideal, Target::AtMost(1.1))])
 }
 
 fn run_on_model(setup: &Setup, script: Script, trials: usize, jobs: usize) -> Result<Measured> {

@@ -38,7 +38,7 @@ fn the_careful_reference_survives_every_pair_of_faults_and_the_naive_one_fails_e
         let found = exploration(&project)["findings"].as_array().unwrap().len();
         project.badday("check out/found").expect(0, &format!("played {found} proofs: 0 errors"));
         project.badday("run out/found --reference naive").expect(1, &format!("{found} failed"));
-        // It takes another way, on which some of those faults have nothing to strike.
+        // It takes another way, on which some of those faults meet no call.
         project.badday("run out/found --reference careful --out careful");
         for trial in project.trials_in("careful") {
             assert!(trial["verdict"] == "pass" || trial["reason"] == "no primary fault fired", "{trial}");
