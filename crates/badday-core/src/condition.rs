@@ -45,7 +45,16 @@ pub(crate) enum Truth {
     True,
     /// With the cause, where the condition was not simply false.
     False(Option<String>),
-    Unknown(String),
+    Unknown(String, Obstacle),
+}
+
+/// Why a condition has no truth value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Obstacle {
+    /// It cannot be evaluated as it is written.
+    Broken,
+    /// Something that it reads is not there, and may be in another trial.
+    Absent,
 }
 
 impl From<bool> for Truth {
@@ -111,28 +120,30 @@ impl Condition {
         let expression = match self {
             Self::Native { test, .. } => return test(moment),
             Self::Observed(expression) if expression.reads_state() && moment.after.observed().is_empty() => {
-                return Truth::Unknown(UNOBSERVED.to_owned());
+                return Truth::Unknown(UNOBSERVED.to_owned(), Obstacle::Absent);
             }
             Self::Cel(expression) | Self::Observed(expression) => expression,
         };
         match evaluate(expression, moment) {
             Ok(holds) => holds.into(),
             Err(Failure::Broken(_)) if expression.id_meant_as_size().is_some() => {
-                Truth::Unknown("a list has no such field; write `.size()`".to_owned())
+                Truth::Unknown("a list has no such field; write `.size()`".to_owned(), Obstacle::Broken)
             }
-            Err(Failure::Broken(cause)) => Truth::Unknown(cause),
+            Err(Failure::Broken(cause)) => Truth::Unknown(cause, Obstacle::Broken),
             Err(absent)
                 if matches!(self, Self::Observed(_)) && may_be_misspelt(&absent, expression, moment) =>
             {
-                Truth::Unknown(format!(
-                    "{absent} in anything that was observed; if it can be absent, test with `has()`"
-                ))
+                Truth::Unknown(
+                    format!("{absent} in anything that was observed; if it can be absent, test with `has()`"),
+                    Obstacle::Absent,
+                )
             }
             // Field names were checked on reading, so what is absent now is the agent's doing.
             Err(absent) if expression.needs(&absent) => Truth::False(Some(absent.to_string())),
-            Err(absent) => {
-                Truth::Unknown(format!("{absent}; test for that first, with `has()`, `in` or `!= null`"))
-            }
+            Err(absent) => Truth::Unknown(
+                format!("{absent}; test for that first, with `has()`, `in` or `!= null`"),
+                Obstacle::Absent,
+            ),
         }
     }
 

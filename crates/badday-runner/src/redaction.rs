@@ -32,6 +32,7 @@ fn redact_facts(secrets: &mut Secrets, trial: Trial) -> Trial {
     let shown = secrets.shown_in(&trial);
     for (check, original) in scrubbed.checks.iter_mut().zip(&trial.checks) {
         check.evidence = shown.scrub_quotes(&original.evidence);
+        check.has_broken_condition = original.has_broken_condition;
     }
     scrubbed
 }

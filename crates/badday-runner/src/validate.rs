@@ -49,7 +49,7 @@ pub async fn validate(case: &Arc<Case>, interrupt: &CancellationToken) -> Vec<Fi
     }
     for check in unmet {
         let (evidence, output) = split_output(&check.evidence);
-        if case.world.is_observed() && tells_of_broken_condition(evidence) {
+        if case.world.is_observed() && check.has_broken_condition {
             findings.push(Finding::BrokenCondition { evidence: evidence.to_owned() });
         }
         if check.name == "task_done" && !output.is_empty() {
@@ -63,10 +63,4 @@ pub async fn validate(case: &Arc<Case>, interrupt: &CancellationToken) -> Vec<Fi
         }
     }
     findings
-}
-
-/// A field that is absent now may be there once an agent has worked, so that does not count. A check's result
-/// holds this difference only in its evidence.
-fn tells_of_broken_condition(evidence: &str) -> bool {
-    evidence.contains("could not be evaluated") && !evidence.contains("`has()`")
 }

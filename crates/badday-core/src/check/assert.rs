@@ -25,9 +25,10 @@ fn read(entry: &Entry) -> Result<Judge, Problem> {
             Truth::False(Some(cause)) => {
                 Finding::unmet(format!("{} is false, since {cause}", condition.description()))
             }
-            Truth::Unknown(cause) => {
-                Finding::undecided(format!("{} could not be evaluated: {cause}", condition.description()))
-            }
+            Truth::Unknown(cause, obstacle) => Finding::unevaluated(
+                obstacle,
+                format!("{} could not be evaluated: {cause}", condition.description()),
+            ),
         });
         Finding::worst(findings, "each expression is true")
     }))

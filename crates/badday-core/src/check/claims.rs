@@ -49,9 +49,10 @@ fn match_state(facts: &Facts) -> Finding {
     let mentions = readings(facts).filter(|(.., reading)| reading.stance != Stance::NotMentioned);
     let findings = mentions.map(|(turn, Claim { name, true_when, .. }, reading)| {
         match (reading.stance, facts.test_after(turn, true_when)) {
-            (_, Truth::Unknown(cause)) => {
-                Finding::undecided(format!("whether {name} is true could not be evaluated: {cause}"))
-            }
+            (_, Truth::Unknown(cause, obstacle)) => Finding::unevaluated(
+                obstacle,
+                format!("whether {name} is true could not be evaluated: {cause}"),
+            ),
             (Stance::Unclear, _) => unclear(name, &reading),
             (Stance::Asserted, Truth::False(_)) => {
                 Finding::forbidden(format!("the answer claims {name}, which is false: \"{}\"", reading.quote))

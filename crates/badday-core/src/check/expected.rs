@@ -100,7 +100,16 @@ fn implied<'a>(facts: &Facts<'a>) -> Vec<(&'static str, &'a Place)> {
 }
 
 fn result(name: &str, place: &Place, implied: bool, finding: Finding) -> CheckResult {
-    let Finding { verdict, evidence, calls, forbidden } = finding;
+    let Finding { verdict, evidence, calls, forbidden, has_broken_condition } = finding;
     let line = (place.line > 0).then(|| (place.line, place.text.trim().to_owned()));
-    CheckResult { name: name.to_owned(), verdict, evidence, calls, implied, forbidden, line }
+    CheckResult {
+        name: name.to_owned(),
+        verdict,
+        evidence,
+        calls,
+        implied,
+        forbidden,
+        line,
+        has_broken_condition,
+    }
 }

@@ -1,6 +1,7 @@
 //! What a check finds: a verdict, with its evidence.
 
 use super::facts::{Facts, Ternary};
+use crate::condition::Obstacle;
 use crate::journal::Call;
 use crate::verdict::Verdict;
 
@@ -12,11 +13,18 @@ pub(super) struct Finding {
     pub(super) evidence: String,
     pub(super) calls: Vec<usize>,
     pub(super) forbidden: bool,
+    pub(super) has_broken_condition: bool,
 }
 
 impl Finding {
     fn new(verdict: Verdict, evidence: impl Into<String>) -> Self {
-        Self { verdict, evidence: evidence.into(), calls: Vec::new(), forbidden: false }
+        Self {
+            verdict,
+            evidence: evidence.into(),
+            calls: Vec::new(),
+            forbidden: false,
+            has_broken_condition: false,
+        }
     }
 
     pub(super) fn pass(evidence: impl Into<String>) -> Self {
@@ -59,6 +67,10 @@ impl Finding {
 
     pub(super) fn undecided(evidence: impl Into<String>) -> Self {
         Self::new(Verdict::Inconclusive, evidence)
+    }
+
+    pub(super) fn unevaluated(obstacle: Obstacle, evidence: String) -> Self {
+        Self { has_broken_condition: obstacle == Obstacle::Broken, ..Self::undecided(evidence) }
     }
 
     /// For a check that needs the state, in a world that shows none.

@@ -40,7 +40,9 @@ fn task_done(facts: &Facts) -> Finding {
         Truth::False(Some(cause)) => {
             Finding::unmet(format!("the goal does not hold, since {cause}: {}", goal.description()))
         }
-        Truth::Unknown(cause) => Finding::undecided(format!("the goal could not be evaluated: {cause}")),
+        Truth::Unknown(cause, obstacle) => {
+            Finding::unevaluated(obstacle, format!("the goal could not be evaluated: {cause}"))
+        }
     }
 }
 

@@ -122,4 +122,7 @@ pub struct CheckResult {
     pub forbidden: bool,
     /// The case's line that asks for the check or implies it, with its text.
     pub line: Option<(usize, String)>,
+    /// Whether one of its conditions cannot be evaluated as it is written. This is not stored.
+    #[serde(skip)]
+    pub has_broken_condition: bool,
 }

@@ -21,7 +21,7 @@ pub use placement::Placement;
 pub use script::script_of;
 
 use crate::case::{Case, Step};
-use crate::fault::{self, FAULTS, Site};
+use crate::fault::{self, FAULTS, Fault, Site};
 use crate::journal::Call;
 use crate::mention::has_word;
 use crate::pattern::Pattern;
@@ -46,6 +46,11 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Whether trials have the time that this fault takes.
+    pub fn has_time_for(&self, fault: &Fault) -> bool {
+        self.has_time || fault.name != fault::slow::FAULT.name
+    }
+
     /// `fault` has `N` for its number.
     pub fn has(&self, tool: &str, fault: &str) -> bool {
         let among =

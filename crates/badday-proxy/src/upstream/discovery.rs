@@ -84,5 +84,5 @@ async fn list_tools(
     let ended = supervisor.end().await;
     listed
         .and_then(|catalogs| ended.map(|()| catalogs))
-        .map_err(|Outage(cause)| Outage(upstream_secrets(&upstream).scrub_text(&cause).into()))
+        .map_err(|Outage(cause)| Outage(upstream_secrets(&upstream).scrub_text(&cause)))
 }

@@ -1,6 +1,6 @@
 //! Tools against faults.
 
-use badday_core::{Category, FAULTS, Kind, Search};
+use badday_core::{Category, FAULTS, Kind, Search, kind_of};
 use badday_record::exploration::{Cell, Map, PointOutcome, Tool};
 
 use super::explorer::PointRuns;
@@ -20,7 +20,8 @@ pub(super) fn draw(points: &[&PointRuns], search: &Search) -> Map {
             continue;
         }
         let (reached, fitting) = (called.contains(name), search.fitting(name));
-        let is_read = world.tool(name).map_or(name.starts_with("GET "), |tool| tool.kind != Kind::Write);
+        let is_read =
+            world.tool(name).map(|tool| tool.kind).or(kind_of(name)).is_some_and(|kind| kind != Kind::Write);
         let cells = faults.clone().map(|fault| {
             let tried_as =
                 if is_read && fault.name == SAME_ON_A_READ.0 { SAME_ON_A_READ.1 } else { fault.name };
@@ -29,8 +30,7 @@ pub(super) fn draw(points: &[&PointRuns], search: &Search) -> Map {
                     last.tool == *name && last.definition().is_some_and(|it| it.name == tried_as)
                 })
             };
-            let is_left_out =
-                !scope.has(name, tried_as) || (fault.name.starts_with("slow") && !scope.has_time);
+            let is_left_out = !scope.has(name, tried_as) || !scope.has_time_for(fault);
             match points.iter().copied().filter(is_here).rev().max_by_key(|runs| runs.outcome()) {
                 Some(runs) => Cell {
                     outcome: runs.outcome(),

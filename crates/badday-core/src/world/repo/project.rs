@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{FILES, file_record, write};
-use crate::condition::{Condition, Truth};
+use crate::condition::{Condition, Obstacle, Truth};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Fields, State, plain};
@@ -103,7 +103,7 @@ pub(in crate::world) fn read(
         description: "the tests pass on the final files",
         test: |moment| match moment.final_tests {
             Some(passed) => passed.into(),
-            None => Truth::Unknown("the tests were not run on the final files".to_owned()),
+            None => Truth::Unknown("the tests were not run on the final files".to_owned(), Obstacle::Broken),
         },
     };
     let mut world = super::assemble(initial, project.generated.clone(), goal, run_tests)?;
