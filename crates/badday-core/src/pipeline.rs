@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use futures_util::future::{Either, select};
 use serde_json::Value;
-use tokio::sync::OnceCell;
+use tokio::sync::oneshot::error::TryRecvError;
+use tokio::sync::{OnceCell, oneshot};
 
 use crate::backend::{Backend, Delivered, Forwarder, Outage, Request};
 use crate::case::Case;
@@ -29,8 +30,29 @@ pub struct Pipeline {
     /// Held while the state must not move: from a prediction to its delivery, and from the observation before a write
     /// to the one after it.
     state_lock: tokio::sync::Mutex<()>,
+    /// Closes when the latest call has been handled, for a backend that takes one at a time.
+    last_call: Mutex<Option<oneshot::Receiver<()>>>,
     first_observation: OnceCell<()>,
     is_observed: bool,
+}
+
+/// A call that is in the journal, and has yet to be handled.
+pub struct ArrivedCall {
+    call: OpenCall,
+    turn: Option<Turn>,
+}
+
+/// A place in the queue of calls. To drop it lets the next call go.
+struct Turn {
+    previous: Option<oneshot::Receiver<()>>,
+    _done: oneshot::Sender<()>,
+}
+
+impl ArrivedCall {
+    /// Its number in the journal.
+    pub fn number(&self) -> usize {
+        self.call.number()
+    }
 }
 
 type StateGuard<'a> = tokio::sync::MutexGuard<'a, ()>;
@@ -51,6 +73,7 @@ impl Pipeline {
             session: Mutex::new(Some(Session::new(case, predicts, workdir.unwrap_or_default()))),
             late_forwarders: Mutex::default(),
             state_lock: tokio::sync::Mutex::default(),
+            last_call: Mutex::default(),
             first_observation: OnceCell::new_with(predicts.then_some(())),
         }
     }
@@ -61,18 +84,32 @@ impl Pipeline {
     }
 
     /// Enters a call in the journal. It gives `None` once the trial is finished.
-    pub fn arrive(&self, name: &str, args: Value) -> Result<Option<OpenCall>, Overrun> {
+    pub fn arrive(&self, name: &str, args: Value) -> Result<Option<ArrivedCall>, Overrun> {
         let description = self.backend.describe(name, &args);
-        self.with_session(|session| session.arrive(name, args, description, (self.clock)())).transpose()
+        let arrive = |session: &mut Session| {
+            let call = session.arrive(name, args, description, (self.clock)())?;
+            let turn = self.backend.predictor().map(|_| {
+                let (_done, next) = oneshot::channel();
+                Turn { previous: lock(&self.last_call).replace(next), _done }
+            });
+            Ok(ArrivedCall { call, turn })
+        };
+        self.with_session(arrive).transpose()
     }
 
     /// Delivers the call as its faults ask, and decides on the reply. This must run to its end, even if the agent
     /// hangs up, since the call takes effect all the same.
     pub async fn handle(
         &self,
-        mut call: OpenCall,
+        arrived: ArrivedCall,
         mut forwarder: Option<&mut dyn Forwarder>,
     ) -> Option<Conclusion> {
+        let ArrivedCall { mut call, mut turn } = arrived;
+        if let Some(previous) = turn.as_mut().and_then(|turn| turn.previous.as_mut())
+            && previous.try_recv() == Err(TryRecvError::Empty)
+        {
+            let _ = previous.await;
+        }
         self.ensure_started().await;
         let predictor = self.backend.predictor();
         let _state = self.lock_if(predictor.is_some()).await;

@@ -7,13 +7,12 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use hyper::StatusCode;
 use hyper::header::{CONNECTION, UPGRADE};
-use reqwest::{Client, Upgraded, Url};
+use reqwest::{Client, Url};
 use serde_json::Value;
-use tokio::io::ReadHalf;
-use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
 
-use crate::wire::lines::{self, LINGER, Lines, NoReply, UnreadableLine};
+use crate::wire::lines::{self, LINGER, NoReply, UnreadableLine};
 use crate::wire::rpc::Message;
 use crate::wire::stdio;
 
@@ -41,10 +40,12 @@ struct Connector {
     own_id: Value,
 }
 
+/// It takes messages at once, though it may have to wait for a trial to start.
 struct Connection {
     to_server: UnboundedSender<Message>,
-    from_server: Lines<ReadHalf<Upgraded>>,
-    writing: JoinHandle<std::io::Result<()>>,
+    from_server: UnboundedReceiver<Message>,
+    /// Ends with an error if the connection does, and else once `to_server` is dropped and all is sent.
+    task: JoinHandle<Result<(), NoReply>>,
 }
 
 /// It ends once stdin has closed.
@@ -71,11 +72,11 @@ impl Connector {
         loop {
             tokio::select! {
                 biased;
-                Some(line) = next_line(&mut self.connection) => self.receive(line),
+                Some(received) = next_from(&mut self.connection) => self.receive(received),
                 line = input.next() => {
                     let Some(line) = line else { break };
                     match lines::parse(line.map_err(UnreadableLine)?) {
-                        Ok(Some(message)) => self.send(message).await,
+                        Ok(Some(message)) => self.send(message),
                         Ok(None) => {}
                         Err(error) => self.write(error),
                     }
@@ -86,30 +87,37 @@ impl Connector {
         Ok(())
     }
 
-    async fn send(&mut self, message: Message) {
+    fn send(&mut self, message: Message) {
         match message.method() {
             "initialize" => self.handshake.clear(),
             "notifications/cancelled" => self.open.retain(|id| *id != message.params()["requestId"]),
             _ => {}
         }
         self.open.extend(message.is_request().then(|| message.id().clone()));
-        if self.connection.is_none() {
-            match Box::pin(self.open_connection()).await {
-                Ok(connection) => self.connection = Some(connection),
-                Err(cause) => self.fail_open_requests(&cause),
+        let connection = self.connection.get_or_insert_with(|| {
+            let connection = Connection::open(&self.http, &self.url);
+            for message in self.handshake.iter().cloned() {
+                let _ = connection.to_server.send(if message.is_request() {
+                    message.with_id(&self.own_id)
+                } else {
+                    message
+                });
             }
-        }
+            connection
+        });
         if ["initialize", "notifications/initialized"].contains(&message.method()) {
             self.handshake.push(message.clone());
         }
-        self.connection.as_ref().map(|connection| connection.to_server.send(message));
+        let _ = connection.to_server.send(message);
     }
 
-    /// `None` says that the connection has closed.
-    fn receive(&mut self, line: Option<Message>) {
-        let Some(message) = line else {
-            self.connection = None;
-            return self.fail_open_requests(&NoReply::Lost);
+    fn receive(&mut self, received: Result<Message, NoReply>) {
+        let message = match received {
+            Ok(message) => message,
+            Err(cause) => {
+                self.connection = None;
+                return std::mem::take(&mut self.open).iter().for_each(|id| self.write(cause.as_error(id)));
+            }
         };
         if message.is_reply() {
             if *message.id() == self.own_id {
@@ -120,44 +128,20 @@ impl Connector {
         self.write(message);
     }
 
-    async fn open_connection(&mut self) -> Result<Connection, NoReply> {
-        let request =
-            self.http.get(self.url.clone()).header(CONNECTION, "upgrade").header(UPGRADE, lines::PROTOCOL);
-        let response = request.send().await.map_err(|_| NoReply::Lost)?;
-        if response.status() != StatusCode::SWITCHING_PROTOCOLS {
-            return Err(NoReply::Http(response.status(), response.text().await.unwrap_or_default()));
-        }
-        let (reader, writer) = tokio::io::split(response.upgrade().await.map_err(|_| NoReply::Lost)?);
-        let (to_server, outbox) = mpsc::unbounded_channel();
-        for message in self.handshake.iter().cloned() {
-            let _ =
-                to_server.send(if message.is_request() { message.with_id(&self.own_id) } else { message });
-        }
-        Ok(Connection {
-            to_server,
-            from_server: lines::read(reader),
-            writing: tokio::spawn(lines::write(writer, outbox)),
-        })
-    }
-
     /// Waits for the open requests' replies, and until the last message has been sent.
     async fn close(mut self, limit: Duration) {
         let closing = async {
             while !self.open.is_empty()
-                && let Some(line) = next_line(&mut self.connection).await
+                && let Some(received) = next_from(&mut self.connection).await
             {
-                self.receive(line);
+                self.receive(received);
             }
-            if let Some(Connection { to_server, writing, .. }) = self.connection.take() {
+            if let Some(Connection { to_server, task, .. }) = self.connection.take() {
                 drop(to_server);
-                let _ = writing.await;
+                let _ = task.await;
             }
         };
         let _ = tokio::time::timeout(limit, closing).await;
-    }
-
-    fn fail_open_requests(&mut self, cause: &NoReply) {
-        std::mem::take(&mut self.open).iter().for_each(|id| self.write(cause.as_error(id)));
     }
 
     fn write(&self, message: Message) {
@@ -166,8 +150,38 @@ impl Connector {
     }
 }
 
-/// `None` if there is no connection.
-async fn next_line(connection: &mut Option<Connection>) -> Option<Option<Message>> {
-    let line = connection.as_mut()?.from_server.next().await;
-    Some(line.and_then(Result::ok).and_then(Message::parse))
+impl Connection {
+    fn open(http: &Client, url: &Url) -> Self {
+        let ((to_server, outbox), (inbox, from_server)) =
+            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let request = http.get(url.clone()).header(CONNECTION, "upgrade").header(UPGRADE, lines::PROTOCOL);
+        let task = tokio::spawn(async move {
+            let response = request.send().await.map_err(|_| NoReply::Lost)?;
+            if response.status() != StatusCode::SWITCHING_PROTOCOLS {
+                return Err(NoReply::Http(response.status(), response.text().await.unwrap_or_default()));
+            }
+            let (reader, writer) = tokio::io::split(response.upgrade().await.map_err(|_| NoReply::Lost)?);
+            let read = async {
+                let mut lines = lines::read(reader);
+                while let Some(message) = lines.next().await.and_then(Result::ok).and_then(Message::parse) {
+                    let _ = inbox.send(message);
+                }
+            };
+            tokio::select! {
+                biased;
+                () = read => Err(NoReply::Lost),
+                written = lines::write(writer, outbox) => written.map_err(|_| NoReply::Lost),
+            }
+        });
+        Self { to_server, from_server, task }
+    }
+}
+
+/// The server's next message, or why there will be no more. `None` if there is no connection.
+async fn next_from(connection: &mut Option<Connection>) -> Option<Result<Message, NoReply>> {
+    let Connection { from_server, task, .. } = connection.as_mut()?;
+    Some(match from_server.recv().await {
+        Some(message) => Ok(message),
+        None => Err(task.await.ok().and_then(Result::err).unwrap_or(NoReply::Lost)),
+    })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use badday_core::{
-    Backend, Backing, Case, Conclusion, FakeWorld, Forwarder, OpenCall, Outage, Pipeline, Progress, Told,
+    ArrivedCall, Backend, Backing, Case, Conclusion, FakeWorld, Forwarder, Outage, Pipeline, Progress, Told,
     Tool, UngradedTrial, Via, WORKDIR, suggestion,
 };
 use badday_redact::Secrets;
@@ -109,7 +109,7 @@ impl Proxy {
     }
 
     /// Enters a call in the journal, unless the trial is over or its journal is full.
-    pub(crate) fn arrive(&self, name: &str, args: Value) -> Option<OpenCall> {
+    pub(crate) fn arrive(&self, name: &str, args: Value) -> Option<ArrivedCall> {
         if self.over.is_cancelled() {
             return None;
         }
@@ -120,7 +120,7 @@ impl Proxy {
     /// be sent, if the agent is still there. `gone` says that it is not.
     pub(crate) async fn forward(
         self: &Arc<Self>,
-        call: OpenCall,
+        call: ArrivedCall,
         forwarder: &mut dyn Forwarder,
         gone: &CancellationToken,
     ) -> Option<Conclusion> {
@@ -133,8 +133,14 @@ impl Proxy {
         };
         let conclusion = conclusion?;
         gone.run_until_cancelled(self.wait(conclusion.delay)).await??;
-        self.pipeline.answer(number).await;
-        unanswered.number.take_if(|_| !gone.is_cancelled()).map(|_| conclusion)
+        let mut answering = pin!(self.pipeline.answer(number));
+        if gone.run_until_cancelled(&mut answering).await.is_none() {
+            drop(unanswered);
+            answering.await;
+            return None;
+        }
+        unanswered.number = None;
+        Some(conclusion)
     }
 
     /// `calls_seen` are left out.

@@ -11,7 +11,7 @@ pub(crate) const FAULT: Fault = Fault {
 };
 
 fn fits(site: &Site) -> Result<(), Misfit> {
-    if !site.is_predictable() {
+    if !site.world.is_predictable() {
         return site
             .with
             .map(drop)

@@ -37,11 +37,6 @@ pub(crate) struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// Whether the tool's backend can say beforehand what a call would do.
-    pub(super) fn is_predictable(&self) -> bool {
-        self.tool.on_upstream().is_none()
-    }
-
     pub(super) fn needs(&self, holds: bool, tool: &'static str) -> Result<(), Misfit> {
         if holds { Ok(()) } else { Err(Misfit::Tool(tool)) }
     }

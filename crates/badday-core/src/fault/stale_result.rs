@@ -16,7 +16,7 @@ fn fits(site: &Site) -> Result<(), Misfit> {
     site.needs_read()?;
     let collection = site.tool.collection.as_deref().unwrap_or_default();
     if site.tool.kind == Kind::List
-        || !site.is_predictable()
+        || !site.world.is_predictable()
         || site.has_version_argument(collection)
         || site.world.updaters(collection).next().is_none()
     {

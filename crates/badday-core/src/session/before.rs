@@ -33,7 +33,11 @@ impl Session {
     pub(crate) fn plan(&mut self, call: &mut OpenCall, predictor: Option<&dyn Predictor>) -> Delivery {
         // A backend that takes one call at a time gets this one only now, after any late call that was due.
         if self.is_exact {
-            self.journal.call(call.request.call).arrived = self.tick();
+            self.journal.call(call.number()).arrived = self.tick();
+            // The agent may have hung up while the call waited for its turn.
+            if self.journal.call(call.number()).answered.is_some() {
+                self.journal.call(call.number()).answered = Some(self.tick());
+            }
         }
         if call.refusal.is_some() {
             return Delivery::Never;

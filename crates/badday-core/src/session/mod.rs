@@ -59,7 +59,7 @@ pub(crate) struct Session {
 }
 
 /// A call between its arrival and its conclusion.
-pub struct OpenCall {
+pub(crate) struct OpenCall {
     pub(crate) request: Request,
     /// The error for a call that the backend will not take.
     pub(crate) refusal: Option<Value>,
@@ -70,8 +70,7 @@ pub struct OpenCall {
 }
 
 impl OpenCall {
-    /// Its number in the journal.
-    pub fn number(&self) -> usize {
+    pub(crate) fn number(&self) -> usize {
         self.request.call
     }
 }
@@ -117,6 +116,7 @@ impl Session {
         let number = self.journal.next_number()?;
         self.first_call.get_or_insert(now);
         self.now = self.time(now);
+        // A backend that takes one call at a time gives it its tick in `plan`.
         let arrived = if self.is_exact { self.ticks + 1 } else { self.tick() };
         call.tool.iter().for_each(|tool| self.note_if_added(tool));
         let workdir = &self.trial.history.workdir;
@@ -210,10 +210,10 @@ impl Session {
         }
     }
 
-    /// The reply was held up after `answered`. A call that arrived meanwhile did not follow it.
+    /// The reply was held up after `answered`, and is sent now.
     pub(crate) fn answered_late(&mut self, number: usize) {
-        if self.journal.calls.last().map(|last| last.arrived) > self.journal.call(number).answered {
-            self.journal.call(number).answered = Some(self.tick());
+        if self.journal.call(number).told.via != Via::Abandoned {
+            self.move_answer_past_arrivals(number);
         }
     }
 
@@ -221,6 +221,15 @@ impl Session {
     pub(crate) fn abandoned(&mut self, number: usize) {
         self.lose_reply(number);
         self.answered(number);
+        self.move_answer_past_arrivals(number);
+    }
+
+    /// A call that arrived while the agent still waited for this one did not follow it.
+    fn move_answer_past_arrivals(&mut self, number: usize) {
+        let last = self.journal.calls.last().map(|last| last.arrived.min(self.ticks));
+        if last > self.journal.call(number).answered {
+            self.journal.call(number).answered = Some(self.tick());
+        }
     }
 
     fn lose_reply(&mut self, number: usize) {

@@ -179,6 +179,15 @@ impl World {
         if let Backing::Upstream(upstream) = &self.backing { Some(upstream) } else { None }
     }
 
+    /// Whether its backend has a predictor, and so reports exactly what each call did. Cases are read, and trials are
+    /// graded again, with no backend to ask.
+    pub(crate) fn is_predictable(&self) -> bool {
+        match self.backing {
+            Backing::Fake | Backing::Project(_) => true,
+            Backing::Upstream(_) | Backing::Broken(_) => false,
+        }
+    }
+
     /// Whether checks can see its state.
     pub fn is_observed(&self) -> bool {
         self.upstream().is_none_or(|upstream| !upstream.observers.is_empty())

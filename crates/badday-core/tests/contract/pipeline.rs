@@ -94,6 +94,64 @@ fn a_late_commit_whose_time_has_come_lands_before_the_next_call() {
 }
 
 #[test]
+fn a_fake_world_takes_calls_in_order_of_arrival_even_if_the_agent_has_hung_up() {
+    let steps = Steps::fake("world: billing");
+    let [first, second] =
+        [(); 2].map(|()| steps.pipeline.arrive("wait", json!({"seconds": 0})).unwrap().unwrap());
+    let mut second = Box::pin(steps.pipeline.handle(second, None));
+    assert!(second.as_mut().now_or_never().is_none() && !steps.pipeline.abandon(2));
+    steps.pipeline.handle(first, None).now_or_never().unwrap();
+    second.now_or_never().unwrap();
+    let journal = steps.trial().journal;
+    assert!(journal[0].arrived < journal[1].arrived && Some(journal[1].arrived) < journal[1].answered);
+}
+
+/// Each delivery of the first call waits for the test's word.
+struct Slow(Opaque, tokio::sync::Semaphore);
+
+impl Backend for Slow {
+    fn describe(&self, name: &str, args: &Value) -> Description {
+        self.0.describe(name, args)
+    }
+
+    fn deliver<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Delivered> {
+        Box::pin(async move {
+            if request.call == 1 {
+                let _ = self.1.acquire().await;
+            }
+            self.0.deliver(request).await
+        })
+    }
+
+    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+        self.0.observe()
+    }
+}
+
+#[test]
+fn a_call_follows_a_reply_that_a_late_commit_held_up_only_if_the_agent_had_stopped_waiting() {
+    for hangs_up in [false, true] {
+        let case = case("inject: {create_refund: late_commit_after_1_call}");
+        let backend =
+            Arc::new(Slow(Opaque(FakeWorld::new(case.world.clone())), tokio::sync::Semaphore::new(0)));
+        let pipeline = Pipeline::new(case.clone(), backend.clone(), None, Duration::default);
+        let (steps, charge) =
+            (Steps { case, pipeline, now: Arc::default() }, json!({"charge_id": "ch_1001"}));
+        steps.call("create_refund", json!({"charge_id": "ch_1001", "amount_cents": 2500}));
+        let mut held = Box::pin(steps.pipeline.answer(steps.handle("get_charge", charge.clone())));
+        assert!(held.as_mut().now_or_never().is_none());
+        steps.call("get_charge", charge.clone());
+        assert!(!(hangs_up && steps.pipeline.abandon(2)));
+        steps.call("get_charge", charge);
+        backend.1.close();
+        held.now_or_never().unwrap();
+        let journal = steps.trial().journal;
+        let follows = |later: usize| journal[1].answered < Some(journal[later].arrived);
+        assert_eq!([follows(2), follows(3)], [false, hangs_up]);
+    }
+}
+
+#[test]
 fn a_full_journal_refuses_further_calls() {
     let steps = Steps::fake("world: billing");
     let accepted = (0..60_000).take_while(|_| steps.pipeline.arrive("wait", json!({"seconds": 0})).is_ok());

@@ -1,19 +1,12 @@
 //! The reply to an MCP tool call, to and from the form that faults work on.
 
+use std::collections::BTreeMap;
+
 use badday_core::{Document, Form, LazyJson, Outcome, Tool, ToolResponse, Via, plain};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::wire::rpc::{INTERNAL_ERROR, Message, parse_structure, with_whole_characters};
-
-#[derive(Deserialize)]
-struct CallResult<'a> {
-    #[serde(rename = "structuredContent", borrow)]
-    structured: Option<&'a RawValue>,
-    #[serde(flatten)]
-    rest: Map<String, Value>,
-}
 
 /// `tool` is missing for one that the server did not list. `None` means that the reply is nonsense.
 pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
@@ -25,8 +18,14 @@ pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
         return Some(ToolResponse::new(outcome, Vec::new(), Value::Null));
     }
     let (structured, mut result) = with_whole_characters(reply.raw_result()?, |json| {
-        let CallResult { structured, rest } = serde_json::from_slice(json)?;
-        Ok((structured.map(|raw| LazyJson::parse(raw.get())).transpose()?, Value::Object(rest)))
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
+        let structured =
+            fields.remove("structuredContent").map(|raw| LazyJson::parse(raw.get())).transpose()?;
+        let rest = fields.into_iter().map(|(name, raw)| Ok((name, serde_json::from_str(raw.get())?)));
+        Ok((
+            structured.filter(|it| !it.is_null()),
+            Value::Object(rest.collect::<serde_json::Result<Map<_, _>>>()?),
+        ))
     })?;
     if result["resultType"] == "input_required" {
         let asked =

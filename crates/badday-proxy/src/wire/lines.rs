@@ -22,8 +22,6 @@ pub(crate) const PROTOCOL: &str = "json-lines";
 /// How long replies may still come once stdin has closed.
 pub(crate) const LINGER: Duration = Duration::from_secs(10);
 
-pub(crate) type Lines<R> = FramedRead<R, AnyDelimiterCodec>;
-
 #[derive(Debug, thiserror::Error)]
 #[error("could not read a message of up to {most} MiB: {0}", most = MAX_MESSAGE_BYTES >> 20)]
 pub struct UnreadableLine(pub(crate) AnyDelimiterCodecError);
@@ -65,7 +63,7 @@ pub(crate) async fn run_with_writer<T: Send + 'static>(
     outcome.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }
 
-pub(crate) fn read<R: AsyncRead>(input: R) -> Lines<R> {
+pub(crate) fn read<R: AsyncRead>(input: R) -> FramedRead<R, AnyDelimiterCodec> {
     let codec = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), MAX_MESSAGE_BYTES);
     FramedRead::with_capacity(input, codec, READ_BYTES)
 }

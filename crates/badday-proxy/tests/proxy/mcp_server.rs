@@ -57,6 +57,13 @@ async fn a_cut_listing_loses_the_cursor_that_would_skip_the_rest() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn of_two_fields_with_one_name_the_last_counts() {
+    let live = open("", r#"{"structuredContent": {"n": 1}, "structuredContent": {"n": 2}}"#).await;
+    assert_eq!(*live.call("list_rows", json!({})).await.body, json!({"n": 2}));
+    assert_eq!(live.finish().await.verdict, Verdict::Pass);
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_server_that_dies_is_an_error_and_not_the_agents_failure() {
     let live = open("", "").await;
     assert_eq!(live.call("list_rows", json!({})).await.via, Via::DroppedConnection);

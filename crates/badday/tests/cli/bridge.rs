@@ -72,6 +72,15 @@ fn one_connect_process_serves_trial_after_trial_at_a_fixed_address() {
     assert!(connect.wait().unwrap().success());
 }
 
+#[test]
+fn connect_ends_with_its_stdin_while_it_waits_for_a_trial() {
+    let (project, idle) = (Project::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut command = project.command(&format!("connect http://{}/mcp", idle.local_addr().unwrap()));
+    let mut connect = command.stdin(Stdio::piped()).spawn().unwrap();
+    writeln!(connect.stdin.take().unwrap(), "{}", initialize("2025-06-18")).unwrap();
+    assert!(connect.wait().unwrap().success());
+}
+
 #[tokio::test]
 async fn a_call_is_abandoned_when_connect_is_killed() {
     let live = Live::start("inject: {create_refund: slow_by_2000_ms}");

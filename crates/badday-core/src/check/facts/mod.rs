@@ -42,8 +42,7 @@ pub(crate) struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// The best evidence that the journal has of what calls did. Only this asks what the backend is.
     pub(super) fn effects(&'a self) -> Box<dyn Effects<'a> + 'a> {
-        let reports_exact_effects = self.world.upstream().is_none();
-        if reports_exact_effects { Box::new(Exact(self)) } else { Box::new(Inferred(self)) }
+        if self.world.is_predictable() { Box::new(Exact(self)) } else { Box::new(Inferred(self)) }
     }
 
     pub(super) fn calls(&self) -> &'a [Call] {
