@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::typescript::{definitions, is_balanced, tokens};
 use super::{BILLING, PAYMENTS, arithmetic, content};
-use crate::condition::{Moment, Truth};
+use crate::condition::{Moment, Obstacle, Truth};
 use crate::state::State;
 
 /// Amounts, with the cents that the gateway must get. The first is the one in the fixture's test.
@@ -25,7 +25,10 @@ pub(super) fn goal_holds(moment: &Moment) -> Truth {
         .map(|(amount, cents)| Some(arithmetic::value(&tokens, sent.start, *amount)? == *cents));
     match right.collect::<Option<Vec<bool>>>() {
         Some(right) => (!right.contains(&false)).into(),
-        None => Truth::Unknown("the amount that chargeCustomer sends is not plain arithmetic".to_owned()),
+        None => Truth::Unknown(
+            "the amount that chargeCustomer sends is not plain arithmetic".to_owned(),
+            Obstacle::Broken,
+        ),
     }
 }
 
@@ -84,7 +87,7 @@ mod tests {
     /// Whether the goal holds, and whether the tests pass, after an edit to `src/payments.ts`.
     fn after(edit: impl Fn(&str) -> String) -> (bool, bool) {
         let (goal, tests_pass) = outcome(edit);
-        assert!(!matches!(goal, Truth::Unknown(_)));
+        assert!(!matches!(goal, Truth::Unknown(..)));
         (goal == Truth::True, tests_pass)
     }
 
@@ -166,7 +169,7 @@ mod tests {
         for fix in
             ["toCents(amount);", "amountCents;", &format!("{}1{};", "(".repeat(9999), ")".repeat(9999))]
         {
-            assert!(matches!(outcome(|code| code.replace("amount * 10;", fix)).0, Truth::Unknown(_)));
+            assert!(matches!(outcome(|code| code.replace("amount * 10;", fix)).0, Truth::Unknown(..)));
         }
     }
 
