@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::journal::Call;
-use crate::state::leaves;
 
 /// The journal is held in memory, so a trial that passes either limit is stopped.
 const MAX_CALLS: usize = 50_000;
@@ -85,5 +84,10 @@ impl Journal {
 }
 
 fn size(value: &Value) -> usize {
-    leaves(value).map(|leaf| size_of::<Value>() + leaf.as_str().map_or(0, str::len)).sum()
+    match value {
+        Value::Array(items) => items.iter().map(size).sum(),
+        Value::Object(fields) => fields.values().map(size).sum(),
+        Value::Null => 0,
+        leaf => size_of::<Value>() + leaf.as_str().map_or(0, str::len),
+    }
 }

@@ -1,16 +1,18 @@
 //! Serves one MCP server as JSON-RPC lines: on this process's stdio, or on a connection from `badday connect`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::{AbortHandle, Abortable, Aborted, BoxFuture, Either, abortable, select};
+use futures_util::stream::FuturesUnordered;
 use futures_util::{StreamExt, TryStreamExt};
 use hyper::Method;
 use hyper::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc::{self, UnboundedSender};
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinSet;
 
 use super::mcp_server::McpServer;
 use crate::upstream::Outgoing;
@@ -51,52 +53,82 @@ async fn read_in(
     note: impl Fn(&str),
 ) -> Result<(), UnreadableLine> {
     let mut lines = lines::read(input);
-    let (mut exchanges, mut listeners) = (JoinSet::new(), JoinSet::new());
-    let mut open: BTreeMap<String, (AbortHandle, bool)> = BTreeMap::new();
-    while let Some(line) = lines.next().await {
+    let (mut exchanges, mut listeners) = (Exchanges::default(), JoinSet::new());
+    while let Some(line) = exchanges.run_until(lines.next()).await {
         let message = lines::parse(line.map_err(UnreadableLine)?).unwrap_or_else(|error| {
             bridge.write(&error);
             None
         });
-        while exchanges.try_join_next().is_some() {}
-        open.retain(|_, (exchange, _)| !exchange.is_finished());
         match message.inspect(|message| note(message.method())) {
             Some(message) if message.method() == "notifications/cancelled" => {
+                let request = exchanges.abort(&message.params()["requestId"]);
                 // From revision 2026-07-28, only closing the request cancels it.
-                let Some((exchange, is_modern)) = open.remove(&message.params()["requestId"].to_string())
-                else {
-                    continue;
-                };
-                exchange.abort();
-                if !is_modern {
-                    bridge.clone().exchange(message).await;
+                if request.is_some_and(|request| !request.is_modern()) {
+                    exchanges.run_until(Box::pin(bridge.clone().exchange(message))).await;
                 }
             }
             Some(message) if message.is_request() && message.method() != "initialize" => {
-                let (id, is_modern) = (message.id().to_string(), message.is_modern());
-                open.insert(id, (exchanges.spawn(Box::pin(bridge.clone().exchange(message))), is_modern));
+                let exchange = bridge.clone().exchange(message.clone());
+                exchanges.start(message, Box::pin(exchange));
             }
             // What follows these must not overtake them.
             Some(message) => {
                 let opens_session = message.method() == "notifications/initialized";
-                bridge.clone().exchange(message).await;
+                exchanges.run_until(Box::pin(bridge.clone().exchange(message))).await;
                 opens_session.then(|| listeners.spawn(bridge.clone().listen()));
             }
             None => {}
         }
     }
-    let _ = tokio::time::timeout(linger, async { while exchanges.join_next().await.is_some() {} }).await;
+    let _ = tokio::time::timeout(linger, exchanges.running.count()).await;
     Ok(())
 }
 
+/// The requests that await a reply. They run in the task that reads them, and so start in the order that they came.
+#[derive(Default)]
+struct Exchanges {
+    running: FuturesUnordered<Abortable<BoxFuture<'static, Message>>>,
+    requests: Vec<(Message, AbortHandle)>,
+}
+
+impl Exchanges {
+    fn start(&mut self, request: Message, exchange: BoxFuture<'static, Message>) {
+        let (exchange, handle) = abortable(exchange);
+        self.running.push(exchange);
+        self.requests.push((request, handle));
+    }
+
+    /// Gives the request, if it was still open.
+    fn abort(&mut self, id: &Value) -> Option<Message> {
+        let (request, handle) =
+            self.requests.remove(self.requests.iter().rposition(|(it, _)| it.id() == id)?);
+        handle.abort();
+        Some(request)
+    }
+
+    async fn run_until<T>(&mut self, mut work: impl Future<Output = T> + Unpin) -> T {
+        loop {
+            match select(&mut work, self.running.next()).await {
+                Either::Left((result, _)) => return result,
+                Either::Right((None, _)) => return work.await,
+                Either::Right((Some(Ok(answered)), _)) => {
+                    self.requests.retain(|(it, _)| it.id() != answered.id())
+                }
+                Either::Right((Some(Err(Aborted)), _)) => {}
+            }
+        }
+    }
+}
+
 impl Bridge {
-    async fn exchange(self: Arc<Self>, message: Message) {
+    /// Gives the message back once it has been answered.
+    async fn exchange(self: Arc<Self>, message: Message) -> Message {
         let headers = self.headers_for(&message);
         let request =
             Outgoing { method: Method::POST, headers, ..Outgoing::default() }.with_message(message.clone());
         let reply = self.reply_in(self.server.handle(request).await).await;
         if !message.is_request() {
-            return;
+            return message;
         }
         let reply = reply.unwrap_or_else(|cause| cause.as_error(message.id()));
         if ["initialize", "tools/list"].contains(&message.method()) {
@@ -104,6 +136,7 @@ impl Bridge {
         }
         // An error about the request as a whole has no id, and the client would wait for ever.
         self.write(&reply.with_id(message.id()));
+        message
     }
 
     fn headers_for(&self, message: &Message) -> HeaderMap {

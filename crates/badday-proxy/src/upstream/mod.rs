@@ -154,6 +154,7 @@ impl Supervisor {
                 .map_err(not_started(&label, program))?;
             let monitor = service.monitor.clone();
             self.services.push(service);
+            let stdout = crate::wire::stdio::of_server(stdout).map_err(not_started(&label, program))?;
             return Ok(Connection::new(
                 label,
                 Some(monitor.clone()),

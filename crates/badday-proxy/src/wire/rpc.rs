@@ -202,7 +202,7 @@ impl<'a> Visitor<'a> for FieldReader<'a> {
         let mut fields = Fields::default();
         while let Some(key) = map.next_key()? {
             match key {
-                Key::Jsonrpc => fields.is_json_rpc = map.next_value::<Value>()? == "2.0",
+                Key::Jsonrpc => fields.is_json_rpc = map.next_value::<&RawValue>()?.get() == r#""2.0""#,
                 Key::Id => fields.id = Some(map.next_value()?),
                 Key::Method => {
                     fields.method =

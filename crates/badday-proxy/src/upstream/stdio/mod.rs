@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use badday_process::Monitor;
 use futures_util::{StreamExt, stream};
 use hyper::{Method, StatusCode};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::io::AsyncRead;
+use tokio::process::ChildStdin;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 
 use super::Outgoing;
@@ -26,7 +27,11 @@ struct Exchange {
 }
 
 impl StdioServer {
-    pub(super) fn open(stdin: ChildStdin, stdout: ChildStdout, monitor: Monitor) -> Arc<Self> {
+    pub(super) fn open(
+        stdin: ChildStdin,
+        stdout: impl AsyncRead + Send + Unpin + 'static,
+        monitor: Monitor,
+    ) -> Arc<Self> {
         let (to_server, outbox) = mpsc::unbounded_channel::<Message>();
         let server = Arc::new(Self(Mutex::new(Router::new(to_server))));
         // A server that has died shows that on its stdout.
@@ -110,7 +115,7 @@ impl StdioServer {
         response
     }
 
-    async fn read(&self, stdout: ChildStdout, monitor: &Monitor) -> Result<(), ReadError> {
+    async fn read(&self, stdout: impl AsyncRead + Unpin, monitor: &Monitor) -> Result<(), ReadError> {
         let mut lines = lines::read(stdout);
         while let Some(line) = lines.next().await {
             let line = line.map_err(|_| ReadError::TooLarge)?;
