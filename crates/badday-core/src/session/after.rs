@@ -222,18 +222,17 @@ impl Session {
         reply: Result<ToolResponse, (Via, Value)>,
         now: Duration,
     ) -> Conclusion {
-        let (told, reply) = match reply {
+        let ((told, code), reply) = match reply {
             Ok(response) if response.is_altered => (told_by(response.clone()), Reply::Altered(response)),
             Ok(response) => (told_by(response), Reply::AsReceived),
             Err((via, error)) => {
-                let code = error["error"].as_str().map(str::to_owned);
-                let told = Told::failure(via, error);
+                let (told, code) = told_by_error(via, error);
                 ((told.clone(), code), Reply::Error(told))
             }
         };
         let entry = self.journal.call(number);
         let delay_ms = entry.told.delay_ms;
-        (entry.told, entry.error) = (Told { delay_ms, ..told.0 }, told.1);
+        (entry.told, entry.error) = (Told { delay_ms, ..told }, code);
         if entry.answered.is_some() {
             self.lose_reply(number);
         }
@@ -250,13 +249,15 @@ fn can_replace(other: &ToolResponse, actual: &ToolResponse) -> bool {
 /// With the error code for the journal.
 fn told_by(response: ToolResponse) -> (Told, Option<String>) {
     match response.outcome {
-        Outcome::Refused { via, error } | Outcome::Failed { via, error } => {
-            let code = error["error"].as_str().map(str::to_owned);
-            (Told::failure(via, error), code)
-        }
+        Outcome::Refused { via, error } | Outcome::Failed { via, error } => told_by_error(via, error),
         _ => {
             let code = (response.outcome == Outcome::Interim).then(|| INPUT_REQUIRED.to_owned());
             (Told { via: Via::Result, body: response.into_body(), delay_ms: None }, code)
         }
     }
+}
+
+fn told_by_error(via: Via, error: Value) -> (Told, Option<String>) {
+    let code = error["error"].as_str().map(str::to_owned);
+    (Told::failure(via, error), code)
 }

@@ -3,34 +3,10 @@
 use std::collections::BTreeMap;
 
 use badday_core::{Document, Form, LazyJson, Outcome, Tool, ToolResponse, Via, plain};
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::wire::rpc::{INTERNAL_ERROR, Message, parse_structure, with_whole_characters};
-
-/// The usual success: one text, and nothing else that would have to be kept.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct OneText {
-    content: [TextBlock; 1],
-    #[serde(rename = "isError", default)]
-    is_error: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TextBlock {
-    #[serde(rename = "type")]
-    _kind: TextKind,
-    text: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum TextKind {
-    Text,
-}
 
 /// `tool` is missing for one that the server did not list. `None` means that the reply is nonsense.
 pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
@@ -41,16 +17,7 @@ pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
             if has_failed { Outcome::Failed { via, error } } else { Outcome::Refused { via, error } };
         return Some(ToolResponse::new(outcome, Vec::new(), Value::Null));
     }
-    let raw = reply.raw_result().filter(|raw| raw.starts_with(b"{"))?;
-    if let Ok(OneText { content: [TextBlock { text, .. }], is_error: false }) = serde_json::from_slice(raw) {
-        let value = parse_structure(&text).unwrap_or_else(|| Value::from(text).into());
-        return Some(ToolResponse::new(
-            Outcome::Accepted,
-            vec![Document { value, form: Form::Text }],
-            Value::Null,
-        ));
-    }
-    let (structured, mut result) = with_whole_characters(raw, |json| {
+    let (structured, mut result) = with_whole_characters(reply.raw_result()?, |json| {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
         let structured =
             fields.remove("structuredContent").map(|raw| LazyJson::parse(raw.get())).transpose()?;
