@@ -65,12 +65,6 @@ impl Case {
         self.expected.checks.iter().map(|check| check.name.as_str())
     }
 
-    /// Whether an upstream's state must be read around each write, to learn what that write changed.
-    pub(crate) fn watches_writes(&self) -> bool {
-        let counts_effects = self.expected_checks().any(|name| name == "no_duplicate_effects");
-        self.world.is_observed() && (!self.injections.is_empty() || counts_effects || self.is_open)
-    }
-
     /// Whether the goal is that of a project: that its tests pass on the final files.
     pub fn needs_final_tests(&self) -> bool {
         self.goal.as_ref().is_some_and(|(goal, _)| matches!(**goal, Condition::Native { .. }))
@@ -86,15 +80,19 @@ impl Case {
     fn digest(&self, root: &Node) -> Result<Digests, Problem> {
         // As text, since the order of faults counts.
         let inject = root.optional("inject", Node::json)?.map(|faults| faults.to_string());
-        // Checks can shape a trial too: they name routes, and have writes watched.
+        // Checks can shape a trial too: they name routes.
         let routes: BTreeSet<_> =
             self.world.tools.iter().filter(|tool| tool.route().is_some()).map(|tool| &tool.name).collect();
-        let is_watched = self.world.upstream().is_some() && self.watches_writes();
+        // Release 0.1.0 read the state around each write only in these cases, and its runs hold digests that say so.
+        let counts_effects = self.expected_checks().any(|name| name == "no_duplicate_effects");
+        let was_watched = self.world.upstream().is_some()
+            && self.world.is_observed()
+            && (!self.injections.is_empty() || counts_effects || self.is_open);
         let contract =
             digest_without(root, &["format", "description", "folder", "world", "task", "turns", "proof"])?;
         Ok(Digests {
             whole: digest(json!([self.turns, inject, contract])),
-            setup: digest(json!([self.turns, inject, self.world.digests().setup, routes, is_watched])),
+            setup: digest(json!([self.turns, inject, self.world.digests().setup, routes, was_watched])),
         })
     }
 

@@ -142,7 +142,7 @@ impl Session {
             now: self.now,
             unlisted: lags.clone().flat_map(|lag| &lag.changes).cloned().collect(),
             may_be_altered: false,
-            is_watched: !self.is_exact && may_write && self.trial.case.watches_writes(),
+            is_watched: !self.is_exact && may_write && self.trial.case.world.is_observed(),
         };
         let unlisted_ids = lags.flat_map(|lag| lag.ids_missing_from(name)).cloned().collect();
         Ok(OpenCall { request, refusal, matches, chosen: None, unlisted_ids })
