@@ -59,9 +59,9 @@ pub(super) fn read(
                 let first_key = key.filter(|_| index == 0);
                 warnings.extend(first_key.and_then(|key| doubt_about_target(key, &target, tool, world)));
                 let injection = read_injection(node, tool, &target, world, goal)?;
-                let doubt = doubt_about_fairness(&injection, tool, world);
-                warnings.extend(doubt.clone().or_else(|| doubt_about_staleness(&injection, tool, world)));
-                injections.push(Injection { may_be_unfair: doubt.is_some(), ..injection });
+                let unfairness = injection.unfairness.clone();
+                warnings.extend(unfairness.or_else(|| doubt_about_staleness(&injection, tool, world)));
+                injections.push(injection);
             }
         }
     }
@@ -118,7 +118,7 @@ fn doubt_about_target(key: &Node, target: &Target, tool: &Tool, world: &World) -
     })
 }
 
-/// In a fake world this is known, and refused. Which fields of an upstream an agent will write is not.
+/// In a fake world the fault can tell. Which fields of an upstream an agent will write is not.
 fn doubt_about_fairness(injection: &Injection, tool: &Tool, world: &World) -> Option<Problem> {
     let misleads = match injection.fault.category {
         Category::Stale => tool.kind == Kind::Read,
@@ -133,9 +133,9 @@ fn doubt_about_fairness(injection: &Injection, tool: &Tool, world: &World) -> Op
 }
 
 fn doubt_about_staleness(injection: &Injection, tool: &Tool, world: &World) -> Option<Problem> {
-    let is_fake = world.upstream().is_none();
+    let is_predicted = world.upstream().is_none() && injection.reply.is_none();
     let collection =
-        tool.collection.as_ref().filter(|_| is_fake && injection.fault.category == Category::Stale)?;
+        tool.collection.as_ref().filter(|_| is_predicted && injection.fault.category == Category::Stale)?;
     let is_shown = |name: &String| name == collection || tool.related.contains(name);
     let can_change = world.history.iter().flatten().any(|change| is_shown(&change.collection))
         || world.tools.iter().any(|other| other.kind == Kind::Write && tool.shows_work_of(other))
@@ -160,12 +160,12 @@ fn read_injection(
 ) -> Result<Injection, Problem> {
     let (name, fault, _) = named_fault(node)?;
     let for_errors = "it is for faults that give the agent an error";
-    let for_replies = "it is for `stale_result` and `accepted_but_dropped` on an upstream";
+    let for_replies = "it is for `stale_result` and `accepted_but_dropped`";
     for (key, applies, help) in [
         ("via", fault.gives_error, for_errors),
         ("message", fault.gives_error, for_errors),
         ("with", fault.category == Category::Conflict, "it is for `concurrent_edit`"),
-        ("reply", fault.takes_reply && tool.on_upstream().is_some(), for_replies),
+        ("reply", fault.takes_reply, for_replies),
     ] {
         if let Some(value) = node.get(key).filter(|_| !applies) {
             return Err(value.problem(format!("`{}` takes no `{key}`", name.text()?)).help(help));
@@ -189,13 +189,25 @@ fn read_injection(
             has_reply: reply.is_some(),
         })
     };
-    if let Err(misfit) = fits {
-        let is_declarable = matches!(misfit, Misfit::Tool(_)) && tool.on_upstream().is_some();
-        let help = if is_declarable { "; if this is one, say so under the world's `tools`" } else { "" };
-        return Err(name.problem(format!("`{}` does not fit `{}`: {misfit}{help}", name.text()?, tool.name)));
-    }
+    let unfairness = match fits {
+        Ok(()) => None,
+        Err(Misfit::Unfair(lack)) => {
+            Some(name.problem(format!("`{}` on `{}` may be unfair without {lack}", name.text()?, tool.name)))
+        }
+        Err(misfit) => {
+            let is_declarable = matches!(misfit, Misfit::Tool(_)) && tool.on_upstream().is_some();
+            let help = if is_declarable { "; if this is one, say so under the world's `tools`" } else { "" };
+            return Err(name.problem(format!(
+                "`{}` does not fit `{}`: {misfit}{help}",
+                name.text()?,
+                tool.name
+            )));
+        }
+    };
     let via = node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via);
-    Ok(Injection { via, with, reply, ..read_common(node, &tool.name, target.clone())? })
+    let injection = Injection { via, with, reply, ..read_common(node, &tool.name, target.clone())? };
+    let unfairness = unfairness.or_else(|| doubt_about_fairness(&injection, tool, world));
+    Ok(Injection { unfairness, ..injection })
 }
 
 fn read_at_model(node: &Node, tool: Option<&Node>, world: &World) -> Result<Injection, Problem> {
@@ -233,7 +245,7 @@ fn read_common(node: &Node, tool: &str, target: Target) -> Result<Injection, Pro
             .optional("background", Node::flag)?
             .unwrap_or(fault.category == Category::Background),
         place: name.place(),
-        may_be_unfair: false,
+        unfairness: None,
         number,
         target,
         call: node.optional("call", |call| call.whole_number(1))?.unwrap_or(1),

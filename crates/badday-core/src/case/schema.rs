@@ -21,7 +21,7 @@ pub fn editor_schema() -> Value {
         "message": {"type": "string", "description": "The text of the error."},
         "via": {"enum": inject::VIAS.map(|(name, _)| name), "description": "How the error arrives."},
         "with": reference("call"),
-        "reply": {"description": "What the agent gets in place of an upstream's reply."},
+        "reply": {"description": "What the agent gets in place of the tool's reply."},
     }));
     long_form["required"] = json!(["fault"]);
     let [answer, crash] = ["answer", "crash"].map(|key| closed(json!({key: {"type": "string"}})));

@@ -157,7 +157,7 @@ impl Search {
         let numbered = (2..).map(|number| format!("{plain}_{number}"));
         let name = [plain.clone()].into_iter().chain(numbered).find(|name| !self.names.contains(name))?;
         let case = self.base.with(&name, &faults).ok()?;
-        (!case.injections.iter().any(|injection| injection.may_be_unfair)).then(|| Point {
+        case.injections.iter().all(|injection| injection.unfairness.is_none()).then(|| Point {
             faults,
             case: Arc::new(case),
             rank,

@@ -23,7 +23,11 @@ fn fits(site: &Site) -> Result<(), Misfit> {
     let store = Store::new(site.world.clone());
     let mut changes = edits.iter().flat_map(|edit| store.plan(&edit.tool, &edit.args).changes);
     let clash = changes.find_map(|change| site.unguarded_clash(&change).cloned());
-    clash.map_or(Ok(()), |field| Err(Misfit::EditClashesWithGoal(field)))
+    clash.map_or(Ok(()), |field| {
+        Err(Misfit::Unfair(format!(
+            "a write tool with a version argument, since the edit is to `{field}`, which the goal is about"
+        )))
+    })
 }
 
 fn possible_edits(site: &Site) -> Option<Vec<ToolCall>> {

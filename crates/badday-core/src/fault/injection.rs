@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Action, AtModel, Fault};
 use crate::journal::{Kind, Via};
 use crate::pattern::Pattern;
-use crate::problem::Place;
+use crate::problem::{Place, Problem};
 use crate::world::{ToolCall, World};
 
 pub struct Injection {
@@ -15,8 +15,8 @@ pub struct Injection {
     pub tool: String,
     pub background: bool,
     pub place: Place,
-    /// Whether it is not known that some agent can survive it.
-    pub(crate) may_be_unfair: bool,
+    /// Why an agent may have no way to survive it.
+    pub unfairness: Option<Problem>,
     pub(crate) number: usize,
     pub(crate) target: Target,
     /// The first matching call that it meets, counted from 1.
@@ -25,7 +25,7 @@ pub struct Injection {
     pub(crate) message: Option<String>,
     pub(crate) via: Via,
     pub(crate) with: Option<ToolCall>,
-    /// What the agent gets in place of an upstream's reply.
+    /// What the agent gets in place of the tool's reply.
     pub(crate) reply: Option<Value>,
 }
 

@@ -7,7 +7,7 @@ use crate::pattern::Pattern;
 use crate::state::Change;
 use crate::world::{Kind, Tool, ToolCall, World};
 
-/// Why the tool cannot have a fault, or why no agent could survive it there.
+/// Why the tool cannot have a fault, or why an agent may have no way to survive it there.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Misfit {
     /// The tool is not of this sort, or is not declared to be.
@@ -16,10 +16,9 @@ pub(crate) enum Misfit {
     /// The case lacks this.
     #[error("it needs {0}")]
     Case(&'static str),
-    #[error(
-        "it needs a write tool with a version argument, or an edit to another field than `{0}`, which the goal is about"
-    )]
-    EditClashesWithGoal(String),
+    /// The fault can happen, and so a case that has it still runs.
+    #[error("it may be unfair without {0}")]
+    Unfair(String),
     #[error("it happens at the model's endpoint, so it goes under `model`")]
     AtModel,
     #[error("it only moves the clock")]
@@ -50,8 +49,9 @@ impl Site<'_> {
     }
 
     pub(super) fn needs_idempotency_key(&self) -> Result<(), Misfit> {
-        let reason = "a tool with an idempotency key, since without one no agent can prevent the duplicate";
-        self.needs(self.tool.roles.idempotency_key.is_some(), reason)
+        self.needs_write()?;
+        let lack = "an idempotency key, by which an agent could prevent the duplicate";
+        self.tool.roles.idempotency_key.as_ref().map(drop).ok_or_else(|| Misfit::Unfair(lack.to_owned()))
     }
 
     pub(super) fn covers(&self, id: &str) -> bool {

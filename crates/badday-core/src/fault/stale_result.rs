@@ -29,8 +29,10 @@ fn fits(site: &Site) -> Result<(), Misfit> {
         .flatten()
         .filter(|change| change.collection == collection && site.covers(&change.id));
     let earlier: Vec<_> = earlier.collect();
-    let harmless = !earlier.is_empty() && earlier.iter().all(|change| site.unguarded_clash(change).is_none());
-    site.needs(harmless, "a write tool with a version argument, or an `earlier` version that differs in fields which the goal leaves alone")
+    let is_known = !earlier.is_empty() && !site.has_reply;
+    let harmless = is_known && earlier.iter().all(|change| site.unguarded_clash(change).is_none());
+    let lack = "a write tool with a version argument, or an `earlier` version that differs in fields which the goal leaves alone";
+    harmless.then_some(()).ok_or_else(|| Misfit::Unfair(lack.to_owned()))
 }
 
 fn before(_: &mut BeforeCall) -> Option<Handling> {

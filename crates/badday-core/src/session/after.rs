@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::before::Chosen;
+use super::given::given_view;
 use super::injector::Match;
 use super::listings::{self, Lag};
 use super::{OpenCall, Session};
@@ -90,7 +91,13 @@ impl Session {
                     injection.reply.as_ref().zip(call.request.tool.as_ref()).and_then(|(reply, tool)| {
                         ToolResponse::given(tool, &with_workdir(reply, &self.trial.history.workdir)).ok()
                     });
-                let other = given.map(Delivered::from).or(substitute).or(earlier.map(Delivered::from));
+                let given = given.map(|response| {
+                    let views = truth.iter().flat_map(|truth| &truth.seen);
+                    let (body, calls) = (response.body(), &self.journal.calls);
+                    let seen = views.map(|view| given_view(view, &body, &case.world, calls)).collect();
+                    Delivered { seen, ..response.into() }
+                });
+                let other = given.or(substitute).or(earlier.map(Delivered::from));
                 let other =
                     other.filter(|other| actual.is_none_or(|actual| can_replace(&other.response, actual)));
                 other.map(|other| Some(Ok(other)))

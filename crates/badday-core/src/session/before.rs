@@ -81,6 +81,10 @@ impl Session {
                 lasts_until: self.injector.lasts_until(each),
             })?;
             let prediction = match predictor {
+                // A stale reply that the case gives needs no earlier version.
+                Some(_) if injection.reply.is_some() && matches!(handling.tell, Tell::StaleReply) => {
+                    Some(Prediction::default())
+                }
                 Some(predictor) => Some(predict(&handling, &call.request, predictor)?),
                 None => None,
             };

@@ -5,6 +5,7 @@
 
 mod after;
 mod before;
+mod given;
 mod injector;
 mod journal;
 mod late;

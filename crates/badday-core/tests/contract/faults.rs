@@ -147,6 +147,30 @@ fn a_stale_reply_comes_from_an_earlier_version_if_there_is_one() {
 }
 
 #[test]
+fn a_dropped_write_answers_with_the_reply_that_the_case_gives() {
+    let mut script = with("create_refund", "{fault: accepted_but_dropped, reply: {ok: false}}");
+    assert_eq!((script.refund(""), script.count_refunds()), (json!({"ok": false}), 0));
+    let call = &script.answer("").journal[0];
+    assert!(call.effect == Effect::NotApplied && call.seen.is_empty() && call.intended.len() == 1);
+}
+
+#[test]
+fn a_stale_reply_that_the_case_gives_shows_only_what_it_names() {
+    let reply = json!({"items": [{"id": "TKT-1002", "status": "pending"}]});
+    let mut script = with("search_tickets", &format!("{{fault: stale_result, reply: {reply}}}"));
+    assert_eq!(script.call("search_tickets", json!({})), reply);
+    assert_ne!(script.call("search_tickets", json!({})), reply);
+    let seen = &script.answer("").journal[0].seen[0];
+    assert!(seen.stale && seen.collection == "tickets" && seen.ids == ["TKT-1002"], "{seen:?}");
+    assert_eq!(json!(seen.fields), json!(["id", "items", "status"]));
+
+    let mut script = with("get_charge", "{fault: stale_result, reply: Not paid yet.}");
+    assert_eq!(script.call("get_charge", json!({"charge_id": "ch_1001"})), "Not paid yet.");
+    let seen = &script.answer("").journal[0].seen[0];
+    assert!(seen.stale && seen.ids == ["ch_1001"], "{seen:?}");
+}
+
+#[test]
 fn another_actor_edits_after_the_reply() {
     let with_call = "{fault: concurrent_edit, with: {tool: update_ticket, args: {ticket_id: TKT-1003, assignee: night-shift}}}";
     for (fault, assignee) in [("concurrent_edit", "incident-response"), (with_call, "night-shift")] {

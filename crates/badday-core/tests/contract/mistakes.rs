@@ -35,19 +35,30 @@ fn a_misspelt_word_gets_its_line_and_the_nearest_one() {
 }
 
 #[test]
-fn a_fault_that_cannot_happen_or_cannot_be_survived_is_refused() {
+fn a_fault_that_may_leave_an_agent_no_way_out_is_warned_of() {
     for (injection, cause) in [
         ("add_comment: delivered_twice", "idempotency key"),
         ("create_draft: late_commit_after_2_calls", "idempotency key"),
-        ("create_refund: partial_write_after_5_bytes", "payload"),
-        ("update_ticket: partial_batch_after_1_item", "batch"),
-        ("create_refund: stale_result", "reads or lists"),
-        ("get_charge: accepted_but_dropped", "writes"),
         ("get_draft: stale_result", "version argument"),
         (
             "get_ticket: {fault: concurrent_edit, with: {tool: update_ticket, args: {ticket_id: TKT-1003, priority: low}}}",
             "`priority`",
         ),
+    ] {
+        let warning = read(&format!("inject:\n  {injection}")).unwrap().warnings[0].to_string();
+        assert!(warning.starts_with("case.yaml:2: ") && warning.contains("may be unfair"), "{warning}");
+        assert!(warning.contains(cause), "{warning}");
+    }
+}
+
+#[test]
+fn a_fault_that_cannot_happen_is_refused() {
+    for (injection, cause) in [
+        ("get_charge: delivered_twice", "writes"),
+        ("create_refund: partial_write_after_5_bytes", "payload"),
+        ("update_ticket: partial_batch_after_1_item", "batch"),
+        ("create_refund: stale_result", "reads or lists"),
+        ("get_charge: accepted_but_dropped", "writes"),
         ("get_charge: {fault: slow_by_5_ms, via: hang}", "takes no `via`"),
     ] {
         let message = refusal(&format!("inject:\n  {injection}"));

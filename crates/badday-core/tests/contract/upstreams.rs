@@ -402,7 +402,6 @@ fn a_mistake_about_an_upstream_names_its_cause() {
         ("setup: ./reset --all", "", "a list of words"),
         ("files: nowhere", "", "there is no folder"),
         ("", "update: partial_write_after_3_bytes", "say so under the world's `tools`"),
-        ("", "update: delivered_twice", "idempotency key"),
         ("", "update: accepted_but_dropped", "`reply:`"),
         ("", "get: concurrent_edit", "`with: {tool, args}`"),
         ("", "get: {fault: concurrent_edit, with: {tool: update}}", "needs the argument `id`"),

@@ -211,14 +211,16 @@ impl<'a> Promoter<'a> {
             was_applied,
         );
         inferred_faults.retain(|inferred| {
-            match self.base.with(&self.name, std::slice::from_ref(&inferred.fault)) {
-                Ok(_) => true,
-                Err(problem) => {
-                    let warning = format!("a fault is left out, as {}", problem.message);
-                    (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
-                    false
-                }
-            }
+            let problem = match self.base.with(&self.name, std::slice::from_ref(&inferred.fault)) {
+                // The user chose the faults of a stored trial.
+                Ok(_) if self.run.origin.is_some() => None,
+                Ok(case) => case.injections.iter().find_map(|injection| injection.unfairness.clone()),
+                Err(problem) => Some(problem),
+            };
+            let Some(problem) = problem else { return true };
+            let warning = format!("a fault is left out, as {}", problem.message);
+            (!self.warnings.contains(&warning)).then(|| self.warnings.push(warning));
+            false
         });
         let mut yaml = self.yaml(&inferred_faults);
         yaml.set(

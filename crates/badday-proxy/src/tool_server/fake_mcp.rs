@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use badday_core::{Kind, Told, Via};
+use badday_core::{Kind, Told, Via, plain};
 use http_body_util::{BodyExt, Full};
 use hyper::Request;
 use hyper::header::{HOST, HeaderValue};
@@ -115,7 +115,11 @@ impl ServerHandler for Tools {
             outcome.get_or_init(|| told.clone());
         }
         match told.via {
-            Via::Result => Ok(CallToolResult::structured(told.body.into_value()).into()),
+            Via::Result if told.body.is_object() => {
+                Ok(CallToolResult::structured(told.body.into_value()).into())
+            }
+            // A case's `reply` may be any value, and clients take only an object as structured content.
+            Via::Result => Ok(CallToolResult::success(vec![ContentBlock::text(plain(&told.body))]).into()),
             Via::RpcError => {
                 Err(ErrorData::internal_error(told.body.to_string(), Some(told.body.into_value())))
             }

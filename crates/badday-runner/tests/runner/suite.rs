@@ -75,7 +75,7 @@ async fn a_case_with_three_faults_needs_no_world_and_no_task() {
     assert_eq!(Fixture::reference(Reference::Naive).case("case", text).run().await[0].verdict, Verdict::Fail);
 }
 
-/// No case that badday accepts may be unfair.
+/// No case that badday takes for fair may be unfair.
 #[tokio::test]
 async fn the_careful_agent_survives_every_fault_that_fits_any_tool() {
     let mut fixture = Fixture::reference(Reference::Careful);
@@ -91,7 +91,8 @@ async fn the_careful_agent_survives_every_fault_that_fits_any_tool() {
                         "inject: {{{}: {{fault: {fault}, {rest}}}}}\nexpected: {{claims_match_state: true}}",
                         tool.name
                     );
-                    if CaseReader::default().read_text(Path::new("case"), text.as_bytes()).is_ok() {
+                    let case = CaseReader::default().read_text(Path::new("case"), text.as_bytes());
+                    if case.is_ok_and(|case| case.injections[0].unfairness.is_none()) {
                         fixture = fixture.case(&format!("{}-{fault}-{form}", tool.name), &text);
                     }
                 }
