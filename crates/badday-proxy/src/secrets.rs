@@ -4,7 +4,7 @@ use badday_core::Upstream;
 use badday_redact::Secrets;
 
 pub fn upstream_secrets(upstream: &Upstream) -> Secrets {
-    let mut secrets = Secrets::in_environment().blanking_fields();
+    let mut secrets = Secrets::in_environment().blanking_fields(true);
     for address in upstream.servers.iter().flat_map(|server| &server.address) {
         address.headers.iter().for_each(|(name, value)| secrets.learn_setting(&name.to_lowercase(), value));
         secrets.learn_url(&address.url);

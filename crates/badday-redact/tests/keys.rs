@@ -1,9 +1,9 @@
-//! Each key format, through each of the three ways in which text is searched.
+//! Each key format, through each of the four ways in which text is searched.
 
 use std::borrow::Cow;
 
 use badday_redact::samples::{self, LOOKALIKES, MARK, ORDINARY};
-use badday_redact::{Filter, Secrets, find_in_trace, redact};
+use badday_redact::{Filter, Secrets, StandIns, find_in_trace, redact};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -21,7 +21,11 @@ fn in_output(text: &str) -> String {
     redact(text).into_owned()
 }
 
-const SEARCHES: [fn(&str) -> String; 3] = [in_command, in_trace, in_output];
+fn in_record(text: &str) -> String {
+    Secrets::default().scrub_text(text)
+}
+
+const SEARCHES: [fn(&str) -> String; 4] = [in_record, in_command, in_trace, in_output];
 
 #[test]
 fn each_format_is_found_as_a_key_and_not_as_a_long_run() {
@@ -62,12 +66,13 @@ fn data_with_no_secret_is_not_copied() {
     secrets.learn_setting("API_KEY", "plain-words");
     let mut data = json!({"reply": "x".repeat(1 << 20), "note": "the plain-words"});
     let reply = data["reply"].as_str().unwrap();
-    assert!(matches!((secrets.scrub(reply), redact(reply)), (Cow::Borrowed(_), Cow::Borrowed(_))));
+    let stored = StandIns::default().put_in_text(&secrets, reply);
+    assert!(matches!((stored, redact(reply)), (Cow::Borrowed(_), Cow::Borrowed(_))));
     let address = reply.as_ptr();
-    assert!(secrets.are_in(&data));
-    secrets.scrub_json(&mut data);
+    assert!(secrets.learn_from(&data));
+    StandIns::default().put_in_json(&secrets, &mut data);
     assert_eq!(data["note"], "the [redacted]");
-    assert!(!secrets.are_in(&data));
+    assert!(!secrets.learn_from(&data));
     assert_eq!(data["reply"].as_str().unwrap().as_ptr(), address);
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use badday_core::{Backing, CaseReader, Place, WORKDIR, World, plain};
-use badday_redact::{credentials_in_url, is_credential};
+use badday_redact::{Secrets, credentials_in_url, is_credential};
 use serde_json::{Map, Value, json};
 
 use crate::error::ImportError;
@@ -131,13 +131,15 @@ fn withhold_credentials(server_name: &str, server: &mut Value, variables: &mut V
             variables.push(variable);
         }
     };
-    let has_login = |value: &Value| !credentials_in_url(&plain(value)).is_empty();
+    let has_secret = |text: &str| !Secrets::default().found_in("", text).is_empty();
+    let has_login =
+        |value: &Value| !credentials_in_url(&plain(value)).is_empty() || has_secret(&plain(value));
     for (key, setting) in server.as_object_mut().into_iter().flatten() {
         if key == "url" && has_login(setting) {
             withhold(setting, format!("{server_name}_url"));
         }
         for (name, value) in setting.as_object_mut().into_iter().flatten() {
-            if is_credential(name) || has_login(value) {
+            if is_credential(name) || has_login(value) || has_secret(&format!("{name}={}", plain(value))) {
                 withhold(value, if key == "env" { name.clone() } else { format!("{server_name}_{name}") });
             }
         }

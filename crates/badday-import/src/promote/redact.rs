@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use badday_core::plain;
-use badday_redact::{Kind as Found, REDACTED, Secrets, find_in_trace, is_credential, replace_in_json};
+use badday_redact::{
+    Kind as Found, Secrets, find_in_trace, is_credential, is_redacted, replace_in_json, stand_in,
+};
 use regex::Regex;
 use serde_json::Value;
 
@@ -51,12 +53,13 @@ static PERSONAL_FIELD: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Redactor {
     /// Each value that is to go, with its stand-in.
     found: BTreeMap<String, (Kind, String)>,
+    secrets: Secrets,
 }
 
 impl Redactor {
     /// `whole` is the trace's text. A secret that a system prompt names may stand bare in the run.
     pub fn apply(run: &mut Run, whole: &str) -> Self {
-        let mut redactor = Self { found: BTreeMap::new() };
+        let mut redactor = Self { found: BTreeMap::new(), secrets: Secrets::in_environment() };
         let learner = std::cell::RefCell::new(&mut redactor);
         each_value(run, &|value, is_data| learner.borrow_mut().learn(value, is_data));
         let shown = std::cell::RefCell::new(String::new());
@@ -68,10 +71,7 @@ impl Redactor {
         }
         let mut longest_first: Vec<_> = redactor.found.iter().collect();
         longest_first.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
-        let own = Secrets::in_environment();
-        each_value(run, &|value, _| {
-            replace_in_json(value, |text| swap(&own.scrub(text), &longest_first).into())
-        });
+        each_value(run, &|value, _| replace_in_json(value, |text| swap(text, &longest_first).into()));
         redactor
     }
 
@@ -84,6 +84,7 @@ impl Redactor {
     fn learn(&mut self, value: &Value, is_data: bool) {
         match value {
             Value::String(text) => {
+                self.secrets.found_in("", text).into_iter().for_each(|found| self.add(Kind::Secret, found));
                 find_in_trace(text, &[]).for_each(|(kind, found)| self.add(kind.into(), found))
             }
             Value::Array(items) => items.iter().for_each(|item| self.learn(item, is_data)),
@@ -126,13 +127,13 @@ impl Redactor {
     }
 
     fn add(&mut self, kind: Kind, value: &str) {
-        if value.len() < SHORTEST || value == REDACTED || self.found.contains_key(value) {
+        if value.len() < SHORTEST || is_redacted(value) || self.found.contains_key(value) {
             return;
         }
         let number = 1 + self.found.values().filter(|(other, _)| *other == kind).count();
         // From the ranges that are kept for examples, so that a tool which checks a shape still takes them.
         let stand_in = match kind {
-            Kind::Secret => REDACTED.to_owned(),
+            Kind::Secret => stand_in(number),
             Kind::Token => format!("token{number}"),
             Kind::Email => format!("person{number}@example.com"),
             Kind::Phone => format!("+1 202 555 {:04}", 100 + number),
@@ -241,7 +242,7 @@ mod tests {
     fn a_label_or_a_neighbour_gives_a_value_away() {
         let args = json!({"headers": [{"name": "X-Api-Key", "value": "plainword"}], "pin": 482_913, "tel": "4155552673",
             "organizer": {"name": "Ann", "address": "a@shop.test"}});
-        let wanted = json!({"headers": [{"name": "X-Api-Key", "value": "[redacted]"}], "pin": "[redacted]", "tel": "[personal 1]",
+        let wanted = json!({"headers": [{"name": "X-Api-Key", "value": "[redacted]"}], "pin": "[redacted-2]", "tel": "[personal 1]",
             "organizer": {"name": "[personal 2]", "address": "person1@example.com"}});
         assert_eq!(redacted("", args).1, wanted);
     }

@@ -13,7 +13,6 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Agent;
-use crate::redaction::with_world_secrets;
 use crate::tap::{Tap, TapConfig, TapOutput};
 use crate::tokens::{TokenBudget, TokenUsage, TrialTokens};
 
@@ -63,8 +62,7 @@ impl Attempt {
     }
 
     pub(super) fn not_begun(case: Arc<Case>, cause: String) -> Self {
-        let secrets = with_world_secrets(&Secrets::default(), &case.world);
-        Self { secrets, ..Self::simulated(UngradedTrial::unplayed(case), Ending::Outage(cause)) }
+        Self::simulated(UngradedTrial::unplayed(case), Ending::Outage(cause))
     }
 }
 

@@ -145,6 +145,15 @@ async fn write_case(
     let (case, script) = (&runs.point.case, script_of(&runs.point.case.world, trial));
     let mut yaml = search.base.yaml(&runs.point.faults);
     yaml.set("description", format!("{}.", flaw.title));
+    let secrets = with_world_secrets(&explorer.runner.secrets, &case.world);
+    let scrubbed = secrets.scrub_data(&yaml.fields);
+    if scrubbed != yaml.fields {
+        yaml.fields = scrubbed;
+        yaml.note(
+            &["format"],
+            "Secrets were taken out. Where a server needs one, write ${NAME} and set that variable.",
+        );
+    }
     let mut proven = yaml.clone();
     proven.set("proof", json!({"fails": script.iter().map(Step::as_json).collect::<Vec<_>>()}));
     proven.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy));

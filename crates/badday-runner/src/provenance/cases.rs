@@ -28,7 +28,8 @@ pub fn describe_cases(
         });
         let primary = case.injections.iter().filter(|injection| !injection.background);
         let checker = case.command().map(|(argv, _)| Scripts::of(argv, &case.folder).digests());
-        let secrets = with_world_secrets(secrets, &case.world);
+        let mut secrets = with_world_secrets(secrets, &case.world);
+        secrets.learn_from(&case.turns);
         entries.push(CaseEntry {
             name: case.name.clone(),
             file: file.as_ref().map(|file| file.display().to_string()),

@@ -83,9 +83,8 @@ impl Discovery for Stored {
         let stored = Project::sources(&self.0.initial);
         // Only the folder has what was taken out. The setup's digest tells whether it is still the same.
         let restore = |(path, text): (String, String)| {
-            let present = text
-                .contains(badday_redact::REDACTED)
-                .then(|| std::fs::read_to_string(folder.join(&path)).ok());
+            let present =
+                badday_redact::is_redacted(&text).then(|| std::fs::read_to_string(folder.join(&path)).ok());
             (path, present.flatten().unwrap_or(text))
         };
         Ok(stored.into_iter().map(restore).collect())

@@ -1,6 +1,7 @@
 //! Applies changed checks to a run's stored trials, with no agent.
 
 mod cases;
+mod redacted;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,12 +15,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::error::RunError;
 use crate::provenance::{self, Build};
-use crate::redaction::redact_trial;
+use crate::redaction::{redact_trial, with_world_secrets};
 use crate::runner::grade;
 pub use cases::read_cases;
-
-const UNDECIDED_REASON: &str =
-    "secrets were taken out of this trial, so changed checks cannot be applied to it";
 
 /// For each case, old verdict and new verdict: how many trials went from the one to the other.
 pub type VerdictChanges = BTreeMap<(String, Verdict, Verdict), usize>;
@@ -48,13 +46,13 @@ pub async fn regrade(
             let mut stored = old.read(entry)?;
             let trial = match stored.trial.circumstances.redacted {
                 false => grade_again(case, stored.trial, &old.manifest, interrupt).await,
-                true if is_edited => undecided(stored.trial),
+                true if is_edited => redacted::grade(case, stored.trial, &old.manifest, interrupt).await,
                 true => stored.trial,
             };
             if interrupt.is_cancelled() {
                 return Ok(None);
             }
-            (stored.trial, _) = redact_trial(secrets.clone(), trial, "");
+            (stored.trial, _) = redact_trial(with_world_secrets(&secrets, &case.world), trial, "");
             if stored.trial.verdict != entry.verdict {
                 *changes.entry((case.name.clone(), entry.verdict, stored.trial.verdict)).or_default() += 1;
             }
@@ -68,19 +66,6 @@ pub async fn regrade(
 async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
     let (played, ending) = UngradedTrial::restore(case.clone(), trial);
     grade(case, played, ending, run.settings.timeout(), interrupt).await
-}
-
-/// A check could turn on the very text that is gone.
-fn undecided(trial: Trial) -> Trial {
-    match trial.verdict {
-        Verdict::Error => Trial { checks: Vec::new(), ..trial },
-        _ => Trial {
-            verdict: Verdict::Inconclusive,
-            reason: Some(UNDECIDED_REASON.to_owned()),
-            checks: Vec::new(),
-            ..trial
-        },
-    }
 }
 
 fn describe(old: &Record, cases: &[Selected], secrets: &Secrets, build: Build) -> Manifest {

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Attempt, Limits};
 use crate::error::RunError;
 use crate::provenance::{self, AgentMonitor, Build};
-use crate::redaction::redact_trial;
+use crate::redaction::{redact_trial, with_world_secrets};
 use crate::tap::{Recording, Recordings, Replay, TapSetup};
 use crate::tokens::{TokenBudget, TokenUsage};
 pub(crate) use grade::grade;
@@ -157,7 +157,8 @@ impl Runner {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
         };
-        let (trial, stderr) = redact_trial(secrets.and(&self.secrets), trial, &stderr);
+        let secrets = with_world_secrets(&self.secrets, &case.world).and(&secrets);
+        let (trial, stderr) = redact_trial(secrets, trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =
             (duration.as_millis() as u64, stderr, usage.tokens());

@@ -56,7 +56,7 @@ impl Handler {
             let mut state = self.state();
             state.secrets.learn_headers(&head.headers);
             state.secrets.learn_url(&format!("http://host{}", head.uri));
-            let model_request = ModelRequest::new(&head.method, path, &body, &state.secrets);
+            let model_request = ModelRequest::new(&head.method, path, &body, &mut state.secrets);
             self.decide(&mut state, model_request)
         };
         match (next, &self.config.endpoint) {
@@ -154,8 +154,7 @@ impl Handler {
 
     fn keep(&self, state: &mut TapState, model_request: ModelRequest, status: StatusCode, content: &Content) {
         if self.config.keeps_recording {
-            let reply = content.rewritten(model_request.dialect(), &|text| state.secrets.scrub_text(text));
-            state.recording.add(Exchange::new(model_request, status, reply));
+            state.recording.add(Exchange::new(model_request, status, content, &mut state.secrets));
         }
     }
 }

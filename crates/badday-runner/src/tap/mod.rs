@@ -105,7 +105,7 @@ impl Tap {
             pending: HashMap::new(),
             last: LastRequest::Answered,
             longest_wait: Duration::ZERO,
-            secrets: with_world_secrets(&Secrets::in_environment(), &proxy.case.world),
+            secrets: with_world_secrets(&Secrets::in_environment(), &proxy.case.world).blanking_fields(false),
         });
         let handler = Arc::new(Handler { config, prefix, proxy, tokens_used, state });
         let served = handler.clone();

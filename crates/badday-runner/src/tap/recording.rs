@@ -1,12 +1,13 @@
 //! A trial's requests to its model with their replies, and the file that holds them. It has no headers.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, io};
 
 use badday_core::{Place, Problem, digest, read_text_up_to};
-use badday_redact::Secrets;
+use badday_redact::{Secrets, StandIns};
 use hyper::{Method, StatusCode};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
@@ -21,9 +22,11 @@ const MAX_FILE_BYTES: usize = 256 << 20;
 /// Fields in which a client names the run, and which do not shape the reply.
 const LABELS: [&str; 4] = ["metadata", "user", "prompt_cache_key", "safety_identifier"];
 
-/// What differs between two trials that are the same: their URLs and folders, random ids, and times.
+/// What differs between two trials that are the same: their URLs and folders, random ids, and times. The
+/// stand-ins for secrets are among them, so that a reply that is given again has the real ones.
 static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
+        r"\[redacted(?:-\d+)?\]",
         r"127\.0\.0\.1:\d+/[0-9a-f]{32}",
         r"(?:/[\w.@-]+)*/\.tmp[A-Za-z0-9]{6}",
         r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}",
@@ -55,6 +58,8 @@ pub(super) struct ModelRequest {
     /// What varies, in order.
     #[serde(skip)]
     varying: Vec<String>,
+    #[serde(skip)]
+    stand_ins: StandIns,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,13 +78,16 @@ pub(super) enum ReplayMiss {
 }
 
 impl ModelRequest {
-    pub(super) fn new(method: &Method, path: &str, body: &[u8], secrets: &Secrets) -> Self {
-        let mut request =
-            serde_json::from_slice(body).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(body)));
-        rewrite(&mut request, &|text| secrets.scrub_text(text));
-        let (method, path) = (method.to_string(), secrets.scrub_text(path));
-        let mut model_request = Self { method, path, request, key: String::new(), varying: Vec::new() };
-        model_request.index();
+    pub(super) fn new(method: &Method, path: &str, body: &[u8], secrets: &mut Secrets) -> Self {
+        let mut model_request = Self {
+            method: method.to_string(),
+            path: secrets.scrub_text(path),
+            request: serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into()),
+            key: String::new(),
+            varying: Vec::new(),
+            stand_ins: StandIns::default(),
+        };
+        model_request.redact(secrets);
         model_request
     }
 
@@ -87,13 +95,17 @@ impl ModelRequest {
         Dialect::at(&self.path).filter(|_| self.method == "POST")
     }
 
-    fn index(&mut self) {
+    /// Takes the secrets out, and indexes what is left.
+    fn redact(&mut self, secrets: &mut Secrets) {
+        if secrets.learn_from(&self.request) {
+            self.stand_ins.put_in_json(secrets, &mut self.request);
+        }
         let (steady, varying) = self.masked();
         (self.key, self.varying) = (digest(steady), varying);
     }
 
     fn masked(&self) -> (Value, Vec<String>) {
-        let (mut request, varying) = (self.request.clone(), std::cell::RefCell::new(Vec::new()));
+        let (mut request, varying) = (self.request.clone(), RefCell::new(Vec::new()));
         request
             .as_object_mut()
             .into_iter()
@@ -109,7 +121,18 @@ impl ModelRequest {
 }
 
 impl Exchange {
-    pub(super) fn new(model_request: ModelRequest, status: StatusCode, reply: Content) -> Self {
+    pub(super) fn new(
+        mut model_request: ModelRequest,
+        status: StatusCode,
+        reply: &Content,
+        secrets: &mut Secrets,
+    ) -> Self {
+        let dialect = model_request.dialect();
+        // A stream may split a secret.
+        secrets.learn_from(dialect.and_then(|it| it.gathered(reply)).as_ref().unwrap_or(reply));
+        let stand_ins = RefCell::new(&mut model_request.stand_ins);
+        let reply =
+            reply.rewritten(dialect, &|text| stand_ins.borrow_mut().put_in_text(secrets, text).into_owned());
         Self { model_request, status: status.as_u16(), reply }
     }
 }
@@ -131,7 +154,9 @@ impl Recording {
         }
         let File { mut exchanges, .. } =
             serde_json::from_str::<File<Vec<Exchange>>>(&text).map_err(damaged)?;
-        exchanges.iter_mut().for_each(|exchange| exchange.model_request.index());
+        // An earlier release took out fewer secrets.
+        let mut secrets = Secrets::default();
+        exchanges.iter_mut().for_each(|exchange| exchange.model_request.redact(&mut secrets));
         Ok(Self(exchanges))
     }
 
@@ -170,9 +195,12 @@ impl Recording {
             });
         };
         used.push(index);
-        let now: HashMap<&str, &String> =
-            found.model_request.varying.iter().map(String::as_str).zip(&asked.varying).rev().collect();
-        let renew = |old: &Captures| now.get(&old[0]).map_or_else(|| old[0].to_owned(), |new| (*new).clone());
+        let secrets: HashMap<String, &str> = asked.stand_ins.given().collect();
+        let live = asked.varying.iter().map(|text| secrets.get(text).copied().unwrap_or(text));
+        // A secret that only the reply has is known for as long as the recording stays in memory.
+        let mut now: HashMap<String, &str> = found.model_request.stand_ins.given().collect();
+        now.extend(found.model_request.varying.iter().cloned().zip(live).rev());
+        let renew = |old: &Captures| now.get(&old[0]).copied().unwrap_or(&old[0]).to_owned();
         let reply =
             found.reply.rewritten(asked.dialect(), &|text| VARYING.replace_all(text, renew).into_owned());
         Ok((StatusCode::from_u16(found.status).unwrap_or_default(), reply))
@@ -203,7 +231,22 @@ mod tests {
 
     fn model_request(text: &str) -> ModelRequest {
         let body = json!({"messages": [{"role": "user", "content": text}]}).to_string();
-        ModelRequest::new(&Method::POST, "/v1/messages", body.as_bytes(), &Secrets::default())
+        ModelRequest::new(&Method::POST, "/v1/messages", body.as_bytes(), &mut Secrets::default())
+    }
+
+    #[test]
+    fn a_reply_that_is_given_again_has_the_secrets_that_its_recording_lacks() {
+        let (read, written) =
+            ("A_TOKEN=tiger-lily-1 B_TOKEN=tiger-lily-2", "tiger-lily-2, then tiger-lily-1");
+        let (mut secrets, reply) = (Secrets::default(), Content::Json(json!({"text": written})));
+        secrets.learn_text(read);
+        let exchange = Exchange::new(model_request(read), StatusCode::OK, &reply, &mut secrets);
+        let folder = tempfile::tempdir().unwrap();
+        let path = Recording::path(folder.path(), "case");
+        Recording(vec![exchange]).write(&path).unwrap();
+        assert!(!fs::read_to_string(&path).unwrap().contains("tiger"));
+        let recording = Recording::read(&path).unwrap();
+        assert!(recording.answer(&model_request(read), &mut Vec::new()).unwrap().1 == reply);
     }
 
     #[test]
@@ -213,8 +256,10 @@ mod tests {
         let end = Event::typed(json!({"type": "message_stop"}));
         let reply = Content::Events(vec![piece("See /tmp/.tmp"), piece("AAAAAA/a.txt"), end.clone()]);
         let asked = model_request("In /tmp/.tmpAAAAAA at 2026-03-02T09:00:07Z");
-        let (recording, mut used) =
-            (Recording(vec![Exchange::new(asked, StatusCode::OK, reply)]), Vec::new());
+        let (recording, mut used) = (
+            Recording(vec![Exchange::new(asked, StatusCode::OK, &reply, &mut Secrets::default())]),
+            Vec::new(),
+        );
 
         let other = recording.answer(&model_request("Under /tmp/.tmpAAAAAA"), &mut used).err().unwrap();
         assert!(

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::shared::{BUILD, conclude, discovery};
 use crate::cli::ServeArgs;
 use crate::exit::{Exit, Failure};
-use crate::output::{eprint_line, print_line, problem};
+use crate::output::{eprint_line, print_line, print_verbatim, problem};
 use crate::{signals, threads};
 
 /// A person takes as long as they like.
@@ -63,10 +63,10 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
 fn show(event: ClientEvent) {
     let task_line = |prompt| format!("{} {}", paint(BOLD, "Task:"), clean(prompt));
     match event {
-        ClientEvent::Variable { name, value } => print_line(format!("{name}={}", clean(value))),
-        ClientEvent::StdioTask(prompt) => eprint_line(task_line(prompt)),
+        ClientEvent::Variable { name, value } => print_verbatim(format!("{name}={}", clean(value))),
+        ClientEvent::StdioTask(prompt) => badday_files::terminal::eprint_line(task_line(prompt)),
         ClientEvent::HttpTask(prompt) => {
-            print_line(format!("\n{}", task_line(prompt)));
+            print_verbatim(format!("\n{}", task_line(prompt)));
             eprint_line(
                 "When it is done, type the agent's answer and press Enter. Ctrl-C grades with no answer.",
             );

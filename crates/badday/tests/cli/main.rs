@@ -20,5 +20,6 @@ mod project;
 mod promoting;
 mod provenance;
 mod regrading;
+mod secrets;
 mod tokens;
 mod tool_server;

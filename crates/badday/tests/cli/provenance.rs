@@ -167,7 +167,7 @@ fn no_secret_enters_a_record() {
     assert_no_trace(&project, &command.output().unwrap().into());
     assert_eq!(
         project.trial()["answer"],
-        "[redacted] --api-key [redacted] postgres://me:[redacted]@db/x [redacted]"
+        "[redacted] --api-key [redacted-2] postgres://me:[redacted-3]@db/x [redacted-4]"
     );
 
     let leaky = |_| json!({"build": "1", "api_key": "s3cr3t-e", "db": "postgres://me:s3cr3t-f@db/x", "caller": "s3cr3t-of-the-service"});
