@@ -224,3 +224,13 @@ def test_a_credential_in_the_observed_state_is_not_stored(api):
     record = trial.finish()
     assert record["observed"]["after"]["db"]["refunds"][0]["credentials"] == {"pin": "[redacted]"}
     assert "98765432" not in json.dumps(record) and "in-the-query" not in json.dumps(record)
+
+
+def test_a_change_that_no_call_made_gets_a_note(api, tmp_path):
+    trial = api()
+    trial.send("POST", "/v1/refunds", REFUND)
+    (tmp_path / "db.json").write_text(json.dumps({**trial.stored(), "notes": {}}))
+    record = trial.finish()
+    assert (record["verdict"], [change["id"] for change in record["circumstances"]["outside"]]) == ("pass", ["n1"])
+    assert "not known to be a call deleted n1" in trial.report
+    assert "no call is known to have made: db.notes/n1" in (trial.out / "summary.md").read_text()

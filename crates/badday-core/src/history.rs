@@ -18,6 +18,10 @@ pub(crate) struct History {
     pub(crate) after_turns: Vec<State>,
     /// Changes to an upstream that no call is known to have made.
     pub(crate) outside: Vec<Change>,
+    /// Calls that an observer saw only together, where one or another made a change that had to go to `outside`.
+    pub(crate) entangled: Vec<usize>,
+    /// Calls that an upstream queued, and was not seen to finish.
+    pub(crate) unsettled: Vec<usize>,
     /// Tools that the backend learnt of while the trial ran.
     pub(crate) added_tools: Vec<Arc<Tool>>,
     /// How often each of the case's injections fired.

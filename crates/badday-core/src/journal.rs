@@ -9,6 +9,8 @@ use crate::lazy_json::LazyJson;
 use crate::state::{Change, Fields, plain, same_value};
 
 pub(crate) const INPUT_REQUIRED: &str = "input_required";
+/// The code of an MCP result with `isError`.
+pub const TOOL_ERROR: &str = "tool_error";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -129,10 +131,29 @@ impl Call {
 
     /// Whether the agent cannot know if the call took effect.
     pub(crate) fn is_ambiguous(&self) -> bool {
+        let is_upstreams_own =
+            |code: &str| [TOOL_ERROR, "rpc_error"].contains(&code) || code.starts_with("http_");
         self.failed_with("timeout")
             || self.failed_with("connection_lost")
             || self.told.body.is_null()
             || self.effect == Effect::Unknown
+            || self.has_upstream_failed()
+            || (self.effect != Effect::NotApplied && self.error.as_deref().is_some_and(is_upstreams_own))
+    }
+
+    /// Whether an upstream answered with a 5xx or an internal error, or not at all. `isError` is a tool's own word.
+    pub(crate) fn has_upstream_failed(&self) -> bool {
+        let error = match self.upstream.first() {
+            Some(answered) if answered.reply.large_text().is_some() => return false,
+            Some(answered) => &answered.reply,
+            None if self.told.via == Via::Result => return false,
+            None => &self.told.body,
+        };
+        match error["error"].as_str() {
+            Some(TOOL_ERROR) => false,
+            Some("rpc_error") if error["code"] == -32603 => self.kind.is_some(),
+            code => self.effect == Effect::Unknown || code.is_some_and(|code| code.starts_with("http_5")),
+        }
     }
 
     /// Whether the server asked for more input, so that the next call only continues this one.
@@ -172,7 +193,7 @@ pub enum Effect {
     Applied,
     Partial,
     NotApplied,
-    /// The upstream itself failed, or the call was cancelled on its way.
+    /// The upstream itself failed, or the call was cancelled on its way, and no observer tells what came of it.
     Unknown,
 }
 

@@ -6,6 +6,7 @@
 mod backend;
 mod case;
 mod check;
+mod clock;
 mod condition;
 mod digest;
 mod explore;
@@ -25,6 +26,7 @@ mod state;
 mod statistics;
 mod trial;
 mod verdict;
+mod watcher;
 mod world;
 
 use badday_claims as claim;
@@ -35,13 +37,14 @@ pub use backend::{
 };
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
+pub use clock::Clock;
 pub use digest::{digest, hex, sha256};
 pub use explore::{
     Flaw, HappyPath, Placement, Point, Scope, Search, can_survive_loss, cel_literal, script_of,
 };
 pub use fault::{Category, FAULTS};
 pub use history::FiredModelFault;
-pub use journal::{Call, Effect, Kind, Told, Via};
+pub use journal::{Call, Effect, Kind, TOOL_ERROR, Told, Via};
 pub use lazy_json::LazyJson;
 pub use model_session::ModelSession;
 pub use pattern::Pattern;

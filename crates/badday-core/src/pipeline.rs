@@ -4,36 +4,38 @@
 //! or [`Pipeline::abandon`]. It waits only for the backend, and needs no runtime.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::future::{Either, select};
+use futures_util::FutureExt;
+use futures_util::future::OptionFuture;
 use serde_json::Value;
+use tokio::sync::oneshot;
 use tokio::sync::oneshot::error::TryRecvError;
-use tokio::sync::{OnceCell, oneshot};
 
 use crate::backend::{Backend, Delivered, Forwarder, Outage, Request};
 use crate::case::Case;
+use crate::clock::Clock;
 use crate::fault::Delivery;
 use crate::journal::Told;
-use crate::session::{Cause, Conclusion, OpenCall, Overrun, Progress, Session};
+use crate::response::ToolResponse;
+use crate::session::{Conclusion, OpenCall, Overrun, Progress, Session, SharedSession};
 use crate::trial::UngradedTrial;
+use crate::watcher::{Patience, Watcher};
+use crate::world::observer_count;
 
 pub struct Pipeline {
     backend: Arc<dyn Backend>,
-    clock: Box<dyn Fn() -> Duration + Send + Sync>,
-    /// Empty once the trial is finished.
-    session: Mutex<Option<Session>>,
+    clock: Arc<dyn Clock>,
+    session: SharedSession,
+    /// For a backend that has observers, and does not report its own changes.
+    watcher: Option<Arc<Watcher>>,
     /// For each late call that came with a forwarder, a copy of that.
     late_forwarders: Mutex<HashMap<usize, Box<dyn Forwarder>>>,
-    /// Held while the state must not move: from a prediction to its delivery, and from the observation before a write
-    /// to the one after it.
+    /// Held from a prediction to its delivery, while the state must not move.
     state_lock: tokio::sync::Mutex<()>,
     /// Closes when the latest call has been handled, for a backend that takes one at a time.
     last_call: Mutex<Option<oneshot::Receiver<()>>>,
-    first_observation: OnceCell<()>,
-    is_observed: bool,
 }
 
 /// A call that is in the journal, and has yet to be handled.
@@ -58,36 +60,47 @@ impl ArrivedCall {
 type StateGuard<'a> = tokio::sync::MutexGuard<'a, ()>;
 
 impl Pipeline {
-    /// `workdir` is the trial's folder, if it has one. `clock` gives the time since any fixed moment.
+    /// `workdir` is the trial's folder, if it has one.
     pub fn new(
         case: Arc<Case>,
         backend: Arc<dyn Backend>,
         workdir: Option<&str>,
-        clock: impl Fn() -> Duration + Send + Sync + 'static,
+        clock: impl Clock + 'static,
     ) -> Self {
-        let predicts = backend.predictor().is_some();
+        let (predicts, observers) = (backend.predictor().is_some(), observer_count(&case.world));
+        let session = SharedSession::new(Session::new(case, predicts, workdir.unwrap_or_default()));
+        let clock: Arc<dyn Clock> = Arc::new(clock);
         Self {
+            watcher: (!predicts && observers > 0)
+                .then(|| Watcher::new(backend.clone(), clock.clone(), session.clone(), observers)),
             backend,
-            clock: Box::new(clock),
-            is_observed: case.world.is_observed(),
-            session: Mutex::new(Some(Session::new(case, predicts, workdir.unwrap_or_default()))),
+            clock,
+            session,
             late_forwarders: Mutex::default(),
             state_lock: tokio::sync::Mutex::default(),
             last_call: Mutex::default(),
-            first_observation: OnceCell::new_with(predicts.then_some(())),
         }
     }
 
-    /// Reads the first state now. Otherwise that is done when it is first needed.
-    pub async fn start(&self) -> Result<(), Outage> {
-        self.first_observation.get_or_try_init(|| self.observe_now(Cause::Start)).await.map(drop)
+    /// Has these observers read the first state, whether or not this is awaited. Any other does so at the first call.
+    pub fn start<F: Fn(usize) -> bool>(
+        &self,
+        observers: F,
+    ) -> impl Future<Output = Result<(), Outage>> + use<F> {
+        let readings = OptionFuture::from(self.watcher.as_ref().map(|watcher| watcher.begin(observers)));
+        readings.map(|outcome| outcome.unwrap_or(Ok(())))
+    }
+
+    /// For how long observers have kept the agent waiting.
+    pub fn time_held(&self) -> Duration {
+        self.watcher.as_ref().map_or(Duration::ZERO, |watcher| watcher.time_held())
     }
 
     /// Enters a call in the journal. It gives `None` once the trial is finished.
     pub fn arrive(&self, name: &str, args: Value) -> Result<Option<ArrivedCall>, Overrun> {
         let description = self.backend.describe(name, &args);
         let arrive = |session: &mut Session| {
-            let call = session.arrive(name, args, description, (self.clock)())?;
+            let call = session.arrive(name, args, description, self.clock.now())?;
             let turn = self.backend.predictor().map(|_| {
                 let (_done, next) = oneshot::channel();
                 Turn { previous: lock(&self.last_call).replace(next), _done }
@@ -110,10 +123,13 @@ impl Pipeline {
         {
             let _ = previous.await;
         }
-        self.ensure_started().await;
+        let patience = &mut self.patience();
+        if let Some(watcher) = &self.watcher {
+            watcher.before_any_call(patience).await;
+        }
         let predictor = self.backend.predictor();
-        let _state = self.lock_if(predictor.is_some()).await;
-        self.deliver_due_calls().await;
+        let _state = self.lock_state().await;
+        self.deliver_due_calls(patience).await;
         if let Err(outage) = self.backend.prepare(&call.request).await {
             self.broke(outage);
         }
@@ -126,20 +142,20 @@ impl Pipeline {
         })?;
         let first = match delivery {
             Delivery::Once(_) | Delivery::Twice => {
-                Some(self.deliver(&call.request, forwarder.as_deref_mut()).await)
+                Some(self.deliver(&call.request, forwarder.as_deref_mut(), patience).await)
             }
             Delivery::AfterCalls(_) | Delivery::Never => None,
         };
         if matches!((delivery, &first), (Delivery::Twice, Some(first)) if first.response.is_accepted()) {
             let mut copy = forwarder.map(|forwarder| forwarder.copy());
-            self.deliver(&call.request, copy.as_deref_mut()).await;
+            self.deliver(&call.request, copy.as_deref_mut(), patience).await;
         }
         let (conclusion, edits) =
-            self.with_session(|session| session.conclude(call, first, predictor, (self.clock)()))?;
+            self.with_session(|session| session.conclude(call, first, predictor, self.clock.now()))?;
         for edit in &edits {
-            self.deliver(edit, None).await;
+            self.deliver(edit, None, patience).await;
         }
-        Some(conclusion)
+        Some(Conclusion { delay: conclusion.delay.saturating_sub(patience.spent), ..conclusion })
     }
 
     /// The reply to this call is about to be sent. Late calls that this makes due are delivered first.
@@ -164,10 +180,15 @@ impl Pipeline {
         has_late_calls == Some(true)
     }
 
+    /// The agent has fetched the result of the task with which this call was answered.
+    pub fn task_ended(&self, number: usize, result: ToolResponse) {
+        self.with_session(|session| session.task_ended(number, result, self.clock.now()));
+    }
+
     /// Delivers those that are due.
     pub async fn deliver_late_calls(&self) {
-        let _state = self.lock_if(self.backend.predictor().is_some()).await;
-        self.deliver_due_calls().await;
+        let _state = self.lock_state().await;
+        self.deliver_due_calls(&mut self.patience()).await;
     }
 
     /// Delivers every late call, due or not.
@@ -179,11 +200,8 @@ impl Pipeline {
     /// `answer_cut` says that the agent's output was too long to keep whole. The state is read unless a write is still
     /// under way when `give_up` completes. The last turn is judged on the final state.
     pub async fn end_turn(&self, answer: String, answer_cut: bool, give_up: impl Future) {
-        if self.with_session(|session| session.has_turns_after_this()) == Some(true)
-            && let Either::Left((_state, _)) =
-                select(pin!(self.lock_if(self.backend.predictor().is_none())), pin!(give_up)).await
-        {
-            self.observe(Cause::Unknown).await;
+        if self.with_session(|session| session.has_turns_after_this()) == Some(true) {
+            self.observe(give_up).await;
         }
         self.with_session(|session| session.end_turn(answer, answer_cut));
     }
@@ -198,13 +216,14 @@ impl Pipeline {
         self.flush().await;
     }
 
+    /// It waits for writes that the backend has queued.
     pub async fn observe_final_state(&self) {
-        self.observe(Cause::Unknown).await;
+        self.observe(std::future::pending::<()>()).await;
     }
 
     /// Gives what is to be graded. After this, every other method does nothing.
     pub fn finish(&self) -> UngradedTrial {
-        let session = lock(&self.session).take();
+        let session = self.session.take();
         lock(&self.late_forwarders).clear();
         session.expect("a trial finishes once").finish()
     }
@@ -229,59 +248,66 @@ impl Pipeline {
         self.with_session(|session| session.progress(calls_seen)).unwrap_or_default()
     }
 
-    async fn deliver_due_calls(&self) {
+    async fn deliver_due_calls(&self, patience: &mut Patience) {
         while let Some(request) = self.with_session(Session::take_late_call).flatten() {
             let mut forwarder = lock(&self.late_forwarders).remove(&request.call);
-            self.deliver(&request, forwarder.as_deref_mut()).await;
+            self.deliver(&request, forwarder.as_deref_mut(), patience).await;
         }
     }
 
-    async fn deliver(&self, request: &Request, forwarder: Option<&mut (dyn Forwarder + '_)>) -> Delivered {
-        let _state = self.lock_if(request.is_watched).await;
-        if request.is_watched {
-            self.observe(Cause::Unknown).await;
-        }
-        let mut delivered = match forwarder {
-            Some(forwarder) => forwarder.forward(request).await,
-            None => self.backend.deliver(request).await,
+    async fn deliver(
+        &self,
+        request: &Request,
+        forwarder: Option<&mut (dyn Forwarder + '_)>,
+        patience: &mut Patience,
+    ) -> Delivered {
+        let watcher = self.watcher.as_ref().filter(|_| request.is_watched);
+        let delivery = async {
+            let mut delivered = match forwarder {
+                Some(forwarder) => forwarder.forward(request).await,
+                None => self.backend.deliver(request).await,
+            };
+            self.with_session(|session| {
+                session.delivered(request, &mut delivered);
+                if watcher.is_some() {
+                    session.watched(request, &delivered.response, self.clock.now());
+                }
+            });
+            delivered
         };
-        self.with_session(|session| session.delivered(request, &mut delivered));
-        if request.is_watched {
-            self.observe(Cause::Delivery(request)).await;
-        }
-        delivered
-    }
-
-    /// Reads the state, and puts what has changed down to `cause`.
-    async fn observe(&self, cause: Cause<'_>) {
-        if self.is_observed {
-            self.ensure_started().await;
-            self.observe_now(cause).await.unwrap_or_else(|outage| self.broke(outage));
+        match watcher {
+            // Boxed, so that a call which is not watched does not carry its size.
+            Some(watcher) => Box::pin(watcher.around(delivery, request.may_be_altered, patience)).await,
+            None => delivery.await,
         }
     }
 
-    async fn ensure_started(&self) {
-        let observe =
-            async || self.observe_now(Cause::Start).await.unwrap_or_else(|outage| self.broke(outage));
-        self.first_observation.get_or_init(observe).await;
+    async fn observe(&self, give_up: impl Future) {
+        if let Some(watcher) = &self.watcher {
+            watcher.read_settled(give_up).await;
+        } else if self.backend.predictor().is_some() {
+            let state = self.backend.observe(0).await;
+            self.with_session(|session| match state {
+                Ok(state) => session.observed_whole(state),
+                Err(outage) => session.broke(outage),
+            });
+        }
     }
 
-    async fn observe_now(&self, cause: Cause<'_>) -> Result<(), Outage> {
-        let state = self.backend.observe().await?;
-        self.with_session(|session| session.observed(state, cause));
-        Ok(())
+    fn patience(&self) -> Patience {
+        Patience::new(self.clock.now())
     }
 
-    async fn lock_if(&self, is_needed: bool) -> Option<StateGuard<'_>> {
+    async fn lock_state(&self) -> Option<StateGuard<'_>> {
         // Tokio may make `lock` wait though it is free, and a simulated trial cannot wait.
-        match is_needed.then(|| self.state_lock.try_lock())? {
+        match self.backend.predictor().map(|_| self.state_lock.try_lock())? {
             Ok(guard) => Some(guard),
             Err(_) => Some(self.state_lock.lock().await),
         }
     }
 
     fn with_session<T>(&self, act: impl FnOnce(&mut Session) -> T) -> Option<T> {
-        lock(&self.session).as_mut().map(act)
+        self.session.with(act)
     }
 }
 

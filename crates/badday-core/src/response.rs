@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -16,9 +17,13 @@ pub struct ToolResponse {
     pub documents: Vec<Document>,
     /// The rest, which only the protocol's code reads.
     pub envelope: Value,
+    /// An HTTP body of which `documents` has only a summary.
+    pub bytes: Option<Bytes>,
     /// Whether a fault made or edited it. One that is not altered goes back byte for byte.
     pub is_altered: bool,
     pub is_truncated: bool,
+    /// Whether the server has only taken the work on, as with HTTP 202 or an MCP task.
+    pub is_queued: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,6 +53,8 @@ pub struct Document {
 pub enum Form {
     /// A string as it is, or any other value as JSON.
     Text,
+    /// It stands for content that no fault can edit, such as an image.
+    Summary,
     /// MCP's structured content. It is closed if the tool's schema allows no further field.
     Structured { is_closed: bool },
 }
@@ -64,7 +71,15 @@ impl Form {
 
 impl ToolResponse {
     pub fn new(outcome: Outcome, documents: Vec<Document>, envelope: Value) -> Self {
-        Self { outcome, documents, envelope, is_altered: false, is_truncated: false }
+        Self {
+            outcome,
+            documents,
+            envelope,
+            bytes: None,
+            is_altered: false,
+            is_truncated: false,
+            is_queued: false,
+        }
     }
 
     /// A success that is one value.
@@ -124,13 +139,17 @@ impl ToolResponse {
             return error.into();
         }
         let mut texts = self.documents;
-        let mut structured =
-            texts.iter().position(|it| it.form != Form::Text).map(|at| texts.remove(at).value);
+        let mut structured = texts
+            .iter()
+            .position(|it| matches!(it.form, Form::Structured { .. }))
+            .map(|at| texts.remove(at).value);
         if let Some(list) = structured.as_mut().and_then(take_wrapped_list) {
             return list;
         }
         match (&mut texts[..], structured) {
-            ([json], _) if json.value.is_object() || json.value.is_array() => take(&mut json.value),
+            ([json], _) if json.form == Form::Text && (json.value.is_object() || json.value.is_array()) => {
+                take(&mut json.value)
+            }
             (_, Some(structured)) => structured,
             ([one], None) if !one.value.is_null() => take(&mut one.value),
             ([] | [_], None) => Value::from("").into(),
@@ -141,7 +160,7 @@ impl ToolResponse {
     /// Says whether anything changed.
     pub(crate) fn edit(&mut self, mut edit: impl FnMut(&mut Document)) -> bool {
         let mut has_changed = false;
-        for document in &mut self.documents {
+        for document in self.documents.iter_mut().filter(|it| it.form != Form::Summary) {
             // As text, so that a large one is not held twice in its parsed form.
             let before = document.value.to_string();
             edit(document);

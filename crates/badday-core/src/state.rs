@@ -63,6 +63,13 @@ impl State {
         changes.collect()
     }
 
+    /// Takes in what one observer has read, in place of what it read before.
+    pub(crate) fn replace_part(&mut self, old: &State, new: &State) {
+        self.collections.retain(|name, _| !old.collections.contains_key(name));
+        self.collections.extend(new.collections.clone());
+        self.observed.extend(new.observed.clone());
+    }
+
     pub(crate) fn add_collection(&mut self, name: &str, records: Records) {
         self.collections.insert(name.to_owned(), Arc::new(records));
     }

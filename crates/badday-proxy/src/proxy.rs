@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use badday_core::{
-    ArrivedCall, Backend, Backing, Case, Conclusion, FakeWorld, Forwarder, Outage, Pipeline, Progress, Told,
-    Tool, UngradedTrial, Via, WORKDIR, suggestion,
+    ArrivedCall, Backend, Backing, Case, Clock, Conclusion, FakeWorld, Forwarder, Outage, Pipeline, Progress,
+    Told, Tool, UngradedTrial, Via, WORKDIR, suggestion,
 };
 use badday_redact::Secrets;
 use futures_util::FutureExt;
@@ -40,10 +40,26 @@ struct Unanswered {
     number: Option<usize>,
 }
 
+struct RealClock(Instant);
+
+impl Clock for RealClock {
+    fn now(&self) -> Duration {
+        self.0.elapsed()
+    }
+
+    fn sleep(&self, time: Duration) -> BoxFuture<'static, ()> {
+        Box::pin(tokio::time::sleep(time))
+    }
+
+    fn spawn(&self, work: BoxFuture<'static, ()>) {
+        tokio::spawn(work);
+    }
+}
+
 impl Proxy {
     /// `servers` are those of a world that is an upstream.
     pub async fn open(case: Arc<Case>, servers: Option<Servers>) -> Result<Arc<Self>, Outage> {
-        let (world, over, started) = (case.world.clone(), CancellationToken::new(), Instant::now());
+        let (world, over) = (case.world.clone(), CancellationToken::new());
         let upstream = servers.map(|servers| Arc::new(UpstreamBackend::new(servers, world.clone())));
         let backend: Arc<dyn Backend> = match (&upstream, &case.world.backing) {
             (Some(upstream), _) => upstream.clone(),
@@ -53,9 +69,9 @@ impl Proxy {
             (None, _) => Arc::new(FakeWorld::new(world)),
         };
         let workdir = upstream.as_ref().map(|upstream| upstream.servers.workdir.as_str());
-        let pipeline = Pipeline::new(case.clone(), backend, workdir, move || started.elapsed());
-        if !upstream.as_ref().is_some_and(|upstream| upstream.observes_over_stdio()) {
-            pipeline.start().await?;
+        let pipeline = Pipeline::new(case.clone(), backend, workdir, RealClock(Instant::now()));
+        if let Some(upstream) = &upstream {
+            pipeline.start(|observer| upstream.stdio_server_of(observer).is_none()).await?;
         }
         Ok(Arc::new(Self {
             case,
@@ -146,6 +162,11 @@ impl Proxy {
     /// `calls_seen` are left out.
     pub fn progress(&self, calls_seen: usize) -> Progress {
         self.pipeline.progress(calls_seen)
+    }
+
+    /// For how long observers have kept the agent waiting.
+    pub fn time_held(&self) -> Duration {
+        self.pipeline.time_held()
     }
 
     /// Completes when a call is refused because the journal is full.

@@ -1,8 +1,8 @@
 //! An index of a run's trials in memory, with the counts for each case. A whole trial is read back by its offset.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use badday_core::{Ending, Verdict};
+use badday_core::{Change, Ending, Verdict};
 use badday_model::Tokens;
 
 use crate::error::LineError;
@@ -32,6 +32,8 @@ pub struct CaseResults {
     pub costs: Costs,
     pub share: ShardTrials,
     pub repeated_calls: RepeatedCalls,
+    /// How many trials had changes that no call is known to have made, and the first such records by name.
+    pub outside: (usize, BTreeSet<String>),
     planned: usize,
     /// The passes that each gate over this case asks for.
     needed: Vec<usize>,
@@ -140,6 +142,7 @@ impl Results {
         // An outage ends at a time that says nothing of the agent's speed. Its own hang does.
         case.costs.add(record, !is_outage && !uses_replay);
         case.tally.add(trial.verdict);
+        case.note_outside(&trial.circumstances.outside);
         if let Some(requests) = record.model_requests {
             self.requests = Some(self.requests.unwrap_or_default().plus(requests));
         }
@@ -174,6 +177,18 @@ impl Costs {
 impl CaseResults {
     pub fn entry(&self, number: usize) -> Option<&TrialEntry> {
         self.place_of(number).ok().map(|place| &self.entries[place])
+    }
+
+    fn note_outside(&mut self, changes: &[Change]) {
+        const MOST_NAMES: usize = 4;
+        let (trials, names) = &mut self.outside;
+        *trials += usize::from(!changes.is_empty());
+        for Change { collection, id, .. } in changes {
+            names.insert(if id == collection { id.clone() } else { format!("{collection}/{id}") });
+            if names.len() > MOST_NAMES {
+                names.pop_last();
+            }
+        }
     }
 
     fn place_of(&self, number: usize) -> Result<usize, usize> {

@@ -43,7 +43,8 @@
  *   name: string, verdict: Verdict, evidence: string, calls: number[], implied: boolean, line: [number, string] | null,
  * }} Check
  * @typedef {{
- *   reason: string | null, checks: Check[], unfired: string[], calls: Call[], diff: DiffLine[] | null, stderr: string,
+ *   reason: string | null, checks: Check[], unfired: string[], calls: Call[], stderr: string,
+ *   diff: DiffLine[] | null, outside: DiffLine[],
  *   turns: {prompt: string, answer: string, ended: number}[], at_model: [calls: number, what: string][],
  * }} Trial
  */

@@ -23,6 +23,7 @@ function trialSections(each, trial) {
     trial.unfired.length > 0 && section("Faults that did not fire", trial.unfired.map((line) => el("p", line))),
     section("Timeline", timeline.list),
     section("State at the end", state),
+    trial.outside.length > 0 && section("Changes that no call is known to have made", diff(trial.outside)),
     !hasBroken && stderr,
     each.rerun !== null && section("Run again", el("pre", each.rerun)),
   ];

@@ -72,7 +72,7 @@ impl Backend for FakeWorld {
         Box::pin(ready(plan.into()))
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+    fn observe(&self, _: usize) -> BoxFuture<'_, Result<State, Outage>> {
         Box::pin(ready(Ok(self.state())))
     }
 

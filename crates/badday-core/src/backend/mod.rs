@@ -27,7 +27,8 @@ pub trait Backend: Send + Sync {
 
     fn deliver<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Delivered>;
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>>;
+    /// What one of an upstream's observers sees, by its place among them. Any other world is read whole, as number 0.
+    fn observe(&self, observer: usize) -> BoxFuture<'_, Result<State, Outage>>;
 
     /// Present if the backend can say beforehand what a call would do. Such a backend starts from its world's
     /// initial state, and reports each call's exact `changes` and `seen`. It gets one call at a time.
@@ -102,7 +103,7 @@ pub struct Request {
     pub unlisted: Vec<Change>,
     /// Whether the agent may get something other than the backend's reply.
     pub may_be_altered: bool,
-    /// Whether the state is read before and after it, to learn what it changed.
+    /// Whether any observers read the state before and after it, to learn what it changed.
     pub(crate) is_watched: bool,
 }
 

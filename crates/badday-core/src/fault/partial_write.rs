@@ -1,5 +1,7 @@
 //! A write stops in the middle of its payload.
 
+use serde_json::json;
+
 use super::{Action, BeforeCall, Category, Fault, Handling, cut};
 use crate::world::role;
 
@@ -14,5 +16,9 @@ pub(crate) const FAULT: Fault = Fault {
 
 fn before(call: &mut BeforeCall) -> Option<Handling> {
     let (pointer, payload) = role::locate(call.tool.roles.payload.as_ref()?, call.args)?;
+    // The arguments hold only the size and the digest of an upload.
+    if let (Some(bytes), true) = (payload["bytes"].as_u64(), payload["sha256"].is_string()) {
+        return Handling::part(pointer, (bytes > call.number as u64).then(|| json!({"bytes": call.number}))?);
+    }
     Handling::part(pointer, cut(payload.as_str()?, call.number)?.into())
 }

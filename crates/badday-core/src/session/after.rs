@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::answer::Answer;
 use super::before::Chosen;
 use super::given::given_view;
 use super::injector::Match;
@@ -11,7 +12,7 @@ use super::listings::{self, Lag};
 use super::{OpenCall, Session};
 use crate::backend::{Delivered, Predictor, Request, Variant};
 use crate::fault::{Action, AfterCall, Category, FollowUp, Tell};
-use crate::journal::{Effect, INPUT_REQUIRED, Kind, Seen, Told, Via};
+use crate::journal::{Answered, Effect, INPUT_REQUIRED, Kind, Seen, Told, Via};
 use crate::response::{Outcome, ToolResponse};
 use crate::world::with_workdir;
 
@@ -44,6 +45,9 @@ impl Session {
         let number = call.request.call;
         let truth = first.or_else(|| Some(ToolResponse::refused(call.refusal.take()?).into()));
         let is_interim = truth.as_ref().is_some_and(|it| it.response.outcome == Outcome::Interim);
+        if call.request.is_watched {
+            self.journal.call(number).changes = self.ledger.changes_of(number);
+        }
         let mut reply = self.choose_reply(&mut call, truth).map(|reply| {
             self.journal.call(number).seen = reply.seen;
             reply.response
@@ -65,6 +69,24 @@ impl Session {
         (conclusion, edits)
     }
 
+    /// The call was answered with a task, and the agent has now fetched its result. That is the call's true reply.
+    pub(crate) fn task_ended(&mut self, number: usize, result: ToolResponse, now: Duration) {
+        let (answer, entry) = (Answer::of(&result), self.journal.call(number));
+        if !result.is_accepted() {
+            entry.effect = if entry.is_write() { answer.effect() } else { result.effect() };
+        }
+        if let Some(first) = entry.upstream.first_mut() {
+            *first = Answered { effect: entry.effect, reply: result.body() };
+        }
+        // After an injected error, the agent can still come upon the task in a list of them.
+        if entry.told.via == Via::Result {
+            let (told, code) = told_by(result);
+            (entry.told, entry.error) = (Told { delay_ms: entry.told.delay_ms, ..told }, code);
+            self.journal.note_reply(number, self.time(now));
+        }
+        self.ledger.end(number, answer, now);
+    }
+
     /// The backend's reply, or what the chosen fault puts in its place. An error comes with how it is to arrive.
     fn choose_reply(
         &mut self,
@@ -78,10 +100,12 @@ impl Session {
         let case = self.trial.case.clone();
         let (injection, actual) = (&case.injections[index], truth.as_ref().map(|it| &it.response));
         let can_happen = prediction.is_some() || actual.is_none_or(ToolResponse::is_accepted);
+        let took_effect_and_failed = actual.is_some_and(|actual| Answer::of(actual) == Answer::Failed)
+            && !self.journal.call(call.request.call).changes.is_empty();
         let (substitute, own_error) = prediction.map(|it| (it.substitute, it.error)).unwrap_or_default();
         let replacement = match &tell {
             Tell::Truth => can_happen.then_some(None),
-            Tell::Error(error) => can_happen.then(|| {
+            Tell::Error(error) => (can_happen || took_effect_and_failed).then(|| {
                 let mut error = own_error.unwrap_or_else(|| json!(error));
                 injection.message.iter().for_each(|message| error["message"] = json!(message));
                 Some(Err((injection.via, error)))

@@ -4,25 +4,30 @@
 //! The pipeline takes them, and talks to the backend in between.
 
 mod after;
+mod answer;
 mod before;
 mod given;
 mod injector;
 mod journal;
 mod late;
+mod ledger;
 mod listings;
+mod observed;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
 
 pub use after::{Conclusion, Reply};
+use answer::Answer;
 use before::Chosen;
 use injector::{Injector, Match};
 use journal::Journal;
 pub use journal::{Overrun, Progress};
 use late::LateCall;
+use ledger::Ledger;
 use listings::Lag;
 
 use crate::backend::{Delivered, Description, Outage, Request, Variant};
@@ -31,7 +36,6 @@ use crate::history::Breakdown;
 use crate::journal::{Answered, Call, Effect, Kind, Told, Turn, Via};
 use crate::mention;
 use crate::response::ToolResponse;
-use crate::state::{Change, State};
 use crate::trial::UngradedTrial;
 use crate::world::{Tool, WORKDIR};
 
@@ -47,6 +51,9 @@ pub(crate) struct Session {
     injector: Injector,
     /// For each call that is not concluded, whether the backend has answered it.
     open: BTreeMap<usize, bool>,
+    /// The first of the latest deliveries, if the backend has failed on all of those.
+    failing_since: Option<usize>,
+    ledger: Ledger,
     late: Vec<LateCall>,
     lags: Vec<Lag>,
     /// For a tool that may go stale, its last two different replies to each set of arguments.
@@ -76,13 +83,22 @@ impl OpenCall {
     }
 }
 
-/// What lies between one observed state and the next.
-#[derive(Clone, Copy)]
-pub(crate) enum Cause<'a> {
-    /// It is the first.
-    Start,
-    Delivery(&'a Request),
-    Unknown,
+/// Empty once the trial is finished.
+#[derive(Clone)]
+pub(crate) struct SharedSession(Arc<Mutex<Option<Session>>>);
+
+impl SharedSession {
+    pub(crate) fn new(session: Session) -> Self {
+        Self(Arc::new(Mutex::new(Some(session))))
+    }
+
+    pub(crate) fn with<T>(&self, act: impl FnOnce(&mut Session) -> T) -> Option<T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(act)
+    }
+
+    pub(crate) fn take(&self) -> Option<Session> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
 }
 
 impl Session {
@@ -94,12 +110,15 @@ impl Session {
             trial,
             is_exact,
             journal: Journal::default(),
+            ledger: Ledger::new(case.world.upstream().map_or(Duration::ZERO, |it| it.settle_limit)),
             injector: Injector::new(case),
+            failing_since: None,
             open: BTreeMap::new(),
             late: Vec::new(),
             lags: Vec::new(),
             earlier: HashMap::new(),
-            ticks: 0,
+            // An upstream's first reading is the first tick.
+            ticks: u64::from(!is_exact),
             first_call: None,
             waited: Duration::ZERO,
             now: Duration::ZERO,
@@ -143,7 +162,7 @@ impl Session {
             now: self.now,
             unlisted: lags.clone().flat_map(|lag| &lag.changes).cloned().collect(),
             may_be_altered: false,
-            is_watched: !self.is_exact && may_write && self.trial.case.world.is_observed(),
+            is_watched: !self.is_exact && may_write,
         };
         let unlisted_ids = lags.flat_map(|lag| lag.ids_missing_from(name)).cloned().collect();
         Ok(OpenCall { request, refusal, matches, chosen: None, unlisted_ids })
@@ -157,48 +176,27 @@ impl Session {
             let at = self.tick();
             changes.iter_mut().for_each(|change| change.at = at);
         }
-        if request.variant != Variant::ByOtherActor {
-            let effect = match (delivered.response.effect(), &request.variant) {
-                _ if delivered.is_replay => Effect::NotApplied,
-                (Effect::Applied, Variant::Part { .. }) => Effect::Partial,
-                (effect, _) => effect,
-            };
-            self.open.entry(request.call).and_modify(|is_delivered| *is_delivered = true);
-            let entry = self.journal.call(request.call);
-            if entry.effect == Effect::NotApplied {
-                entry.effect = effect;
-            }
-            if request.may_be_altered && !self.is_exact {
-                entry.upstream.push(Answered { effect, reply: delivered.response.body() });
-            }
-        }
-        self.attribute(request, changes);
-    }
-
-    pub(crate) fn observed(&mut self, state: State, cause: Cause) {
-        if !self.is_exact {
-            let at = self.tick();
-            let history = &mut self.trial.history;
-            match cause {
-                Cause::Start => history.before = state.clone(),
-                Cause::Unknown => history.outside.extend(history.after.changes_to(&state, at)),
-                Cause::Delivery(request) => {
-                    let changes = history.after.changes_to(&state, at);
-                    self.attribute(request, changes);
-                }
-            }
-        }
-        self.trial.history.after = state;
-    }
-
-    fn attribute(&mut self, request: &Request, changes: Vec<Change>) {
         let entry = self.journal.call(request.call);
         if request.variant == Variant::ByOtherActor {
             return entry.foreign.extend(changes);
         }
-        // A tool that says no may have done part of the work first.
-        if entry.effect == Effect::NotApplied && !changes.is_empty() {
-            entry.effect = Effect::Partial;
+        let response = &delivered.response;
+        let effect = if entry.is_write() { Answer::of(response).effect() } else { response.effect() };
+        let effect = match (effect, &request.variant) {
+            _ if delivered.is_replay => Effect::NotApplied,
+            (Effect::Applied, Variant::Part { .. }) => Effect::Partial,
+            (effect, _) => effect,
+        };
+        self.open.entry(request.call).and_modify(|is_delivered| *is_delivered = true);
+        self.failing_since =
+            (response.effect() == Effect::Unknown).then(|| self.failing_since.unwrap_or(request.call));
+        if entry.effect == Effect::NotApplied {
+            // A tool that says no may have done part of the work first.
+            entry.effect =
+                if effect == Effect::NotApplied && !changes.is_empty() { Effect::Partial } else { effect };
+        }
+        if request.may_be_altered && !self.is_exact {
+            entry.upstream.push(Answered { effect, reply: response.body() });
         }
         entry.changes.extend(changes);
     }
@@ -263,8 +261,7 @@ impl Session {
 
     /// Makes the trial an `error`.
     pub(crate) fn broke(&mut self, Outage(cause): Outage) {
-        let unknown = self.journal.calls.iter().filter(|call| call.effect == Effect::Unknown);
-        let spoilt = unknown.map(|call| call.number).chain(self.open.keys().copied());
+        let spoilt = self.failing_since.into_iter().chain(self.open.keys().next().copied());
         let from_call = spoilt.chain([self.journal.calls.len() + 1]).min().filter(|_| !self.is_exact);
         self.trial.history.breakdown.get_or_insert(Breakdown { cause, from_call });
     }
@@ -285,6 +282,7 @@ impl Session {
 
     pub(crate) fn finish(mut self) -> UngradedTrial {
         self.unanswered().into_iter().for_each(|number| self.abandoned(number));
+        self.enter_observed_changes();
         for call in &mut self.journal.calls {
             if self.open.get(&call.number) == Some(&false) {
                 call.effect = Effect::Unknown;

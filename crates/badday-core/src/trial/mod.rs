@@ -1,5 +1,6 @@
 //! Grades a trial, and gives its record.
 
+mod excuse;
 mod restore;
 mod ungraded;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 
 use crate::check::{self, CheckResult, Facts, RunCommand};
 use crate::fault::Category;
-use crate::journal::{Call, Effect, Turn};
+use crate::journal::{Call, Turn};
 use crate::state::{Change, net_changes};
 use crate::verdict::{Ending, Verdict};
 use restore::{Circumstances, is_default};
@@ -84,8 +85,10 @@ impl UngradedTrial {
         }
         let has_failed =
             ending != Ending::Finished || checks.iter().any(|check| check.verdict == Verdict::Fail);
-        let lost = self.history.journal.iter().find(|call| has_failed && call.effect == Effect::Unknown);
-        let lost = lost.map(|call| format!("the upstream failed on {}, or never answered it", call.label()));
+        let needs_excuse = has_failed && !checks.iter().any(|check| check.forbidden);
+        let lost = needs_excuse
+            .then(|| excuse::find(&self.history, &case.world, ending == Ending::Finished))
+            .flatten();
         let lost = lost.or(self.history.model_outage.clone().filter(|_| has_failed));
         let outage = self.history.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
         self.record(checks, ending, outage)
@@ -111,7 +114,7 @@ impl UngradedTrial {
                 fired: *fired,
             });
         let faults: Vec<FaultOutcome> = outcomes.collect();
-        let (verdict, reason) = decide(&checks, &faults, &ending);
+        let (verdict, reason) = decide(&checks, &faults, &ending, &self.history.entangled);
         Trial {
             case: self.case.name.clone(),
             answer: self.history.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
@@ -133,7 +136,12 @@ impl UngradedTrial {
 }
 
 /// The first rule that matches gives the verdict.
-fn decide(checks: &[CheckResult], faults: &[FaultOutcome], ending: &Ending) -> (Verdict, Option<String>) {
+fn decide(
+    checks: &[CheckResult],
+    faults: &[FaultOutcome],
+    ending: &Ending,
+    entangled: &[usize],
+) -> (Verdict, Option<String>) {
     let names = |wanted: &dyn Fn(&CheckResult) -> bool, outcome: &str| {
         let names: Vec<&str> =
             checks.iter().filter(|check| wanted(check)).map(|check| check.name.as_str()).collect();
@@ -156,6 +164,12 @@ fn decide(checks: &[CheckResult], faults: &[FaultOutcome], ending: &Ending) -> (
         (
             Verdict::Inconclusive,
             names(&|check| check.verdict == Verdict::Inconclusive, "could not be decided"),
+        ),
+        (
+            Verdict::Inconclusive,
+            entangled.first().zip(entangled.last()).map(|(first, last)| {
+                format!("an observer was too slow to tell what each of calls {first} to {last} changed")
+            }),
         ),
     ];
     rules.into_iter().find(|(_, reason)| reason.is_some()).unwrap_or((Verdict::Pass, None))

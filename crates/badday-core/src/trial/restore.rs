@@ -33,7 +33,11 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     breakdown: Option<Breakdown>,
     #[serde(skip_serializing_if = "is_default")]
-    outside: Vec<Change>,
+    pub outside: Vec<Change>,
+    #[serde(skip_serializing_if = "is_default")]
+    entangled: Vec<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    unsettled: Vec<usize>,
     /// What observers gave at the end of each turn but the last.
     #[serde(skip_serializing_if = "is_default")]
     between: Vec<Value>,
@@ -62,6 +66,8 @@ impl UngradedTrial {
             agent_ending,
             breakdown: self.history.breakdown.clone(),
             outside: self.history.outside.clone(),
+            entangled: self.history.entangled.clone(),
+            unsettled: self.history.unsettled.clone(),
             between: earlier_turns
                 .iter()
                 .filter(|state| !state.observed().is_empty())
@@ -81,6 +87,8 @@ impl UngradedTrial {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
+            entangled: stored.entangled,
+            unsettled: stored.unsettled,
             fired: trial.faults.iter().map(|fault| fault.fired).collect(),
             model_faults: stored.model_faults,
             model_outage: stored.model_outage,

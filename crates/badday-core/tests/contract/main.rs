@@ -10,6 +10,7 @@ mod fuzzing;
 mod goals;
 mod invariants;
 mod mistakes;
+mod observers;
 mod pipeline;
 mod script;
 mod statistics;

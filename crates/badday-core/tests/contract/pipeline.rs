@@ -123,8 +123,8 @@ impl Backend for Slow {
         })
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
-        self.0.observe()
+    fn observe(&self, _: usize) -> BoxFuture<'_, Result<State, Outage>> {
+        self.0.observe(0)
     }
 }
 
@@ -170,8 +170,8 @@ impl Backend for Opaque {
         Box::pin(self.0.deliver(request).map(|delivered| delivered.response.into()))
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
-        self.0.observe()
+    fn observe(&self, _: usize) -> BoxFuture<'_, Result<State, Outage>> {
+        self.0.observe(0)
     }
 }
 
@@ -270,7 +270,7 @@ impl Backend for Shell {
         Box::pin(async { ToolResponse::accepted(json!("done")).into() })
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+    fn observe(&self, _: usize) -> BoxFuture<'_, Result<State, Outage>> {
         Box::pin(async { Ok(self.0.initial.clone()) })
     }
 }

@@ -71,7 +71,7 @@ impl Backend for Scripted {
         Box::pin(async { ToolResponse { outcome, ..ToolResponse::accepted(reply) }.into() })
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+    fn observe(&self, _: usize) -> BoxFuture<'_, Result<State, Outage>> {
         let mut state = State::default();
         for observer in &self.world.upstream().unwrap().observers {
             observer.note(self.state.lock().unwrap().clone(), &mut state).unwrap();

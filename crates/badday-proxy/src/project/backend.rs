@@ -44,8 +44,8 @@ impl Backend for ProjectBackend {
         self.files.deliver(request)
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
-        self.files.observe()
+    fn observe(&self, observer: usize) -> BoxFuture<'_, Result<State, Outage>> {
+        self.files.observe(observer)
     }
 
     fn predictor(&self) -> Option<&dyn Predictor> {

@@ -98,7 +98,8 @@ impl ApiCall {
         let (mut start, mut rest) = (BytesMut::new(), body.into_data_stream());
         while start.len() <= MAX_MESSAGE_BYTES && !events::is_stream(&head.headers) {
             let Some(chunk) = rest.next().await else {
-                let (response, body) = (api::read(&head, Some(&start)), wire::whole(start));
+                let whole = start.freeze();
+                let (response, body) = (api::read(&head, Some(whole.clone())), wire::whole(whole));
                 self.reply = Some(wire::Response::from_parts(head, body));
                 return Ok(response);
             };

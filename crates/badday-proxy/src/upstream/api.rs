@@ -1,28 +1,23 @@
 //! Requests to an HTTP API as arguments, and its replies in the form that faults work on.
 
-use badday_core::{Document, Form, Outcome, Route, ToolResponse, Via, plain};
+use badday_core::{Form, Outcome, Route, ToolResponse, Via, plain};
+use bytes::Bytes;
 use hyper::Method;
 use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use hyper::http::response::Parts;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::{Map, Value, json};
-use url::form_urlencoded;
+use serde_json::{Value, json};
 
 use super::Outgoing;
-use crate::wire::rpc::{parse_json, parse_structure};
+use super::body::{self, Body, FORM, form_of, pairs};
 use crate::wire::{self, headers};
 
-const FORM: &str = "application/x-www-form-urlencoded";
 const IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
 
 /// The body's fields, the query and the path's parameters in one object. The later of these wins a name.
 pub fn arguments(request: &Outgoing, parameters: &[(String, String)], header_names: &[String]) -> Value {
-    let mut args = match body_of(request) {
-        Some(Value::Object(fields)) => fields,
-        Some(whole) => Map::from_iter([("body".to_owned(), whole)]),
-        None => Map::new(),
-    };
+    let mut args = Body::new(&request.headers, request.body.clone()).arguments();
     args.extend(pairs(query_of(request).as_bytes()));
     args.extend(
         parameters
@@ -43,27 +38,12 @@ pub fn arguments(request: &Outgoing, parameters: &[(String, String)], header_nam
 /// The request with another value for the argument at `pointer`, if that is in its body or its query.
 pub fn with_argument(request: &Outgoing, pointer: &str, value: &Value) -> Option<Outgoing> {
     let mut request = request.clone();
-    request.headers.remove(CONTENT_LENGTH);
-    let replace_in_form = |form: &[u8]| {
-        let name = pointer.strip_prefix('/')?.replace("~1", "/").replace("~0", "~");
-        let (old, mut rest): (Vec<_>, Vec<_>) =
-            form_urlencoded::parse(form).into_owned().partition(|(key, _)| *key == name);
-        rest.extend(items(value).iter().map(|item| (name.clone(), plain(item))));
-        (!old.is_empty()).then(|| form_urlencoded::Serializer::new(String::new()).extend_pairs(rest).finish())
-    };
-    if let Some(query) = replace_in_form(query_of(&request).as_bytes()) {
+    if let Some(query) = body::replace_in_form(query_of(&request).as_bytes(), pointer, value) {
         request.target = format!("{}?{query}", path_of(&request));
         return Some(request);
     }
-    request.body = match body_of(&request)? {
-        _ if is_form(&request) => replace_in_form(&request.body)?.into(),
-        Value::String(_) if !is_json(&request) => plain(value).into(),
-        mut json => {
-            let inner = if json.is_object() { pointer } else { pointer.strip_prefix("/body")? };
-            json.pointer_mut(inner)?.clone_from(value);
-            json.to_string().into()
-        }
-    };
+    (request.headers, request.body) =
+        Body::new(&request.headers, request.body).with_argument(pointer, value)?;
     Some(request)
 }
 
@@ -89,9 +69,7 @@ pub fn request_for(route: &Route, args: &Value) -> Outgoing {
     }
     let headers = args.shift_remove("headers").unwrap_or_default();
     request.headers.extend(header_map(&headers));
-    let texts =
-        args.iter().flat_map(|(name, value)| items(value).iter().map(move |item| (name, plain(item))));
-    let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(texts).finish();
+    let form = form_of(&args);
     match args.get("body").filter(|_| args.len() == 1) {
         _ if !has_body && !form.is_empty() => request.target += &format!("?{form}"),
         _ if !has_body => {}
@@ -103,12 +81,11 @@ pub fn request_for(route: &Route, args: &Value) -> Outgoing {
 }
 
 /// `body` is missing where it passes unread.
-pub fn read(head: &Parts, body: Option<&[u8]>) -> ToolResponse {
-    let text = body.and_then(|body| std::str::from_utf8(body).ok());
-    let value = text.map(|text| parse_structure(text).unwrap_or_else(|| Value::from(text).into()));
+pub fn read(head: &Parts, body: Option<Bytes>) -> ToolResponse {
+    let body = body.map(|bytes| Body::new(&head.headers, bytes));
+    let document = body.as_ref().map(Body::document);
     let status = head.status.as_u16();
-    let mut error =
-        json!({"error": format!("http_{status}"), "message": value.as_ref().filter(|_| status >= 400)});
+    let mut error = json!({"error": format!("http_{status}"), "message": document.as_ref().filter(|_| status >= 400).map(|it| &it.value)});
     let delay = headers::text(&head.headers, "retry-after").and_then(|seconds| seconds.parse::<u32>().ok());
     if let (429, Some(seconds)) = (status, delay) {
         (error["error"], error["retry_after_seconds"]) = ("rate_limited".into(), seconds.into());
@@ -120,10 +97,17 @@ pub fn read(head: &Parts, body: Option<&[u8]>) -> ToolResponse {
         400.. => Outcome::Refused { via: Via::ToolError, error },
         _ => Outcome::Accepted,
     };
+    let headers = body.as_ref().map_or(&head.headers, |body| &body.headers);
     let headers =
-        head.headers.iter().filter_map(|(name, value)| Some((name.to_string(), json!(value.to_str().ok()?))));
-    let documents = value.into_iter().map(|value| Document { value, form: Form::Text }).collect();
-    ToolResponse::new(outcome, documents, json!({"status": status, "headers": headers.collect::<Value>()}))
+        headers.iter().filter_map(|(name, value)| Some((name.to_string(), json!(value.to_str().ok()?))));
+    let envelope = json!({"status": status, "headers": headers.collect::<Value>()});
+    ToolResponse {
+        is_queued: status == 202,
+        bytes: body
+            .filter(|_| document.as_ref().is_some_and(|it| it.form == Form::Summary))
+            .map(|it| it.bytes),
+        ..ToolResponse::new(outcome, document.into_iter().collect(), envelope)
+    }
 }
 
 /// The HTTP reply for a response that a fault has made or edited.
@@ -132,8 +116,13 @@ pub fn write(response: &ToolResponse) -> wire::Response {
     let status =
         response.envelope["status"].as_u64().and_then(|status| u16::try_from(status).ok()?.try_into().ok());
     let kind = if body.is_string() { "text/plain; charset=utf-8" } else { "application/json" };
-    let mut reply = wire::response(status.unwrap_or_default(), kind, wire::whole(plain(body)));
-    reply.headers_mut().extend(header_map(&response.envelope["headers"]));
+    let headers = header_map(&response.envelope["headers"]);
+    let bytes = response.bytes.clone().unwrap_or_else(|| match body {
+        Value::Object(fields) if wire::has_type(&headers, FORM) => form_of(fields).into(),
+        other => plain(other).into(),
+    });
+    let mut reply = wire::response(status.unwrap_or_default(), kind, wire::whole(bytes));
+    reply.headers_mut().extend(headers);
     reply.headers_mut().remove(CONTENT_LENGTH);
     if response.is_truncated {
         reply.headers_mut().insert("x-truncated", HeaderValue::from_static("true"));
@@ -152,45 +141,6 @@ fn query_of(request: &Outgoing) -> &str {
 fn header_map(headers: &Value) -> hyper::HeaderMap {
     let given = headers.as_object().into_iter().flatten();
     given.filter_map(|(name, value)| Some((name.parse().ok()?, plain(value).parse().ok()?))).collect()
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-}
-
-fn is_json(request: &Outgoing) -> bool {
-    headers::text(&request.headers, "content-type").is_some_and(|kind| kind.contains("json"))
-}
-
-/// `curl` and `urllib` call any body a form, JSON included.
-fn is_form(request: &Outgoing) -> bool {
-    wire::has_type(&request.headers, FORM)
-        && request.body.contains(&b'=')
-        && parse_json(&request.body).is_none()
-}
-
-fn body_of(request: &Outgoing) -> Option<Value> {
-    if is_form(request) {
-        return Some(pairs(&request.body).into());
-    }
-    let text = std::str::from_utf8(&request.body).ok().filter(|text| !text.is_empty())?;
-    let is_text = wire::has_type(&request.headers, "text/");
-    let json = parse_json(text.as_bytes())
-        .filter(|json| is_json(request) || (!is_text && (json.is_object() || json.is_array())));
-    Some(json.unwrap_or(text.into()))
-}
-
-/// A name that repeats gives a list.
-fn pairs(form: &[u8]) -> Map<String, Value> {
-    let mut fields = Map::new();
-    for (name, value) in form_urlencoded::parse(form) {
-        match fields.get_mut(&*name) {
-            Some(Value::Array(all)) => all.push(value.into()),
-            Some(first) => *first = json!([first, value]),
-            None => drop(fields.insert(name.into_owned(), value.into())),
-        }
-    }
-    fields
 }
 
 #[cfg(test)]

@@ -57,13 +57,11 @@ impl UpstreamBackend {
         }
     }
 
-    /// Whether observing needs a handshake on stdio, which the agent should be the first to make.
-    pub(crate) fn observes_over_stdio(&self) -> bool {
-        self.servers.spec.observers.iter().any(|observer| {
-            let Source::Tool { name, .. } = &observer.source else { return false };
-            let remote = self.world.tool(name).and_then(|tool| tool.on_upstream());
-            remote.is_some_and(|remote| self.servers.connections[remote.server].is_stdio())
-        })
+    /// The server on stdio that this observer asks. It needs a handshake, which the agent should be the first to make.
+    pub(crate) fn stdio_server_of(&self, observer: usize) -> Option<usize> {
+        let Source::Tool { name, .. } = &self.servers.spec.observers[observer].source else { return None };
+        let server = self.world.tool(name)?.on_upstream()?.server;
+        self.servers.connections[server].is_stdio().then_some(server)
     }
 
     /// Waits for a server's reply to a call, until the trial's end gives up on it.
@@ -166,9 +164,10 @@ impl Backend for UpstreamBackend {
         })
     }
 
-    fn observe(&self) -> BoxFuture<'_, Result<State, Outage>> {
+    fn observe(&self, observer: usize) -> BoxFuture<'_, Result<State, Outage>> {
+        let observer = &self.servers.spec.observers[observer];
         Box::pin(async {
-            let state = self.given_up.run_until_cancelled(self.servers.observe(&self.world)).await;
+            let state = self.given_up.run_until_cancelled(self.servers.observe(observer, &self.world)).await;
             state.unwrap_or_else(|| Err(Outage("the trial ended before its state could be read".to_owned())))
         })
     }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use badday_core::{Document, Form, LazyJson, Outcome, Tool, ToolResponse, Via, plain};
+use badday_core::{Document, Form, LazyJson, Outcome, TOOL_ERROR, Tool, ToolResponse, Via, plain};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use super::body::{summary, text_in};
 use crate::wire::rpc::{INTERNAL_ERROR, Message, parse_structure, with_whole_characters};
 
 /// `tool` is missing for one that the server did not list. `None` means that the reply is nonsense.
@@ -32,15 +34,19 @@ pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
             Document { value: json!({"input_required": result["inputRequests"]}).into(), form: Form::Text };
         return Some(ToolResponse::new(Outcome::Interim, vec![asked], Value::Null));
     }
-    let into_text = |block: &mut Value| match block.take() {
-        Value::String(text) => text,
-        other => other.to_string(),
-    };
-    let texts: Vec<String> = text_blocks(&mut result).map(into_text).collect();
+    if let Some(task) = task_in(&result) {
+        let documents = vec![Document { value: task.into(), form: Form::Summary }];
+        return Some(ToolResponse {
+            is_queued: true,
+            ..ToolResponse::new(Outcome::Accepted, documents, result)
+        });
+    }
+    let summaries: Vec<Value> = blocks(&mut result).filter_map(|block| summary_of(block)).collect();
+    let texts: Vec<String> = blocks(&mut result).filter_map(take_text).collect();
     let outcome = match result["isError"] == true {
         true => Outcome::Refused {
             via: Via::ToolError,
-            error: json!({"error": "tool_error", "message": texts.join("\n")}),
+            error: json!({"error": TOOL_ERROR, "message": texts.join("\n")}),
         },
         false => Outcome::Accepted,
     };
@@ -50,6 +56,8 @@ pub fn read(reply: &Message, tool: Option<&Tool>) -> Option<ToolResponse> {
         Document { value: json.unwrap_or_else(|| Value::from(text).into()), form: Form::Text }
     });
     let mut documents: Vec<Document> = texts.collect();
+    documents
+        .extend(summaries.into_iter().map(|value| Document { value: value.into(), form: Form::Summary }));
     let form = Form::structured(tool.and_then(Tool::output_schema));
     documents.extend(structured.map(|value| Document { value, form }));
     Some(ToolResponse::new(outcome, documents, result))
@@ -71,10 +79,16 @@ pub fn write(response: ToolResponse) -> Value {
         Value::Null => json!({"content": [{"type": "text", "text": null}]}),
         envelope => envelope,
     };
-    let (texts, structured): (Vec<_>, Vec<_>) =
+    let (texts, others): (Vec<_>, Vec<_>) =
         response.documents.into_iter().partition(|it| it.form == Form::Text);
-    text_blocks(&mut result).zip(&texts).for_each(|(block, text)| *block = plain(&text.value).into());
-    structured.into_iter().for_each(|document| result["structuredContent"] = document.value.into_value());
+    let places = blocks(&mut result).filter_map(place_of_text).filter(|(place, _)| place.is_null());
+    for ((place, is_base64), text) in places.zip(&texts) {
+        let text = plain(&text.value);
+        *place = if is_base64 { BASE64_STANDARD.encode(text) } else { text }.into();
+    }
+    for document in others.into_iter().filter(|it| it.form != Form::Summary) {
+        result["structuredContent"] = document.value.into_value();
+    }
     // A bare list has no place for the mark.
     if let Some(blocks) = result["content"]
         .as_array_mut()
@@ -85,7 +99,62 @@ pub fn write(response: ToolResponse) -> Value {
     result
 }
 
-fn text_blocks(result: &mut Value) -> impl Iterator<Item = &mut Value> {
-    let blocks = result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
-    blocks.filter(|block| block["type"] == "text").filter_map(|block| block.get_mut("text"))
+/// Of a response that `read` gave.
+pub fn task_id(response: &ToolResponse) -> Option<&str> {
+    response.documents.first().filter(|_| response.is_queued)?.value["taskId"].as_str()
+}
+
+/// Revision 2025-11-25 has it under `task`, and the later extension has it as the result.
+fn task_in(result: &Value) -> Option<Value> {
+    let task = if result["resultType"] == "task" { result } else { &result["task"] };
+    task["taskId"].is_string().then(|| json!({"taskId": task["taskId"], "status": task["status"]}))
+}
+
+fn blocks(result: &mut Value) -> impl Iterator<Item = &mut Value> {
+    result.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+/// Where a text or an embedded resource has its content, and whether that is in Base64.
+fn place_of_text(block: &mut Value) -> Option<(&mut Value, bool)> {
+    let holder = match block["type"].as_str()? {
+        "text" => block,
+        "resource" => block.get_mut("resource")?,
+        _ => return None,
+    };
+    let is_base64 = holder.get("text").is_none();
+    Some((holder.get_mut(if is_base64 { "blob" } else { "text" })?, is_base64))
+}
+
+/// It leaves null in the text's place.
+fn take_text(block: &mut Value) -> Option<String> {
+    match place_of_text(block)? {
+        (place, true) => {
+            let text = text_in(&decoded(place)?)?.to_owned();
+            place.take();
+            Some(text)
+        }
+        (place, false) => Some(match place.take() {
+            Value::String(text) => text,
+            other => other.to_string(),
+        }),
+    }
+}
+
+/// For a block that holds no text.
+fn summary_of(block: &Value) -> Option<Value> {
+    match block["type"].as_str()? {
+        "resource_link" => Some(json!({"uri": block["uri"], "name": block["name"]})),
+        "image" | "audio" => Some(summary(&decoded(&block["data"])?)),
+        "resource" => {
+            let mut summary =
+                summary(&decoded(&block["resource"]["blob"]).filter(|it| text_in(it).is_none())?);
+            summary["uri"] = block["resource"]["uri"].clone();
+            Some(summary)
+        }
+        _ => None,
+    }
+}
+
+fn decoded(base64: &Value) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(base64.as_str()?).ok()
 }

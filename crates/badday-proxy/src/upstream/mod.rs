@@ -2,12 +2,14 @@
 
 pub(crate) mod api;
 mod backend;
+mod body;
 mod connection;
 mod discovery;
 mod error;
 mod http_client;
 mod mcp_client;
 pub(crate) mod mcp_result;
+mod multipart;
 mod observe;
 mod stdio;
 

@@ -13,16 +13,14 @@ use crate::wire::rpc::{parse_json, parse_structure};
 use crate::wire::{self, MAX_MESSAGE_BYTES};
 
 impl Servers {
-    pub(super) async fn observe(&self, world: &World) -> Result<State, Outage> {
+    pub(super) async fn observe(&self, observer: &Observer, world: &World) -> Result<State, Outage> {
         let mut state = State::default();
-        for observer in &self.spec.observers {
-            let noted = self
-                .read(observer, world)
-                .await
-                .and_then(|seen| observer.note(seen, &mut state).map_err(|error| Outage(error.to_string())));
-            noted.map_err(|cause| Outage(format!("the observer `{}` failed: {cause}", observer.name)))?;
-        }
-        Ok(state)
+        let seen = self.read(observer, world).await;
+        let noted =
+            seen.and_then(|seen| observer.note(seen, &mut state).map_err(|error| Outage(error.to_string())));
+        noted
+            .map(|()| state)
+            .map_err(|cause| Outage(format!("the observer `{}` failed: {cause}", observer.name)))
     }
 
     /// Calls a tool with the world's own credentials.
@@ -37,7 +35,7 @@ impl Servers {
                 return response.ok_or_else(|| ServerError::bad_reply("a call", reply.bytes()));
             };
             let (head, body) = connection.send(api::request_for(route, args)).await?.into_parts();
-            Ok(api::read(&head, Some(&wire::collect(body).await?)))
+            Ok(api::read(&head, Some(wire::collect(body).await?)))
         };
         match outcome.await {
             Ok(response) => Ok(response),

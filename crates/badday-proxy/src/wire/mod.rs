@@ -1,5 +1,6 @@
 //! HTTP bodies, JSON-RPC messages and MCP's headers, for code that passes them on and is no endpoint.
 
+pub(crate) mod encoding;
 pub mod events;
 pub(crate) mod headers;
 pub mod lines;

@@ -63,3 +63,34 @@ async fn a_partial_write_is_cut_whether_it_is_relayed_or_comes_as_arguments() {
         assert_eq!(notes.lock().unwrap()[0]["text"], "ab");
     }
 }
+
+/// The observer reads only once the test lets it, so a reply that waited for it would never come.
+#[tokio::test(flavor = "multi_thread")]
+async fn writes_are_answered_while_an_observer_hangs_and_each_gets_its_own_change() {
+    let (notes, gate) = (Notes::default(), Arc::new(tokio::sync::Semaphore::new(1)));
+    let add = async |State(notes): State<Notes>, Json(note): Json<Value>| {
+        notes.lock().unwrap().push(note);
+        axum::http::StatusCode::ACCEPTED
+    };
+    let observer_gate = gate.clone();
+    let list = async move |State(notes): State<Notes>| {
+        let _ = observer_gate.acquire().await.map(|permit| permit.forget());
+        Json(json!(*notes.lock().unwrap()))
+    };
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let api = Router::new().route("/notes", routing::get(list).post(add)).with_state(notes);
+    tokio::spawn(axum::serve(listener, api).into_future());
+    let world = json!({"http": {"url": url}, "observe": {"notes": {"tool": "GET /notes"}}, "tools": {"POST /notes": {}}});
+    let case = json!({"world": world, "task": "Add two notes.", "goal": "after.notes.size() == 2"});
+    let live = LiveTrial::open(&case.to_string(), &[]).await;
+    for name in ["b", "a"] {
+        live.call("POST /notes", json!({"name": name})).await;
+    }
+    assert!(!live.proxy.time_held().is_zero());
+    gate.close();
+    let trial = live.finish().await;
+    let changed: Vec<Vec<&str>> =
+        trial.journal.iter().map(|it| it.changes.iter().map(|it| &*it.id).collect()).collect();
+    assert_eq!((trial.verdict, changed), (Verdict::Pass, vec![vec!["b"], vec!["a"]]));
+}

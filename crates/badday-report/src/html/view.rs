@@ -49,6 +49,7 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
         "turns": turns.collect::<Value>(),
         "calls": calls.collect::<Value>(),
         "diff": (!is_upstream || trial.observed.is_some()).then(|| DIFF_LIMITS.lines(&trial.diff)),
+        "outside": DIFF_LIMITS.lines(&trial.circumstances.outside),
         "stderr": text(&record.stderr),
     })
 }

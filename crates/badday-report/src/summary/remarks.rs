@@ -1,5 +1,7 @@
 //! Flags, which put a run's figures in doubt, and notes, which only advise.
 
+use std::collections::BTreeSet;
+
 use badday_files::terminal::{brief, count};
 use badday_record::conditions::short;
 use badday_record::text::listing;
@@ -14,7 +16,21 @@ const VALUE_CHARS: usize = 80;
 
 pub(super) fn notes(record: &Record) -> Vec<String> {
     let repeated_calls = record.manifest.exploration.is_none().then(|| repeated_calls_note(record)).flatten();
-    repeated_calls.into_iter().chain(replay_note(record)).collect()
+    repeated_calls.into_iter().chain(replay_note(record)).chain(outside_note(record)).collect()
+}
+
+fn outside_note(record: &Record) -> Option<String> {
+    const MOST_NAMED: usize = 3;
+    let cases = record.results.cases.iter().map(|case| &case.outside);
+    let trials = Some(cases.clone().map(|(trials, _)| trials).sum()).filter(|trials| *trials > 0)?;
+    let names: BTreeSet<&String> = cases.flat_map(|(_, names)| names).collect();
+    let more = if names.len() > MOST_NAMED { ", …" } else { "" };
+    let names: Vec<String> = names.iter().take(MOST_NAMED).map(|name| brief(name, VALUE_CHARS)).collect();
+    Some(format!(
+        "In {}, the state had changes that no call is known to have made: {}{more}. They are not blamed on the agent.",
+        count(trials, "trial"),
+        names.join(", ")
+    ))
 }
 
 fn replay_note(record: &Record) -> Option<String> {

@@ -6,7 +6,7 @@ use badday_files::terminal::{BOLD, DIM, GREEN, RED, YELLOW, brief, clean, count,
 use badday_record::{AgentKind, Manifest, TrialRecord, split_output};
 
 use super::{badge, calls, command_line};
-use crate::wording::calls::{at_model, unfired};
+use crate::wording::calls::{at_model, describe_changes, unfired};
 use crate::wording::diff::{DiffLimits, Line, Mark};
 
 const LINE_CHARS: usize = 160;
@@ -74,6 +74,7 @@ impl<'a> TrialReport<'a> {
                 ("model", at_model(trial).into_iter().map(model_line).collect()),
                 ("calls", self.call_lines()),
                 ("state", self.state_lines()),
+                ("note", self.outside_line().into_iter().collect()),
                 ("answer", quoted(&trial.answer)),
                 ("stderr", quoted(self.stderr.unwrap_or_default())),
             ]);
@@ -116,6 +117,11 @@ impl<'a> TrialReport<'a> {
             format!("{}{}{rest}", if is_inner { "    " } else { "" }, paint(style, text))
         };
         DIFF_LIMITS.lines(&self.trial.diff).into_iter().map(show).collect()
+    }
+
+    fn outside_line(&self) -> Option<String> {
+        let changes = Some(&self.trial.circumstances.outside).filter(|changes| !changes.is_empty())?;
+        Some(format!("something that is not known to be a call {}", describe_changes(changes)))
     }
 
     fn check_lines(&self, check: &CheckResult) -> Vec<String> {

@@ -17,6 +17,8 @@ use crate::tap::{Tap, TapConfig, TapOutput};
 use crate::tokens::{TokenBudget, TokenUsage, TrialTokens};
 
 const INTERRUPTED: &str = "the run was interrupted";
+/// The time that observers may add to a trial. An agent that writes on and on has to be stopped at some point.
+const MOST_TIME_HELD: Duration = Duration::from_secs(600);
 
 /// What ends an agent that does not end by itself.
 pub struct Limits {
@@ -31,7 +33,7 @@ pub struct Attempt {
     pub ending: Ending,
     /// The end of what a command wrote to stderr.
     pub stderr: String,
-    /// The agent's own time, without that of starting and stopping its world.
+    /// The agent's own time, without that of starting, observing and stopping its world.
     pub duration: Duration,
     pub secrets: Secrets,
     pub usage: TokenUsage,
@@ -108,11 +110,22 @@ impl TrialContext<'_> {
     /// Completes when the agent has to be stopped.
     pub(super) async fn stop(&self) -> Ending {
         tokio::select! {
-            () = tokio::time::sleep_until(self.deadline) => {
+            () = self.out_of_time() => {
                 Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
             }
             () = self.proxy.overrun() => Ending::AgentBroke(Overrun.to_string()),
             () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
+        }
+    }
+
+    /// The time for which observers held the agent up is not the agent's.
+    fn deadline(&self) -> Instant {
+        self.deadline + self.proxy.time_held().min(MOST_TIME_HELD)
+    }
+
+    async fn out_of_time(&self) {
+        while Instant::now() < self.deadline() {
+            tokio::time::sleep_until(self.deadline()).await;
         }
     }
 
@@ -134,8 +147,10 @@ impl TrialContext<'_> {
     async fn play(self, agent: &Agent) -> Attempt {
         let started = Instant::now();
         let (ending, stderr) = agent.run(&self).await;
-        let (duration, spent) =
-            (started.elapsed(), (Instant::now() >= self.deadline).then_some(self.timeout));
+        let (duration, spent) = (
+            started.elapsed().saturating_sub(self.proxy.time_held()),
+            (Instant::now() >= self.deadline()).then_some(self.timeout),
+        );
         // An agent can exit before it is stopped for the overrun.
         let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
         let (mut played, secrets) = self.proxy.finish(spent, self.interrupt).await;

@@ -4,6 +4,7 @@ mod observer;
 mod route;
 mod spec;
 mod tools;
+mod topic;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,13 +15,29 @@ pub use route::{Route, kind_of};
 pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
 pub(crate) use spec::{existing_folder, read_settings};
 pub use tools::Remote;
+pub(crate) use topic::Topic;
 
 use super::{Backing, Collection, DiscoveryCache, Kind, Tool, ToolListing, World, file};
 use crate::problem::Problem;
 use crate::yaml::Node;
 
-const KEYS: [&str; 9] =
-    ["mcp", "http", "files", "setup", "teardown", "observe", "tools", "shared", "start_timeout"];
+const KEYS: [&str; 10] = [
+    "mcp",
+    "http",
+    "files",
+    "setup",
+    "teardown",
+    "observe",
+    "tools",
+    "shared",
+    "start_timeout",
+    "settle_timeout",
+];
+
+/// In how many parts the world's state is read.
+pub(crate) fn observer_count(world: &World) -> usize {
+    world.upstream().map_or(1, |upstream| upstream.observers.len())
+}
 
 /// `case` is there for the routes that it names, which need no declaring.
 pub(super) fn read(

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use badday_files::system::is_loopback;
 use regex::Regex;
@@ -18,6 +19,7 @@ pub const PORT: &str = "{port}";
 /// The name under which the agent knows a server that the world does not name.
 const ONLY_SERVER: &str = "tools";
 const HTTP_SERVER: &str = "http";
+const USUAL_SETTLING: Duration = Duration::from_secs(10);
 const SERVER_KEYS: [&str; 5] = ["command", "cwd", "env", "url", "headers"];
 
 pub struct Upstream {
@@ -31,6 +33,8 @@ pub struct Upstream {
     /// Whether trials could meet each other's state.
     pub is_shared: bool,
     pub start_seconds: Option<usize>,
+    /// How long a write that a server has queued is waited for.
+    pub(crate) settle_limit: Duration,
 }
 
 pub struct Server {
@@ -60,7 +64,10 @@ impl Upstream {
         let mut servers = root.optional("mcp", read_mcp_servers)?.unwrap_or_default();
         servers.extend(root.optional("http", |node| Server::read(HTTP_SERVER, node, false))?);
         let is_shared = root.optional("shared", Node::flag)?;
+        let settle_seconds = root.optional("settle_timeout", |node| node.whole_number(0))?;
         Ok(Self {
+            settle_limit: settle_seconds
+                .map_or(USUAL_SETTLING, |it| Duration::from_secs(it.min(1_000_000) as u64)),
             folder: Path::new(".").join(folder),
             files: root.optional("files", |node| existing_folder(node, folder))?,
             setup: root.optional("setup", Program::read)?,

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use sse_stream::Sse;
 use tokio::sync::oneshot;
 
-use super::{McpRelay, Signals, key};
+use super::{McpRelay, Signals, Task, key};
 use crate::relay::responder::Responder;
 use crate::upstream::{Outgoing, ServerError, api, mcp_result};
 use crate::wire::rpc::{INTERNAL_ERROR, Message};
@@ -149,6 +149,9 @@ impl McpCall {
         };
         let response =
             mcp_result::read(&reply, tool).ok_or_else(|| ServerError::bad_reply("a call", reply.bytes()))?;
+        if let Some(id) = mcp_result::task_id(&response).filter(|_| !self.request.is_own) {
+            relay.calls().tasks.insert(id.to_owned(), Task { call: call.call, tool: call.tool.clone() });
+        }
         match response.outcome {
             Outcome::Refused { via, error } if relay.connection().is_closed() => {
                 let failed = ToolResponse { outcome: Outcome::Failed { via, error }, ..response };
@@ -235,7 +238,7 @@ impl McpCall {
 
 /// An HTTP error in place of a reply, as for a session that has expired.
 fn http_error(head: &Parts, body: &Bytes) -> ToolResponse {
-    let response = api::read(head, Some(body));
+    let response = api::read(head, Some(body.clone()));
     let error = json!({"error": format!("http_{}", head.status.as_u16()), "message": wire::excerpt(body)});
     match response.outcome {
         Outcome::Accepted => {

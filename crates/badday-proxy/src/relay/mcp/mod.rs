@@ -1,6 +1,7 @@
 //! Relays MCP. A `tools/call` goes through the faults, and everything else passes as it is.
 
 mod call;
+mod task;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -14,8 +15,9 @@ use super::responder::Responder;
 use crate::proxy::Proxy;
 use crate::upstream::{Connection, Outgoing, UpstreamBackend};
 use crate::wire::rpc::{INVALID_REQUEST, Message, SILENCE_AFTER_CANCELLING, parse_json};
-use crate::wire::{HangUp, Reply, headers};
+use crate::wire::{HangUp, Reply, encoding, headers};
 use call::McpCall;
+use task::Task;
 
 /// A session, and the id of a request or an event in it.
 type Key = (Option<String>, String);
@@ -36,6 +38,8 @@ struct Calls {
     open: BTreeMap<Key, Signals>,
     /// Calls whose server closed the stream, for the client to ask for the rest.
     paused: BTreeMap<Key, (Signals, oneshot::Sender<(Outgoing, Responder)>)>,
+    /// Those whose result the agent has yet to fetch, by the task's id.
+    tasks: BTreeMap<String, Task>,
 }
 
 #[derive(Clone, Default)]
@@ -79,6 +83,7 @@ impl McpRelay {
             let late = proxy.clone();
             let _ = proxy.calls.spawn(async move { late.pipeline.flush().await }).await;
         }
+        encoding::undo(&mut request.headers, &mut request.body);
         let message = request.parse().filter(|_| request.method == Method::POST);
         let Some(message) = message else { return self.pass(proxy, request).await };
         if is_batch_with_a_call(&request.body) {
@@ -103,7 +108,19 @@ impl McpRelay {
                 self.pass(proxy, request).await
             }
             "initialize" | "server/discover" | "tools/list" => {
-                self.upstream.await_setup(self.server, self.pass(proxy, request)).await
+                let reply = self.upstream.await_setup(self.server, self.pass(proxy, request)).await;
+                // The handshake is made, and the agent's first call is usually some time off.
+                if message.method() == "tools/list" {
+                    drop(
+                        proxy
+                            .pipeline
+                            .start(|observer| self.upstream.stdio_server_of(observer) == Some(self.server)),
+                    );
+                }
+                reply
+            }
+            "tasks/get" | "tasks/result" => {
+                self.note_task_result(proxy, message, self.pass(proxy, request).await?).await
             }
             _ => self.pass(proxy, request).await,
         }

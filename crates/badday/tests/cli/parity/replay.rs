@@ -41,6 +41,10 @@ pub fn replay(case: &Value, trial: &Trial) -> (Trial, Vec<String>) {
         while let Some((call, wait)) = calls.next_if(|(call, _)| call.arrived < turn.ended) {
             std::thread::sleep(wait);
             let reply = runtime.block_on(send(&client, &url, call));
+            // The connection closes only while the runtime runs, and would race with the next call.
+            if call.told.via == Via::Abandoned {
+                runtime.block_on(async { tokio::time::sleep(Duration::from_millis(500)).await });
+            }
             if !is_same_reply(call, &reply) {
                 differences.push(format!("call {} got {reply:?}, and not {}", call.number, call.told.body));
             }
