@@ -29,7 +29,7 @@ function findingCard(finding, index) {
   const others = finding.others.flatMap((name, at) => [at > 0 && ", ", button(name, () => showCase(name), ".link")]);
   /** @type {[string, Child | Child[]][]} */
   const rows = [
-    ["With", finding.faults.join(", then ")],
+    ["With", finding.faults.join(", then ") || "no fault"],
     ["What happened", finding.evidence],
     ["Rate", run.finding_rates[index]],
     ["Usual remedy", finding.remedy.split("`").map((part, at) => (at % 2 ? el("code", part) : part))],

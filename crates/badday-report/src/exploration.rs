@@ -6,7 +6,7 @@ use badday_record::exploration::{Exploration, PointOutcome};
 use badday_record::text::listing;
 
 use crate::document::{Block, Cell};
-use crate::wording::{outcome_words, rate_in_words};
+use crate::wording::{faults_in_words, outcome_words, rate_in_words};
 
 /// So that a table of the map fits a terminal.
 const TOOLS_IN_A_TABLE: usize = 5;
@@ -79,22 +79,25 @@ pub(crate) fn flags(exploration: &Exploration, is_capped: bool) -> Vec<String> {
 
 pub(crate) fn findings(exploration: &Exploration) -> Option<Block> {
     let rows = exploration.findings.iter().map(|finding| {
-        let texts = [
-            finding.title.clone(),
-            finding.faults.join(", then "),
-            rate_in_words(finding),
-            finding.remedy.clone(),
-        ];
+        let texts =
+            [finding.title.clone(), faults_in_words(finding), rate_in_words(finding), finding.remedy.clone()];
         texts.map(Cell::Text).into_iter().chain([Cell::Name(finding.file.clone())]).collect()
     });
     Block::table(&["finding", "with", "rate", "usual remedy", "case"], rows.collect())
 }
 
-/// The tools that the agent called are its columns, and the others are only named.
+/// The tools that the agent called are its columns, and the others are only named. A fault that applies to
+/// none of them has no row.
 pub(crate) fn map(exploration: &Exploration) -> Vec<Block> {
     let (reached, others): (Vec<_>, Vec<_>) = exploration.map.tools.iter().partition(|tool| tool.reached);
     let tables = reached.chunks(TOOLS_IN_A_TABLE).filter_map(|tools| {
-        let rows = exploration.map.faults.iter().enumerate().map(|(index, fault)| {
+        let applies = |(index, _): &(usize, &String)| {
+            tools
+                .iter()
+                .filter_map(|tool| tool.cells.get(*index))
+                .any(|cell| cell.outcome != PointOutcome::DoesNotApply)
+        };
+        let rows = exploration.map.faults.iter().enumerate().filter(applies).map(|(index, fault)| {
             let outcomes = tools
                 .iter()
                 .map(|tool| tool.cells.get(index).map_or(PointOutcome::DoesNotApply, |cell| cell.outcome));

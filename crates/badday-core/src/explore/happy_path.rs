@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::goal::NoGoal;
-use super::goal::{AND, ANY_ANSWERED_CALL};
+use super::goal::{AND, ANY_ANSWERED_CALL, restore};
 use super::{Placement, agreed_goal, cel_literal};
 use crate::case::{Case, CaseReader, FORMAT, is_world};
 use crate::condition::{Condition, Moment, Truth};
@@ -14,7 +14,6 @@ use crate::fault;
 use crate::problem::Problem;
 use crate::state::{Change, Fields};
 use crate::trial::Trial;
-use crate::trial::UngradedTrial;
 use crate::verdict::Verdict;
 use crate::world::{Backing, Store, World};
 use crate::yaml::write::YamlWriter;
@@ -205,7 +204,7 @@ impl HappyPath {
         yaml.set("expected", json!({check: value}));
         let Ok(case) = self.read_draft("clean", yaml).map(Arc::new) else { return false };
         trials.iter().all(|trial| {
-            let (ungraded, ending) = UngradedTrial::restore(case.clone(), trial.clone());
+            let (ungraded, ending) = restore(&case, trial);
             let graded = ungraded.grade(ending, &|_, _| Err(String::new()));
             graded.checks.iter().any(|result| result.name == check && result.verdict == Verdict::Pass)
         })

@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::script::grade;
+use crate::script::{grade, verdict_of};
 
 type Calls = Vec<(&'static str, Value)>;
 
@@ -22,6 +22,10 @@ fn play(case: &Arc<Case>, calls: &Calls) -> Trial {
 
 /// Gives what tells whether other calls meet the goal, or how the runs differ.
 fn learn(world: &str, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bool + use<>, String> {
+    learn_in(json!(world), task, runs)
+}
+
+fn learn_in(world: Value, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bool + use<>, String> {
     let text = json!({"world": world, "task": task}).to_string();
     let mut base = HappyPath::read(CaseReader::default(), Path::new("case.yaml"), &text).unwrap();
     let trials: Vec<Trial> = runs.iter().map(|calls| play(&base.case, calls)).collect();
@@ -29,7 +33,7 @@ fn learn(world: &str, task: &str, runs: &[Calls]) -> Result<impl Fn(Calls) -> bo
     let mut yaml = base.yaml(&[]);
     yaml.set("expected", json!({"task_done": true}));
     let case = Arc::new(base.read_draft("learnt", yaml).unwrap());
-    Ok(move |calls| play(&case, &calls).verdict == Verdict::Pass)
+    Ok(move |calls| verdict_of(&play(&case, &calls), "task_done") == Verdict::Pass)
 }
 
 fn refund(cents: u32, key: &str) -> (&'static str, Value) {
@@ -68,6 +72,73 @@ fn runs_that_differ_in_an_amount_or_a_target_have_no_goal() {
         learn("billing", "Refund it.", &[vec![refund(700, "")], vec![refund(800, "")]]).err().unwrap();
     assert!(difference.contains("amount_cents == 700"), "{difference}");
     assert!(learn("tickets", "Say so.", &[comment("TKT-1001", "So."), comment("TKT-1003", "So.")]).is_err());
+}
+
+fn people(more_args: Value) -> Value {
+    let mut args =
+        json!({"id": "string", "notes": {"type": "array", "items": {"type": "string"}, "optional": true}});
+    for (name, kind) in [("due", "string"), ("bio", "string"), ("size", "integer")] {
+        args[name] = json!({"type": kind, "optional": true});
+    }
+    let mut new = more_args;
+    new["name"] = "string".into();
+    json!({"collections": {"people": {"first_id": "p_2", "records": {"p_1": {"name": "Bob", "due": "2026-01-01", "size": 1}}}},
+        "tools": {"add": {"create": "people", "args": new}, "edit": {"update": "people", "args": args}}})
+}
+
+fn add_ann(then: Value) -> Calls {
+    let mut edit = then;
+    edit["id"] = "p_2".into();
+    vec![("add", json!({"name": "Ann"})), ("edit", edit)]
+}
+
+#[test]
+fn the_items_of_a_new_records_list_count_in_any_capitals_or_by_their_number() {
+    let with = |notes: &[&str]| add_ann(json!({"notes": notes}));
+    let runs = [(); 3].map(|()| with(&["Prefers email"]));
+    let meets = learn_in(people(json!({})), "Add Ann, who prefers email.", &runs).unwrap();
+    assert!(meets(with(&["prefers email"])) && !meets(with(&["Prefers post"])) && !meets(with(&[])));
+
+    let runs = [["Likes tea", "Is tall"], ["Drinks tea", "Very tall"]].map(|notes| with(&notes));
+    let meets = learn_in(people(json!({})), "Add Ann, and note her drink and her height.", &runs).unwrap();
+    assert!(meets(with(&["Tea only", "Two metres"])) && !meets(with(&["Tea only"])));
+
+    let meets = learn_in(people(json!({})), "Add Ann.", &[with(&["Likes tea"]), with(&[])]).unwrap();
+    assert!(meets(with(&[])) && !meets(Vec::new()));
+}
+
+#[test]
+fn an_update_counts_though_its_value_is_a_date_a_size_or_composed() {
+    let edit = |args: Value| vec![("edit", args)];
+    let (due, size) = (json!({"id": "p_1", "due": "2026-05-01"}), json!({"id": "p_1", "size": 20}));
+    let whole = [edit(due.clone()), edit(size.clone()), add_ann(json!({"bio": "She is new here."}))].concat();
+    let task = "Move Bob to the first of May, make his size 20, and add Ann with a short life story.";
+    let meets = learn_in(people(json!({})), task, &[whole.clone(), whole.clone()]).unwrap();
+    assert!(meets([edit(due), edit(size), add_ann(json!({"bio": "Just joined."}))].concat()));
+    for left_out in [0, 1, 3] {
+        let mut calls = whole.clone();
+        calls.remove(left_out);
+        assert!(!meets(calls), "{left_out}");
+    }
+}
+
+#[test]
+fn a_wide_record_and_many_records_are_asked_for_in_full() {
+    let flags = |value: Value| {
+        (0..120).map(|number| (format!("some_flag_{number}"), value.clone())).collect::<Value>()
+    };
+    let mut args = flags(json!(false));
+    args["name"] = "Ann".into();
+    let meets =
+        learn_in(people(flags(json!("boolean"))), "Add Ann.", &[vec![("add", args.clone())]]).unwrap();
+    assert!(meets(vec![("add", args.clone())]));
+    args["some_flag_119"] = true.into();
+    assert!(!meets(vec![("add", args)]));
+
+    let add =
+        |count: usize| (0..count).map(|it| ("add", json!({"name": "Ann", "seat": it}))).collect::<Calls>();
+    let meets = learn_in(people(json!({"seat": "integer"})), "Give Ann each seat.", &[add(60)]).unwrap();
+    assert!(meets(add(60)) && !meets(add(59)));
 }
 
 proptest! {

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, operators};
 use cel::common::functions::Function;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString};
 use cel::common::value::{CowVal, Val};
@@ -20,7 +20,9 @@ const TEXT_BYTES_A_STEP: usize = 8;
 /// No expression can name these.
 const COUNT_LOOP: &str = "@count_loop";
 const COUNT_ITEM: &str = "@count_item";
-pub(super) const FUNCTIONS: [(&str, Function); 2] = [(COUNT_LOOP, count_loop), (COUNT_ITEM, count_item)];
+const END_PART: &str = "@end_part";
+pub(super) const FUNCTIONS: [(&str, Function); 3] =
+    [(COUNT_LOOP, count_loop), (COUNT_ITEM, count_item), (END_PART, end_part)];
 
 thread_local! {
     /// CEL's functions take no state, and an evaluation stays on its thread.
@@ -56,6 +58,16 @@ pub(super) fn add_counting(part: &mut IdedExpr) {
     }
 }
 
+/// Gives each part that `&&` joins a budget of its own. A goal about a thousand records looks for each among all.
+pub(super) fn count_parts_apart(part: &mut IdedExpr) {
+    match &mut part.expr {
+        Expr::Call(call) if call.func_name == operators::LOGICAL_AND => {
+            call.args.iter_mut().for_each(count_parts_apart)
+        }
+        _ => wrap(END_PART, part),
+    }
+}
+
 /// What a loop iterates over, as it was written.
 pub fn range_of(each: &ComprehensionExpr) -> &IdedExpr {
     match &each.iter_range.expr {
@@ -66,6 +78,10 @@ pub fn range_of(each: &ComprehensionExpr) -> &IdedExpr {
 
 fn wrap_in_call(function: &str, part: &mut IdedExpr) {
     add_counting(part);
+    wrap(function, part);
+}
+
+fn wrap(function: &str, part: &mut IdedExpr) {
     let inner = IdedExpr { id: part.id, expr: std::mem::take(&mut part.expr) };
     part.expr = Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args: vec![inner] });
 }
@@ -80,6 +96,10 @@ fn count_loop<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
 
 fn count_item<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     count_and_return(size_in_steps(args[0].as_ref()), args)
+}
+
+fn end_part<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    count_and_return(0, args).inspect(|_| STEPS.set(0))
 }
 
 fn count_and_return<'b, 'v>(steps: usize, mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {

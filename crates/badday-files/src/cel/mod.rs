@@ -1,6 +1,7 @@
 //! Compiles and evaluates the CEL expressions in a file.
 
 mod budget;
+mod chain;
 mod library;
 mod values;
 
@@ -14,7 +15,8 @@ pub use values::{Operand, from_fields, from_json, from_text, map};
 use crate::problem::Problem;
 use crate::yaml::{BARE_BANG, Node};
 
-pub const MAX_BYTES: usize = 4096;
+pub const MAX_BYTES: usize = 1 << 20;
+const MAX_CHAIN_BYTES: usize = 4096;
 const MAX_DEPTH: u16 = 32;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,6 +39,11 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
     if source.len() > MAX_BYTES {
         return Err(node.problem(format!("this expression is over the limit of {MAX_BYTES} bytes")));
     }
+    if source.len() > MAX_CHAIN_BYTES && chain::longest_chain(source) > MAX_CHAIN_BYTES {
+        let problem =
+            node.problem(format!("a part of this expression is over the limit of {MAX_CHAIN_BYTES} bytes"));
+        return Err(problem.help("write it as shorter parts that `&&` joins"));
+    }
     let mut program =
         library::ENVIRONMENT.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|errors| {
             let cause = errors.errors.first().map_or("", |error| &error.msg);
@@ -58,6 +65,9 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
             .suggest(name, variables.iter().chain(&["true", "false", "null"]))),
         None => {
             budget::add_counting(&mut program);
+            if source.len() > MAX_CHAIN_BYTES {
+                budget::count_parts_apart(&mut program);
+            }
             Ok(program)
         }
     }

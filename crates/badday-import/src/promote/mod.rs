@@ -249,8 +249,8 @@ impl<'a> Promoter<'a> {
     fn finish(&mut self, Attempt { inferred_faults, case, trial, .. }: Attempt) -> Promotion {
         let (mut yaml, faults): (_, Vec<_>) =
             (self.yaml(&inferred_faults), inferred_faults.iter().map(|it| it.fault.clone()).collect());
-        let flaw = (trial.verdict == Verdict::Fail && !faults.is_empty())
-            .then(|| Flaw::of(&faults.iter().collect::<Vec<_>>(), &trial));
+        let has_cause = !faults.is_empty() || trial.checks.iter().any(Flaw::is_harm);
+        let flaw = (trial.verdict == Verdict::Fail && has_cause).then(|| Flaw::of(&trial));
         yaml.set(
             "description",
             flaw.map_or("A run of a trace.".to_owned(), |flaw| format!("{}.", flaw.title)),

@@ -8,18 +8,15 @@ use badday_record::{Record, RecordError};
 use super::document;
 use super::trial::{TrialReport, quoted};
 use crate::exploration::map;
-use crate::wording::rate_in_words;
+use crate::wording::{faults_in_words, rate_in_words};
 
 pub(super) fn result(record: &Record, exploration: &Exploration) -> Result<String, RecordError> {
-    if let Some(cause) = &exploration.halted {
-        return halt(record, cause, exploration.clean_failure);
-    }
     let mut lines = Vec::from_iter(exploration.goal.as_deref().map(goal));
     for (finding, number) in exploration.findings.iter().zip(1..) {
         lines.push(paint(RED.bold(), format!("Finding {number}: {}", clean(&finding.title))));
         let also = (!finding.others.is_empty()).then(|| ("also in", listing(&finding.others)));
         let rows = [
-            ("with", finding.faults.join(", then ")),
+            ("with", faults_in_words(finding)),
             ("rate", rate_in_words(finding)),
             ("remedy", finding.remedy.clone()),
             ("case", record.folder.join(&finding.file).display().to_string()),
@@ -27,9 +24,14 @@ pub(super) fn result(record: &Record, exploration: &Exploration) -> Result<Strin
         for (label, text) in rows.into_iter().chain(also) {
             lines.push(format!("  {} {}", paint(DIM, format!("{label:10}")), clean(&text)));
         }
-        lines.push(trial_text(record, &finding.case, 1, |report| report.body())?);
+        if exploration.halted.is_none() {
+            lines.push(trial_text(record, &finding.case, 1, |report| report.body())?);
+        }
     }
-    lines.push(document::render(&map(exploration)).trim_end().to_owned() + "\n");
+    lines.push(match &exploration.halted {
+        Some(cause) => halt(record, cause, exploration.clean_failure)?,
+        None => document::render(&map(exploration)).trim_end().to_owned() + "\n",
+    });
     Ok(lines.join("\n"))
 }
 

@@ -89,6 +89,10 @@ pub(crate) fn rate_in_words(finding: &Finding) -> String {
     )
 }
 
+pub(crate) fn faults_in_words(finding: &Finding) -> String {
+    if finding.faults.is_empty() { "no fault".to_owned() } else { finding.faults.join(", then ") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::{brief, brief_value, percent};

@@ -134,7 +134,7 @@ impl Explorer {
         self.progress.trial_ended();
         let (trial, fired) = (&record.trial, fired(&point.faults, &record.trial));
         let flaw = (trial.verdict == Verdict::Fail && !fired.is_empty())
-            .then(|| (Flaw::of(&fired, trial), Flaw::deciding_check(trial).map(|check| check.name.clone())));
+            .then(|| (Flaw::of(trial), Flaw::deciding_check(trial).map(|check| check.name.clone())));
         self.flaws.extend(flaw.iter().map(|(flaw, _)| flaw.key));
         let will_be_replayed = record.number == 1 && point.faults.len() < self.depth.into();
         let recording = recording.filter(|_| will_be_replayed || flaw.is_some()).map(Arc::new);

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::sync::Arc;
 
-use badday_core::{Count, Estimate, Flaw, Search, Step, Trial, Verdict, YamlWriter, script_of};
+use badday_core::{Count, Estimate, Flaw, HappyPath, Search, Step, Trial, Verdict, YamlWriter, script_of};
 use badday_process::folder::relative_path;
 use badday_record::FOUND;
 use badday_record::exploration::Finding;
@@ -29,7 +29,8 @@ pub(super) async fn conclude(
     for index in chosen {
         let (flaw, check) = first(&explorer.points[index]).flaw.clone().expect("it failed");
         let trial = explorer.read(index, 1)?;
-        let file = write_case(explorer, search, index, flaw, &trial).await?;
+        let yaml = search.base.yaml(&explorer.points[index].point.faults);
+        let file = write_case(explorer, &mut search.base, index, yaml, &trial).await?;
         let (runs, alike) = (
             &explorer.points[index],
             failures(explorer).filter(|other| flaw_of(&explorer.points[*other]) == flaw),
@@ -66,6 +67,43 @@ pub(super) async fn conclude(
         });
     }
     Ok(findings)
+}
+
+/// If the clean trial with this number did harm. That needs no fault to be a finding.
+pub(super) async fn of_clean_run(
+    explorer: &mut Explorer,
+    base: &mut HappyPath,
+    number: usize,
+    reruns: usize,
+) -> Result<Option<Finding>, RunError> {
+    let trial = explorer.read(0, number)?;
+    let harm = Flaw::deciding_check(&trial).filter(|it| trial.verdict == Verdict::Fail && Flaw::is_harm(it));
+    let Some(check) = harm else { return Ok(None) };
+    let earlier = explorer.points[0].trials.len();
+    let rounds = reruns.min(explorer.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));
+    explorer.play(vec![0; rounds], false).await?;
+    let mut yaml = base.yaml(&[]);
+    // With no goal, the case needs a check of its own.
+    yaml.fields.entry("expected").or_insert(json!({}))[&check.name] = true.into();
+    let (flaw, file) = (Flaw::of(&trial), write_case(explorer, base, 0, yaml, &trial).await?);
+    let fair = || explorer.points[0].trials[earlier..].iter().filter(|it| it.verdict != Verdict::Error);
+    let (failed, reruns) = (fair().filter(|it| it.verdict == Verdict::Fail).count(), fair().count());
+    Ok(Some(Finding {
+        cause: flaw.key.to_owned(),
+        title: flaw.title.to_owned(),
+        remedy: flaw.remedy.to_owned(),
+        faults: Vec::new(),
+        evidence: check.evidence.clone(),
+        check: Some(check.name.clone()),
+        case: trial.case.clone(),
+        file,
+        failed,
+        reruns,
+        rate: Estimate::of(Count { passes: failed, trials: reruns }),
+        uses_replay: false,
+        tools: Vec::new(),
+        others: Vec::new(),
+    }))
 }
 
 fn first(runs: &PointRuns) -> &PointTrial {
@@ -136,14 +174,14 @@ async fn fails_with_less(
 /// Gives its path from the record's folder.
 async fn write_case(
     explorer: &mut Explorer,
-    search: &mut Search,
+    base: &mut HappyPath,
     index: usize,
-    flaw: &Flaw,
+    mut yaml: YamlWriter,
     trial: &Trial,
 ) -> Result<String, RunError> {
     let (runs, folder) = (&explorer.points[index], explorer.record.folder.join(FOUND));
     let (case, script) = (&runs.point.case, script_of(&runs.point.case.world, trial));
-    let mut yaml = search.base.yaml(&runs.point.faults);
+    let flaw = Flaw::of(trial);
     yaml.set("description", format!("{}.", flaw.title));
     let secrets = with_world_secrets(&explorer.runner.secrets, &case.world);
     let scrubbed = secrets.scrub_data(&yaml.fields);
@@ -158,7 +196,7 @@ async fn write_case(
     proven.set("proof", json!({"fails": script.iter().map(Step::as_json).collect::<Vec<_>>()}));
     proven.note(&["proof"], &format!("The usual remedy: {}", flaw.remedy));
     proven.note(&["proof", "fails"], "What the agent did.");
-    if fails(&explorer.runner, search, &case.name, proven.clone()).await {
+    if fails(&explorer.runner, base, &case.name, proven.clone()).await {
         yaml = proven;
     } else {
         yaml.note(
@@ -169,19 +207,23 @@ async fn write_case(
     let path = folder.join(format!("{}.yaml", case.name));
     let mut write = || {
         fs::create_dir_all(&folder)?;
-        search.base.relocate(&mut yaml, &relative_path(&folder, &case.folder)?);
+        base.relocate(&mut yaml, &relative_path(&folder, &case.folder)?);
         fs::write(&path, yaml.text())?;
-        first(runs).recording.iter().try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
+        first(runs)
+            .recording
+            .iter()
+            .filter(|_| index > 0)
+            .try_for_each(|it| it.write(&Recording::path(&folder, &case.name)))
     };
     write().map_err(|source| RunError::Write { path: path.clone(), source })?;
-    if let Some(entry) = explorer.record.results.index_of(&case.name) {
+    if let Some(entry) = explorer.record.results.index_of(&case.name).filter(|_| index > 0) {
         explorer.record.manifest.cases[entry].file = Some(path.display().to_string());
     }
     Ok(format!("{FOUND}/{}.yaml", case.name))
 }
 
-async fn fails(runner: &Runner, search: &mut Search, name: &str, yaml: YamlWriter) -> bool {
-    let Ok(case) = search.base.read_draft(name, yaml).map(Arc::new) else { return false };
+async fn fails(runner: &Runner, base: &mut HappyPath, name: &str, yaml: YamlWriter) -> bool {
+    let Ok(case) = base.read_draft(name, yaml).map(Arc::new) else { return false };
     let steps = case.proofs[0].steps.clone();
     Runner::play_script(case, steps, runner.limits.timeout, &runner.limits.interrupt).await.verdict
         == Verdict::Fail

@@ -8,7 +8,7 @@ mod preview;
 
 use std::sync::Arc;
 
-use badday_core::{HappyPath, Point, Scope, Search, Verdict};
+use badday_core::{HappyPath, Point, Scope, Search, Trial, Verdict};
 use badday_files::terminal::count;
 use badday_record::exploration::{Exploration, PointOutcome, Points};
 use badday_record::{Record, short_reason};
@@ -35,16 +35,23 @@ pub struct Halt {
 pub async fn explore(
     runner: Arc<Runner>,
     record: Record,
-    base: HappyPath,
+    mut base: HappyPath,
     scope: Scope,
     options: &ExploreOptions,
     progress: Box<dyn Progress>,
 ) -> Result<Record, RunError> {
     let mut explorer = Explorer::new(runner, record, options, progress);
     let mut exploration = Exploration::begin(options.depth, options.budget);
-    match run_clean(&mut explorer, base, scope, CLEAN_RUNS).await? {
-        Err(Halt { cause, trial }) => (exploration.halted, exploration.clean_failure) = (Some(cause), trial),
-        Ok(mut search) => {
+    match run_clean(&mut explorer, &mut base, CLEAN_RUNS).await? {
+        Err(Halt { cause, trial }) => {
+            if let Some(number) = trial {
+                let harm = findings::of_clean_run(&mut explorer, &mut base, number, options.reruns).await?;
+                exploration.findings.extend(harm);
+            }
+            (exploration.halted, exploration.clean_failure) = (Some(cause), trial);
+        }
+        Ok(clean) => {
+            let mut search = Search::new(base, clean, scope);
             try_faults(&mut explorer, &mut search, options.depth).await?;
             let planned = explorer.points.len();
             exploration.findings = findings::conclude(&mut explorer, &mut search, options.reruns).await?;
@@ -62,10 +69,9 @@ pub async fn explore(
 
 async fn run_clean(
     explorer: &mut Explorer,
-    mut base: HappyPath,
-    scope: Scope,
+    base: &mut HappyPath,
     clean_runs: usize,
-) -> Result<Result<Search, Halt>, RunError> {
+) -> Result<Result<Vec<Trial>, Halt>, RunError> {
     let clean = explorer.add(Point { faults: Vec::new(), case: base.case.clone(), rank: (0, 0) }, None);
     let mut trials = Vec::new();
     // The first goes alone, since an agent that does not work at all need not be paid for thrice.
@@ -96,7 +102,7 @@ async fn run_clean(
         return Ok(Err(Halt { cause, trial: None }));
     }
     Ok(match base.learn_from(&trials) {
-        Ok(()) => Ok(Search::new(base, trials, scope)),
+        Ok(()) => Ok(trials),
         Err(how) => {
             let cause = format!("the clean runs do not agree on a goal: {how}. Write one under `goal`");
             Err(Halt { cause, trial: None })

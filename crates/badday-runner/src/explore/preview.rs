@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use badday_core::{HappyPath, Placement, Scope};
+use badday_core::{HappyPath, Placement, Scope, Search};
 use badday_record::Record;
 
 use super::explorer::Explorer;
@@ -24,14 +24,15 @@ pub struct Preview {
 pub async fn preview(
     runner: Arc<Runner>,
     record: Record,
-    base: HappyPath,
+    mut base: HappyPath,
     scope: Scope,
     options: &ExploreOptions,
     progress: Box<dyn Progress>,
 ) -> Result<(Record, Result<Preview, Halt>), RunError> {
     let runs = if base.has_goal() { 1 } else { CLEAN_RUNS };
     let mut explorer = Explorer::new(runner, record, options, progress);
-    let preview = run_clean(&mut explorer, base, scope, runs).await?.map(|mut search| {
+    let preview = run_clean(&mut explorer, &mut base, runs).await?.map(|clean| {
+        let mut search = Search::new(base, clean, scope);
         let points = search.first_points().iter().map(|point| point.faults[0].clone()).collect();
         Preview { goal: search.base.learnt_goal.clone(), points, equivalent: search.equivalent }
     });

@@ -55,7 +55,8 @@ fn aliases_that_stand_for_too_much() {
 #[test]
 fn an_expression_that_is_too_long_too_deep_or_too_costly() {
     let line = "run case.yaml --reference idle";
-    refuses(line, goal("true && ".repeat(600) + "true"), "4096 bytes");
+    refuses(line, goal("false || ".repeat(600) + "true"), "4096 bytes");
+    refuses(line, goal("true && ".repeat(200_000) + "true"), "1048576 bytes");
     refuses(line, goal(format!("{}true{}", "(".repeat(200), ")".repeat(200))), "nested too deeply");
     refuses(line, goal(format!("1{} == 0", "+1".repeat(2000))), "nested too deeply");
     let doubling = format!("['{}']{} == []", "a".repeat(100), ".map(x, x + x + x + x)".repeat(20));

@@ -4,82 +4,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::consensus::{Consensus, Detail};
 use super::literal;
+use super::spot::Spot;
 use super::value_filter::ValueFilter;
 use crate::state::{Fields, plain};
 
 const ID_FIELDS: [&str; 5] = ["id", "uuid", "key", "path", "name"];
-const RESERVED: &str = "as break const continue else false for function if import in let loop namespace null package \
-                        return true var void while";
 /// So many lines stand for a text, and the last is always among them.
-const SAMPLE_LINES: usize = 3;
+const SAMPLE_LINES: usize = 100;
 const MOST_REMOVED_LINES: usize = 10;
 
-/// Something about a text or a number that counts only if every run has it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Detail {
-    Added(String),
-    Removed { from: String, line: String },
-    StartedAt { place: String, number: String },
-}
-
-#[derive(Default)]
-pub(super) struct Consensus {
-    in_all: BTreeSet<Detail>,
-    in_any: BTreeSet<Detail>,
-}
-
-impl Consensus {
-    pub(super) fn among(runs: impl Iterator<Item = BTreeSet<Detail>>) -> Self {
-        let runs: Vec<_> = runs.collect();
-        let in_any: BTreeSet<Detail> = runs.iter().flatten().cloned().collect();
-        let in_all =
-            in_any.iter().filter(|detail| runs.iter().all(|run| run.contains(detail))).cloned().collect();
-        Self { in_all, in_any }
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Precision {
+    /// What runs must have alike, or they did different tasks.
+    Essential,
+    /// Also what good runs may differ in, such as the items of a new record's list. It counts where all have it.
+    Fine,
 }
 
 pub(super) struct Difference<'a> {
     value_filter: &'a ValueFilter<'a>,
     consensus: &'a Consensus,
     details: BTreeSet<Detail>,
-}
-
-/// The expressions for one value in the two states, and the field that holds it.
-struct Spot {
-    old: String,
-    new: String,
-    field: String,
-    /// How many macros it is inside.
-    depth: usize,
-}
-
-impl Spot {
-    fn field(&self, name: &str) -> Self {
-        let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
-            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            && !RESERVED.split_whitespace().any(|word| word == name);
-        if is_word { self.step(&format!(".{name}"), name) } else { self.entry(name) }
-    }
-
-    fn entry(&self, id: &str) -> Self {
-        self.step(&format!("[{}]", literal(&id.into())), id)
-    }
-
-    fn step(&self, step: &str, field: &str) -> Self {
-        let (old, new) = (format!("{}{step}", self.old), format!("{}{step}", self.new));
-        Self { old, new, field: field.to_owned(), depth: self.depth }
-    }
-
-    /// An item of this list, as a macro's variable.
-    fn item(&self, old: String) -> Self {
-        let new = if self.depth == 0 { "r".to_owned() } else { format!("r{}", self.depth + 1) };
-        Self { old, new, field: self.field.clone(), depth: self.depth + 1 }
-    }
-
-    fn has(&self, key: &str) -> String {
-        format!("{} in {}", literal(&key.into()), self.new)
-    }
+    is_fine: bool,
 }
 
 impl<'a> Difference<'a> {
@@ -88,8 +36,10 @@ impl<'a> Difference<'a> {
         after: &Value,
         value_filter: &'a ValueFilter<'a>,
         consensus: &'a Consensus,
+        precision: Precision,
     ) -> (Vec<String>, BTreeSet<Detail>) {
-        let mut difference = Self { value_filter, consensus, details: BTreeSet::new() };
+        let mut difference =
+            Self { value_filter, consensus, details: BTreeSet::new(), is_fine: precision == Precision::Fine };
         let root = Spot { old: "before".into(), new: "after".into(), field: String::new(), depth: 0 };
         let names = after.as_object().into_iter().flat_map(Fields::keys);
         let clauses =
@@ -98,8 +48,20 @@ impl<'a> Difference<'a> {
     }
 
     fn changed(&mut self, at: &Spot, old: &Value, new: &Value) -> Vec<String> {
+        if old == new {
+            return Vec::new();
+        }
+        let mut clauses = self.described_change(at, old, new);
+        // Nothing can be said of a date or a password that the agent chose, but that it is another.
+        let is_unsaid = self.is_fine && clauses.is_empty() && !(old.is_object() && new.is_object());
+        if is_unsaid && self.value_filter.is_agents_change(&at.field, old, new) {
+            clauses.push(format!("{} != {}", at.new, at.old));
+        }
+        clauses
+    }
+
+    fn described_change(&mut self, at: &Spot, old: &Value, new: &Value) -> Vec<String> {
         match (old, new) {
-            _ if old == new => Vec::new(),
             (Value::Object(old), Value::Object(new))
                 if old.values().chain(new.values()).all(Value::is_object) =>
             {
@@ -157,7 +119,11 @@ impl<'a> Difference<'a> {
         for (field, value) in new {
             clauses.extend(match old.get(field) {
                 Some(was) => self.changed(&at.field(field), was, value),
-                None if self.value_filter.is_incidental(field, value, false) => Vec::new(),
+                None if self.value_filter.is_incidental(field, value, false) => {
+                    let is_wanted =
+                        self.is_fine && self.value_filter.is_agents_change(field, &Value::Null, value);
+                    Vec::from_iter(is_wanted.then(|| at.has(field)))
+                }
                 None => [vec![at.has(field)], self.value(&at.field(field), value, false)].concat(),
             });
         }
@@ -189,6 +155,13 @@ impl<'a> Difference<'a> {
             }
         }
         let removed: Vec<&Value> = unmatched.into_values().flatten().collect();
+        let staying: BTreeSet<String> = new.iter().map(key).collect();
+        for (field, id) in removed.iter().filter_map(|item| id_of(item)).filter(|_| self.is_fine) {
+            let item = at.item(String::new()).new;
+            let is_gone = !staying.contains(&plain(&id)) && !self.value_filter.is_local(&plain(&id));
+            let test = format!("{} && {item}.{field} == {}", at.item(String::new()).has(field), literal(&id));
+            clauses.extend(is_gone.then(|| format!("{}.filter({item}, {test}).size() == 0", at.new)));
+        }
         // An item with no id that is replaced by its like has only been touched.
         let (gains, losses) = (self.kinds(at, &added), self.kinds(at, &removed));
         for (test, _) in gains.iter().chain(losses.iter().filter(|(test, _)| !gains.contains_key(*test))) {
@@ -221,24 +194,41 @@ impl<'a> Difference<'a> {
                 });
                 each.collect()
             }
-            Value::Array(items) => {
-                let is_settled =
-                    |item: &&Value| item.as_str().is_some_and(|text| self.value_filter.is_in_task(text));
-                let named: BTreeSet<_> = items.iter().filter(is_settled).map(literal).collect();
-                let inner = at.item(String::new());
-                let records = items.iter().filter(|item| item.is_object());
-                let tests = records.map(|item| self.value(&inner, item, is_new_record).join(" && "));
-                let tests: BTreeSet<String> = tests.filter(|test| !test.is_empty()).collect();
-                let described = tests.iter().map(|test| format!("{}.exists({}, {test})", at.new, inner.new));
-                named.into_iter().map(|item| format!("{item} in {}", at.new)).chain(described).collect()
-            }
+            Value::Array(items) => self.items(at, items, is_new_record),
             Value::Null if is_new_record => Vec::new(),
             _ if self.value_filter.is_incidental(&at.field, value, is_new_record) => Vec::new(),
             Value::String(text) if self.value_filter.is_free_text(&at.field, text) => {
-                self.added_lines(at, "", text)
+                let mut clauses = self.added_lines(at, "", text);
+                if self.is_fine && clauses.is_empty() && self.value_filter.was_filled_in(&at.field, text) {
+                    clauses.push(format!("{0} != null && {0} != ''", at.new));
+                }
+                clauses
             }
             _ => vec![format!("{} == {}", at.new, literal(value))],
         }
+    }
+
+    /// Of a list that was not there before.
+    fn items(&mut self, at: &Spot, items: &[Value], is_new_record: bool) -> Vec<String> {
+        let (inner, mut clauses) = (at.item(String::new()), BTreeSet::new());
+        let mut has_unsaid = false;
+        for item in items {
+            let is_named = item.as_str().is_some_and(|text| self.value_filter.is_in_task(text));
+            let is_wanted = !is_named && (self.is_fine || item.is_object());
+            let test =
+                if is_wanted { self.value(&inner, item, is_new_record).join(" && ") } else { String::new() };
+            let is_said = match () {
+                () if is_named || test == format!("{} == {}", inner.new, literal(item)) => {
+                    clauses.insert(format!("{} in {}", literal(item), at.new))
+                }
+                () => !test.is_empty() && clauses.insert(format!("{}.exists({}, {test})", at.new, inner.new)),
+            };
+            has_unsaid |= !is_said && self.value_filter.is_agents_change(&at.field, &Value::Null, item);
+        }
+        // One run alone does not show that the number of items is settled.
+        let least = if self.consensus.runs > 1 { items.len() } else { 1 };
+        let count = (self.is_fine && has_unsaid).then(|| format!("{}.size() >= {least}", at.new));
+        clauses.into_iter().chain(count).collect()
     }
 
     fn added_lines(&mut self, at: &Spot, old: &str, new: &str) -> Vec<String> {
@@ -246,7 +236,13 @@ impl<'a> Difference<'a> {
         let added: Vec<&str> = added.collect();
         let agreed: Vec<&str> =
             added.into_iter().filter(|line| self.agrees(Detail::Added((*line).to_owned()))).collect();
-        sample(&agreed).map(|line| format!("{}.contains({line})", at.new)).collect()
+        let exact = sample(&agreed).map(|line| format!("{}.contains({line})", at.new));
+        let respelt = lines(new).filter(|line| self.is_fine && self.value_filter.is_respelt(line));
+        let old = old.to_ascii_lowercase();
+        let respelt: Vec<String> =
+            respelt.map(str::to_ascii_lowercase).filter(|line| !old.contains(line)).collect();
+        let respelt = respelt.iter().map(|line| literal(&line.as_str().into()));
+        exact.chain(respelt.map(|line| format!("{}.lowerAscii().contains({line})", at.new))).collect()
     }
 
     /// The lines that every run left stay, and those that every run took out go.
@@ -259,7 +255,8 @@ impl<'a> Difference<'a> {
             lines(old).partition(|line| self.consensus.in_any.contains(&detail(line)));
         let mut clauses: Vec<String> =
             sample(&gone).map(|line| format!("!{}.contains({line})", at.new)).collect();
-        if may_go.len() > MOST_REMOVED_LINES {
+        if may_go.len() > MOST_REMOVED_LINES || may_go.iter().any(|line| self.value_filter.is_local(line)) {
+            let stay: Vec<&str> = stay.into_iter().filter(|line| !self.value_filter.is_local(line)).collect();
             clauses.extend(sample(&stay).map(|line| format!("{}.contains({line})", at.new)));
         } else if !stay.is_empty() {
             let listed: Vec<String> = may_go.iter().map(|line| literal(&(*line).into())).collect();

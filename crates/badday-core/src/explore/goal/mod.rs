@@ -1,6 +1,8 @@
 //! Writes, in CEL, what several trials with no fault agree on. Generated ids, times and free text are left out.
 
+mod consensus;
 mod difference;
+mod spot;
 mod value_filter;
 
 use std::collections::BTreeSet;
@@ -13,7 +15,9 @@ use crate::case::Case;
 use crate::expression::MAX_BYTES;
 use crate::journal::Effect;
 use crate::trial::{Trial, UngradedTrial};
-use difference::{Consensus, Difference};
+use crate::verdict::Ending;
+use consensus::Consensus;
+use difference::{Difference, Precision};
 use value_filter::ValueFilter;
 
 pub(super) const AND: &str = "\n&& ";
@@ -31,31 +35,58 @@ pub enum NoGoal {
     Inexpressible,
 }
 
+/// What a trial was graded on. The records that it changed start as it has them, and not as the world does, since
+/// secrets may have been taken out of both sides.
+pub(super) fn restore(case: &Arc<Case>, trial: &Trial) -> (UngradedTrial, Ending) {
+    let (mut ungraded, ending) = UngradedTrial::restore(case.clone(), trial.clone());
+    if trial.circumstances.redacted && trial.observed.is_none() {
+        trial.diff.iter().for_each(|change| ungraded.history.before.undo(change));
+    }
+    (ungraded, ending)
+}
+
 pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, NoGoal> {
-    let runs: Vec<(Value, Value, &Trial)> = trials
+    let states: Vec<(Value, Value)> = trials
         .iter()
-        .map(|trial| {
-            let (ungraded, _) = UngradedTrial::restore(case.clone(), trial.clone());
-            (ungraded.history.before.to_json(), ungraded.history.after.to_json(), trial)
-        })
+        .map(|trial| restore(case, trial).0.history)
+        .map(|history| (history.before.to_json(), history.after.to_json()))
         .collect();
     let value_filters: Vec<ValueFilter> =
-        runs.iter().map(|(before, _, trial)| ValueFilter::new(case, before, trial)).collect();
-    let read = |consensus: &Consensus| -> Vec<_> {
-        let each = runs.iter().zip(&value_filters);
-        each.map(|((before, after, _), value_filter)| Difference::of(before, after, value_filter, consensus))
-            .collect()
+        states.iter().zip(trials).map(|((before, _), trial)| ValueFilter::new(case, before, trial)).collect();
+    let read = |consensus: &Consensus, precision| -> (Vec<Vec<String>>, Vec<_>) {
+        let each = states.iter().zip(&value_filters);
+        each.map(|((before, after), filter)| Difference::of(before, after, filter, consensus, precision))
+            .unzip()
     };
-    let consensus = Consensus::among(read(&Consensus::default()).into_iter().map(|(_, details)| details));
-    let mut clauses: Vec<Vec<String>> = read(&consensus).into_iter().map(|(clauses, _)| clauses).collect();
-    if clauses.iter().all(Vec::is_empty) {
-        clauses = runs
-            .iter()
-            .zip(&value_filters)
-            .map(|((.., trial), value_filter)| of_calls(case, trial, value_filter))
-            .collect();
+    let consensus = Consensus::among(read(&Consensus::default(), Precision::Essential).1.into_iter());
+    let (fine, _) = read(&consensus, Precision::Fine);
+    let goal = match fine.iter().all(|clauses| as_set(clauses) == as_set(&fine[0])) && !fine[0].is_empty() {
+        true => fine[0].join(AND),
+        false => {
+            let (mut essential, _) = read(&consensus, Precision::Essential);
+            if essential.iter().all(Vec::is_empty) {
+                let each = trials.iter().zip(&value_filters);
+                essential = each.map(|(trial, filter)| of_calls(case, trial, filter)).collect();
+            }
+            require_agreement(&essential)?;
+            let (said, sets) = (as_set(&essential[0]), Vec::from_iter(fine.iter().map(|it| as_set(it))));
+            let shared =
+                fine[0].iter().filter(|it| !said.contains(it) && sets.iter().all(|set| set.contains(it)));
+            essential[0].iter().chain(shared).cloned().collect::<Vec<_>>().join(AND)
+        }
+    };
+    match goal.len() {
+        ..=MAX_BYTES => Ok(goal),
+        bytes => Err(NoGoal::TooLong(bytes)),
     }
-    let sets: Vec<BTreeSet<&String>> = clauses.iter().map(|clauses| clauses.iter().collect()).collect();
+}
+
+fn as_set(clauses: &[String]) -> BTreeSet<&String> {
+    clauses.iter().collect()
+}
+
+fn require_agreement(clauses: &[Vec<String>]) -> Result<(), NoGoal> {
+    let sets: Vec<BTreeSet<&String>> = clauses.iter().map(|clauses| as_set(clauses)).collect();
     for (other, set) in sets.iter().enumerate().skip(1) {
         let only = |a: &BTreeSet<&String>, b, (has, lacks): (usize, usize)| {
             a.difference(b).next().map(|clause| NoGoal::Disagree { clause: (*clause).clone(), has, lacks })
@@ -65,11 +96,7 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
             return Err(difference);
         }
     }
-    let goal = clauses[0].join(AND);
-    match goal.len() {
-        ..=MAX_BYTES => Ok(goal),
-        bytes => Err(NoGoal::TooLong(bytes)),
-    }
+    Ok(())
 }
 
 /// Where no change shows: the same writes went through or, with none, some read was answered.

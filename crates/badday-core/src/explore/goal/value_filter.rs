@@ -32,10 +32,13 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\d|\d\d:\
 pub(super) struct ValueFilter<'a> {
     world: &'a World,
     task: String,
+    lower_task: String,
     workdir: &'a str,
     /// Every value and id that was there at the start.
     old: HashSet<String>,
     sent: HashSet<String>,
+    /// The fields that were empty and that a later call wrote, with their texts.
+    filled_in: HashSet<(&'a str, &'a str)>,
     made: HashSet<&'a String>,
     /// The collections that have gained a record.
     grown: HashSet<&'a String>,
@@ -54,9 +57,19 @@ impl<'a> ValueFilter<'a> {
                 !change.fields.contains(field) && change.old_value(field) != change.new_value(field)
             })
         });
+        let updates = trial.journal.iter().flat_map(|call| &call.changes).filter(|change| !change.creates());
+        let filled_in = updates.flat_map(|change| {
+            let was_empty =
+                |field: &&String| change.old_value(field).is_none_or(|old| old.is_null() || old == "");
+            let empty = change.changed_fields().filter(was_empty);
+            empty.filter_map(|field| Some((field.as_str(), change.new_value(field)?.as_str()?)))
+        });
+        let task = case.turns.join("\n").replace(&format!("{WORKDIR}/"), "");
         Self {
             world: &case.world,
-            task: case.turns.join("\n").replace(&format!("{WORKDIR}/"), ""),
+            lower_task: task.to_ascii_lowercase(),
+            task,
+            filled_in: filled_in.collect(),
             workdir: &trial.circumstances.workdir,
             old,
             sent: trial.journal.iter().flat_map(|call| leaves(&call.args)).map(plain).collect(),
@@ -95,6 +108,25 @@ impl<'a> ValueFilter<'a> {
         !line.is_empty() && (self.is_in_task(line) || self.read.contains(line)) && !self.is_local(line)
     }
 
+    /// Whether the task has the line, but in other capitals.
+    pub(super) fn is_respelt(&self, line: &str) -> bool {
+        has_word(&self.lower_task, &line.to_ascii_lowercase())
+            && !self.is_dictated(line)
+            && !self.is_local(line)
+    }
+
+    pub(super) fn was_filled_in(&self, field: &str, text: &str) -> bool {
+        self.filled_in.contains(&(field, text)) && self.sent.contains(text)
+    }
+
+    /// Whether `new` holds something that the agent sent and `old` lacks.
+    pub(super) fn is_agents_change(&self, field: &String, old: &Value, new: &Value) -> bool {
+        let had: HashSet<String> = leaves(old).map(plain).collect();
+        let is_kept_by_itself = BOOKKEEPING.is_match(field) || self.automatic.contains(field);
+        !is_kept_by_itself
+            && leaves(new).map(plain).any(|leaf| self.sent.contains(&leaf) && !had.contains(&leaf))
+    }
+
     pub(super) fn is_generated_file(&self, id: &str) -> bool {
         self.world
             .collections
@@ -111,8 +143,11 @@ impl<'a> ValueFilter<'a> {
     pub(super) fn is_incidental(&self, field: &String, value: &Value, is_new_record: bool) -> bool {
         let text = plain(value);
         let is_key = field.to_lowercase().contains("idempotency");
+        let is_asked_for = value.is_number() && self.is_in_task(&text) && self.sent.contains(&text);
         match value {
             Value::String(_) if self.is_in_task(&text) && !is_key => false,
+            // A file's size follows from its text, and a volume's is asked for.
+            Value::Number(_) if ["size", "bytes"].contains(&field.as_str()) && is_asked_for => false,
             _ if BOOKKEEPING.is_match(field) || self.automatic.contains(field) => true,
             Value::String(_) if self.is_free_text(field, &text) => false,
             Value::String(_) => {
@@ -136,7 +171,7 @@ impl<'a> ValueFilter<'a> {
 
     /// Whether it holds this trial's folder, or the place of a secret.
     pub(super) fn is_local(&self, text: &str) -> bool {
-        text.contains("[redacted]") || (!self.workdir.is_empty() && text.contains(self.workdir))
+        text.contains("[redacted") || (!self.workdir.is_empty() && text.contains(self.workdir))
     }
 }
 
