@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use badday_core::{Kind, WORKDIR, World, flow, plain, scalar};
+use badday_redact::Secrets;
 use serde_json::{Value, json};
 
 use super::servers::{Servers, uses_workdir};
@@ -77,7 +78,7 @@ pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, St
     let world = format!(
         "format: 1\n\n{head}\n# guess: write what a user would really ask, and a goal that holds once it is done.\n\
          task: {}\n# goal: after != before\n\n{observe}\n{tools}",
-        scalar(&task),
+        scalar(&Secrets::in_environment().scrub_text(&task)),
     );
     let stem: String =
         main.tool.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();

@@ -20,6 +20,7 @@ use badday_core::{
 use badday_process::folder::relative_path;
 use badday_record::Settings;
 use badday_record::text::listing;
+use badday_redact::Secrets;
 use badday_runner::Runner;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -255,6 +256,12 @@ impl<'a> Promoter<'a> {
             "description",
             flaw.map_or("A run of a trace.".to_owned(), |flaw| format!("{}.", flaw.title)),
         );
+        // A stored trial's own case gave these.
+        for (_, value) in
+            yaml.fields.iter_mut().filter(|(key, _)| ["goal", "expected"].contains(&key.as_str()))
+        {
+            *value = Secrets::in_environment().scrub_data(value);
+        }
         yaml.drop_notes("goal");
         if self.base.learnt_goal.is_some() {
             yaml.note(&["goal"], "guess: what the run's writes do when each is made once and nothing fails");

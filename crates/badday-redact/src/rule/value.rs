@@ -7,7 +7,7 @@ use super::{Found, is_among};
 use crate::patterns::has_letter_and_digit;
 
 /// What a schema, a program or a message has in a secret's place.
-const NO_SECRETS: &str = "any bool boolean bytes disabled empty enabled error expired false hidden include incorrect \
+const NO_SECRETS: &str = "any array bool boolean bytes disabled empty enabled error expired false float hidden include incorrect \
                           integer invalid missing nil no none null number object off omit on optional redacted \
                           required same-origin str string text true undefined unknown unset yes";
 const SCHEMES: &str = "basic bearer token";
