@@ -2,8 +2,10 @@
 
 pub mod folder;
 mod service;
+mod survivors;
 mod tail;
 mod tree;
+pub mod warden;
 
 use std::io;
 use std::os::unix::process::ExitStatusExt;
@@ -18,6 +20,7 @@ use tokio::process::Command;
 pub use service::{Monitor, Service};
 pub use tail::Tail;
 use tree::ProcessTree;
+pub use tree::finish;
 
 const STDOUT_KEPT: usize = 1 << 20;
 const STDERR_KEPT: usize = 8 << 10;

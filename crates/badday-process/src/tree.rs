@@ -2,25 +2,25 @@
 //!
 //! The process group holds most of them. On Linux, one that leaves the group is adopted by this
 //! process when its parent dies. Whose it was is then unknown, so it is ended once no tree is left.
+//! The warden ends whatever outlives this process.
 
 use std::io;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustix::process::{
     Pid, Signal, WaitOptions, getpgid, getpgrp, getpid, kill_process, kill_process_group, waitpgid, waitpid,
 };
 use tokio::process::{Child, Command};
 
-static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_child_subreaper(Some(getpid()));
-    Mutex::new(Registry { trees: 0, inherited: children() })
-});
+use super::warden::Warden;
+
+static REGISTRY: OnceLock<Mutex<Registry>> = OnceLock::new();
 
 struct Registry {
     trees: usize,
-    /// Children of a shell that replaced itself with this process. They are not ours to end.
-    inherited: Vec<Pid>,
+    /// The warden, and the children of a shell that replaced itself with this process.
+    spared: Vec<Pid>,
+    warden: Option<Warden>,
 }
 
 /// Dropping it ends every member, and blocks until they are gone.
@@ -31,10 +31,14 @@ pub(super) struct ProcessTree {
 impl ProcessTree {
     pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
         let mut registry = registry();
+        command.envs(registry.warden.as_ref().map(|warden| (warden.mark(), "1")));
         let child = command.process_group(0).spawn()?;
         let group =
             child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)).expect("it has just started");
         registry.trees += 1;
+        if let Some(warden) = &mut registry.warden {
+            warden.watch(group);
+        }
         Ok((child, Self { group }))
     }
 
@@ -49,6 +53,9 @@ impl Drop for ProcessTree {
         while self.signal(Signal::KILL) && waitpgid(self.group, WaitOptions::empty()).is_ok() {}
         let mut registry = registry();
         registry.trees -= 1;
+        if let Some(warden) = &mut registry.warden {
+            warden.forget(self.group);
+        }
         if registry.trees == 0 {
             registry.end_orphans();
         }
@@ -56,8 +63,15 @@ impl Drop for ProcessTree {
 }
 
 impl Registry {
+    fn new() -> Self {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::set_child_subreaper(Some(getpid()));
+        let warden = Warden::start();
+        Self { trees: 0, spared: children(), warden }
+    }
+
     fn end_orphans(&self) {
-        let is_orphan = |pid: &Pid| !self.inherited.contains(pid) && getpgid(Some(*pid)) != Ok(getpgrp());
+        let is_orphan = |pid: &Pid| !self.spared.contains(pid) && getpgid(Some(*pid)) != Ok(getpgrp());
         let end = |pid: &Pid| {
             kill_process(*pid, Signal::KILL).and_then(|()| waitpid(Some(*pid), WaitOptions::empty())).is_ok()
         };
@@ -66,8 +80,16 @@ impl Registry {
     }
 }
 
+/// Ends whatever is still running, and then the warden.
+pub fn finish() {
+    let Some(mut registry) = REGISTRY.get().map(|_| registry()) else { return };
+    if let Some(warden) = registry.warden.take() {
+        warden.dismiss(registry.trees > 0 || !cfg!(target_os = "linux"));
+    }
+}
+
 fn registry() -> MutexGuard<'static, Registry> {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+    REGISTRY.get_or_init(|| Mutex::new(Registry::new())).lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Empty where there is no `/proc`.

@@ -9,6 +9,7 @@ mod threads;
 
 use std::process::ExitCode;
 
+use badday_process::warden;
 use clap::Parser;
 
 use cli::{Cli, Start};
@@ -21,14 +22,20 @@ fn main() -> ExitCode {
     let command = match Cli::parse().command {
         // Landlock restricts one thread, so this comes before any other is started.
         Start::Confine(confinement) => return confinement.become_command(),
+        Start::Warden { mark } => {
+            warden::keep_watch(&mark);
+            return ExitCode::SUCCESS;
+        }
         Start::Command(command) => command,
     };
+    warden::enable();
     let outcome = threads::runtime().and_then(|runtime| {
         let outcome = runtime.block_on(command::run(command));
         // A thread that is blocked on stdin must not hold up the exit.
         runtime.shutdown_background();
         outcome
     });
+    badday_process::finish();
     let outcome =
         outcome.and_then(|exit| output::stdout_failure().map(Failure::Harness).map_or(Ok(exit), Err));
     let exit = outcome.unwrap_or_else(|failure| {

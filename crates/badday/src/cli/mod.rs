@@ -8,6 +8,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use badday_config::values::address;
+use badday_process::warden;
 use badday_proxy::project::confine::{self, Confinement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -43,6 +44,8 @@ pub enum Start {
     Command(Command),
     #[command(name = confine::SUBCOMMAND, hide = true)]
     Confine(Confinement),
+    #[command(name = warden::SUBCOMMAND, hide = true)]
+    Warden { mark: String },
 }
 
 #[derive(Subcommand)]
