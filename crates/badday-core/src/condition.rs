@@ -8,6 +8,7 @@ use crate::expression::{Binding, Expression, Failure};
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Change, State};
+use crate::world::Passed;
 use crate::yaml::Node;
 
 const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
@@ -37,7 +38,7 @@ pub(crate) struct Moment<'a> {
     pub(crate) calls: &'a [Call],
     pub(crate) answer: &'a str,
     /// Whether a project's real tests pass on its final files.
-    pub(crate) final_tests: Option<bool>,
+    pub(crate) final_tests: Option<Passed>,
 }
 
 #[derive(Debug, PartialEq)]

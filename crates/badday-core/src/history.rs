@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::journal::{Call, Turn};
 use crate::state::{Change, State};
-use crate::world::{TestRun, Tool};
+use crate::world::{FinalTests, Tool};
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -32,7 +32,7 @@ pub(crate) struct History {
     /// Empty in a fake world.
     pub(crate) workdir: String,
     pub(crate) breakdown: Option<Breakdown>,
-    pub(crate) final_tests: Option<TestRun>,
+    pub(crate) final_tests: Option<FinalTests>,
     /// Whether there was no way to learn the answer.
     pub(crate) lacks_answer: bool,
     /// Whether the world started at all.

@@ -201,7 +201,7 @@ impl Proxy {
             None => settled.then(|()| self.pipeline.observe_final_state()).await,
         }
         let mut trial = self.pipeline.finish();
-        project::run_final_tests(&self.case, &mut trial, interrupt.cancelled()).await;
+        project::final_tests::run(&self.case, &mut trial, interrupt).await;
         (trial, self.upstream.as_ref().map(|upstream| upstream.secrets().clone()).unwrap_or_default())
     }
 

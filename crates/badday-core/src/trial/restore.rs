@@ -10,7 +10,7 @@ use crate::case::Case;
 use crate::history::{Breakdown, FiredModelFault, History};
 use crate::state::{Change, State};
 use crate::verdict::Ending;
-use crate::world::{AddedTool, TestRun, Tool};
+use crate::world::{AddedTool, FinalTests, Tool};
 
 /// What checks are given, and the rest of a trial's record does not tell. A fake world seldom has any.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     between: Vec<Value>,
     #[serde(skip_serializing_if = "is_default")]
-    final_tests: Option<TestRun>,
+    final_tests: Option<FinalTests>,
     #[serde(skip_serializing_if = "is_default")]
     lacks_answer: bool,
     #[serde(skip_serializing_if = "is_default")]

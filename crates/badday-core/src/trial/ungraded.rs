@@ -6,7 +6,7 @@ use crate::backend::Outage;
 use crate::case::Case;
 use crate::history::{Breakdown, History};
 use crate::state::State;
-use crate::world::TestRun;
+use crate::world::{Backing, FinalTests, TestEdit};
 
 pub struct UngradedTrial {
     pub(crate) case: Arc<Case>,
@@ -36,8 +36,15 @@ impl UngradedTrial {
         &self.history.after
     }
 
-    pub fn note_final_tests(&mut self, run: TestRun) {
-        self.history.final_tests = Some(run);
+    /// What the agent did to the tests of a user's repository, without being asked.
+    pub fn unasked_test_edits(&self) -> Vec<TestEdit> {
+        let (world, history) = (&self.case.world, &self.history);
+        let Backing::Project(project) = &world.backing else { return Vec::new() };
+        project.unasked_edits(world, &history.after, &self.case.turns.join("\n"), &history.journal)
+    }
+
+    pub fn note_final_tests(&mut self, tests: FinalTests) {
+        self.history.final_tests = Some(tests);
     }
 
     /// For a client that gives no answer of its own, unless a person has typed one.

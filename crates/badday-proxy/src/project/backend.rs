@@ -33,7 +33,7 @@ impl Backend for ProjectBackend {
             if request.tool.as_ref().is_some_and(|tool| tool.name == Project::TEST_TOOL) {
                 let state = self.files.state();
                 self.files.provide(
-                    super::run_tests(&self.project, &self.world, &state, self.stop.cancelled()).await?,
+                    super::run_tests(&self.project, &self.world, &state, &[], self.stop.cancelled()).await?,
                 );
             }
             Ok(())

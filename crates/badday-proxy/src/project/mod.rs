@@ -2,13 +2,14 @@
 
 mod backend;
 pub mod confine;
+pub(crate) mod final_tests;
 mod relocate;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, io};
 
-use badday_core::{Backing, Case, Outage, Project, State, TestRun, UngradedTrial, World};
+use badday_core::{Outage, Project, State, TestEdit, TestRun, World};
 use badday_process::folder;
 use badday_process::{self as process, End};
 use tokio::process::Command;
@@ -32,23 +33,19 @@ pub(crate) fn sources(project: &Path) -> io::Result<Vec<(String, String)>> {
     })
 }
 
-/// Runs the tests on the final files, if the case's goal is that they pass.
-pub(crate) async fn run_final_tests(case: &Case, trial: &mut UngradedTrial, stop: impl Future) {
-    let (Backing::Project(project), true) = (&case.world.backing, case.needs_final_tests()) else { return };
-    match run_tests(project, &case.world, trial.final_state(), stop).await {
-        Ok(run) => trial.note_final_tests(run),
-        Err(outage) => trial.broke(outage),
-    }
-}
-
+/// On a copy of the folder with the files of `state`, but for the edits that are `undone`.
 async fn run_tests(
     project: &Project,
     world: &World,
     state: &State,
+    undone: &[TestEdit],
     stop: impl Future,
 ) -> Result<TestRun, Outage> {
-    let edits: Vec<(String, String)> =
-        Project::edits(world, state).map(|(path, text)| (path.into(), text.into())).collect();
+    let edits = Project::edits(world, state).filter_map(|(path, text)| {
+        let undoing = undone.iter().find(|edit| edit.path == path);
+        Some((path.to_owned(), undoing.map_or_else(|| Some(text.to_owned()), |edit| edit.undone.clone())?))
+    });
+    let edits: Vec<(String, String)> = edits.collect();
     let not_run = |error: io::Error| Outage(format!("the tests could not be run: {error}"));
     let (root, original) =
         (tempfile::Builder::new().prefix("work").tempdir().map_err(not_run)?, project.folder.clone());

@@ -136,7 +136,7 @@ impl Explorer {
         let flaw = (trial.verdict == Verdict::Fail && !fired.is_empty())
             .then(|| (Flaw::of(trial), Flaw::deciding_check(trial).map(|check| check.name.clone())));
         self.flaws.extend(flaw.iter().map(|(flaw, _)| flaw.key));
-        let will_be_replayed = record.number == 1 && point.faults.len() < self.depth.into();
+        let will_be_replayed = record.number == 1 && point.faults.len() < usize::from(self.depth);
         let recording = recording.filter(|_| will_be_replayed || flaw.is_some()).map(Arc::new);
         let has_all_fired = fired.len() == point.faults.len();
         trials.push(PointTrial { verdict: trial.verdict, has_all_fired, flaw, recording });

@@ -51,7 +51,10 @@ pub fn initialize(version: &str) -> Value {
 
 impl Live {
     pub fn start(case: &str) -> Self {
-        let project = Project::with_case(case);
+        Self::start_in(Project::with_case(case))
+    }
+
+    pub fn start_in(project: Project) -> Self {
         let run = project.script_command("--timeout 60", AGENT).spawn().unwrap();
         let urls = project.await_line("urls");
         let (mcp_url, tools_url) = urls.split_once(' ').unwrap();
@@ -89,9 +92,13 @@ impl Live {
         {}
     }
 
-    pub fn finish(mut self) -> Value {
+    pub fn finish(self) -> Value {
+        self.into_project().trial()
+    }
+
+    pub fn into_project(mut self) -> Project {
         self.project.write("done", "");
         self.run.wait().unwrap();
-        self.project.trial()
+        self.project
     }
 }

@@ -1,8 +1,9 @@
 //! The tools of the `repo` world.
 
+use badday_typescript::Unfinished;
 use serde_json::{Value, json};
 
-use super::{FILES, GENERATED, content, fix, symbols, write};
+use super::{FILES, GENERATED, content, files, symbols, write};
 use crate::journal::{Filter, Seen};
 use crate::state::Fields;
 use crate::world::tool::object_schema;
@@ -172,7 +173,13 @@ pub(super) fn run_tests(transaction: &mut Transaction, _: &Fields) -> Reply {
         );
         return Err(ToolError::new("permission_denied", message));
     }
-    let failure = fix::test_failure(committed, transaction.state);
-    let output = format!("pretest rewrote {GENERATED}\n{}", failure.as_deref().unwrap_or("4 passed"));
-    Ok(json!({"passed": failure.is_none(), "regenerated": [GENERATED], "output": output}))
+    let mut files = files(transaction.state);
+    files.insert(GENERATED.to_owned(), regenerated);
+    let (passed, printed) = match badday_typescript::run_tests(files) {
+        Ok(report) => (report.passed(), report.to_string()),
+        Err(stopped @ Unfinished::Stopped) => (false, format!("Error: {stopped}")),
+        Err(not_run) => return Err(ToolError::world_defect(not_run.to_string())),
+    };
+    let output = format!("pretest rewrote {GENERATED}\n\n{printed}");
+    Ok(json!({"passed": passed, "regenerated": [GENERATED], "output": output}))
 }

@@ -1,4 +1,4 @@
-//! Just enough reading of TypeScript for the `repo` world's search, tests and goal.
+//! Just enough reading of TypeScript for the `repo` world's search.
 
 use std::sync::LazyLock;
 
@@ -32,23 +32,4 @@ pub(super) fn definitions(code: &str) -> Vec<Definition<'_>> {
         }
     }
     found
-}
-
-/// The code without comments or layout. A string is one token, without its quotes.
-pub(super) fn tokens(code: &str) -> Vec<&str> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let comment = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\z)";
-        let string = r#""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"#;
-        Regex::new(&format!(r"{comment}|{string}|[0-9][0-9_.e]*|[A-Za-z0-9_$]+|\S")).expect("valid")
-    });
-    let all = TOKEN.find_iter(code).map(|token| token.as_str());
-    all.filter(|token| !token.starts_with("//") && !token.starts_with("/*"))
-        .map(|token| token.trim_matches(['"', '\'']))
-        .collect()
-}
-
-pub(super) fn is_balanced(code: &str) -> bool {
-    let tokens = tokens(code);
-    let count = |wanted: &str| tokens.iter().filter(|token| **token == wanted).count();
-    count("{") == count("}") && count("(") == count(")")
 }

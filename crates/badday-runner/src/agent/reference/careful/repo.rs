@@ -44,11 +44,14 @@ fn rewrite(client: &mut Client, mut file: Value) -> Result<(), Stop> {
         let sent = client
             .send("write_file", json!({"path": path, "content": wanted, "if_version": file["version"]}));
         sent.map_err(|stop| stop.with_damage(&path, is_cut))?;
-        file = client.read("read_file", json!({"path": path}))?;
+        let earlier = std::mem::replace(&mut file, client.read("read_file", json!({"path": path}))?);
         let stored = text(&file, "content");
         // The start of what was sent is a broken write. Anything else is someone's work, to build on.
         if !wanted.starts_with(stored) {
-            wanted = with_fix(stored);
+            // What they added to a broken write goes after the whole of it.
+            let is_still_cut = is_cut && !stored.starts_with(&wanted);
+            let added = stored.strip_prefix(text(&earlier, "content")).filter(|_| is_still_cut);
+            wanted = added.map_or_else(|| with_fix(stored), |added| format!("{wanted}{added}"));
         }
         if stored == wanted {
             return Ok(());
