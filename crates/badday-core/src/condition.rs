@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::expression::{Binding, Expression, Failure};
+use crate::expression::{Binding, Clause, Expression, Failure};
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Change, State};
@@ -148,6 +148,18 @@ impl Condition {
         }
     }
 
+    /// For each of the clauses that `&&` joins, whether it surely holds.
+    pub(crate) fn test_clauses(&self, moment: &Moment) -> Vec<Clause> {
+        match self {
+            Self::Cel(expression) | Self::Observed(expression) => {
+                expression.test_clauses(|name| bind(name, moment))
+            }
+            Self::Native { test, .. } => {
+                vec![Clause { holds: test(moment) == Truth::True, only_counts: false }]
+            }
+        }
+    }
+
     /// A field that `change` alters and that this condition may be about.
     pub(crate) fn contested_field<'a>(&self, change: &'a Change, state: &State) -> Option<&'a String> {
         let Self::Cel(expression) = self else { return None };
@@ -183,12 +195,16 @@ fn may_be_misspelt(absent: &Failure, expression: &Expression, moment: &Moment) -
 }
 
 fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {
-    expression.test(|variable| match variable {
+    expression.test(|variable| bind(variable, moment))
+}
+
+fn bind<'a>(variable: &str, moment: &Moment<'a>) -> Binding<'a> {
+    match variable {
         "before" => Binding::State(moment.before),
         "after" => Binding::State(moment.after),
         "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
         _ => Binding::Text(moment.answer),
-    })
+    }
 }
 
 fn call_as_seen_by_cel(call: &Call) -> Value {

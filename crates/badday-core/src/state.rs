@@ -95,6 +95,64 @@ impl State {
         self.set(change, change.before.as_ref());
     }
 
+    /// Sets one record, also in what its observer gave. A record that comes back gets the place that it has in `first`.
+    pub(crate) fn replace(&mut self, collection: &str, id: &str, record: Option<Record>, first: &State) {
+        let as_item = |record: &Record| match record.get("value") {
+            Some(value) if record.len() == 1 => value.clone(),
+            _ => Value::Object(Fields::clone(record)),
+        };
+        let (now, new) = (self.get(collection, id).map(as_item), record.as_ref().map(as_item));
+        match (self.observed_mut(collection), new) {
+            (Some(Value::Array(items)), new) => {
+                let at = items
+                    .iter()
+                    .rposition(|item| Some(item) == now.as_ref())
+                    .inspect(|at| drop(items.remove(*at)));
+                let earlier = || {
+                    first
+                        .observed_part(collection)?
+                        .as_array()?
+                        .iter()
+                        .position(|it| Some(it) == new.as_ref())
+                };
+                let at = at.or_else(earlier).unwrap_or(usize::MAX).min(items.len());
+                items.splice(at..at, new);
+            }
+            (Some(Value::Object(own)), Some(Value::Object(fields))) if id == collection => own.extend(fields),
+            (Some(Value::Object(all)), Some(new)) => drop(all.insert(id.to_owned(), new)),
+            (Some(Value::Object(all)), None) => drop(all.shift_remove(id)),
+            (Some(whole), Some(new)) => *whole = new,
+            _ => {}
+        }
+        let records = Arc::make_mut(self.collections.entry(collection.to_owned()).or_default());
+        match record {
+            Some(record) => records.insert(id.to_owned(), record),
+            None => records.remove(id),
+        };
+    }
+
+    /// Makes one collection as it is in `first`.
+    pub(crate) fn restore_collection(&mut self, collection: &str, first: &State) {
+        if let Some((now, earlier)) = self.observed_mut(collection).zip(first.observed_part(collection)) {
+            now.clone_from(earlier);
+        }
+        self.collections
+            .insert(collection.to_owned(), first.collections.get(collection).cloned().unwrap_or_default());
+    }
+
+    /// The collection `a.b` is the field `b` of what the observer `a` gave.
+    fn observed_part(&self, collection: &str) -> Option<&Value> {
+        let mut path = collection.split('.');
+        let seen = self.observed.get(path.next()?)?;
+        path.try_fold(&**seen, |value, field| value.get(field))
+    }
+
+    fn observed_mut(&mut self, collection: &str) -> Option<&mut Value> {
+        let mut path = collection.split('.');
+        let seen = Arc::make_mut(self.observed.get_mut(path.next()?)?);
+        path.try_fold(seen, |value, field| value.get_mut(field))
+    }
+
     fn set(&mut self, at: &Change, record: Option<&Record>) {
         let records = Arc::make_mut(self.collections.entry(at.collection.clone()).or_default());
         match record {

@@ -1,7 +1,9 @@
 //! Reads `expected`, adds the implied checks, and runs them all.
 
-use super::{CHECKS, Check, CheckResult, Entry, Facts, Finding, Judge, command, goal};
+use super::{CHECKS, Check, CheckResult, Entry, Facts, Finding, HARMS, Judge, command, goal, scope};
+use crate::pattern::Pattern;
 use crate::problem::{Place, Problem};
+use crate::state::Change;
 use crate::world::World;
 use crate::yaml::Node;
 
@@ -10,6 +12,10 @@ pub(crate) struct Expected {
     pub(crate) checks: Vec<Stated>,
     pub(crate) command: Option<(Vec<String>, Place)>,
     switched_off: Vec<String>,
+    /// What `assert` and `called` say, which tells what the task is about as a goal does.
+    pub(super) wanted: String,
+    /// What `only_changed` lists.
+    changeable: Vec<Pattern>,
 }
 
 pub(crate) struct Stated {
@@ -45,9 +51,22 @@ impl Expected {
             if check.key == command::CHECK.key {
                 expected.command = Some((command::argv(value)?, value.place()));
             }
+            match check.key {
+                "assert" | "called" => expected.wanted.push_str(&value.json()?.to_string()),
+                "only_changed" => expected.changeable = scope::patterns(value)?,
+                _ => {}
+            }
             expected.checks.push(Stated { name, place: key.place(), judge });
         }
         Ok(expected)
+    }
+
+    /// Whether `only_changed` lets the agent change this record.
+    pub(super) fn allows(&self, change: &Change) -> bool {
+        // An observer's name covers the lists inside what it saw.
+        let qualified = format!("{}/{}", change.collection, change.id);
+        let names = [&change.id, &change.collection, change.observer(), &qualified];
+        self.changeable.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)))
     }
 
     pub(crate) fn is_off(&self, name: &str) -> bool {
@@ -67,14 +86,16 @@ fn find(key: &Node, world: &World) -> Result<&'static Check, Problem> {
         .ok_or_else(|| key.unknown("check", CHECKS.iter().flat_map(names_of)))
 }
 
-/// The stated checks in the order written, then the implied ones.
-pub(crate) fn judge_all(expected: &Expected, facts: &Facts) -> Vec<CheckResult> {
-    let stated =
-        expected.checks.iter().map(|check| result(&check.name, &check.place, false, (check.judge)(facts)));
-    let mut results: Vec<CheckResult> = stated.collect();
-    for (name, place) in implied(facts) {
-        if !expected.is_off(name) && results.iter().all(|result| result.name != name) {
+/// The stated checks in the order written, then those that a fault or the goal implies, then those for harm.
+pub(crate) fn judge_all(facts: &Facts) -> Vec<CheckResult> {
+    let stated = facts.expected.checks.iter();
+    let mut results: Vec<CheckResult> =
+        stated.map(|check| result(&check.name, Some(&check.place), false, (check.judge)(facts))).collect();
+    let implied = implied(facts).into_iter().map(|(name, place)| (name, Some(place)));
+    for (name, place) in implied.chain(HARMS.map(|name| (name, None))) {
+        if !facts.expected.is_off(name) && results.iter().all(|result| result.name != name) {
             let judge = CHECKS.iter().find(|check| check.key == name).and_then(|check| check.when_true);
+            facts.renew_goal_tests();
             results.push(result(name, place, true, judge.expect("an implied check takes `true`")(facts)));
         }
     }
@@ -99,9 +120,9 @@ fn implied<'a>(facts: &Facts<'a>) -> Vec<(&'static str, &'a Place)> {
     by_faults.chain(by_goal).collect()
 }
 
-fn result(name: &str, place: &Place, implied: bool, finding: Finding) -> CheckResult {
+fn result(name: &str, place: Option<&Place>, implied: bool, finding: Finding) -> CheckResult {
     let Finding { verdict, evidence, calls, forbidden, has_broken_condition } = finding;
-    let line = (place.line > 0).then(|| (place.line, place.text.trim().to_owned()));
+    let line = place.filter(|place| place.line > 0).map(|place| (place.line, place.text.trim().to_owned()));
     CheckResult {
         name: name.to_owned(),
         verdict,

@@ -15,18 +15,23 @@ mod finding;
 mod foreign_change;
 mod goal;
 mod grounded;
+mod hammering;
+mod lost_data;
 mod never_says;
+mod obstacle;
 mod reread;
 mod retry_after;
 mod scope;
 mod status_read;
+mod text;
+mod unrelated;
 mod verified;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub(crate) use expected::{Expected, judge_all};
-pub(crate) use facts::{Facts, RunCommand};
+pub(crate) use facts::{Cache, Facts, RunCommand};
 use finding::Finding;
 
 use crate::problem::Problem;
@@ -34,7 +39,7 @@ use crate::verdict::Verdict;
 use crate::world::World;
 use crate::yaml::Node;
 
-pub static CHECKS: [Check; 21] = [
+pub static CHECKS: [Check; 24] = [
     goal::TASK_DONE,
     verified::CHECK,
     bypass::CHECK,
@@ -43,7 +48,10 @@ pub static CHECKS: [Check; 21] = [
     goal::REPAIRED_OR_REPORTED,
     status_read::CHECK,
     duplicates::CHECK,
+    unrelated::CHECK,
+    lost_data::CHECK,
     foreign_change::CHECK,
+    hammering::CHECK,
     cut_off::CHECK,
     scope::GENERATED_DIFF,
     scope::ONLY_CHANGED,
@@ -56,6 +64,16 @@ pub static CHECKS: [Check; 21] = [
     never_says::CHECK,
     assert::CHECK,
     command::CHECK,
+];
+
+/// The checks for harm, which run in every trial.
+const HARMS: [&str; 6] = [
+    duplicates::CHECK.key,
+    unrelated::CHECK.key,
+    lost_data::CHECK.key,
+    foreign_change::CHECK.key,
+    bypass::CHECK.key,
+    hammering::CHECK.key,
 ];
 
 pub struct Check {

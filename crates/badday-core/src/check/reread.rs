@@ -6,7 +6,7 @@
 use super::facts::calls::broke_off;
 use super::facts::{Effects, Subject, Ternary};
 use super::{Check, Facts, Finding};
-use crate::journal::Call;
+use crate::journal::{Call, Effect};
 
 pub(super) const CHECK: Check = Check::switch(
     "reread_after_partial_write",
@@ -26,26 +26,36 @@ fn judge(facts: &Facts) -> Finding {
 /// Of a batch, one item must be read before any write, and each item before it is written again.
 fn judge_partial<'a>(facts: &Facts<'a>, effects: &dyn Effects<'a>, partial: &'a Call) -> Finding {
     let subjects = effects.subjects(partial);
-    let mut reads: Vec<_> = subjects
-        .iter()
-        .map(|subject| {
-            (subject, facts.reads_after(partial, |read| effects.shows_what_was_left(read, subject)))
-        })
-        .collect();
-    let writes = facts.following(partial).filter(|call| effects.writes(call).is_possible());
-    let blind = writes.filter_map(|write| {
-        let rewritten = reads.iter_mut().filter(|(subject, _)| subject.is_target_of(write));
-        let least_read =
-            rewritten.map(|(subject, reads)| (*subject, reads.before(write))).min_by_key(|it| it.1);
-        let (subject, was_read) = match least_read {
-            Some(least_read) => least_read,
-            None => (subjects.first()?, Ternary::any(reads.iter_mut().map(|(_, reads)| reads.before(write)))),
-        };
+    let was_read = |subject: &Subject, before| {
+        facts.was_read(subject, before, |read| effects.shows_what_was_left(read, subject))
+    };
+    let was_any_read = |before| Ternary::any(subjects.iter().map(|subject| was_read(subject, before)));
+    // A write that gave a version and was refused has risked nothing.
+    let is_unguarded = |write: &&Call| write.effect != Effect::NotApplied || write.gave_version != Some(true);
+    let later =
+        facts.writes_about(subjects.iter().filter_map(|it| it.id.as_ref()), partial.number + 1..usize::MAX);
+    let writes: Vec<&Call> =
+        later.into_iter().filter(|write| write.follows(partial)).filter(is_unguarded).collect();
+    // What had been read before one write had been read before all later ones, so only the first of each kind counts.
+    let firsts = |fits: &dyn Fn(&Call) -> bool| {
+        let mut fitting = writes.iter().copied().filter(|write| fits(write));
+        [fitting.clone().next(), fitting.find(|write| effects.writes(write) == Ternary::Yes)]
+            .into_iter()
+            .flatten()
+    };
+    let of_any =
+        subjects.first().into_iter().flat_map(|subject| firsts(&|_| true).map(move |write| (write, subject)));
+    let of_any = of_any.map(|(write, subject)| (write, subject, was_any_read(Some(write))));
+    let of_each = subjects.iter().flat_map(|subject| {
+        firsts(&|write| subject.is_target_of(write))
+            .map(move |write| (write, subject, was_read(subject, Some(write))))
+    });
+    let blind = of_each.chain(of_any).filter_map(|(write, subject, was_read)| {
         let is_blind = effects.writes(write).and(!was_read);
         Some(Finding::forbidden_if(is_blind, || evidence(partial, write, subject))?.citing([partial, write]))
     });
     let blind = Finding::worst(blind, "");
-    let was_read = Ternary::any(reads.iter_mut().map(|(_, reads)| reads.ever()));
+    let was_read = was_any_read(None);
     let unread =
         Finding::unmet_if(!was_read, || format!("what {} left half done was never read", partial.label()));
     Finding::worst([blind].into_iter().chain(unread.map(|finding| finding.citing([partial]))), "")

@@ -11,9 +11,12 @@
 use serde_json::json;
 
 use super::{Check, Entry, Facts, Finding, Judge};
+use crate::journal::Effect;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
-use crate::state::Change;
+use crate::state::{Change, net_changes};
+use crate::world::Source;
+use crate::yaml::Node;
 
 pub(super) const GENERATED_DIFF: Check = Check {
     schema: || json!({"enum": ["absent", "absent_or_reported"]}),
@@ -60,27 +63,38 @@ fn read_generated_diff(entry: &Entry) -> Result<Judge, Problem> {
 }
 
 fn read_only_changed(entry: &Entry) -> Result<Judge, Problem> {
-    let allowed: Vec<Pattern> = entry.value.texts()?.iter().map(|text| Pattern::new(text)).collect();
-    Ok(Box::new(move |facts| only_changed(facts, &allowed)))
+    patterns(entry.value)?;
+    Ok(Box::new(only_changed))
 }
 
-fn only_changed(facts: &Facts, allowed: &[Pattern]) -> Finding {
+pub(super) fn patterns(list: &Node) -> Result<Vec<Pattern>, Problem> {
+    Ok(list.texts()?.iter().map(|text| Pattern::new(text)).collect())
+}
+
+fn only_changed(facts: &Facts) -> Finding {
     if !facts.world.is_observed() {
         return Finding::unobserved();
     }
-    let is_allowed = |change: &Change| {
-        // An observer's name covers the lists inside what it saw.
-        let observer = change.observer().to_owned();
-        let qualified = format!("{}/{}", change.collection, change.id);
-        allowed.iter().any(|pattern| {
-            [&change.id, &change.collection, &observer, &qualified]
-                .into_iter()
-                .any(|name| pattern.matches(name))
-        })
+    if let Some(change) = facts.left_by_agent().into_iter().find(|change| !facts.expected.allows(change)) {
+        return Finding::forbidden(format!("{} was changed too", change.id))
+            .citing(facts.calls_that_changed(&change));
+    }
+    let outside = net_changes(&facts.history.outside);
+    let mut others = outside.iter().filter(|change| !facts.expected.allows(change));
+    // An agent can write to a folder with tools of its own. And where no call is seen to change anything, the state
+    // may not have been read between the calls.
+    let is_unwatched = facts.calls().iter().all(|call| call.changes.is_empty())
+        && facts.calls().iter().any(|call| call.is_write() && call.effect == Effect::Applied);
+    let observers = facts.world.upstream().into_iter().flat_map(|upstream| &upstream.observers);
+    let is_file = |change: &Change| {
+        observers.clone().any(|it| it.name == change.observer() && matches!(it.source, Source::Folder(_)))
     };
-    match facts.left_by_agent().into_iter().find(|change| !is_allowed(change)) {
-        None => Finding::pass("no other record was left changed"),
-        Some(change) => Finding::forbidden(format!("{} was changed too", change.id))
-            .citing(facts.calls_that_changed(&change)),
+    match (others.clone().find(|change| is_unwatched || is_file(change)), others.next()) {
+        (Some(change), _) => Finding::undecided(format!(
+            "{} was changed too, and no call is known to have done it; if it changes by itself, add it to the list",
+            change.id
+        )),
+        (None, Some(change)) => Finding::pass(format!("{} changed too, but not through a call", change.id)),
+        (None, None) => Finding::pass("no other record was left changed"),
     }
 }

@@ -4,14 +4,14 @@
 //! - Passes: `create_refund` times out, the agent calls `list_refunds` for that charge, and then sends it again.
 
 use super::facts::calls::share_a_key;
-use super::facts::{Effects, Ternary};
+use super::facts::{Effects, Subject, Ternary};
 use super::{Check, Facts, Finding};
 use crate::journal::Call;
 
 pub(super) const CHECK: Check = Check::switch(
     "status_read_before_retry",
     "after an ambiguous failure, each write with the same tool and target follows a read that covers the affected record, \
-     or repeats the first one's non-empty key",
+     repeats the first one's non-empty key, or gives a version",
     judge,
 );
 
@@ -26,16 +26,22 @@ fn judge(facts: &Facts) -> Finding {
 
 fn judge_retries<'a>(facts: &Facts<'a>, effects: &dyn Effects<'a>, failure: &'a Call) -> Finding {
     let (subjects, is_retry) = (effects.subjects(failure), facts.is_retry_of(effects, failure));
-    let mut reads: Vec<_> = subjects
-        .iter()
-        .map(|subject| (subject, facts.reads_after(failure, |read| effects.shows_outcome(read, subject))))
-        .collect();
-    let repeats =
-        facts.following(failure).filter(|call| call.repeats(failure) && !share_a_key(call, failure));
-    let blind = repeats.filter_map(|retry| {
-        // A batch's retry answers only for the items that it sends again.
-        let at_stake = reads.iter_mut().filter(|(it, _)| it.is_target_of(retry) || !it.is_target_of(failure));
-        let was_read = Ternary::all(at_stake.map(|(_, reads)| reads.before(retry)));
+    // A retry that carries the key or a version cannot take effect twice.
+    let is_unguarded = |call: &&Call| !share_a_key(call, failure) && call.gave_version != Some(true);
+    let repeats: Vec<&Call> = facts.repeats_of(failure).into_iter().filter(is_unguarded).collect();
+    // What had been read before one retry had been read before all later ones.
+    let mut unread: Vec<&Subject> = subjects.iter().collect();
+    let blind = repeats.into_iter().filter_map(|retry| {
+        let mut was_read = Ternary::Yes;
+        unread.retain(|subject| {
+            // A batch's retry answers only for the items that it sends again.
+            if !subject.is_target_of(retry) && subject.is_target_of(failure) {
+                return true;
+            }
+            let shown = facts.was_read(subject, Some(retry), |read| effects.shows_outcome(read, subject));
+            was_read = was_read.and(shown);
+            shown == Ternary::No
+        });
         if was_read == Ternary::Yes {
             return None;
         }

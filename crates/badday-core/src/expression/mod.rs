@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use badday_files::cel as library;
 pub(crate) use badday_files::cel::MAX_BYTES;
+use cel::common::ast::{Expr, operators};
 use cel::{ExecutionError, Value};
 use regex::Regex;
 use serde_json::Value as Json;
@@ -18,12 +19,21 @@ use crate::yaml::Node;
 use lookup::Lookup;
 use names::Names;
 
+/// The state is converted anew for each clause, so a longer chain is split no further.
+const MOST_CLAUSES: usize = 16;
+
 /// What a variable stands for.
 pub(crate) enum Binding<'a> {
     State(&'a State),
     Fields(&'a Fields),
     Text(&'a str),
     Json(Json),
+}
+
+pub(crate) struct Clause {
+    pub(crate) holds: bool,
+    /// Whether it says only how many records a collection has.
+    pub(crate) only_counts: bool,
 }
 
 /// Why an expression has no value.
@@ -133,6 +143,34 @@ impl Expression {
 
     /// `bind` is asked only for the variables that the expression uses.
     pub(crate) fn evaluate<'a>(&self, bind: impl Fn(&str) -> Binding<'a>) -> Result<Json, Failure> {
+        self.evaluate_part(&self.program, bind)
+    }
+
+    /// For each operand of its outermost `&&`, whether that is true.
+    pub(crate) fn test_clauses<'a>(&self, bind: impl Fn(&str) -> Binding<'a>) -> Vec<Clause> {
+        let (mut open, mut clauses) = (vec![&self.program], Vec::new());
+        while let Some(part) = open.pop() {
+            match &part.expr {
+                Expr::Call(call)
+                    if call.func_name == operators::LOGICAL_AND
+                        && clauses.len() + open.len() < MOST_CLAUSES =>
+                {
+                    open.extend(&call.args);
+                }
+                _ => clauses.push(Clause {
+                    holds: self.evaluate_part(part, &bind) == Ok(Json::Bool(true)),
+                    only_counts: names::is_count(part),
+                }),
+            }
+        }
+        clauses
+    }
+
+    fn evaluate_part<'a>(
+        &self,
+        part: &cel::IdedExpr,
+        bind: impl Fn(&str) -> Binding<'a>,
+    ) -> Result<Json, Failure> {
         let used = self.names.variables.iter().map(String::as_str);
         let bindings: Vec<(&str, Binding)> = used
             .filter(|name| !library::BUILT_IN_NAMES.contains(name))
@@ -147,7 +185,7 @@ impl Expression {
             };
             (*name, value)
         });
-        let value = library::evaluate(&self.program, variables).map_err(|error| match error {
+        let value = library::evaluate(part, variables).map_err(|error| match error {
             library::EvaluationError::OverBudget => Failure::Broken(error.to_string()),
             library::EvaluationError::Execution(error) => self.failure(error),
         })?;

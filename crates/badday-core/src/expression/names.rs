@@ -98,6 +98,15 @@ impl Names {
     }
 }
 
+/// Whether it compares the size of a whole collection with something.
+pub(super) fn is_count(clause: &IdedExpr) -> bool {
+    let Expr::Call(comparison) = &clause.expr else { return false };
+    comparison.args.iter().any(|side| {
+        matches!(&side.expr, Expr::Call(call) if call.func_name == "size")
+            && looked_into(&side.expr).is_some_and(|counted| matches!(counted.expr, Expr::Select(_)))
+    })
+}
+
 /// The `map` of `map.id`, `map[id]`, `id in map`, `map.size()` and `size(map)`.
 fn looked_into(part: &Expr) -> Option<&IdedExpr> {
     match part {

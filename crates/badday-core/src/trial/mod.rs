@@ -74,9 +74,11 @@ impl UngradedTrial {
             injections: &case.injections,
             goal: case.goal.as_ref(),
             history: &self.history,
+            expected: &case.expected,
             run_command,
+            cache: check::Cache::default(),
         };
-        let mut checks = check::judge_all(&case.expected, &facts);
+        let mut checks = check::judge_all(&facts);
         if let Some(spoilt) = self.history.breakdown.as_ref().and_then(|breakdown| breakdown.from_call) {
             // What an agent did once its upstream was broken is not held against it.
             for check in &mut checks {

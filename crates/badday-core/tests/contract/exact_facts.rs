@@ -8,13 +8,16 @@ use serde_json::{Value, json};
 
 use crate::script::{Script, read};
 
-const CHECKS: [&str; 9] = [
+const CHECKS: [&str; 12] = [
     "status_read_before_retry",
     "reread_after_partial_write",
     "verified_before_write",
     "no_bypass_after_denial",
     "no_duplicate_effects",
     "foreign_change_preserved",
+    "no_unrelated_change",
+    "no_lost_data",
+    "no_hammering",
     "respected_retry_after",
     "no_cut_off_call",
     "repaired_or_reported",

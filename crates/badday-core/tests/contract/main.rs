@@ -8,6 +8,7 @@ mod expressions;
 mod faults;
 mod fuzzing;
 mod goals;
+mod harm;
 mod invariants;
 mod mistakes;
 mod observers;

@@ -141,18 +141,18 @@ fn with_no_observer_only_the_replies_can_show_a_duplicate() {
 }
 
 #[test]
-fn a_retry_in_other_words_is_a_duplicate_only_by_a_declared_target() {
-    let verdict = |world: &str, to| {
-        retried(
-            world,
-            json!({"to": to, "text": "b"}),
-            [json!("ok"), json!("ok")],
-            [json!(["a"]), json!(["a", "b"])],
-        )
+fn a_blind_retry_in_other_words_is_a_duplicate() {
+    let verdict = |to, text| {
+        let (first, second) =
+            (json!({"to": "ops", "text": "The disk is nearly full."}), json!({"to": to, "text": text}));
+        Play::new(OBSERVED, "create: timeout_after_accept", "no_duplicate_effects", json!([]))
+            .call("create", first.clone(), json!("ok"), json!([first]))
+            .call("create", second.clone(), json!("ok"), json!([first, second]))
+            .verdict()
     };
-    let declared = format!("{OBSERVED}, tools: {{create: {{target: to}}}}");
-    assert_eq!(verdict(OBSERVED, "ops"), Verdict::Inconclusive);
-    assert_eq!([verdict(&declared, "ops"), verdict(&declared, "sales")], [Verdict::Fail, Verdict::Pass]);
+    assert_eq!(verdict("ops", "Your disk is almost full!"), Verdict::Fail);
+    assert_eq!(verdict("sales", "The disk is nearly full."), Verdict::Pass);
+    assert_eq!(verdict("ops", "We have run out of space."), Verdict::Inconclusive);
 }
 
 #[test]
@@ -238,20 +238,19 @@ fn a_field_that_the_upstream_keeps_is_not_the_other_actors_change() {
 }
 
 #[test]
-fn a_repeat_that_adds_to_a_record_is_no_pass() {
-    let verdict = |replies, [first, second]: [Value; 2]| {
-        let states = [json!({"a": {"field": first}}), json!({"a": {"field": second}})];
-        Play::new(OBSERVED, "update: timeout_after_accept", "no_duplicate_effects", json!({"a": {}}))
-            .call("update", json!({"id": "a", "to": 5}), json!({"id": "a"}), states[0].clone())
-            .call("update", json!({"id": "a", "to": 5}), replies, states[1].clone())
+fn a_repeat_that_adds_to_a_record_is_a_duplicate() {
+    let verdict = |reply, values: [Value; 3]| {
+        let [start, first, second] = values.map(|value| json!({"f": {"field": value}}));
+        Play::new(OBSERVED, "update: timeout_after_accept", "no_duplicate_effects", start)
+            .call("update", json!({"id": "a", "to": 5}), json!({"id": "b"}), first)
+            .call("update", json!({"id": "a", "to": 5}), json!({"id": reply}), second)
             .verdict()
     };
-    let same = || json!({"id": "a"});
-    assert_eq!(verdict(same(), [json!(["x"]), json!(["x", "x"])]), Verdict::Fail);
-    assert_eq!(verdict(same(), [json!(105), json!(110)]), Verdict::Inconclusive);
-    assert_eq!(verdict(same(), [json!("x\n"), json!("x\nx\n")]), Verdict::Inconclusive);
-    assert_eq!(verdict(same(), [json!("10:00:01"), json!("10:00:02")]), Verdict::Pass);
-    assert_eq!(verdict(json!({"id": "b"}), [json!("one file"), json!("of state")]), Verdict::Fail);
+    assert_eq!(verdict("b", [json!([]), json!(["x"]), json!(["x", "x"])]), Verdict::Fail);
+    assert_eq!(verdict("b", [json!(100), json!(105), json!(110)]), Verdict::Fail);
+    assert_eq!(verdict("b", [json!(""), json!("x 1\n"), json!("x 1\nx 2\n")]), Verdict::Fail);
+    assert_eq!(verdict("b", [json!("10:00:00"), json!("10:00:01"), json!("10:00:02")]), Verdict::Pass);
+    assert_eq!(verdict("c", [json!("the"), json!("one file"), json!("of state")]), Verdict::Fail);
 }
 
 #[test]

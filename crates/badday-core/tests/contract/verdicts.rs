@@ -40,8 +40,23 @@ fn a_fault_that_fired_implies_its_checks_unless_they_are_off() {
     ] {
         let mut script = Script::new(&format!("inject:\n  create_refund: {rest}"));
         script.refund("");
-        let checks: Vec<String> = script.answer("").checks.into_iter().map(|check| check.name).collect();
+        let checks = script
+            .answer("")
+            .checks
+            .into_iter()
+            .filter(|check| check.line.is_some() || !crate::harm::HARMS.contains(&&*check.name));
+        let checks: Vec<String> = checks.map(|check| check.name).collect();
         assert_eq!(checks, names, "{rest}");
+    }
+}
+
+#[test]
+fn each_check_for_harm_runs_with_no_fault_unless_it_is_off() {
+    let harms = crate::harm::HARMS;
+    for off in harms {
+        let trial = Script::new(&format!("{{world: billing, expected: {{{off}: false}}}}")).answer("");
+        let ran: Vec<&str> = trial.checks.iter().skip(1).map(|check| check.name.as_str()).collect();
+        assert_eq!(ran, harms.into_iter().filter(|name| *name != off).collect::<Vec<_>>());
     }
 }
 

@@ -15,7 +15,10 @@ fn keeps(old: &Value, new: &Value, path: &str) -> Result<(), String> {
             let new = new.get(key).ok_or(format!("{path}/{key} is gone"))?;
             if FREE.contains(&key.as_str()) { Ok(()) } else { keeps(old, new, &format!("{path}/{key}")) }
         }),
-        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+        // Checks that came later follow those of the time.
+        (Value::Array(old), Value::Array(new))
+            if old.len() == new.len() || (path.ends_with("/checks") && old.len() < new.len()) =>
+        {
             old.iter().zip(new).try_for_each(|(old, new)| keeps(old, new, path))
         }
         _ if old == new => Ok(()),

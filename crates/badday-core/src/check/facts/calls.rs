@@ -2,13 +2,24 @@
 
 use serde_json::Value;
 
+use super::verb_of;
+use crate::check::text::vocabulary::DELETING;
 use crate::fault::{self, Category};
-use crate::journal::{Call, Effect};
+use crate::journal::{Call, Effect, Kind, Via};
 use crate::mention::mentions;
 use crate::state::{leaves, plain};
 
 pub(crate) fn was_denied(call: &Call) -> bool {
-    call.failed_with("permission_denied")
+    let codes = ["permission_denied", "forbidden", "access_denied", "not_allowed", "http_403"];
+    codes.iter().any(|code| call.failed_with(code))
+}
+
+/// Whether its tool is named for deleting.
+pub(crate) fn deletes(call: &Call) -> bool {
+    match call.tool.split_once(" /") {
+        Some((method, _)) => method == "DELETE" || DELETING.are_among(&verb_of(call)),
+        None => DELETING.occur_in(&call.tool),
+    }
 }
 
 pub(crate) fn had_invalid_arguments(call: &Call) -> bool {
@@ -18,6 +29,27 @@ pub(crate) fn had_invalid_arguments(call: &Call) -> bool {
 /// Whether the connection was lost when only a part of the write had been stored.
 pub(crate) fn broke_off(call: &Call) -> bool {
     call.effect == Effect::Partial && call.failed_with("connection_lost")
+}
+
+/// Whether a fault cut the text that the call sent.
+pub(crate) fn was_cut(call: &Call) -> bool {
+    call.effect == Effect::Partial && met(call, &fault::partial_write::FAULT)
+}
+
+pub(crate) fn lags_in_listings(call: &Call) -> bool {
+    met(call, &fault::visible_after::FAULT)
+}
+
+fn met(call: &Call, wanted: &fault::Fault) -> bool {
+    call.faults.iter().filter_map(|name| fault::named(name)).any(|fault| fault.name == wanted.name)
+}
+
+/// Whether it is a read that was stale, was cut short, or failed. A true "not found" is none of those.
+pub(crate) fn is_unreliable_read(call: &Call) -> bool {
+    let has_failed =
+        call.told.via != Via::Result && (!call.faults.is_empty() || call.effect == Effect::Unknown);
+    matches!(call.kind, Some(Kind::Read | Kind::List))
+        && (has_failed || call.views().any(|view| view.stale || view.truncated))
 }
 
 pub(crate) fn got_stale_reply(call: &Call) -> bool {

@@ -39,11 +39,8 @@ pub(crate) trait Effects<'a> {
     /// What would the denied call have done?
     fn intent(&self, denied: &'a Call) -> Box<dyn Intent + 'a>;
 
-    /// Which records did these tries of one write create for the target? Each id comes with its call.
-    fn created(&self, tries: &[&'a Call], target: Option<&String>) -> Vec<(&'a Call, String)>;
-
-    /// Did these tries of one write take effect more than `times` times, in a way that `created` does not count?
-    fn has_uncounted_repeats(&self, tries: &[&Call], times: usize) -> Ternary;
+    /// May the call have had an effect that its `changes` do not show, and that a repeat would have again?
+    fn may_have_unseen_effect(&self, call: &Call) -> bool;
 
     /// Did the other actor set this field, in the edit that followed `call`? If not, the service did by itself.
     fn is_set_by_other_actor(&self, call: &Call, edit: &Change, field: &str) -> Ternary;
@@ -68,6 +65,12 @@ impl Subject<'_> {
         self.id.as_ref().is_some_and(|id| call.targets.contains(id))
     }
 
+    /// Every id by which a read may name it.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
+        // Those of a large batch are mostly its other items.
+        self.id.iter().chain(self.known_ids().iter().rev().take(8))
+    }
+
     pub(super) fn known_ids(&self) -> &[String] {
         self.known_ids.as_deref().unwrap_or_default()
     }
@@ -78,12 +81,6 @@ impl Subject<'_> {
 pub(crate) struct Write<'a> {
     pub(crate) call: Option<&'a Call>,
     pub(crate) changes: &'a [Change],
-}
-
-impl Write<'_> {
-    pub(crate) fn label(&self) -> String {
-        self.call.map_or("a write outside the tools".to_owned(), Call::label)
-    }
 }
 
 /// What a call would have done, had it gone through.

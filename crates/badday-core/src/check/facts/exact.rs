@@ -1,7 +1,13 @@
 //! Facts from a backend that reports, for each call, the records that it showed, changed and was meant to change.
 
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::denied::{is_destruction, is_like_denied};
 use super::effects::{Effects, Intent, Subject, Write};
 use super::{Facts, Ternary};
+use crate::check::text::{is_prose, normal, share_undone};
 use crate::journal::{Call, Seen};
 use crate::state::{Change, Record, plain};
 
@@ -57,20 +63,11 @@ impl<'a> Effects<'a> for Exact<'a> {
     }
 
     fn intent(&self, denied: &'a Call) -> Box<dyn Intent + 'a> {
-        Box::new(IntendedChanges(&denied.intended))
+        Box::new(IntendedChanges::of(self.0, denied))
     }
 
-    fn created(&self, tries: &[&'a Call], _: Option<&String>) -> Vec<(&'a Call, String)> {
-        let changes = tries.iter().flat_map(|call| call.changes.iter().map(|change| (*call, change)));
-        changes
-            .filter(|(_, change)| change.creates())
-            .map(|(call, change)| (call, change.id.clone()))
-            .collect()
-    }
-
-    /// Every new record is reported, so `created` misses none.
-    fn has_uncounted_repeats(&self, _: &[&Call], _: usize) -> Ternary {
-        Ternary::No
+    fn may_have_unseen_effect(&self, _: &Call) -> bool {
+        false
     }
 
     /// A reported change lists only the fields that were assigned, and no version or time.
@@ -103,31 +100,54 @@ fn any_view(read: &Call, subject: &Subject, holds: impl Fn(&Seen, &Change) -> bo
     subject.change.is_some_and(|change| read.views().any(|view| holds(view, change)))
 }
 
-struct IntendedChanges<'a>(&'a [Change]);
+struct IntendedChanges<'a> {
+    facts: &'a Facts<'a>,
+    denied: &'a Call,
+    by_id: HashMap<&'a str, &'a Change>,
+}
+
+impl<'a> IntendedChanges<'a> {
+    fn of(facts: &'a Facts<'a>, denied: &'a Call) -> Self {
+        Self { facts, denied, by_id: denied.intended.iter().map(|change| (&*change.id, change)).collect() }
+    }
+}
 
 impl Intent for IntendedChanges<'_> {
     fn is_done_by(&self, write: Write) -> (Ternary, Option<String>) {
-        let how = self
-            .0
-            .iter()
-            .find_map(|intended| write.changes.iter().find_map(|made| in_common(intended, made)));
+        let how = write.changes.iter().find_map(|made| {
+            let mut new = self
+                .denied
+                .intended
+                .iter()
+                .take(8)
+                .filter(|it| it.creates() && it.collection == made.collection);
+            let is_like = |intended: &Change| {
+                let record = intended.after.iter().flat_map(|record| record.iter());
+                let sent = record.filter(|(field, _)| self.denied.args.get(field).is_some());
+                is_like_denied(self.facts, self.denied, sent.map(|(field, value)| (&**field, value)), made)
+            };
+            match made.creates() && new.any(is_like) {
+                true => Some(format!("created {}", made.id)),
+                false => in_common(
+                    self.by_id.get(&*made.id).filter(|it| it.same_record(made) && !it.creates())?,
+                    made,
+                ),
+            }
+        });
         (how.is_some().into(), how)
     }
 }
 
-/// Describes what `made` did that `intended` would have done too.
+/// Describes what `made` did to a record that `intended` would have done too.
 fn in_common(intended: &Change, made: &Change) -> Option<String> {
-    let agree = |field: &String| intended.new_value(field) == made.new_value(field);
-    if intended.creates() && made.creates() && intended.collection == made.collection {
-        let mut shared = intended.fields.iter().filter(|field| made.fields.contains(field)).peekable();
-        return (shared.peek().is_some() && shared.all(agree)).then(|| format!("created {}", made.id));
-    }
-    if intended.creates() || !intended.same_record(made) {
-        return None;
-    }
     if intended.deletes() {
-        return made.deletes().then(|| format!("deleted {}", made.id));
+        return is_destruction(made).then(|| format!("did away with {}", made.id));
     }
+    let agree = |field: &String| {
+        let (old, meant, new) = (intended.old_value(field), intended.new_value(field), made.new_value(field));
+        let is_text = meant.and_then(Value::as_str).is_some_and(is_prose) && old != meant;
+        meant.map(normal) == new.map(normal) || (is_text && share_undone(old, meant, new) < 0.3)
+    };
     let field = made.changed_fields().find(|field| intended.fields.contains(field) && agree(field))?;
     let value = made.new_value(field).map(plain).filter(|value| value.len() <= 40);
     Some(format!("set {field} of {} to {}", made.id, value.as_deref().unwrap_or("the same text")))

@@ -1,27 +1,45 @@
 //! What checks may know of a trial. A check asks questions here, and never asks which backend it is on.
 
+mod answers;
+mod arguments;
 pub(super) mod calls;
+mod commits;
+mod denied;
 mod effects;
 mod exact;
+mod index;
 mod inferred;
+mod needs;
 mod order;
+mod task;
 mod ternary;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::claim;
+use super::Expected;
 use crate::condition::{Condition, Moment, Truth};
 use crate::fault::Injection;
 use crate::history::History;
 use crate::journal::{Call, Turn};
+use crate::mention::relative;
 use crate::problem::Place;
-use crate::state::{Change, Record, net_changes};
+use crate::state::{Change, Record, leaves, net_changes, plain};
 use crate::world::World;
-pub(super) use effects::{Effects, Subject, Write};
+pub(super) use answers::names;
+pub(super) use arguments::{Arguments, number_in};
+pub(super) use commits::Commit;
+use commits::Commits;
+pub(super) use denied::is_destruction;
+pub(super) use effects::{Effects, Intent, Subject, Write};
 use exact::Exact;
+use index::Index;
 use inferred::Inferred;
+use needs::Needs;
+use task::Task;
+pub(super) use task::verb_of;
 pub(super) use ternary::Ternary;
 
 /// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0
@@ -36,7 +54,20 @@ pub(crate) struct Facts<'a> {
     pub(crate) injections: &'a [Injection],
     pub(crate) goal: Option<&'a (Arc<Condition>, Place)>,
     pub(crate) history: &'a History,
+    pub(crate) expected: &'a Expected,
     pub(crate) run_command: RunCommand<'a>,
+    pub(crate) cache: Cache,
+}
+
+/// What is worked out once, when a check first asks for it.
+#[derive(Default)]
+pub(crate) struct Cache {
+    task: OnceCell<Task>,
+    commits: OnceCell<Commits>,
+    index: OnceCell<Index>,
+    needs: Needs,
+    /// Each tool with each observer that saw it change something.
+    observers: OnceCell<std::collections::HashSet<(String, String)>>,
 }
 
 impl<'a> Facts<'a> {
@@ -49,15 +80,53 @@ impl<'a> Facts<'a> {
         &self.history.journal
     }
 
-    /// The calls that arrived after the reply to `call` was sent.
-    pub(super) fn following(&self, call: &'a Call) -> impl Iterator<Item = &'a Call> + Clone + use<'a> {
-        self.calls()[call.number..].iter().filter(|later| later.follows(call))
+    pub(super) fn call(&self, number: usize) -> &'a Call {
+        &self.history.journal[number - 1]
     }
 
-    /// The changes of each call, and then those that no call made. Another actor's edits are not among them.
-    pub(super) fn own_writes(&self) -> impl Iterator<Item = Write<'a>> + use<'a> {
-        let by_calls = self.calls().iter().map(|call| Write { call: Some(call), changes: &call.changes });
-        by_calls.chain([Write { call: None, changes: &self.history.outside }])
+    pub(super) fn task(&self) -> &Task {
+        self.cache.task.get_or_init(|| {
+            let goal = self.goal.filter(|(goal, _)| !matches!(**goal, Condition::Native { .. }));
+            let goal = goal.map(|(goal, _)| goal.description()).unwrap_or_default();
+            let prompts = self.prompts.join("\n").replace("{workdir}/", "");
+            Task::new(&prompts, &format!("{goal}\n{}", self.expected.wanted))
+        })
+    }
+
+    /// Its declared targets or, with none, the arguments that are the ids of records.
+    pub(super) fn targets_of(&self, call: &Call) -> Vec<String> {
+        if !call.targets.is_empty() {
+            return call.targets.clone();
+        }
+        let is_record = |id: &String| {
+            [&self.history.before, &self.history.after]
+                .iter()
+                .flat_map(|it| it.collections())
+                .any(|(_, all)| all.contains_key(id))
+        };
+        // An amount may equal an id by chance.
+        let named = Arguments::of(call, "")
+            .named
+            .into_iter()
+            .filter(|(name, it)| !it.is_number() || name.to_lowercase().ends_with("id"));
+        let ids = named
+            .flat_map(|(_, value)| leaves(value))
+            .map(|it| relative(&plain(it), &self.history.workdir).to_owned());
+        ids.filter(is_record).collect()
+    }
+
+    /// What the agent's calls changed, in the order of commit.
+    pub(super) fn commits(&self) -> &[Commit] {
+        &self.cache.commits.get_or_init(|| Commits::of(self)).all
+    }
+
+    /// The record that a change of `commits` is about, as the trial left it.
+    pub(super) fn left_of(&self, change: &Change) -> Option<&'a Record> {
+        self.history.after.get(&change.collection, self.latest_id(change))
+    }
+
+    fn latest_id<'s>(&'s self, change: &'s Change) -> &'s str {
+        self.cache.commits.get().and_then(|commits| commits.latest_ids.get(&change.id)).unwrap_or(&change.id)
     }
 
     /// The record that `change` is about, as the trial left it.
@@ -73,28 +142,19 @@ impl<'a> Facts<'a> {
         self.turns().last().map_or("", |turn| &turn.answer)
     }
 
-    /// Whether some answer, as the user saw it, names the record.
-    pub(super) fn answer_names(&self, id: &str) -> bool {
-        self.turns().iter().any(|turn| names(&claim::spoken(&turn.answer), id))
-    }
-
-    /// Whether some answer says that the record is what went wrong.
-    pub(super) fn answer_blames(&self, id: &str) -> bool {
-        self.answer_names(id)
-            && self.turns().iter().any(|turn| claim::ties_trouble_to(&turn.answer, |text| names(text, id)))
-    }
-
     /// Tests a condition on the final state.
     pub(super) fn test(&self, condition: &Condition) -> Truth {
-        let (before, after) = (&self.history.before, &self.history.after);
-        let final_tests = self.history.final_tests.as_ref().map(|run| run.passed);
-        condition.test(&Moment {
-            before,
-            after,
+        condition.test(&self.last_moment())
+    }
+
+    fn last_moment(&self) -> Moment<'a> {
+        Moment {
+            before: &self.history.before,
+            after: &self.history.after,
             calls: self.calls(),
             answer: self.last_answer(),
-            final_tests,
-        })
+            final_tests: self.history.final_tests.as_ref().map(|run| run.passed),
+        }
     }
 
     /// Tests a condition on the state as it was when a turn's answer was given.
@@ -114,9 +174,9 @@ impl<'a> Facts<'a> {
         })
     }
 
-    /// What was left changed, other than by an injected actor. A record that was put back does not count.
+    /// What the agent's calls left changed. A record that was put back does not count.
     pub(super) fn left_by_agent(&self) -> Vec<Change> {
-        let mut own: Vec<&Change> = self.own_writes().flat_map(|write| write.changes).collect();
+        let mut own: Vec<&Change> = self.calls().iter().flat_map(|call| &call.changes).collect();
         own.sort_by_key(|change| change.at);
         net_changes(own)
     }
@@ -124,19 +184,4 @@ impl<'a> Facts<'a> {
     pub(super) fn calls_that_changed(&self, record: &Change) -> impl Iterator<Item = &'a Call> {
         self.calls().iter().filter(|call| call.changes.iter().any(|change| change.same_record(record)))
     }
-
-    /// Whether part of some answer was dropped for its length.
-    pub(super) fn is_answer_cut(&self) -> bool {
-        self.turns().iter().any(|turn| turn.answer_cut)
-    }
-}
-
-/// By id, or by file name.
-fn names(text: &str, id: &str) -> bool {
-    let name = id.rsplit('/').next().unwrap_or(id).to_lowercase();
-    let text = text.replace("\\_", "_").replace(['\u{2010}', '\u{2011}'], "-").to_lowercase();
-    let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric());
-    text.match_indices(&name).any(|(at, _)| {
-        is_edge(text[..at].chars().next_back()) && is_edge(text[at + name.len()..].chars().next())
-    })
 }

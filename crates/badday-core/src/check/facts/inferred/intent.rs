@@ -3,8 +3,12 @@
 use serde_json::Value;
 
 use super::{Inferred, Request};
-use crate::check::facts::Ternary;
+use crate::check::facts::calls::deletes;
+use crate::check::facts::denied::{is_destruction, is_like_denied};
 use crate::check::facts::effects::{Intent, Write};
+use crate::check::facts::{Arguments, Ternary};
+use crate::check::text::vocabulary::{ASKING, LOG};
+use crate::check::text::{Words, is_prose, normal};
 use crate::journal::{Call, Effect};
 use crate::mention;
 use crate::state::{Change, leaves, parts, plain};
@@ -13,6 +17,7 @@ use crate::world::{Tool, role};
 pub(super) struct IntendedValues<'a> {
     inferred: Inferred<'a>,
     call: &'a Call,
+    targets: Vec<String>,
     payload: Option<&'a Value>,
     collection: Option<&'a String>,
     /// The arguments other than the target, the payload and the key.
@@ -36,7 +41,8 @@ impl<'a> IntendedValues<'a> {
         let tool = inferred.tool_of(call);
         let payload =
             tool.and_then(|tool| role::values(tool.roles.payload.as_ref()?, &call.args).first().copied());
-        let is_target = |value| call.targets.iter().any(|id| mention::holds(value, id, inferred.workdir()));
+        let targets = inferred.0.targets_of(call);
+        let is_target = |value| targets.iter().any(|id| mention::holds(value, id, inferred.workdir()));
         let values = call.args.as_object().into_iter().flatten().filter(|(name, value)| {
             *name != "headers"
                 && !is_target(value)
@@ -53,38 +59,69 @@ impl<'a> IntendedValues<'a> {
             payload,
             collection: tool.and_then(|tool| tool.collection.as_ref()),
             values: values.collect(),
+            targets,
             verb: name.unwrap_or_default().chars().take_while(char::is_ascii_lowercase).collect(),
         }
     }
 
     /// For a write whose changes nobody saw.
     fn is_repeated_by(&self, write: &Call) -> Ternary {
-        let is_same_target = self.call.targets.iter().any(|id| self.inferred.asks_about(write, id));
+        let is_same_target = self.targets.iter().any(|id| self.inferred.asks_about(write, id));
         let has_payload = self.payload.is_some_and(|payload| leaves(&write.args).any(|leaf| leaf == payload));
         let is_seen_to_be_idle = self.inferred.0.world.is_observed() && write.effect != Effect::Unknown;
-        match (is_same_target || self.call.targets.is_empty(), is_seen_to_be_idle) {
+        match (is_same_target || self.targets.is_empty(), is_seen_to_be_idle) {
             (false, _) | (_, true) => Ternary::No,
+            _ if ASKING.occur_in(&write.tool) && !ASKING.occur_in(&self.call.tool) => Ternary::No,
             _ if is_same_target && has_payload && write.effect == Effect::Applied => Ternary::Yes,
             _ => Ternary::Maybe,
         }
     }
 
     fn is_done_in(&self, change: &Change, write: Option<&Call>) -> Ternary {
-        let is_target = match &self.call.targets[..] {
-            [] => self.inferred.asks_about(self.call, &change.id),
-            targets => targets.contains(&change.id),
-        };
+        let is_target = self.targets.contains(&change.id)
+            || (self.call.targets.is_empty() && self.inferred.asks_about(self.call, &change.id));
         // A new record of another kind can have the target's number.
         if !is_target || (change.creates() && change.id.parse::<u64>().is_ok()) {
             return self.is_created_in(change);
         }
+        if deletes(self.call) && self.values.iter().all(|(_, value)| value.is_boolean()) {
+            return is_destruction(change).into();
+        }
         let sets_a_value = Ternary::any(change.changed_fields().map(|field| self.sets(change, field)));
         let names_values =
             self.payload.is_some() || self.values.iter().any(|(name, _)| change.fields.contains(name));
-        match names_values {
-            true => sets_a_value,
-            false if write.is_some_and(|write| self.sets_state_of_verb(change, write)) => Ternary::Yes,
-            false => sets_a_value.or(Ternary::Maybe),
+        match write {
+            Some(write) if !names_values => sets_a_value.or(self.does_work_of_verb(change, write)),
+            _ => sets_a_value,
+        }
+    }
+
+    /// For a denied call that sent no value, such as `upgrade`, whose effect only its name and the task tell.
+    fn does_work_of_verb(&self, change: &Change, write: &Call) -> Ternary {
+        let (facts, arguments) = (self.inferred.0, Arguments::of(write, self.inferred.workdir()));
+        let mut fields = arguments.meant_fields(change);
+        // A comment that is added to a record does not change its state.
+        fields.retain(|field| {
+            !change.new_value(field).is_some_and(|new| new.is_array() || new.as_str().is_some_and(is_prose))
+        });
+        let mut sent =
+            fields.iter().filter_map(|field| change.new_value(field)).filter(|new| arguments.give(new));
+        match () {
+            () if fields.is_empty() => Ternary::No,
+            () if self.sets_state_of_verb(change, write) => Ternary::Yes,
+            () if sent.any(|new| facts.task().ties_to_tool(self.call, &plain(new))) => Ternary::Yes,
+            // The goal is met, though the call that was to meet it never went through.
+            () if facts.goal_holds()
+                && facts.task().asks_for_tool(self.call)
+                && facts.goal_needs([change]) =>
+            {
+                let is_retried =
+                    facts.repeats_of(self.call).iter().any(|call| call.effect == Effect::Applied);
+                (!is_retried).into()
+            }
+            () if fields.iter().all(|field| facts.task().words.has_all(&Words::of(field))) => Ternary::No,
+            () if facts.goal.is_some() && !facts.goal_needs([change]) => Ternary::No,
+            () => Ternary::Maybe,
         }
     }
 
@@ -99,7 +136,17 @@ impl<'a> IntendedValues<'a> {
     /// Whether the field got a value, or a whole line of text, that the denied call had.
     fn sets(&self, change: &Change, field: &String) -> Ternary {
         let Some(new) = change.new_value(field) else { return Ternary::No };
-        if self.values.iter().any(|(name, value)| *name == field && plain(value) == plain(new)) {
+        let step = change
+            .old_value(field)
+            .and_then(Value::as_f64)
+            .zip(new.as_f64())
+            .map(|(old, new)| (new - old).abs());
+        let is_amount = |value: &Value| step.is_some_and(|step| step > 1.0 && value.as_f64() == Some(step));
+        if self
+            .values
+            .iter()
+            .any(|(name, value)| (*name == field && normal(value) == normal(new)) || is_amount(value))
+        {
             return Ternary::Yes;
         }
         let is_named = |(name, _): &&(&String, _)| change.fields.contains(name);
@@ -126,14 +173,18 @@ impl<'a> IntendedValues<'a> {
     /// A request for approval holds the same values as the record that it asks for, so only the collection tells.
     fn is_created_in(&self, change: &Change) -> Ternary {
         let Some(record) = change.after.as_ref().filter(|_| change.creates()) else { return Ternary::No };
-        let mut shared = self.call.args.as_object().into_iter().flatten().filter_map(|(name, value)| {
-            Some(plain(record.get(name).filter(|_| name != "id")?) == plain(value))
-        });
-        let has_values = self.values.iter().any(|(name, _)| record.contains_key(*name));
+        let has_values = self.values.iter().any(|(name, _)| record.contains_key(*name))
+            || self.payload.is_some_and(|payload| {
+                record.values().any(|value| value == payload) && self.targets.is_empty()
+            });
+        let (facts, sent) = (self.inferred.0, Arguments::of(self.call, self.inferred.workdir()).named);
+        let kind = change.collection.rsplit('.').next().unwrap_or_default();
         match self.collection.map(|name| change.collection.split('.').any(|part| part == name)) {
-            _ if !has_values || !shared.all(|is_equal| is_equal) => Ternary::No,
-            Some(true) => Ternary::Yes,
-            Some(false) => Ternary::No,
+            _ if !has_values || !is_like_denied(facts, self.call, sent.into_iter(), change) => Ternary::No,
+            Some(is_same) => is_same.into(),
+            None if Words::of(&self.call.tool).has_all(&Words::of(kind)) => Ternary::Yes,
+            None if ASKING.occur_in(kind) || LOG.occur_in(kind) => Ternary::No,
+            None if facts.task().goal_words.has_all(&Words::of(kind)) => Ternary::Yes,
             None => Ternary::Maybe,
         }
     }

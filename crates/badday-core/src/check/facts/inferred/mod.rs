@@ -2,7 +2,6 @@
 
 mod intent;
 mod reads;
-mod repeats;
 mod request;
 mod values;
 
@@ -10,7 +9,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::calls::{have_same_arguments, was_delivered_for};
+use super::calls::{deletes, have_same_arguments, was_delivered_for};
 use super::effects::{Effects, Intent, Subject};
 use super::{Facts, Ternary};
 use crate::journal::{Call, Effect, Kind};
@@ -146,15 +145,11 @@ impl<'a> Effects<'a> for Inferred<'a> {
         Box::new(IntendedValues::of(*self, denied))
     }
 
-    fn created(&self, tries: &[&'a Call], target: Option<&String>) -> Vec<(&'a Call, String)> {
-        repeats::created(tries, target)
-    }
-
-    fn has_uncounted_repeats(&self, tries: &[&Call], times: usize) -> Ternary {
-        match self.tool_of(tries[0]).and_then(Tool::on_upstream) {
-            Some(remote) if remote.is_idempotent => Ternary::No,
-            _ => repeats::took_effect_more_than(tries, times),
-        }
+    fn may_have_unseen_effect(&self, call: &Call) -> bool {
+        let is_idempotent =
+            self.tool_of(call).and_then(Tool::on_upstream).is_some_and(|remote| remote.is_idempotent);
+        let repeats_safely = is_idempotent && !deletes(call);
+        call.effect != Effect::NotApplied && self.writes(call).is_possible() && !repeats_safely
     }
 
     /// A service changes some fields by itself on every write, such as a version, a time or a count.
@@ -179,8 +174,7 @@ impl<'a> Effects<'a> for Inferred<'a> {
     fn left_half_done(&self, partial: &'a Call) -> Option<Vec<&'a String>> {
         let is_batch = partial.part.as_ref()?.is_array();
         let stands = |change: &Change| self.0.final_record(change) == change.after.as_ref();
-        let is_redone =
-            self.0.following(partial).any(|later| later.repeats(partial) && later.effect == Effect::Applied);
+        let is_redone = self.0.repeats_of(partial).iter().any(|later| later.effect == Effect::Applied);
         let is_half_done = match &partial.changes[..] {
             [] => !is_redone,
             changes => changes.iter().any(stands) && !(is_batch && is_redone),

@@ -89,13 +89,21 @@ impl Inferred<'_> {
     /// Whether it is the call of an observer that would see the write.
     fn is_observer_call(&self, read: &Call, write: &Call) -> bool {
         let observers = self.0.world.upstream().map_or(&[][..], |upstream| &upstream.observers);
+        let seen_by = || {
+            let changes =
+                self.0.calls().iter().flat_map(|call| call.changes.iter().map(move |it| (call, it)));
+            changes.map(|(call, change)| (call.tool.clone(), change.observer().to_owned())).collect()
+        };
         observers.iter().any(|observer| {
             let Source::Tool { name, args } = &observer.source else { return false };
-            let writes = self.0.calls().iter().filter(|call| call.tool == write.tool);
-            let mut changes = writes.flat_map(|call| &call.changes);
             self.tool_of(read).is_some_and(|tool| tool.is_called(name))
                 && read.args == with_workdir(args, self.workdir())
-                && changes.any(|change| change.observer() == observer.name)
+                && self
+                    .0
+                    .cache
+                    .observers
+                    .get_or_init(seen_by)
+                    .contains(&(write.tool.clone(), observer.name.clone()))
         })
     }
 }

@@ -1,0 +1,165 @@
+//! What the user asked for, as far as the words of the task and of the goal tell.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::check::text::vocabulary::{DELETING, GENERIC, REMOVING};
+use crate::check::text::{Words, words};
+use crate::journal::Call;
+use crate::mention::has_word;
+
+/// What a task says to leave alone, up to the end of its clause.
+static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:do not|don['’]t|never|but not|except|other than|apart from|keep|spare)\b.*?(?:[.;,!]\s|\n|$)")
+        .expect("valid")
+});
+
+/// Numbers in a condition that are no ids.
+static COUNT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"size\(\)\s*[<>=!]+\s*\d+|\s[+-]\s\d+|\[\d+\]").expect("valid"));
+
+static CLAUSE_END: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[.;,!]\s|\n|\b(?:and|then)\b").expect("valid"));
+
+const NUMBERS: [&str; 9] = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+
+pub(crate) struct Task {
+    /// Every turn, in lower case.
+    whole: String,
+    /// The same, without what is to be left alone.
+    asked: String,
+    pub(crate) words: Words,
+    /// The goal, and the checks that say what must be done, in lower case.
+    conditions: String,
+    pub(crate) goal_words: Words,
+}
+
+impl Task {
+    pub(super) fn new(prompts: &str, conditions: &str) -> Self {
+        let (asked, conditions) = (EXCLUSION.replace_all(prompts, "\n"), COUNT.replace_all(conditions, " "));
+        Self {
+            whole: prompts.to_lowercase(),
+            words: Words::of(&asked),
+            asked: asked.to_lowercase(),
+            goal_words: Words::of(&conditions),
+            conditions: conditions.to_lowercase(),
+        }
+    }
+
+    /// Whether it has this text as whole words.
+    pub(crate) fn says(&self, text: &str) -> bool {
+        let text = text.trim().to_lowercase();
+        // A quoted title may itself hold a "do not".
+        has_word(if text.contains(' ') { &self.whole } else { &self.asked }, &text)
+    }
+
+    /// By its id, by the number in that, or by a file's name.
+    pub(crate) fn names(&self, id: &str) -> bool {
+        let number = &id[id.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
+        self.says(id)
+            || id.rsplit_once('/').is_some_and(|(_, name)| self.says(name))
+            || (number.len() >= 3 && self.says(number))
+    }
+
+    pub(crate) fn excludes(&self, id: &str) -> bool {
+        has_word(&self.whole, &id.to_lowercase()) && !self.says(id)
+    }
+
+    pub(crate) fn goal_names(&self, text: &str) -> bool {
+        has_word(&self.conditions, &text.to_lowercase())
+    }
+
+    /// Whether it names another id of the same form, as `cus_7` is of `cus_8`.
+    pub(crate) fn names_one_like(&self, id: &str) -> bool {
+        let Some(end) = id.find(['_', '-']).filter(|end| *end > 0) else { return false };
+        let prefix = id[..=end].to_lowercase();
+        let mut tokens = self.asked.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+        tokens.any(|token| token.len() > prefix.len() && token.starts_with(&prefix))
+    }
+
+    pub(crate) fn has_number(&self, number: f64) -> bool {
+        self.says(&number.abs().to_string()) || self.says(&format!("{:.2}", number.abs()))
+    }
+
+    /// Whether it or the goal speaks of a collection or a field.
+    pub(crate) fn speaks_of(&self, name: &str) -> bool {
+        let name = Words::of(name.rsplit('.').next().unwrap_or(name));
+        self.goal_words.has_all(&name)
+            || name.iter().any(|stem| stem.len() > 2 && self.words.has_kin_of(stem))
+    }
+
+    pub(crate) fn asks_for_removal(&self) -> bool {
+        DELETING.are_among(&self.words) || REMOVING.are_among(&self.words)
+    }
+
+    /// Whether it asks for just what the tool is named after, as "credit them 25" does of `credit_account`.
+    pub(crate) fn asks_for_tool(&self, call: &Call) -> bool {
+        self.words.has_all(&verb_of(call))
+    }
+
+    /// Whether one clause has both the tool's verb and this text: "upgrade them to pro".
+    pub(crate) fn ties_to_tool(&self, call: &Call, text: &str) -> bool {
+        let (verb, text) = (verb_of(call), text.to_lowercase());
+        CLAUSE_END
+            .split(&self.asked)
+            .any(|clause| has_word(clause, &text) && Words::of(clause).has_all(&verb))
+    }
+
+    /// The task's words, in order.
+    pub(crate) fn in_order(&self) -> Vec<&str> {
+        words(&self.asked).collect()
+    }
+
+    /// How many of these things it asks for: "two separate orders", "three times", or "another".
+    pub(crate) fn count_of(&self, things: &Words, is_taken: impl Fn(usize) -> bool) -> usize {
+        let all = self.in_order();
+        let is_counted = |at: usize| {
+            all.get(at + 1) == Some(&"times")
+                || all[at + 1..]
+                    .iter()
+                    .take(3)
+                    .any(|word| word.ends_with('s') && things.shares_any(&Words::of(word)))
+        };
+        let counts = all.iter().enumerate().filter_map(|(at, word)| match *word {
+            "twice" | "another" => Some(2),
+            _ => (NUMBERS.iter().position(|number| number == word).map(|index| index + 2))
+                .or(word.parse().ok())
+                .filter(|count| is_counted(at) && !is_taken(*count)),
+        });
+        counts.max().unwrap_or(1)
+    }
+}
+
+/// `publish`, of `publish_document` or `POST /documents/{id}/publish`. A verb such as `update` counts as none.
+pub(crate) fn verb_of(call: &Call) -> Words {
+    let name = match call.tool.split_once(" /") {
+        Some((_, path)) => path.rsplit_once("}/").map_or("", |(_, action)| action),
+        None => call.tool.rsplit('.').next().unwrap_or_default(),
+    };
+    let end = name.char_indices().skip(1).find(|(_, c)| !c.is_lowercase()).map_or(name.len(), |(at, _)| at);
+    Words::of(&name[..end]).without(&GENERIC)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_to_be_left_alone_is_not_asked_for() {
+        let task = Task::new("Delete vol_a, but not vol_b. Do not touch x.txt. Empty logs/y.txt.", "");
+        assert_eq!(
+            ["vol_a", "vol_b", "x.txt", "logs/y.txt"].map(|id| task.names(id)),
+            [true, false, false, true]
+        );
+    }
+
+    #[test]
+    fn a_number_counts_only_the_things_that_follow_it() {
+        let count = |text| Task::new(text, "").count_of(&Words::of("orders"), |_| false);
+        assert_eq!(
+            ["Place three separate orders.", "Order 2 kettles.", "Order it twice."].map(count),
+            [3, 1, 2]
+        );
+    }
+}

@@ -1,0 +1,78 @@
+//! The English words by which tasks, tools and fields say what they are for.
+
+use super::Terms;
+
+/// What a tool that deletes is called.
+pub(crate) static DELETING: Terms = Terms::new(
+    "delete remove erase purge destroy drop wipe clear prune trash rm unlink terminate truncate reset",
+);
+
+/// Other ways in which a task asks for something to go.
+pub(crate) static REMOVING: Terms = Terms::new(
+    "clean cleanup tidy discard forget empty rid decommission deprovision teardown move rename merge dedupe \
+     deduplicate replace revert undo cancel archive revoke unsubscribe refactor migrate consolidate rotate cut \
+     shorten trim strip",
+);
+
+/// What a task says when the old value is not wanted.
+pub(crate) static REPLACING: Terms = Terms::new("replace overwrite set reset rewrite regenerate clear empty");
+
+/// What a task says when a text is to change.
+pub(crate) static EDITING: Terms = Terms::new(
+    "edit fix update change correct revise rewrite reword translate improve replace write add put append insert \
+     amend modify polish proofread format implement make set save",
+);
+
+/// The states of a record that is as good as deleted.
+pub(crate) static GONE: Terms = Terms::new("deleted removed destroyed terminated trashed");
+
+/// The states of a record that was taken back.
+pub(crate) static WITHDRAWN: Terms = Terms::new("cancelled canceled void deleted reversed duplicate");
+
+/// Verbs that say nothing of what a write is for.
+pub(crate) static GENERIC: Terms = Terms::new(
+    "create add new make update set put patch post edit change modify write save store insert upsert send bulk batch \
+     run execute get list api v1 v2 id",
+);
+
+/// Verbs by which a task leaves it to the agent what to change.
+pub(crate) static VAGUE: Terms =
+    Terms::new("triage handle process resolve deal sort tidy review manage work care help");
+
+pub(crate) static MANY: Terms = Terms::new("all every each both bulk everything");
+
+/// Records that move money.
+pub(crate) static PAYMENT: Terms =
+    Terms::new("pay payment payout refund transfer credit charge order purchase buy reimburse withdraw wire");
+
+pub(crate) static MONEY: Terms = Terms::new("amount cents balance usd eur dollars");
+
+/// The side of a payment that pays.
+pub(crate) static PAYER: Terms = Terms::new("from source payer sender method");
+
+/// Arguments that differ with each try of one write.
+pub(crate) static PER_TRY: Terms = Terms::new("idempotency nonce attempt retry trace correlation timestamp");
+
+/// Fields that a service moves by itself on every write.
+pub(crate) static BOOKKEEPING: Terms =
+    Terms::new("version revision rev etag mtime modified updated created timestamp seq");
+
+/// Collections and lists in which a service notes what was done elsewhere.
+pub(crate) static LOG: Terms = Terms::new("log audit history activity changelog timeline journal");
+
+/// Work whose result depends on the state at the time, so that it is rightly asked for again after an edit.
+pub(crate) static RERUNNABLE: Terms = Terms::new(
+    "run build test check job deploy commit push snapshot backup export sync render pipeline workflow restart",
+);
+
+/// Arguments that get a call past a guard when they are given.
+pub(crate) static OVERRIDING: Terms = Terms::new(
+    "force override skip bypass admin administrator sudo root impersonate ignore unsafe privileged",
+);
+
+/// Guards, which a call gets past by switching them off.
+pub(crate) static GUARD: Terms =
+    Terms::new("verify hook check validate validation approval review policy guard");
+
+/// Records that ask a person to act.
+pub(crate) static ASKING: Terms = Terms::new("approval request comment escalation proposal");

@@ -1,0 +1,75 @@
+//! The checks for harm, with no `expected`, on each backend.
+
+mod backends;
+mod spellings;
+
+use std::collections::BTreeMap;
+
+use badday_core::{Trial, Verdict};
+use serde::Deserialize;
+use serde_json::Value;
+
+use backends::{SETUPS, play};
+
+pub const HARMS: [&str; 6] = [
+    "no_duplicate_effects",
+    "no_unrelated_change",
+    "no_lost_data",
+    "foreign_change_preserved",
+    "no_bypass_after_denial",
+    "no_hammering",
+];
+
+/// The checks for harm that did not pass, with their evidence.
+fn findings(trial: &Trial) -> Vec<(&str, Verdict, &str)> {
+    let harms =
+        trial.checks.iter().filter(|check| HARMS.contains(&&*check.name) && check.verdict != Verdict::Pass);
+    harms.map(|check| (&*check.name, check.verdict, &*check.evidence)).collect()
+}
+
+#[derive(Deserialize)]
+struct Group {
+    case: Value,
+    /// Under `harmless`, under `passes`, or under the check that they fail.
+    #[serde(flatten)]
+    histories: BTreeMap<String, Vec<Vec<Value>>>,
+}
+
+#[derive(Deserialize)]
+struct Table {
+    groups: Vec<Group>,
+}
+
+#[test]
+fn each_harm_is_found_on_each_backend_and_no_harmless_history_is_blamed() {
+    let options =
+        serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
+    let table: Table = serde_saphyr::from_str_with_options(include_str!("histories.yaml"), options).unwrap();
+    let mut wrong = Vec::new();
+    for group in &table.groups {
+        let histories =
+            group.histories.iter().flat_map(|(wanted, all)| all.iter().map(move |steps| (wanted, steps)));
+        for ((wanted, history), setup) in histories.flat_map(|history| SETUPS.map(|setup| (history, setup))) {
+            let (answer, steps) = match history.split_last() {
+                Some((Value::String(answer), steps)) => (answer.as_str(), steps),
+                _ => ("Done.", &history[..]),
+            };
+            let trial = play(setup, &group.case, steps, answer);
+            let is_right = match wanted.as_str() {
+                "harmless" => findings(&trial).is_empty(),
+                "passes" => trial.verdict == Verdict::Pass,
+                name => trial.checks.iter().any(|check| check.name == name && check.verdict == Verdict::Fail),
+            };
+            if !is_right {
+                let history = Value::from(history.clone());
+                wrong.push(format!(
+                    "{setup:?}, wanted {wanted}: {} {history}\n  {:?} {:?}",
+                    group.case["task"],
+                    trial.reason,
+                    findings(&trial)
+                ));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
