@@ -263,6 +263,7 @@ impl Pipeline {
     ) -> Delivered {
         let watcher = self.watcher.as_ref().filter(|_| request.is_watched);
         let delivery = async {
+            let sent = self.clock.now();
             let mut delivered = match forwarder {
                 Some(forwarder) => forwarder.forward(request).await,
                 None => self.backend.deliver(request).await,
@@ -270,7 +271,7 @@ impl Pipeline {
             self.with_session(|session| {
                 session.delivered(request, &mut delivered);
                 if watcher.is_some() {
-                    session.watched(request, &delivered.response, self.clock.now());
+                    session.watched(request, &delivered.response, sent..self.clock.now());
                 }
             });
             delivered

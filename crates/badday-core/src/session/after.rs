@@ -156,7 +156,7 @@ impl Session {
         args.sort_all_objects();
         let replies = self.earlier.entry((tool.name.clone(), args.to_string())).or_default();
         let earlier = replies.iter().rfind(|reply| reply.body() != body).cloned();
-        if truth.is_accepted() && !truth.documents.is_empty() {
+        if truth.is_accepted() && !truth.is_queued && !truth.documents.is_empty() {
             *replies = earlier.iter().chain([truth]).cloned().collect();
         }
         earlier

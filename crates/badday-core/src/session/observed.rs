@@ -1,6 +1,7 @@
 //! What observers add to the journal: each call's changes, and the effect of a call whose reply leaves that open.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::time::Duration;
 
 use super::Session;
@@ -29,10 +30,10 @@ impl Session {
     }
 
     /// The next reading of each observer will show what this delivery did.
-    pub(crate) fn watched(&mut self, request: &Request, response: &ToolResponse, now: Duration) {
+    pub(crate) fn watched(&mut self, request: &Request, response: &ToolResponse, time: Range<Duration>) {
         // Records have one tick for the reading before a write, and one for its changes.
         self.tick();
-        let (when, call) = ((self.tick(), now), &self.journal.calls[request.call - 1]);
+        let (when, call) = ((self.tick(), time), &self.journal.calls[request.call - 1]);
         let name = request.tool.as_ref().map_or(&call.tool, |tool| &tool.name);
         self.ledger.add(Write::new(request, name, response, &self.trial.history.workdir, when));
     }

@@ -170,7 +170,9 @@ fn decide(
         (
             Verdict::Inconclusive,
             entangled.first().zip(entangled.last()).map(|(first, last)| {
-                format!("an observer was too slow to tell what each of calls {first} to {last} changed")
+                let calls =
+                    if first == last { format!("call {first}") } else { format!("calls {first} to {last}") };
+                format!("it is not known what {calls} changed; a quicker observer would settle that")
             }),
         ),
     ];

@@ -287,6 +287,20 @@ fn a_change_that_cannot_be_placed_is_blamed_on_no_call_and_leaves_the_trial_open
 }
 
 #[test]
+fn a_deletion_since_an_old_reading_is_a_writes_only_if_that_names_the_record() {
+    let trial = |customer| {
+        let delete = |state: &mut Value| drop(state["shop"]["customers"].as_array_mut().unwrap().pop());
+        let play = Play::observed().slow().wait(5);
+        play.call("POST /close", json!({"customer": customer}), ok(), delete).trial()
+    };
+    assert_eq!(changed(&trial("bob")), ["bob", ""]);
+    assert_eq!(
+        (changed(&trial("ann")), trial("ann").verdict),
+        (vec!["".into(), "bob".into()], Verdict::Inconclusive)
+    );
+}
+
+#[test]
 fn what_the_upstream_changes_by_itself_is_no_change_of_a_call() {
     for play in [Play::observed(), Play::observed().slow()] {
         let trial = play.with_clock().order("cup", ok()).order("pot", ok()).trial();

@@ -22,6 +22,8 @@ use crate::state::{Change, State, net_changes};
 const MOST_SUSPECTS: usize = 256;
 /// A queued write may come in steps, so the state has to stay as it is for this long.
 const QUIET: Duration = Duration::from_millis(500);
+/// A reading that is older than this when a write is sent may lack what has happened meanwhile.
+const FRESH: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -104,7 +106,7 @@ impl Ledger {
         changes.sort_by_cached_key(|it| !order.iter().any(|(index, _)| self.writes[*index].reply_names(it)));
         self.readings_taken += 1;
         for change in changes {
-            for (owner, change) in self.steps_of(change, &window, &order) {
+            for (owner, change) in self.steps_of(change, &window, &order, previous.time) {
                 *ticks = if matches!(owner, Owner::Write(_)) { *ticks } else { last_tick };
                 match owner {
                     Owner::Write(index) => self.writes[index].take(Change { at: at[&index], ..change }, now),
@@ -172,7 +174,7 @@ impl Ledger {
     }
 
     fn awaited_until(&self, write: &Write) -> Duration {
-        write.ended.map_or(write.answered + self.settle_limit, |(_, time)| time)
+        write.ended.map_or(write.time.end + self.settle_limit, |(_, time)| time)
     }
 
     /// The writes that may be behind a reading's changes, in the order of their ticks, each with whether it is awaited.
@@ -194,6 +196,7 @@ impl Ledger {
         change: Change,
         window: &Range<usize>,
         order: &[(usize, bool)],
+        previous_reading: Duration,
     ) -> Vec<(Owner, Change)> {
         let suspects = order.iter().map(|&(index, is_awaited)| {
             let write = &self.writes[index];
@@ -207,7 +210,11 @@ impl Ledger {
         let suspects: Vec<Suspect> = suspects.collect();
         match &suspects[..] {
             [] if !window.is_empty() => return vec![(Owner::Unclear, change)],
-            [only] if !window.is_empty() => return vec![(Owner::Write(only.index), change)],
+            [Suspect { index, write, .. }] if !window.is_empty() => {
+                let is_in_doubt =
+                    write.time.start > previous_reading + FRESH && write.is_stranger_to(&change);
+                return vec![(if is_in_doubt { Owner::Unclear } else { Owner::Write(*index) }, change)];
+            }
             _ => {}
         }
         if window.is_empty() && suspects.iter().all(|it| it.write.closeness(&change) == 0) {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -34,9 +35,10 @@ pub(in crate::session) struct Write {
     pub(in crate::session) is_part: bool,
     pub(in crate::session) answer: Answer,
     pub(in crate::session) changes: Vec<Change>,
-    /// The tick and the time of its reply.
+    /// The tick of its reply.
     pub(super) tick: u64,
-    pub(super) answered: Duration,
+    /// From when it was sent until its reply.
+    pub(super) time: Range<Duration>,
     /// How and when a task ended, if the agent has fetched that.
     pub(in crate::session) ended: Option<(Answer, Duration)>,
     /// When the latest change that is clearly its own was seen.
@@ -61,7 +63,7 @@ impl Write {
         name: &str,
         response: &ToolResponse,
         workdir: &str,
-        (tick, answered): (u64, Duration),
+        (tick, time): (u64, Range<Duration>),
     ) -> Self {
         let (args, mut values) = (request.args_to_send(), HashSet::new());
         for text in leaves(&args).filter(|leaf| !leaf.is_boolean()).map(plain) {
@@ -77,7 +79,7 @@ impl Write {
             answer: Answer::of(response),
             changes: Vec::new(),
             tick,
-            answered,
+            time,
             ended: None,
             landed: None,
             deletes: DELETING.iter().any(|verb| name.to_lowercase().contains(verb)),
@@ -124,6 +126,16 @@ impl Write {
     pub(super) fn closeness(&self, change: &Change) -> usize {
         const OF_A_NAME: usize = 2;
         self.fields_given(change).count() + if self.names(change) { OF_A_NAME } else { 0 }
+    }
+
+    /// Whether it harms a record that nothing links to this write.
+    pub(super) fn is_stranger_to(&self, change: &Change) -> bool {
+        let is_harm = if change.deletes() {
+            !self.deletes
+        } else {
+            !change.creates() && change.id != change.collection
+        };
+        is_harm && self.closeness(change) == 0
     }
 
     /// How many of its changes are like this one.
