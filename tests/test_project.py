@@ -1,6 +1,7 @@
 """`repo` on a user's folder, whose tests run code that the agent wrote."""
 
 import json
+import os
 import socket
 import sys
 import venv
@@ -108,6 +109,22 @@ def test_a_projects_own_environment_runs_the_agents_code(live, cli, tmp_path):
     trial.session().result("write_file", path="src/calc.py", content=FIX)
     assert outcome(trial.finish()) == ["pass"]
     assert "wrong sum" in cli("check", "case.yaml").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("calc.pth", "{src}\n"), ("__editable___calc_finder.py", "MAPPING: dict[str, str] = {{'calc': '{src}/calc'}}\n")],
+)
+def test_an_editable_install_elsewhere_runs_the_agents_code(live, tmp_path, name, text):
+    venv.create(tmp_path / "env", symlinks=True)
+    (tmp_path / "app/src").mkdir(parents=True)
+    (tmp_path / "app/src/calc.py").write_text(BUG)
+    (tmp_path / "app/test_calc.py").write_text(FILES["test_calc.py"])
+    (next(tmp_path.glob("env/lib/*/site-packages")) / name).write_text(text.format(src=tmp_path / "app/src"))
+    path = f"{tmp_path}/env/bin:{os.environ['PATH']}"
+    trial = live({"PATH": path}, world={"repo": {"folder": "app", "test": ["python", "test_calc.py"]}})
+    trial.session().result("write_file", path="src/calc.py", content=FIX)
+    assert outcome(trial.finish()) == ["pass"]
 
 
 def test_the_original_folder_cannot_be_made_readable(cli, tmp_path):

@@ -102,8 +102,12 @@ fn command(project: &Project, root: &Path, copy: &Path) -> io::Result<Command> {
     let on_path = env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .map(|folder| relocate::path(&folder, &original, copy))
         .collect::<Vec<_>>();
-    let programs: Vec<PathBuf> =
-        on_path.iter().cloned().chain(relocate::environments_in(copy).map(|it| it.join("bin"))).collect();
+    let environments = relocate::environments_in(copy).map(|it| it.join("bin"));
+    let named = Path::new(&project.test.argv[0]).parent().filter(|folder| !folder.starts_with(&original));
+    let programs: Vec<PathBuf> = on_path.iter().cloned().chain(environments).collect();
+    let pythons: Vec<PathBuf> =
+        named.map(Path::to_owned).into_iter().chain(programs.iter().cloned()).collect();
+    let editable = relocate::editable_sources(&pythons, &original, copy);
     let mut command = Command::new(env::current_exe()?);
     command
         .arg(confine::SUBCOMMAND)
@@ -116,6 +120,9 @@ fn command(project: &Project, root: &Path, copy: &Path) -> io::Result<Command> {
     command.arg("--").args(&project.test.argv).current_dir(copy).env_clear();
     command.envs(["LANG", "LC_ALL", "TZ"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
     command.env("PATH", env::join_paths(on_path).map_err(io::Error::other)?);
+    if !editable.is_empty() {
+        command.env("PYTHONPATH", env::join_paths(editable).map_err(io::Error::other)?);
+    }
     command.env("HOME", root.join("home")).env("TMPDIR", root.join("home")).env("CI", "true");
     command.envs(rustup_home().map(|home| ("RUSTUP_HOME", home))).envs(project.test.env.iter().cloned());
     Ok(command)

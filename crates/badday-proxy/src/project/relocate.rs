@@ -1,5 +1,6 @@
 //! Points a copied Python environment at the copy. It holds absolute paths, which would lead to the original code.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -16,6 +17,34 @@ pub(super) fn environments_in(folder: &Path) -> impl Iterator<Item = PathBuf> + 
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     folders.map(|entry| entry.path()).filter(|folder| folder.join("pyvenv.cfg").is_file())
+}
+
+/// The folders of the copy from which to import what an environment outside the project has as an editable install.
+/// `programs` are the folders in which such an environment would keep its programs.
+pub(super) fn editable_sources(programs: &[PathBuf], original: &Path, copy: &Path) -> Vec<PathBuf> {
+    let entries =
+        |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let outside = programs.iter().filter(|folder| folder.is_absolute() && !folder.starts_with(copy));
+    let versions = outside.flat_map(|folder| entries(folder.with_file_name("lib")));
+    let pythons =
+        versions.filter(|path| path.file_name().is_some_and(|it| it.as_bytes().starts_with(b"python")));
+    let mut sources = Vec::new();
+    for file in pythons.flat_map(|python| entries(python.join("site-packages"))) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let text = || fs::read_to_string(&file).unwrap_or_default();
+        if name.ends_with(".pth") {
+            sources.extend(text().lines().map(PathBuf::from));
+        } else if name.starts_with("__editable__") {
+            // The finder of setuptools maps each package to its own folder.
+            let mapping =
+                text().lines().find(|line| line.starts_with("MAPPING")).unwrap_or_default().to_owned();
+            sources.extend(
+                mapping.split('\'').filter_map(|package| Some(Path::new(package).parent()?.to_owned())),
+            );
+        }
+    }
+    let inside = sources.iter().filter(|source| source.is_absolute()).filter_map(|it| it.canonicalize().ok());
+    inside.filter(|source| source.starts_with(original)).map(|source| path(&source, original, copy)).collect()
 }
 
 /// Rewrites the scripts, and the files by which an editable install finds its source.
