@@ -1,5 +1,7 @@
 """The life of an upstream in a run: its folder, its commands, its turns, and who may reach it."""
 
+import contextlib
+import http.client
 import json
 import os
 import signal
@@ -152,6 +154,38 @@ def test_a_service_that_fails_is_not_asked_again(service, tmp_path, status, verd
     done = service.run()
     assert (trials(tmp_path)[0]["verdict"], len(service.requests)) == (verdict, 1)
     assert "abc123xyz" not in done.stdout + (tmp_path / "out/run.json").read_text()
+
+
+class LateService(BaseHTTPRequestHandler):
+    """Sits on its first task until the tools close its connection, and only then sends the refund."""
+
+    def do_POST(self):
+        service = self.server
+        self.rfile.read(int(self.headers["content-length"]))
+        service.requests.append(self.path)
+        if len(service.requests) == 1:
+            tools = http.client.HTTPConnection("127.0.0.1", service.tools_port)
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                while True:
+                    tools.request("GET", "/tools")
+                    tools.getresponse().read()
+                    time.sleep(0.02)
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            tools = http.client.HTTPConnection("127.0.0.1", service.tools_port)
+            tools.request("POST", "/tools/create_refund", json.dumps({"charge_id": "ch_1001", "amount_cents": 2500}))
+            tools.getresponse().read()
+        body = json.dumps({"choices": [{"message": {"content": "Refunded."}}]}).encode()
+        self.send_response(200)
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def test_a_service_that_works_on_after_its_time_does_not_spoil_the_next_trial(service, tmp_path):
+    (tmp_path / "case.yaml").write_text("world: billing")
+    service.RequestHandlerClass = LateService
+    service.run("--trials=2", "--timeout=3")
+    assert [(trial["verdict"], len(trial["journal"])) for trial in trials(tmp_path)] == [("error", 0), ("pass", 1)]
 
 
 def test_a_process_that_a_client_starts_only_to_probe_writes_no_record(badday, tmp_path):

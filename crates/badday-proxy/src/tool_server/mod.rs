@@ -8,6 +8,7 @@ mod mcp_server;
 mod plain;
 mod routes;
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -47,6 +48,14 @@ impl FixedAddress {
         let listener = std::net::TcpListener::bind(address)
             .and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         listener.map(Self).map_err(|source| ListenError { address, source })
+    }
+
+    /// Closes each connection that arrives, for as long as it is polled.
+    pub async fn turn_away(&self) -> io::Result<Infallible> {
+        let listener = TcpListener::from_std(self.0.try_clone()?)?;
+        loop {
+            listener.accept().await?;
+        }
     }
 }
 

@@ -111,6 +111,9 @@ impl Agent {
     }
 
     pub(crate) async fn attempt(&self, case: Arc<Case>, limits: &Limits, tap: Option<TapConfig>) -> Attempt {
+        if let Self::Service(agent) = self {
+            agent.await_idle(limits).await;
+        }
         let mut attempt = match (self, &case.world.backing) {
             (_, Backing::Broken(cause)) => Attempt::not_begun(case.clone(), cause.clone()),
             (Self::Reference(reference), Backing::Fake) => reference::attempt(*reference, case),
