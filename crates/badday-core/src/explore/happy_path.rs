@@ -81,21 +81,12 @@ impl HappyPath {
         self.learnt_goal.as_deref() == Some(ANY_ANSWERED_CALL)
     }
 
-    /// Takes from trials that passed what the case leaves open: the goal, and how many records the task needs.
+    /// Takes from trials that passed the goal, if the case has none.
     pub fn learn_from(&mut self, clean: &[Trial]) -> Result<(), NoGoal> {
         if !self.has_goal() {
             self.learnt_goal = Some(agreed_goal(&self.case, clean)?);
         }
-        if !self.expected.contains_key(DUPLICATES) {
-            let writes =
-                clean.iter().flat_map(|trial| &trial.journal).map(|call| call.changes.len().max(1)).sum();
-            let counts: Vec<usize> = (1..=writes).collect();
-            let needed = counts.partition_point(|count| !self.holds(clean, DUPLICATES, json!(count))) + 1;
-            self.expected.extend((needed > 1).then(|| (DUPLICATES.to_owned(), json!(needed))));
-        }
-        let holds = self.has_goal()
-            || self.expected.contains_key("task_done")
-            || self.holds(clean, "task_done", json!(true));
+        let holds = self.has_goal() || self.expected.contains_key("task_done") || self.meet_the_goal(clean);
         holds.then_some(()).ok_or(NoGoal::Inexpressible)
     }
 
@@ -198,15 +189,13 @@ impl HappyPath {
         goal.test(&Moment { before, after, calls, answer: &clean.answer, final_tests: None }) == Truth::True
     }
 
-    /// Whether each trial passes this check.
-    fn holds(&mut self, trials: &[Trial], check: &str, value: Value) -> bool {
-        let mut yaml = self.yaml(&[]);
-        yaml.set("expected", json!({check: value}));
+    fn meet_the_goal(&mut self, trials: &[Trial]) -> bool {
+        let yaml = self.yaml(&[]);
         let Ok(case) = self.read_draft("clean", yaml).map(Arc::new) else { return false };
         trials.iter().all(|trial| {
             let (ungraded, ending) = restore(&case, trial);
             let graded = ungraded.grade(ending, &|_, _| Err(String::new()));
-            graded.checks.iter().any(|result| result.name == check && result.verdict == Verdict::Pass)
+            graded.checks.iter().any(|result| result.name == "task_done" && result.verdict == Verdict::Pass)
         })
     }
 }

@@ -145,7 +145,7 @@ impl<'a> Promoter<'a> {
     }
 
     async fn promote(&mut self) -> Result<Promotion, ImportError> {
-        let intended = self.play(self.base.case.clone(), &intended(&self.run, &self.base.case.world)).await;
+        let intended = self.play_intended().await;
         if let Some(call) =
             intended.journal.iter().find(|call| call.error.is_some() && self.run.origin.is_none())
         {
@@ -170,6 +170,25 @@ impl<'a> Promoter<'a> {
         }
         best = self.shrink(best).await?;
         Ok(self.finish(best))
+    }
+
+    /// The run's writes, each once and with no fault. One that destroys or pays something unrelated is left out, or
+    /// the goal would ask for that harm.
+    async fn play_intended(&mut self) -> Trial {
+        let mut steps = intended(&self.run, &self.base.case.world);
+        loop {
+            let trial = self.play(self.base.case.clone(), &steps).await;
+            let harm =
+                trial.checks.iter().find(|check| check.name == "no_unrelated_change" && check.forbidden);
+            let cited = harm.and_then(|check| Some((check, check.calls.last()?.checked_sub(1)?)));
+            let Some((check, index)) =
+                cited.filter(|(_, index)| *index < steps.len() && !self.base.has_goal())
+            else {
+                return trial;
+            };
+            self.warnings.push(format!("the goal leaves out a write, since {}", check.evidence));
+            steps.remove(index);
+        }
     }
 
     /// Leaves out each fault, with the calls that it failed, if the run fails alike without it.

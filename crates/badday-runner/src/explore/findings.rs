@@ -83,8 +83,17 @@ pub(super) async fn of_clean_run(
     let rounds = reruns.min(explorer.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));
     explorer.play(vec![0; rounds], false).await?;
     let mut yaml = base.yaml(&[]);
-    // With no goal, the case needs a check of its own.
-    yaml.fields.entry("expected").or_insert(json!({}))[&check.name] = true.into();
+    let expected = yaml.fields.entry("expected").or_insert(json!({}));
+    if expected[&check.name].is_null() {
+        expected[&check.name] = true.into();
+    }
+    if !base.has_goal() {
+        expected["assert"] = json!(["calls.size() > 0"]);
+        yaml.note(
+            &["expected", "assert"],
+            "No goal is learnt from a run that does harm. Write one in place of this.",
+        );
+    }
     let (flaw, file) = (Flaw::of(&trial), write_case(explorer, base, 0, yaml, &trial).await?);
     let fair = || explorer.points[0].trials[earlier..].iter().filter(|it| it.verdict != Verdict::Error);
     let (failed, reruns) = (fair().filter(|it| it.verdict == Verdict::Fail).count(), fair().count());

@@ -261,3 +261,17 @@ fn a_drafted_listing_searches_by_an_argument_that_is_no_field() {
     ]);
     assert!(case.contains("date: [id, start, title]"), "{case}");
 }
+
+#[test]
+fn a_write_that_harms_something_unrelated_is_no_part_of_the_goal() {
+    let refund =
+        |charge| ("create_refund", json!({"charge_id": charge, "amount_cents": 2500}), r#"{"id": "re_1"}"#);
+    let project =
+        conversation("Refund 2500 cents of ch_1001.", &[refund("ch_1002"), refund("ch_1001")], "Refunded.");
+    project
+        .badday("promote trace.json --to case.yaml --world billing")
+        .expect(0, "the goal leaves out a write");
+    let case = project.read("case.yaml");
+    assert!(case.contains("Something that the task is not about") && !case.contains("'ch_1002'"), "{case}");
+    project.badday("check case.yaml").expect(0, "played 1 proof: 0 errors");
+}
