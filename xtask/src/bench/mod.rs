@@ -1,6 +1,7 @@
 //! The works that are measured. Each checks that its work was really done.
 
 mod chats;
+mod checks;
 mod reads;
 mod relay;
 mod replies;
@@ -27,6 +28,8 @@ pub enum Work {
     Crowd,
     /// Many trials, calls and records
     Scale,
+    /// The checks, on long trials with and without faults
+    Checks,
     /// The read calls of `shelter tools`, beside the Python MCP SDK
     Reads,
     /// 500 chats at once in shelter
@@ -42,6 +45,7 @@ impl Work {
             Self::Replies => replies::measure(setup),
             Self::Crowd => trials::crowd(setup),
             Self::Scale => scale::measure(setup),
+            Self::Checks => checks::measure(setup),
             Self::Reads => reads::measure(setup),
             Self::Chats => chats::measure(setup),
         }
