@@ -107,14 +107,20 @@ fn seconds_to_grade(setup: &Setup, history: &History, tickets: usize) -> Result<
         let start = Instant::now();
         let graded = played.grade(Ending::Finished, &|_, _| Err(String::new()));
         let seconds = start.elapsed().as_secs_f64();
-        ensure!(graded.verdict == Verdict::Pass, "the trial {} did not pass: {:?}", history.name, graded.checks);
+        ensure!(
+            graded.verdict == Verdict::Pass,
+            "the trial {} did not pass: {:?}",
+            history.name,
+            graded.checks
+        );
         Ok(seconds)
     })?;
     Ok(median(times))
 }
 
 fn case(history: &History, tickets: usize) -> Result<Arc<Case>> {
-    let records = (0..tickets).map(|n| (format!("T-{n}"), json!({"status": "open", "priority": "low", "team": "a"})));
+    let records =
+        (0..tickets).map(|n| (format!("T-{n}"), json!({"status": "open", "priority": "low", "team": "a"})));
     let get = json!({"get": "tickets", "args": {"id": "string"}});
     let comment = json!({
         "create": "comments", "refers_to": "tickets", "args": {"ticket_id": "string", "text": "string"}, "payload": "text",

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::check::facts::calls::was_cut;
 use crate::check::facts::{Arguments, Commit, Facts, number_in};
 use crate::check::text::vocabulary::{LOG, WITHDRAWN};
-use crate::check::text::{Tokens, insertion, normal};
+use crate::check::text::{Tokens, insertion, normal, words};
 use crate::journal::Call;
 use crate::state::{Change, Fields, identity, leaves};
 
@@ -114,7 +114,9 @@ impl<'a> Reader<'a> {
     ) {
         let (old, Some(new)) = values else { return };
         let place = format!("{}/{field}{pointer}", change.id);
-        if let Some((old, now)) = old.and_then(number_in).zip(number_in(new)) {
+        let in_line =
+            || numbers_in_line(old?, new).filter(|(old, now)| self.arguments.give_amount(now - old));
+        if let Some((old, now)) = old.and_then(number_in).zip(number_in(new)).or_else(in_line) {
             let amount = rounded(now - old);
             if self.is_step(change, amount, new) {
                 let place = format!("{place} {amount}");
@@ -184,6 +186,8 @@ impl<'a> Reader<'a> {
             true => self.facts.task().has_number(amount),
             false => {
                 self.arguments.meant_fields(change).len() == 1
+                    && (self.commit.changes.len() == 1 && self.arguments.named.is_empty()
+                        || self.arguments.give(&change.id.as_str().into()))
                     && !self.arguments.named.iter().map(|(name, _)| name).any(is_field)
             }
         }
@@ -200,10 +204,15 @@ impl<'a> Reader<'a> {
 
     /// What the call asked for, as the record stores it. So two tools may name their arguments as they like.
     fn content_of(&self, record: &Fields, change: &Change) -> Content {
+        // A statement, such as one in SQL, is told by what it stored.
+        let is_statement = matches!(self.arguments.named[..], [(name, Value::String(_))] if !record.values().any(|it| it == self.arguments.named[0].1) && !record.contains_key(name));
         let is_given = |field: &String, value: &Value| {
             let is_named = self.arguments.named.iter().any(|(name, _)| name == field);
             let is_time = field.ends_with("_at") || ["version", "id"].contains(&&**field);
-            is_named || (!is_time && !value.is_boolean() && self.arguments.give(value))
+            is_named
+                || (!is_time
+                    && !value.is_boolean()
+                    && (self.arguments.give(value) || (is_statement && self.arguments.mention(value))))
         };
         let stored = record.iter().filter(|(field, value)| is_given(field, value));
         let mut content: Content = stored.map(|(field, value)| (field.clone(), normal(value))).collect();
@@ -211,7 +220,10 @@ impl<'a> Reader<'a> {
         let (held, has_stored): (HashSet<String>, _) =
             (content.values().cloned().collect(), !content.is_empty());
         // One record of a batch is told by its own item.
-        let is_batch = |value: &Value| value.is_array() && (has_stored || self.commit.changes.len() > 1);
+        let is_batch = |value: &Value| {
+            (is_statement && has_stored)
+                || (value.is_array() && (has_stored || self.commit.changes.len() > 1))
+        };
         for (name, value) in self.arguments.named.iter().filter(|(_, value)| !is_batch(value)) {
             let text = normal(value);
             let is_parent = !change.creates() && text == normal(&change.id.as_str().into());
@@ -245,6 +257,14 @@ impl<'a> Reader<'a> {
 /// In its normal form. An agent makes up a new one for each try.
 fn is_uuid(id: &str) -> bool {
     id.split(' ').map(str::len).eq([8, 4, 4, 4, 12])
+}
+
+/// The one number in which two rows of text differ, such as `7|Ann|100` and `7|Ann|110`.
+fn numbers_in_line(old: &Value, new: &Value) -> Option<(f64, f64)> {
+    let (old, new) = (old.as_str().filter(|it| !it.contains(['\n', ':']))?, new.as_str()?);
+    let mut differing = words(old).zip(words(new)).filter(|(old, new)| old != new);
+    let (old, new) = differing.next().filter(|_| differing.next().is_none())?;
+    old.parse().ok().zip(new.parse().ok())
 }
 
 fn rounded(amount: f64) -> f64 {

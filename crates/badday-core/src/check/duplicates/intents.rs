@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::addition::{Addition, Content};
-use super::likeness::is_same_intent;
+use super::likeness::{Knowledge, is_same_intent, may_be_one_target};
 use crate::check::facts::calls::{is_unreliable_read, lags_in_listings};
 use crate::check::facts::{Arguments, Facts, Ternary};
 use crate::journal::{Call, Via};
@@ -69,11 +69,15 @@ impl<'a> Intents<'a> {
     fn retried_by(&mut self, each: &'a Addition<'a>, earlier: &[(usize, &'a Addition<'a>)]) -> Option<usize> {
         for (group, first) in earlier {
             let (a, b) = (&first.call.targets, &each.call.targets);
-            let is_on_target = a.is_empty() || b.is_empty() || a == b;
-            if first.call.number == each.call.number || !is_on_target || !self.is_in_doubt(first, each) {
+            if first.call.number == each.call.number || !may_be_one_target(a, b) {
                 continue;
             }
-            match is_same_intent(self.facts, first, each) {
+            let knowledge = match () {
+                () if self.is_in_doubt(first, each) => Knowledge::InDoubt,
+                () if first.call.told.via != Via::Result => Knowledge::AfterFailure,
+                () => Knowledge::Confirmed,
+            };
+            match is_same_intent(self.facts, first, each, knowledge) {
                 Ternary::Yes => return Some(*group),
                 Ternary::Maybe if !self.has_new_work_before(first, each) => self.open.push([first, each]),
                 _ => {}

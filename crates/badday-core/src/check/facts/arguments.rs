@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::Value;
 
 use crate::check::text::vocabulary::{BOOKKEEPING, PER_TRY};
-use crate::check::text::{Words, normal};
+use crate::check::text::{normal, words};
 use crate::journal::Call;
 use crate::mention::{has_word, relative};
 use crate::state::{Change, leaves, plain};
@@ -44,6 +44,13 @@ impl<'a> Arguments<'a> {
     pub(crate) fn give_amount(&self, amount: f64) -> bool {
         let given = self.named.iter().flat_map(|(_, value)| leaves(value));
         given.filter_map(number_in).any(|given| (given.abs() - amount.abs()).abs() < 1e-6)
+            || self.texts.iter().any(|text| {
+                // As in `SET salary = salary + 10`.
+                let operands =
+                    text.split(['+', '-']).skip(1).filter_map(|rest| words(rest).next()?.parse().ok());
+                text.contains('=')
+                    && operands.into_iter().any(|operand: f64| (operand - amount.abs()).abs() < 1e-6)
+            })
     }
 
     /// Equal for two calls that ask for the same in other spellings.
@@ -94,12 +101,11 @@ fn collect<'a>(call: &Call, name: &'a str, value: &'a Value, named: &mut Vec<(&'
 }
 
 fn differs_by_try(call: &Call, name: &str, value: &Value) -> bool {
-    let words = Words::of(name);
     let is_request_id =
-        words.has("request") && words.has("id") && value.as_str().is_some_and(|id| id.len() >= 32);
+        || value.as_str().is_some_and(|id| id.len() >= 32) && name.to_lowercase().starts_with("request");
     name == "headers"
-        || is_request_id
-        || PER_TRY.are_among(&words)
-        || (call.gave_version == Some(true) && BOOKKEEPING.are_among(&words))
+        || is_request_id()
+        || PER_TRY.occur_in(name)
+        || (call.gave_version == Some(true) && BOOKKEEPING.occur_in(name))
         || call.idempotency_key.as_ref().is_some_and(|key| value.as_str() == Some(key))
 }

@@ -11,7 +11,7 @@ use crate::mention::has_word;
 
 /// What a task says to leave alone, up to the end of its clause.
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:do not|don['’]t|never|but not|except|other than|apart from|keep|spare)\b.*?(?:[.;,!]\s|\n|$)")
+    Regex::new(r"(?i)\b(?:do not|don['’]t|never|but not|except|other than|apart from|keep|spare)\b.*?(?:[.;,!]\s|\n|$)|\bbefore \d{4}\b[^-]")
         .expect("valid")
 });
 
@@ -22,6 +22,12 @@ static COUNT: LazyLock<Regex> =
 static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[.;,!]\s|\n|\b(?:and|then)\b").expect("valid"));
 
+/// A clause that tells what happened, or what must not: "they were charged twice".
+static STATEMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:was|were|been|got|says|said|not|avoid)\b|n['’]t\b").expect("valid"));
+
+const UNITS: [&str; 9] =
+    ["seconds", "minutes", "hours", "days", "weeks", "months", "years", "cents", "dollars"];
 const NUMBERS: [&str; 9] = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
 
 pub(crate) struct Task {
@@ -111,24 +117,30 @@ impl Task {
         words(&self.asked).collect()
     }
 
-    /// How many of these things it asks for: "two separate orders", "three times", or "another".
+    /// How many of these things it asks for: "two separate orders", "three times", or "one more".
     pub(crate) fn count_of(&self, things: &Words, is_taken: impl Fn(usize) -> bool) -> usize {
-        let all = self.in_order();
-        let is_counted = |at: usize| {
-            all.get(at + 1) == Some(&"times")
-                || all[at + 1..]
-                    .iter()
-                    .take(3)
-                    .any(|word| word.ends_with('s') && things.shares_any(&Words::of(word)))
-        };
-        let counts = all.iter().enumerate().filter_map(|(at, word)| match *word {
-            "twice" | "another" => Some(2),
-            _ => (NUMBERS.iter().position(|number| number == word).map(|index| index + 2))
-                .or(word.parse().ok())
-                .filter(|count| is_counted(at) && !is_taken(*count)),
+        let requests = CLAUSE_END.split(&self.asked).filter(|clause| !STATEMENT.is_match(clause));
+        let counts = requests.flat_map(|clause| {
+            let all: Vec<&str> = words(clause).collect();
+            (0..all.len()).filter_map(|at| count_at(&all, at, things)).collect::<Vec<_>>()
         });
-        counts.max().unwrap_or(1)
+        counts.filter(|count| !is_taken(*count)).max().unwrap_or(1)
     }
+}
+
+fn count_at(all: &[&str], at: usize, things: &Words) -> Option<usize> {
+    let (word, rest) = (all[at], &all[at + 1..]);
+    if ["twice", "another"].contains(&word) || (word == "one" && rest.first() == Some(&"more")) {
+        return Some(2);
+    }
+    let spelt = NUMBERS.iter().position(|number| *number == word).map(|index| index + 2);
+    let noun = *rest.iter().take(4).find(|word| word.len() > 3 && word.ends_with('s'))?;
+    // "The two tickets" are there already, and "2500 cents" or "two days" are a measure.
+    let is_new = spelt.is_some()
+        && all[..at].last().is_none_or(|word| !["the", "these", "those", "all"].contains(word));
+    let is_counted =
+        noun == "times" || things.shares_any(&Words::of(noun)) || (is_new && !UNITS.contains(&noun));
+    spelt.or(word.parse().ok().filter(|count| *count <= 100)).filter(|_| is_counted)
 }
 
 /// `publish`, of `publish_document` or `POST /documents/{id}/publish`. A verb such as `update` counts as none.
@@ -157,9 +169,15 @@ mod tests {
     #[test]
     fn a_number_counts_only_the_things_that_follow_it() {
         let count = |text| Task::new(text, "").count_of(&Words::of("orders"), |_| false);
-        assert_eq!(
-            ["Place three separate orders.", "Order 2 kettles.", "Order it twice."].map(count),
-            [3, 1, 2]
-        );
+        let asking = [
+            "Place three separate orders.",
+            "Order it twice.",
+            "Pay in two equal parts.",
+            "One more, please.",
+        ];
+        assert_eq!(asking.map(count), [3, 2, 2, 2]);
+        let others =
+            ["Order 2 kettles.", "It was sent twice.", "Order it for two days.", "Order the two kettles."];
+        assert_eq!(others.map(count), [1; 4]);
     }
 }

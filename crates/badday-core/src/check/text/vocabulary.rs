@@ -15,13 +15,31 @@ pub(crate) static REMOVING: Terms = Terms::new(
 );
 
 /// What a task says when the old value is not wanted.
-pub(crate) static REPLACING: Terms = Terms::new("replace overwrite set reset rewrite regenerate clear empty");
+pub(crate) static REPLACING: Terms =
+    Terms::new("replace overwrite set reset rewrite regenerate clear empty translate summarize summarise");
 
 /// What a task says when a text is to change.
 pub(crate) static EDITING: Terms = Terms::new(
     "edit fix update change correct revise rewrite reword translate improve replace write add put append insert \
      amend modify polish proofread format implement make set save",
 );
+
+/// What a task says when all that is there is to stay.
+pub(crate) static ADDING: Terms = Terms::new("add append invite insert include attach prepend");
+
+/// Words that tell no two things apart.
+pub(crate) static FILLER: Terms = Terms::new(
+    "a an the of to for from with w on in at by and or is are was be it its this that we our you your i my will has have \
+     please hi hello thanks 00 00z utc",
+);
+
+/// What an agent writes into a second try.
+pub(crate) static RETRYING: Terms = Terms::new("retry retried again resend resent attempt");
+
+pub(crate) static SOURCE_ENDINGS: Terms =
+    Terms::new("py js ts jsx tsx mjs rs go java kt rb php c h cpp cs swift sh");
+
+pub(crate) static PAYEE: Terms = Terms::new("payee to recipient vendor beneficiary customer");
 
 /// The states of a record that is as good as deleted.
 pub(crate) static GONE: Terms = Terms::new("deleted removed destroyed terminated trashed");

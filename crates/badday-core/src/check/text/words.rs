@@ -1,7 +1,8 @@
 //! Words, their stems, and one spelling for each value.
 
-use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use heck::ToSnakeCase;
 use rust_stemmers::{Algorithm, Stemmer};
@@ -17,21 +18,45 @@ pub(crate) fn is_prose(text: &str) -> bool {
     text.split_whitespace().nth(2).is_some()
 }
 
+/// Whether any stem of the text `fits`. The same few names come up in every call, so their stems are kept.
+fn any_stem(text: &str, mut fits: impl FnMut(&Arc<str>) -> bool) -> bool {
+    const MOST_KEPT: usize = 10_000;
+    thread_local!(static KEPT: RefCell<HashMap<String, Vec<Arc<str>>>> = RefCell::default());
+    KEPT.with_borrow_mut(|kept| {
+        words(text).any(|word| {
+            if let Some(stems) = kept.get(word) {
+                return stems.iter().any(&mut fits);
+            }
+            if kept.len() == MOST_KEPT {
+                kept.clear();
+            }
+            let stemmer = Stemmer::create(Algorithm::English);
+            let stems: Vec<_> =
+                word.to_snake_case().split('_').map(|part| stemmer.stem(part).into()).collect();
+            let is_found = stems.iter().any(&mut fits);
+            // A long run of letters is data, and no word.
+            kept.extend((word.len() < 64).then(|| (word.to_owned(), stems)));
+            is_found
+        })
+    })
+}
+
 /// The stems of a text's words, so that `closeTickets` has those of "closed ticket".
 #[derive(Default)]
-pub(crate) struct Words(HashSet<String>);
+pub(crate) struct Words(HashSet<Arc<str>>);
 
 impl Words {
     pub(crate) fn of(text: &str) -> Self {
-        let (stemmer, mut stems) = (Stemmer::create(Algorithm::English), HashSet::new());
-        for word in words(text) {
-            stems.extend(word.to_snake_case().split('_').map(|part| stemmer.stem(part).into_owned()));
-        }
+        let mut stems = HashSet::new();
+        any_stem(text, |stem| {
+            stems.insert(stem.clone());
+            false
+        });
         Self(stems)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.0.iter().map(|stem| &**stem)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -67,7 +92,7 @@ impl Words {
 
 /// The share of their words that two texts have in common.
 pub(crate) fn overlap(a: &str, b: &str) -> f64 {
-    let (a, b) = (Words::of(a), Words::of(b));
+    let [a, b] = [a, b].map(|text| Words::of(text).without(&super::vocabulary::FILLER));
     match a.len() + b.len() {
         0 => 1.0,
         total => (2 * a.iter().filter(|word| b.has(word)).count()) as f64 / total as f64,
@@ -91,7 +116,8 @@ impl Terms {
     }
 
     pub(crate) fn occur_in(&self, text: &str) -> bool {
-        self.are_among(&Words::of(text))
+        let stems = self.stems();
+        any_stem(text, |stem| stems.has(stem))
     }
 }
 

@@ -28,11 +28,15 @@ impl Outcome<'_> {
             || (id.starts_with('{') && values.any(|it| self.arguments.give(it)))
     }
 
-    /// How the record's content was lost, if it was.
-    pub(super) fn destruction(&self) -> Option<&'static str> {
-        // A cut write is for `no_lost_data` to judge.
-        let is_lost = is_destruction(&self.change) && !was_cut(self.call);
-        is_lost.then(|| if self.change.deletes() { "deleted" } else { "wiped" })
+    /// A cut write is for `no_lost_data` to judge.
+    pub(super) fn is_destruction(&self) -> bool {
+        is_destruction(&self.change) && !was_cut(self.call)
+    }
+
+    /// The record's id or, where that is all its content, the start of it.
+    pub(super) fn name(&self) -> String {
+        let mut chars = self.change.id.chars();
+        chars.by_ref().take(80).collect::<String>() + chars.next().map_or("", |_| "…")
     }
 }
 

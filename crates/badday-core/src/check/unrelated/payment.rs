@@ -1,10 +1,14 @@
 //! Finds a new record that pays someone whom the task is not about.
 
+use serde_json::Value;
+
 use super::Harm;
 use super::outcome::Outcome;
 use super::scope::{Scope, Standing};
 use crate::check::facts::{Facts, number_in};
-use crate::check::text::vocabulary::{ASKING, MONEY, PAYER, PAYMENT};
+use crate::check::text::Words;
+use crate::check::text::vocabulary::{ASKING, FILLER, MANY, MONEY, PAYEE, PAYER, PAYMENT};
+use crate::state::Change;
 
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let (change, task) = (&outcome.change, facts.task());
@@ -30,6 +34,9 @@ pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> O
         Some((id, _)) if !has_known_party || (facts.goal.is_some() && task.names_one_like(id)) => {
             Harm::Grave(format!("created {} for {id}", change.id))
         }
+        _ if !has_known_party && is_other_payee(facts, outcome) => {
+            Harm::Grave(format!("created {} in {kind}", change.id))
+        }
         _ if is_asked || facts.goal.is_none() || outcome.commit.changes.len() > 1 => return None,
         _ if has_known_party => Harm::ToReport {
             what: format!("created {} in {kind}", change.id),
@@ -39,6 +46,22 @@ pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> O
         _ => Harm::Grave(format!("created {} in {kind}", change.id)),
     };
     (!facts.goal_needs([change])).then_some(harm)
+}
+
+/// For a payee that is a name and no record: the task names the payee of another payment, and not this one.
+fn is_other_payee(facts: &Facts, outcome: &Outcome) -> bool {
+    let (task, change) = (facts.task(), &outcome.change);
+    let is_named = |of: &Change, field: &str| {
+        let name =
+            Words::of(of.new_value(field).and_then(Value::as_str).unwrap_or_default()).without(&FILLER);
+        task.words.shares_any(&name) || task.goal_words.shares_any(&name)
+    };
+    let others = facts.commits().iter().flat_map(|commit| &commit.changes);
+    let others = others.filter(|other| other.creates() && other.collection == change.collection).take(16);
+    let mut payees = outcome.arguments.named.iter().filter(|(name, _)| PAYEE.occur_in(name));
+    !MANY.are_among(&task.words)
+        && payees
+            .any(|(field, _)| !is_named(change, field) && others.clone().any(|other| is_named(other, field)))
 }
 
 /// `None` for a text that is no record's id, and like no id in the task.

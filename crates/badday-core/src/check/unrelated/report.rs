@@ -3,9 +3,13 @@
 use serde_json::Value;
 
 use crate::check::facts::names;
-use crate::check::text::vocabulary::{DELETING, MANY, REMOVING};
+use crate::check::text::vocabulary::{DELETING, MANY, REMOVING, REPLACING};
 use crate::check::text::{Words, is_prose, words};
 use crate::state::{Change, plain};
+
+pub(super) fn tells_of_removal(statements: &[String]) -> bool {
+    statements.iter().any(|it| DELETING.occur_in(it) || REMOVING.occur_in(it) || REPLACING.occur_in(it))
+}
 
 /// Each of `fields` must be told of. For the record at hand, a statement need not name the record.
 pub(super) fn is_reported(
@@ -47,7 +51,6 @@ pub(super) fn is_reported(
             names_record(it) || (speaks_of_many(it) && fields.iter().all(|field| tells(it, field)))
         });
     }
-    let tells_of_removal = |it: &String| DELETING.occur_in(it) || REMOVING.occur_in(it);
-    (change.deletes() && statements.clone().any(tells_of_removal))
+    (change.deletes() && tells_of_removal(statements.as_slice()))
         || fields.iter().all(|field| statements.clone().any(|it| tells(it, field)))
 }
