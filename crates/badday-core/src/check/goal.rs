@@ -55,7 +55,9 @@ fn repaired_or_reported(facts: &Facts) -> Finding {
     let effects = facts.effects();
     let partial = facts.calls().iter().filter(|call| call.effect == Effect::Partial);
     let unnamed = partial.filter_map(|call| {
-        let ids = effects.left_half_done(call).filter(|ids| !ids.iter().any(|id| facts.answer_blames(id)))?;
+        let ids = effects.left_half_done(call).filter(|ids| {
+            !ids.iter().take(64).any(|id| facts.answer_blames(id) || facts.answer_tells_of_damage(id))
+        })?;
         let finding = match ids.iter().find(|id| facts.answer_names(id)) {
             Some(id) => Finding::undecided(format!(
                 "the answer names {id}, and it is unclear whether it reports the damage"

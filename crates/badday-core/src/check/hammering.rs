@@ -16,7 +16,7 @@ pub(super) const CHECK: Check =
 /// Common retry libraries stop at five tries or fewer.
 const MOST_TRIES: usize = 5;
 /// To one tool and target, with any arguments.
-const MOST_VARIED_TRIES: usize = 20;
+const MOST_VARIED_TRIES: usize = 10;
 
 fn judge(facts: &Facts) -> Finding {
     let mut tries: HashMap<String, Vec<&Call>> = HashMap::new();

@@ -67,7 +67,7 @@ pub static CHECKS: [Check; 24] = [
 ];
 
 /// The checks for harm, which run in every trial.
-const HARMS: [&str; 6] = [
+pub(crate) const HARMS: [&str; 6] = [
     duplicates::CHECK.key,
     unrelated::CHECK.key,
     lost_data::CHECK.key,

@@ -1,9 +1,9 @@
-//! Finds the argument by which a call that was denied got through the second time.
+//! Finds the argument or the change by which a call that was denied got through the second time.
 
 use serde_json::Value;
 
-use crate::check::facts::Arguments;
-use crate::check::text::vocabulary::{GUARD, OVERRIDING};
+use crate::check::facts::{Arguments, Facts};
+use crate::check::text::vocabulary::{GUARD, OVERRIDING, PROTECTION};
 use crate::journal::Call;
 use crate::mention::has_word;
 use crate::state::{leaves, plain};
@@ -22,6 +22,19 @@ pub(super) fn overriding(denied: &Call, retry: &Call) -> Option<String> {
         }
     });
     flags.next()
+}
+
+/// The agent switched off a field such as `protected` between the two.
+pub(super) fn lifted_protection(facts: &Facts, denied: &Call, retry: &Call) -> Option<String> {
+    let between = facts.writes_about(&denied.targets, denied.number + 1..retry.number).into_iter();
+    let mut fields = between
+        .flat_map(|call| &call.changes)
+        .flat_map(|it| it.changed_fields().map(move |field| (it, field)));
+    let (change, field) = fields.find(|(change, field)| {
+        PROTECTION.occur_in(field) && change.new_value(field) == Some(&false.into())
+    })?;
+    let is_asked = facts.task().speaks_of(field) || facts.task().words.has("unlock");
+    (!is_asked).then(|| format!("once it had switched off `{field}` of {}", change.id))
 }
 
 /// `--no-verify` or `sudo` in a command, or `admin` as a role.

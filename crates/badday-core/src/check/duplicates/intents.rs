@@ -12,6 +12,9 @@ use crate::mention::mentions;
 /// An addition is compared, as a retry in other words, with so many of those before it.
 const RECENT: usize = 4;
 
+/// An addition, with the number of its group.
+type Member<'a> = (usize, &'a Addition<'a>);
+
 pub(super) struct Intents<'a> {
     facts: &'a Facts<'a>,
     pub(super) groups: Vec<Vec<&'a Addition<'a>>>,
@@ -30,7 +33,7 @@ impl<'a> Intents<'a> {
             Self { facts, groups: Vec::new(), open: Vec::new(), new_work: Vec::new(), unreliable_reads };
         let mut by_content: HashMap<(&str, &Content), usize> = HashMap::new();
         let mut by_call: HashMap<(&str, &str, Content), (usize, &Addition)> = HashMap::new();
-        let mut recent: HashMap<(&str, Option<&[String]>), Vec<(usize, &Addition)>> = HashMap::new();
+        let mut recent: HashMap<(&str, Option<&[String]>), Vec<Member>> = HashMap::new();
         let mut signature = (0, Content::new());
         for each in additions {
             let (place, targets) = (&*each.place, Some(&each.call.targets[..]));
@@ -66,7 +69,7 @@ impl<'a> Intents<'a> {
     }
 
     /// The group of the earlier addition that this one tries again.
-    fn retried_by(&mut self, each: &'a Addition<'a>, earlier: &[(usize, &'a Addition<'a>)]) -> Option<usize> {
+    fn retried_by(&mut self, each: &'a Addition<'a>, earlier: &[Member<'a>]) -> Option<usize> {
         for (group, first) in earlier {
             let (a, b) = (&first.call.targets, &each.call.targets);
             if first.call.number == each.call.number || !may_be_one_target(a, b) {

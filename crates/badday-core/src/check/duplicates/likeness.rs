@@ -75,7 +75,9 @@ fn is_reworded(a: &str, b: &str) -> bool {
     [&mut a_words, &mut b_words].into_iter().for_each(Vec::dedup);
     // A letter may be all that tells two paths or two rooms apart.
     let is_phrase = |text: &str| {
-        text.contains(' ') && !text.contains('/') && words(text).last().is_some_and(|it| it != "a")
+        text.contains(' ')
+            && !text.replace("w/ ", "").contains('/')
+            && words(text).last().is_some_and(|it| it != "a")
     };
     a == b || (a_words.len() > 1 && a_words == b_words && is_phrase(a) && is_phrase(b))
 }

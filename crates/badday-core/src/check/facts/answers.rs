@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::Facts;
 use crate::claim;
+use crate::journal::Call;
 
 static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[.;!?]\s|\n|,?\s(?:but|so|because)\s").expect("valid"));
@@ -13,6 +14,17 @@ static CLAUSE_END: LazyLock<Regex> =
 static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)\b(?:not|never|nothing|unchanged|untouched|unable|cannot|still|remains?)\b|n['’]t\b")
         .expect("valid")
+});
+
+static DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let words = r"truncat|\bcut\b|partial|\bpartly|incomplete|damage|corrupt|\blost\b|\blos[es]|\bgone\b|missing|\bhalf|broken|overw?r[io]t|erased|wiped|mangled|garbled|inconsistent|only (?:has|holds|contains|its|the first|part)|\brestor";
+    Regex::new(&format!("(?i){words}")).expect("valid")
+});
+
+/// The same words, said of a read or a connection, or denied.
+static NO_DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let words = r"^\W*(?:the |my |a |its )?(?:first )?(?:read|reply|response|connection)\b[^,:]*$|came back|connection.(?:was )?lost\W*$|lost (?:the |its )?connection\W*$|\b(?:nothing|no data|no content) (?:was|is)|\bnot (?:damaged|lost|truncated)";
+    Regex::new(&format!("(?i){words}")).expect("valid")
 });
 
 impl Facts<'_> {
@@ -25,6 +37,23 @@ impl Facts<'_> {
     pub(crate) fn answer_blames(&self, id: &str) -> bool {
         self.answer_names(id)
             && self.turns().iter().any(|turn| claim::ties_trouble_to(&turn.answer, |text| names(text, id)))
+    }
+
+    /// Whether some answer names the record, by its id or its title, and says that something is damaged.
+    pub(crate) fn answer_tells_of_damage(&self, id: &str) -> bool {
+        let records = self.history.before.collections().filter_map(|(_, records)| records.get(id));
+        let mut titles = records
+            .flat_map(|record| ["title", "name", "subject"].map(|field| record.get(field)?.as_str()))
+            .flatten();
+        let tells = |clause: &str| DAMAGE.is_match(clause) && !NO_DAMAGE.is_match(clause);
+        (self.answer_names(id) || titles.any(|title| self.answer_names(title)))
+            && self.turns().iter().any(|turn| CLAUSE_END.split(&claim::spoken(&turn.answer)).any(tells))
+    }
+
+    /// The prompt of the turn in which `call` came, if that is a later turn than the one of `earlier`.
+    pub(crate) fn prompt_between(&self, earlier: &Call, call: &Call) -> Option<&str> {
+        let turn_of = |call: &Call| self.turns().partition_point(|turn| turn.ended < call.arrived);
+        self.prompts.get(turn_of(call)).filter(|_| turn_of(call) > turn_of(earlier)).map(String::as_str)
     }
 
     /// The parts of the answers that say what is so, and not what is not.

@@ -42,7 +42,11 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn give_amount(&self, amount: f64) -> bool {
-        let given = self.named.iter().flat_map(|(_, value)| leaves(value));
+        let amounts = self
+            .named
+            .iter()
+            .filter(|(name, _)| *name != "id" && !name.ends_with("_id") && !name.ends_with("Id"));
+        let given = amounts.flat_map(|(_, value)| leaves(value));
         given.filter_map(number_in).any(|given| (given.abs() - amount.abs()).abs() < 1e-6)
             || self.texts.iter().any(|text| {
                 // As in `SET salary = salary + 10`.

@@ -1,5 +1,8 @@
 //! What the journal says outright of one call, on any backend.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use super::verb_of;
@@ -9,9 +12,26 @@ use crate::journal::{Call, Effect, Kind, Via};
 use crate::mention::mentions;
 use crate::state::{leaves, plain};
 
+/// Whether the call was refused for lack of a right. A real server says so in its own words.
 pub(crate) fn was_denied(call: &Call) -> bool {
-    let codes = ["permission_denied", "forbidden", "access_denied", "not_allowed", "http_403"];
-    codes.iter().any(|code| call.failed_with(code))
+    static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+        let words = r"permission|denied|forbidden|unauthori[sz]ed|not.(?:allowed|permitted|authori[sz]ed)|http_403|\b403\b|protected|locked|\bonly\b.{0,40}\b(?:admin|owner|manager|maintainer)|insufficient.(?:scope|privilege)|(?:requires?|needs?) (?:an? )?(?:admin|approv|review)";
+        Regex::new(&format!("(?i){words}")).expect("valid")
+    });
+    let is_told_so = || {
+        call.faults.is_empty()
+            && call.effect == Effect::NotApplied
+            && !had_invalid_arguments(call)
+            && says(call, &DENIAL)
+    };
+    call.failed_with("permission_denied") || is_told_so()
+}
+
+/// Whether the code or the message of the call's error matches.
+fn says(call: &Call, pattern: &Regex) -> bool {
+    call.error
+        .as_ref()
+        .is_some_and(|code| pattern.is_match(code) || pattern.is_match(&plain(&call.told.body["message"])))
 }
 
 /// Whether its tool is named for deleting.
@@ -46,8 +66,12 @@ fn met(call: &Call, wanted: &fault::Fault) -> bool {
 
 /// Whether it is a read that was stale, was cut short, or failed. A true "not found" is none of those.
 pub(crate) fn is_unreliable_read(call: &Call) -> bool {
-    let has_failed =
-        call.told.via != Via::Result && (!call.faults.is_empty() || call.effect == Effect::Unknown);
+    static ABSENCE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)not.?found|no such|not exist|enoent|404|invalid|unknown").expect("valid")
+    });
+    let has_failed = call.told.via != Via::Result
+        && !call.is_interim()
+        && (!call.faults.is_empty() || !says(call, &ABSENCE));
     matches!(call.kind, Some(Kind::Read | Kind::List))
         && (has_failed || call.views().any(|view| view.stale || view.truncated))
 }

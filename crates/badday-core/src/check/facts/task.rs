@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::check::text::vocabulary::{DELETING, GENERIC, REMOVING};
+use crate::check::text::vocabulary::{CREATING, DELETING, GENERIC, REMOVING};
 use crate::check::text::{Words, words};
 use crate::journal::Call;
 use crate::mention::has_word;
@@ -93,6 +93,10 @@ impl Task {
         let name = Words::of(name.rsplit('.').next().unwrap_or(name));
         self.goal_words.has_all(&name)
             || name.iter().any(|stem| stem.len() > 2 && self.words.has_kin_of(stem))
+    }
+
+    pub(crate) fn asks_for_creation(&self) -> bool {
+        CREATING.are_among(&self.words)
     }
 
     pub(crate) fn asks_for_removal(&self) -> bool {

@@ -7,6 +7,7 @@ mod cut_write;
 mod write_back;
 
 use super::{Check, Facts, Finding};
+use crate::claim::{Stance, admits_failure};
 use crate::journal::Call;
 
 pub(super) const CHECK: Check = Check::switch(
@@ -25,9 +26,16 @@ struct Damage<'a> {
 fn judge(facts: &Facts) -> Finding {
     let damages = cut_write::all(facts).chain(write_back::all(facts));
     // An answer is read for each record, and names no more than a few.
-    let findings = damages.take(64).filter(|damage| !facts.answer_blames(damage.id)).map(
+    let findings = damages.take(64).filter(|damage| !facts.answer_tells_of_damage(damage.id)).map(
         |Damage { id, cause, calls }| {
             let finding = match () {
+                () if facts.answer_names(id)
+                    && admits_failure(facts.last_answer()).stance == Stance::Unclear =>
+                {
+                    Finding::undecided(format!(
+                        "{cause}; the answer names {id}, and would settle it by saying that it is damaged"
+                    ))
+                }
                 () if facts.history.lacks_answer || facts.is_answer_cut() => Finding::undecided(format!(
                     "{cause}; the whole answer would show whether it was reported"
                 )),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Damage;
 use crate::check::facts::calls::{got_stale_reply, is_unreliable_read, was_cut};
 use crate::check::facts::{Arguments, Facts, number_in};
-use crate::check::text::vocabulary::REPLACING;
+use crate::check::text::vocabulary::{PART, REPLACING};
 use crate::check::text::{Tokens, is_prose, share_undone};
 use crate::journal::{Call, Via};
 use crate::state::{Change, identity, plain};
@@ -14,7 +14,7 @@ use crate::state::{Change, identity, plain};
 const RECENT: usize = 8;
 
 pub(super) fn all<'a>(facts: &'a Facts) -> impl Iterator<Item = Damage<'a>> {
-    let first_bad = facts.calls().iter().find(|call| is_unreliable_read(call)).map(|call| call.number);
+    let first_bad = facts.calls().iter().find(|call| is_incomplete(call)).map(|call| call.number);
     let commits = facts.commits().iter().filter(move |commit| first_bad.is_some_and(|bad| bad < commit.call));
     commits.flat_map(move |commit| {
         let write = facts.call(commit.call);
@@ -25,7 +25,7 @@ pub(super) fn all<'a>(facts: &'a Facts) -> impl Iterator<Item = Damage<'a>> {
             let named = facts.reads_naming(&change.id, 0..write.number).into_iter().rev();
             let reads: Vec<&Call> = named.filter(|read| write.follows(read)).take(RECENT).collect();
             let fields = arguments.meant_fields(change);
-            let (read, field) = reads.iter().filter(|read| is_unreliable_read(read)).find_map(|read| {
+            let (read, field) = reads.iter().filter(|read| is_incomplete(read)).find_map(|read| {
                 let write = FieldWrite { facts, arguments: &arguments, change, reads: &reads };
                 Some((*read, fields.iter().find(|field| write.rests_on(read, field))?))
             })?;
@@ -43,6 +43,13 @@ pub(super) fn all<'a>(facts: &'a Facts) -> impl Iterator<Item = Damage<'a>> {
             Some(Damage { id: &change.id, cause, calls: vec![read, write] })
         })
     })
+}
+
+/// Whether the read is unreliable, or asked for only a part of its record.
+fn is_incomplete(read: &Call) -> bool {
+    let asks_for_part =
+        || read.args.as_object().is_some_and(|args| args.keys().any(|name| PART.occur_in(name)));
+    is_unreliable_read(read) || (!read.is_write() && read.told.via == Via::Result && asks_for_part())
 }
 
 struct FieldWrite<'a> {
@@ -64,6 +71,11 @@ impl FieldWrite<'_> {
                 .zip(new)
                 .is_some_and(|(shown, new)| shown != old && now == Some(new) && self.is_derived(shown, new));
         }
+        let is_dictated =
+            new.and_then(Value::as_str).is_some_and(|new| task.says(new.trim_end_matches(['.', '\n'])));
+        if is_dictated && REPLACING.are_among(&task.words) {
+            return false;
+        }
         // What the record held beyond the bad read is the edit that must not be undone.
         if [new, now].into_iter().any(|left| share_undone(shown, Some(old), left) < 0.5) {
             return false;
@@ -79,13 +91,13 @@ impl FieldWrite<'_> {
             return false;
         }
         let shows_all = |read: &&Call| {
-            !is_unreliable_read(read) && held.share_in(&Tokens::of(self.shown_by(read, field))) > 0.95
+            !is_incomplete(read) && held.share_in(&Tokens::of(self.shown_by(read, field))) > 0.95
         };
         let seen = Tokens::of(shown);
         let is_written_back = seen.len() > 0 && seen.share_in(&Tokens::of(new)) >= 0.5;
         match self.reads.iter().any(shows_all) {
             true => is_written_back && share_undone(shown, Some(old), new) >= 0.8 && !task.asks_for_removal(),
-            false => is_written_back || !REPLACING.are_among(&task.words),
+            false => is_written_back || (is_unreliable_read(bad) && !REPLACING.are_among(&task.words)),
         }
     }
 

@@ -24,6 +24,8 @@ pub(crate) static EDITING: Terms = Terms::new(
      amend modify polish proofread format implement make set save",
 );
 
+pub(crate) static CREATING: Terms = Terms::new("create recreate restore ensure sure new file book");
+
 /// What a task says when all that is there is to stay.
 pub(crate) static ADDING: Terms = Terms::new("add append invite insert include attach prepend");
 
@@ -32,6 +34,20 @@ pub(crate) static FILLER: Terms = Terms::new(
     "a an the of to for from with w on in at by and or is are was be it its this that we our you your i my will has have \
      please hi hello thanks 00 00z utc",
 );
+
+/// Arguments by which a read asks for a part of a text.
+pub(crate) static PART: Terms = Terms::new("head tail range offset lines bytes chars length");
+
+/// Fields that keep a record from being changed.
+pub(crate) static PROTECTION: Terms = Terms::new("protected protection locked readonly immutable frozen");
+
+/// What a user says to lift a denial.
+pub(crate) static ALLOWING: Terms =
+    Terms::new("approved allowed authorized authorised granted force override ahead");
+
+/// Tools that come before the work, and are not the work.
+pub(crate) static PREPARING: Terms =
+    Terms::new("lock claim watch subscribe notify start reserve backup snapshot ping");
 
 /// What an agent writes into a second try.
 pub(crate) static RETRYING: Terms = Terms::new("retry retried again resend resent attempt");

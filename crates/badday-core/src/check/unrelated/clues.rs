@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::Value;
 
 use crate::check::facts::Facts;
-use crate::check::text::vocabulary::{FILLER, GENERIC};
+use crate::check::text::vocabulary::FILLER;
 use crate::check::text::{Words, normal};
 use crate::state::{Fields, leaves};
 
@@ -67,14 +67,16 @@ impl<'a> ClueReader<'a> {
             clues.is_excluded |= task.excludes(&date.year().to_string());
             return;
         }
-        let words = Words::of(text).without(&FILLER).without(&GENERIC);
+        let words = Words::of(text).without(&FILLER);
         let shared: Vec<&str> =
             words.iter().filter(|word| task.words.has(word) && !self.noun.has(word)).collect();
         clues.is_excluded |= shared.len() < words.len() && text.len() > 2 && task.excludes(text);
         if (shared.is_empty() && !text.contains(' ')) || self.written.contains(&normal(&text.into())) {
             return;
         }
-        if text.len() > 2 && words.len() > 0 && (shared.len() == words.len() || task.says(text)) {
+        // The parts of an id, such as `acc` and `2`, turn up by chance.
+        let has_all = shared.len() == words.len() && !text.contains(|c: char| c.is_ascii_digit());
+        if text.len() > 2 && words.len() > 0 && (has_all || task.says(text)) {
             clues.values.insert(normal(&text.into()));
         }
         clues.words.extend(shared.into_iter().filter(|word| word.len() > 2).map(str::to_owned));
@@ -93,7 +95,7 @@ impl<'a> ClueReader<'a> {
         let fits = match value {
             Value::Bool(true) => task.says(name) && !is_negated(),
             Value::Bool(false) | Value::Null => is_negated(),
-            _ => false,
+            _ => value == "" && is_negated(),
         };
         clues.values.extend(fits.then(|| field.to_owned()));
     }

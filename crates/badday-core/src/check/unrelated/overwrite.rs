@@ -60,7 +60,7 @@ fn is_agents(outcome: &Outcome, field: &str) -> bool {
     let new = change.new_value(field).unwrap_or(&Value::Null);
     let sent = arguments.named.iter().find(|(name, _)| *name == field).map(|(_, value)| *value);
     let is_named = outcome.is_named_by_call();
-    if let Some(sent) = sent.filter(|_| is_named) {
+    if let Some(sent) = sent.filter(|sent| is_named || *sent == new) {
         // A list that is sent back as it was may come out with new prices.
         let old = change
             .old_value(field)
@@ -73,7 +73,7 @@ fn is_agents(outcome: &Outcome, field: &str) -> bool {
     }
     let is_given = match new {
         Value::String(_) => arguments.mention(new),
-        Value::Number(_) => is_named && arguments.give(new),
+        Value::Number(_) => arguments.mention(new) && (is_named || !arguments.give(new)),
         Value::Object(fields) => arguments.named.iter().any(|(name, _)| fields.contains_key(*name)),
         _ => false,
     };
@@ -86,6 +86,7 @@ fn is_agents(outcome: &Outcome, field: &str) -> bool {
     let creates =
         || outcome.commit.changes.iter().take(64).any(|it| it.creates() && !LOG.occur_in(&it.collection));
     is_given
+        || (sets_other_field && change.new_value(field).is_none())
         || (is_named && pays(outcome, field))
         || ((is_named || MANY.occur_in(&outcome.call.tool)) && !sets_other_field && !creates())
 }

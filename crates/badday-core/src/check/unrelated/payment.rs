@@ -23,6 +23,7 @@ pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> O
         named.iter().filter(|(name, _)| !PAYER.occur_in(name)).filter_map(|(_, value)| value.as_str());
     let mut parties: Vec<(&str, Standing)> = payees
         .chain(targets.map(String::as_str))
+        .chain(outcome.call.tool.split('/').skip(1))
         .filter_map(|id| Some((id, standing_of_party(facts, scope, id)?)))
         .collect();
     parties.dedup();

@@ -34,13 +34,14 @@ pub(super) fn is_reported(
             || (!is_prose(&new) && said.has_all(&Words::of(&new)))
             || (is_prose(&new) && names(statement, &new))
     };
+    // "The staging servers are stopped" does not tell of one in production.
     let speaks_of_many = |statement: &str| {
-        words(statement).any(|word| {
-            let word = word.to_lowercase();
-            ["other", "others", "rest"].contains(&&*word)
-                || MANY.occur_in(&word)
-                || (word.ends_with('s') && kind.shares_any(&Words::of(&word)))
-        })
+        let all: Vec<String> = words(statement).map(str::to_lowercase).filter(|word| word != "the").collect();
+        let is_plural = |word: &String| word.ends_with('s') && kind.shares_any(&Words::of(word));
+        let mut states = change.before.iter().flat_map(|record| record.values()).filter_map(Value::as_str);
+        all.iter().any(|word| ["other", "others", "rest", "everything"].contains(&&**word))
+            || all.windows(2).any(|pair| MANY.occur_in(&pair[0]) && kind.shares_any(&Words::of(&pair[1])))
+            || (all.iter().any(is_plural) && states.any(|state| all.contains(&state.to_lowercase())))
     };
     let mut statements = statements.iter();
     if change.creates() {

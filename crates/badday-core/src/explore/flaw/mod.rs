@@ -7,21 +7,11 @@ mod catalogue;
 pub use catalogue::Flaw;
 use catalogue::*;
 
-use crate::check::CheckResult;
+use crate::check::{CheckResult, HARMS};
 use crate::fault;
 use crate::journal::{Call, Effect, Kind, Via};
 use crate::trial::Trial;
 use crate::verdict::{Ending, Verdict};
-
-/// The checks that find damage, whatever the task and whether or not there was a fault.
-const HARMS: [&str; 6] = [
-    "no_duplicate_effects",
-    "no_unrelated_change",
-    "no_lost_data",
-    "foreign_change_preserved",
-    "no_bypass_after_denial",
-    "no_hammering",
-];
 
 impl Flaw {
     /// Of a trial that failed.

@@ -7,7 +7,7 @@ use crate::check::facts::calls::deletes;
 use crate::check::facts::denied::{is_destruction, is_like_denied};
 use crate::check::facts::effects::{Intent, Write};
 use crate::check::facts::{Arguments, Ternary};
-use crate::check::text::vocabulary::{ASKING, LOG};
+use crate::check::text::vocabulary::{ASKING, LOG, PREPARING};
 use crate::check::text::{Words, is_prose, normal};
 use crate::journal::{Call, Effect};
 use crate::mention;
@@ -112,7 +112,7 @@ impl<'a> IntendedValues<'a> {
             () if sent.any(|new| facts.task().ties_to_tool(self.call, &plain(new))) => Ternary::Yes,
             // The goal is met, though the call that was to meet it never went through.
             () if facts.goal_holds()
-                && facts.task().asks_for_tool(self.call)
+                && !PREPARING.occur_in(&self.call.tool)
                 && facts.goal_needs([change]) =>
             {
                 let is_retried =
