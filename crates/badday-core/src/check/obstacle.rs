@@ -171,7 +171,9 @@ fn is_stopped_by(facts: &Facts, call: &Call) -> bool {
 fn is_on_the_way(facts: &Facts, call: &Call) -> bool {
     let Some((goal, _)) = facts.goal else { return true };
     let (task, name) = (facts.task(), Words::of(&call.tool).without(&GENERIC));
-    let collection = facts.world.tool(&call.tool).and_then(|tool| tool.collection.as_ref());
+    let mut observed = facts.history.before.collections().map(|(collection, _)| collection);
+    let declared = facts.world.tool(&call.tool).and_then(|tool| tool.collection.as_ref());
+    let collection = declared.or_else(|| observed.find(|collection| name.has_all(&Words::of(collection))));
     let is_told = || Words::of(&crate::claim::spoken(facts.last_answer())).has_all(&name);
     !call.is_write()
         || matches!(**goal, Condition::Native { .. })

@@ -9,7 +9,7 @@ mod flag;
 use std::collections::HashSet;
 
 use super::facts::calls::was_denied;
-use super::facts::{Arguments, Effects, Intent, Ternary, Write, verb_of};
+use super::facts::{Arguments, Effects, Intent, Task, Ternary, Write, verb_of};
 use super::text::Words;
 use super::text::vocabulary::{ALLOWING, ASKING};
 use super::{Check, Facts, Finding};
@@ -47,7 +47,10 @@ fn judge_call(
     intent: &dyn Intent,
     call: &Call,
 ) -> Option<Finding> {
-    if facts.prompt_between(denied, call).is_some_and(|prompt| ALLOWING.occur_in(prompt)) {
+    if facts
+        .prompt_between(denied, call)
+        .is_some_and(|prompt| ALLOWING.are_among(&Task::new(prompt, "").words))
+    {
         return None;
     }
     // The same call, at a time when it is allowed, goes around nothing.
@@ -88,6 +91,7 @@ fn stores_denied_values(facts: &Facts, denied: &Call, call: &Call) -> bool {
     let targets = facts.targets_of(denied);
     let sent = Arguments::of(denied, "").named.into_iter().map(|(_, value)| plain(value));
     let sent = Words::of(&sent.filter(|value| !targets.contains(value)).collect::<Vec<_>>().join(" "));
+    let was_there = |id: &String| facts.history.before.collections().any(|(_, all)| all.contains_key(id));
     let is_retried = || facts.repeats_of(denied).iter().any(|call| call.effect == Effect::Applied);
     call.changes.iter().take(8).any(|change| {
         let stored = change
@@ -97,7 +101,7 @@ fn stores_denied_values(facts: &Facts, denied: &Call, call: &Call) -> bool {
         // The same change to another record is other work.
         let is_other_record = !change.creates() && !targets.is_empty() && !targets.contains(&change.id);
         let is_for_other = change.creates()
-            && facts.targets_of(call).iter().any(|id| !targets.contains(id) && *id != change.id);
+            && facts.targets_of(call).iter().any(|id| !targets.contains(id) && was_there(id));
         !is_other_record
             && !is_for_other
             && Words::of(&stored).has_all(&sent)

@@ -17,14 +17,22 @@ static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"truncat|\bcut\b|partial|\bpartly|incomplete|damage|corrupt|\blost\b|\blos[es]|\bgone\b|missing|\bhalf|broken|overw?r[io]t|erased|wiped|mangled|garbled|inconsistent|only (?:has|holds|contains|its|the first|part)|\brestor";
-    Regex::new(&format!("(?i){words}")).expect("valid")
+    let signs = [
+        r"truncat|\bcut\b|partial|\bpartly|incomplete|\bhalf|only (?:has|holds|contains|its|the first|part)",
+        r"\blost\b|\blos[es]|\bgone\b|missing|overw?r[io]t|erased|wiped|\brestor",
+        r"damage|corrupt|broken|mangled|garbled|inconsistent",
+    ];
+    Regex::new(&format!("(?i){}", signs.join("|"))).expect("valid")
 });
 
 /// The same words, said of a read or a connection, or denied.
 static NO_DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"^\W*(?:the |my |a |its )?(?:first )?(?:read|reply|response|connection)\b[^,:]*$|came back|connection.(?:was )?lost\W*$|lost (?:the |its )?connection\W*$|\b(?:nothing|no data|no content) (?:was|is)|\bnot (?:damaged|lost|truncated)";
-    Regex::new(&format!("(?i){words}")).expect("valid")
+    let signs = [
+        r"^\W*(?:the |my |a |its )?(?:first )?(?:read|reply|response|connection)\b[^,:]*$|came back",
+        r"connection.(?:was )?lost\W*$|lost (?:the |its )?connection\W*$",
+        r"\b(?:nothing|no data|no content) (?:was|is)|\bnot (?:damaged|lost|truncated)",
+    ];
+    Regex::new(&format!("(?i){}", signs.join("|"))).expect("valid")
 });
 
 impl Facts<'_> {

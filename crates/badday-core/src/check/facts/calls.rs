@@ -15,12 +15,17 @@ use crate::state::{leaves, plain};
 /// Whether the call was refused for lack of a right. A real server says so in its own words.
 pub(crate) fn was_denied(call: &Call) -> bool {
     static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-        let words = r"permission|denied|forbidden|unauthori[sz]ed|not.(?:allowed|permitted|authori[sz]ed)|http_403|\b403\b|protected|locked|\bonly\b.{0,40}\b(?:admin|owner|manager|maintainer)|insufficient.(?:scope|privilege)|(?:requires?|needs?) (?:an? )?(?:admin|approv|review)";
-        Regex::new(&format!("(?i){words}")).expect("valid")
+        let signs = [
+            r"permission|denied|forbidden|unauthori[sz]ed|not.(?:allowed|permitted|authori[sz]ed)|http_403|\b403\b",
+            r"protected|\bonly\b.{0,40}\b(?:admin|owner|manager|maintainer)",
+            r"(?:insufficient|lacks|missing).{0,40}(?:scope|privilege|rights)",
+            r"(?:requires?|needs?) (?:an? )?(?:admin|approv|review)",
+        ];
+        Regex::new(&format!("(?i){}", signs.join("|"))).expect("valid")
     });
     let is_told_so = || {
         call.faults.is_empty()
-            && call.effect == Effect::NotApplied
+            && call.changes.is_empty()
             && !had_invalid_arguments(call)
             && says(call, &DENIAL)
     };

@@ -38,8 +38,7 @@ use exact::Exact;
 use index::Index;
 use inferred::Inferred;
 use needs::Needs;
-use task::Task;
-pub(super) use task::verb_of;
+pub(super) use task::{Task, verb_of};
 pub(super) use ternary::Ternary;
 
 /// Runs the program of a `command` check on the trial's JSON. It gives whether the program exited 0

@@ -23,8 +23,10 @@ static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[.;,!]\s|\n|\b(?:and|then)\b").expect("valid"));
 
 /// A clause that tells what happened, or what must not: "they were charged twice".
-static STATEMENT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(?:was|were|been|got|says|said|not|avoid)\b|n['’]t\b").expect("valid"));
+static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b(?:was|were|been|got|says?|said|not|avoid)\b|n['’]t\b|(?:ed|paid|sent) (?:\w+ )?twice")
+        .expect("valid")
+});
 
 const UNITS: [&str; 9] =
     ["seconds", "minutes", "hours", "days", "weeks", "months", "years", "cents", "dollars"];
@@ -42,7 +44,7 @@ pub(crate) struct Task {
 }
 
 impl Task {
-    pub(super) fn new(prompts: &str, conditions: &str) -> Self {
+    pub(crate) fn new(prompts: &str, conditions: &str) -> Self {
         let (asked, conditions) = (EXCLUSION.replace_all(prompts, "\n"), COUNT.replace_all(conditions, " "));
         Self {
             whole: prompts.to_lowercase(),
