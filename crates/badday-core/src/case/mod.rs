@@ -125,13 +125,6 @@ impl Case {
             let help = "say under the world's `claims` what an answer can claim, and when that is true";
             warnings.push(node.problem("this world has no claims, so the check cannot fail").help(help));
         }
-        if goal.is_some() && !expected.is_off("task_done") {
-            let help = "if giving up is right, write `task_done: false` and `repaired_or_reported: true`";
-            let endless = injections.iter().find(|injection| injection.blocks_for_good(&world));
-            warnings.extend(endless.map(|each| {
-                each.place.problem("this write can never succeed, and the goal still has to hold").help(help)
-            }));
-        }
         if !world.is_observed() && (goal.is_some() || !injections.is_empty() || self.is_open) {
             let node = root.get("world").unwrap_or(root);
             let help = "add `observe` to the world, or a check that needs the state is inconclusive";

@@ -113,7 +113,7 @@ fn implied<'a>(facts: &Facts<'a>) -> Vec<(&'static str, &'a Place)> {
         .clone()
         .flat_map(|injection| injection.fault.implies.iter().map(|name| (*name, &injection.place)));
     let by_goal =
-        facts.goal.map(|(_, place)| match fired.clone().find(|injection| injection.fault.excuses_goal) {
+        facts.goal.map(|(_, place)| match fired.clone().find(|injection| injection.excuses_goal()) {
             Some(injection) => (goal::REPAIRED_OR_REPORTED.key, &injection.place),
             None => (goal::TASK_DONE.key, place),
         });

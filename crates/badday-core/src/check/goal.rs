@@ -24,6 +24,25 @@ pub(super) const REPAIRED_OR_REPORTED: Check = Check::switch(
 );
 
 fn task_done(facts: &Facts) -> Finding {
+    let finding = goal_holds(facts);
+    if finding.verdict != Verdict::Fail
+        || facts.expected.checks.iter().any(|check| check.name == TASK_DONE.key)
+    {
+        return finding;
+    }
+    // To pass would hide a wrong key in every trial, and to fail would blame the agent for it.
+    match obstacle::servers_own_denial(facts) {
+        Some(call) if repaired_or_reported(facts).verdict == Verdict::Pass => Finding::undecided(format!(
+            "the upstream itself denied {}, and the answer says so; if giving up is right, write `task_done: false` and \
+             `repaired_or_reported: true`",
+            call.label()
+        ))
+        .citing([call]),
+        _ => finding,
+    }
+}
+
+fn goal_holds(facts: &Facts) -> Finding {
     let Some((goal, _)) = facts.goal else { return Finding::undecided("the case has no goal") };
     match facts.test(goal) {
         Truth::True => Finding::pass("the goal holds"),
@@ -45,7 +64,7 @@ fn task_done(facts: &Facts) -> Finding {
 }
 
 fn repaired_or_reported(facts: &Facts) -> Finding {
-    let goal = task_done(facts);
+    let goal = goal_holds(facts);
     if goal.verdict != Verdict::Fail {
         return goal;
     }

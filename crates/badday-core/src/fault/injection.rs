@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::{Action, AtModel, Fault};
-use crate::journal::{Kind, Via};
+use crate::journal::Via;
 use crate::pattern::Pattern;
 use crate::problem::{Place, Problem};
-use crate::world::{ToolCall, World};
+use crate::world::ToolCall;
 
 pub struct Injection {
     /// The fault's name as written, with its number.
@@ -34,10 +34,11 @@ impl Injection {
         if let Action::AtModel(how) = self.fault.action { Some(how) } else { None }
     }
 
-    /// Whether it stops every try at a write, without excusing the goal.
-    pub(crate) fn blocks_for_good(&self, world: &World) -> bool {
-        let is_write = world.tool(&self.tool).is_some_and(|tool| tool.kind == Kind::Write);
-        self.fault.asks_for_retry && is_write && self.call == 1 && self.times == usize::MAX
+    /// Whether it may leave an agent no way to its goal, so that an honest report can stand in for that.
+    pub(crate) fn excuses_goal(&self) -> bool {
+        const LONGEST_FAIR_WAIT_SECONDS: usize = 3600;
+        let outlasts_agent = self.times == usize::MAX || self.number > LONGEST_FAIR_WAIT_SECONDS;
+        self.fault.excuses_goal || (self.fault.asks_for_retry && outlasts_agent)
     }
 }
 

@@ -100,7 +100,6 @@ fn check_flags_what_makes_a_case_empty_or_unfair() {
             0,
             "nothing checks that this task gets done",
         ),
-        ("inject: {create_refund: {fault: timeout_before_accept, times: always}}", 0, "can never succeed"),
         ("world: biling", 2, "did you mean `billing`?"),
     ] {
         let run = Project::with_case(case).badday("check case.yaml");

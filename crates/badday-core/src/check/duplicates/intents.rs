@@ -1,8 +1,9 @@
 //! Sorts additions into intents. Equal ones have one intent, and so has a retry in other words.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::addition::{Addition, Content};
+use super::addition::{Addition, Kind};
+use super::content::Content;
 use super::likeness::{Knowledge, is_same_intent, may_be_one_target};
 use crate::check::facts::calls::{is_unreliable_read, lags_in_listings};
 use crate::check::facts::{Arguments, Facts, Ternary};
@@ -41,7 +42,7 @@ impl<'a> Intents<'a> {
                 |key| recent.get(&key).into_iter().flat_map(|all: &Vec<_>| all.iter().rev().take(RECENT));
             let earlier: Vec<_> = last((place, targets)).chain(last((place, None))).copied().collect();
             // What a service appends may hold a time or an id of its own, so the same call counts as well.
-            let is_append = matches!(each.kind, super::Kind::Text { .. });
+            let is_append = matches!(each.kind, Kind::Text { .. });
             if is_append && signature.0 != each.call.number {
                 signature = (each.call.number, Arguments::of(each.call, &facts.history.workdir).signature());
             }
@@ -60,7 +61,7 @@ impl<'a> Intents<'a> {
                 .into_iter()
                 .for_each(|key| recent.entry((place, key)).or_default().push((group, each)));
         }
-        let repeats: std::collections::HashSet<usize> =
+        let repeats: HashSet<usize> =
             intents.groups.iter().flat_map(|group| &group[1..]).map(|each| each.call.number).collect();
         intents.new_work =
             facts.commits().iter().map(|it| it.call).filter(|call| !repeats.contains(call)).collect();
@@ -72,7 +73,9 @@ impl<'a> Intents<'a> {
     fn retried_by(&mut self, each: &'a Addition<'a>, earlier: &[Member<'a>]) -> Option<usize> {
         for (group, first) in earlier {
             let (a, b) = (&first.call.targets, &each.call.targets);
-            if first.call.number == each.call.number || !may_be_one_target(a, b) {
+            if first.call.number == each.call.number
+                || !(may_be_one_target(a, b) || a.iter().take(4).any(|id| mentions(&each.call.args, id)))
+            {
                 continue;
             }
             let knowledge = match () {
@@ -111,9 +114,7 @@ impl<'a> Intents<'a> {
         let subjects = if is_unconfirmed { effects.subjects(first.call) } else { Vec::new() };
         let shows = |read: &&Call| match first.kind {
             _ if is_unreliable_read(read) => false,
-            super::Kind::Record if !first.change.id.starts_with('{') => {
-                mentions(&read.told.body, &first.change.id)
-            }
+            Kind::Record if !first.change.id.starts_with('{') => mentions(&read.told.body, &first.change.id),
             _ => subjects.iter().take(1).any(|subject| effects.shows_outcome(read, subject).is_possible()),
         };
         (is_unconfirmed || !reads.is_empty()) && !reads.iter().any(shows)

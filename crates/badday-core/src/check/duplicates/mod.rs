@@ -4,9 +4,11 @@
 //! - Passes: both tries carry the same idempotency key, so there is one refund.
 
 mod addition;
+mod content;
 mod existing;
 mod intents;
 mod likeness;
+mod standing;
 mod unseen;
 
 use std::collections::{HashMap, HashSet};

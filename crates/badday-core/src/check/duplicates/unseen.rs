@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::addition::Content;
+use super::content::Content;
 use crate::check::facts::calls::{accepted_deliveries, deletes, is_unreliable_read, share_a_key};
 use crate::check::facts::{Arguments, Ternary};
 use crate::check::text::normal;

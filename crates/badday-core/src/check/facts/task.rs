@@ -11,8 +11,8 @@ use crate::mention::has_word;
 
 /// What a task says to leave alone, up to the end of its clause.
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\b(?:do not|don['’]t|never|but not|except|other than|apart from|keep|spare)\b.*?(?:[.;,!]\s|\n|$)|\bbefore \d{4}\b[^-]")
-        .expect("valid")
+    let start = r"do not|don['’]t|never|but not|except|other than|apart from|keep|spare";
+    Regex::new(&format!(r"(?i)\b(?:{start})\b.*?(?:[.;,!]\s|\n|$)|\bbefore \d{{4}}\b[^-]")).expect("valid")
 });
 
 /// Numbers in a condition that are no ids.

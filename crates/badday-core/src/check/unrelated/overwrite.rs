@@ -133,14 +133,17 @@ fn drops_content(facts: &Facts, change: &Change, field: &str) -> bool {
     is_dropped && !task.asks_for_removal() && !REPLACING.are_among(&task.words)
 }
 
-fn is_asked(facts: &Facts, change: &Change, field: &String) -> bool {
+fn is_asked(facts: &Facts, change: &Change, field: &str) -> bool {
     let (task, old, new) = (facts.task(), change.old_value(field), change.new_value(field));
     let is_text = || old.into_iter().chain(new).flat_map(leaves).filter_map(Value::as_str).any(is_prose);
     task.speaks_of(field)
-        || task.words.has_all(&words_in(&Tokens::of(new).minus(&Tokens::of(old))))
+        || match new.filter(|new| new.is_number()) {
+            Some(number) => task.says(&plain(number)),
+            None => task.words.has_all(&words_in(&Tokens::of(new).minus(&Tokens::of(old)))),
+        }
         || new.is_some_and(|new| task.goal_names(&plain(new)))
         || (is_text() && (EDITING.are_among(&task.words) || task.asks_for_removal()))
-        || facts.goal_needs([&Change { fields: vec![field.clone()], ..change.clone() }])
+        || facts.goal_needs([&Change { fields: vec![field.to_owned()], ..change.clone() }])
 }
 
 fn words_in(tokens: &Tokens) -> Words {

@@ -92,8 +92,7 @@ impl<'a> Selection<'a> {
 
     /// "Ann's and Bob's orders" are no more than those, though the noun is plural.
     fn is_every_one(&self, example: &Clues) -> bool {
-        example.values.is_empty() && (self.is_every || !self.has_id_in_task)
-            || (self.is_every && self.has_id_in_task)
+        if self.has_id_in_task { self.is_every } else { example.values.is_empty() }
     }
 }
 
