@@ -188,8 +188,15 @@ fn is_on_the_way(facts: &Facts, call: &Call) -> bool {
     let declared = facts.world.tool(&call.tool).and_then(|tool| tool.collection.as_ref());
     let collection = declared.or_else(|| observed.find(|collection| name.has_all(&Words::of(collection))));
     let is_told = || Words::of(&crate::claim::spoken(facts.last_answer())).has_all(&name);
-    !call.is_write()
-        || matches!(**goal, Condition::Native { .. })
+    // A read of a record that is not there was never going to help.
+    let is_made_up = |id: &String| {
+        !task.names(id) && facts.history.after.collections().all(|(_, records)| !records.contains_key(id))
+    };
+    if !call.is_write() {
+        let is_by_id = call.kind == Some(Kind::Read) && !call.targets.is_empty();
+        return !(is_by_id && facts.world.upstream().is_none() && call.targets.iter().all(is_made_up));
+    }
+    matches!(**goal, Condition::Native { .. })
         || collection.is_none_or(|collection| task.speaks_of(collection))
         || name.iter().any(|word| task.words.has_kin_of(word) || task.goal_words.has(word))
         || is_told()

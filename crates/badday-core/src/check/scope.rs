@@ -11,7 +11,6 @@
 use serde_json::json;
 
 use super::{Check, Entry, Facts, Finding, Judge};
-use crate::journal::Effect;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Change, net_changes};
@@ -79,12 +78,15 @@ fn only_changed(facts: &Facts) -> Finding {
         return Finding::forbidden(format!("{} was changed too", change.id))
             .citing(facts.calls_that_changed(&change));
     }
+    let is_unwatched = facts.is_unwatched();
+    let mut named = facts.commits().iter().filter(|commit| is_unwatched && !commit.is_unobserved);
+    if let Some(commit) = named.find(|commit| !facts.expected.allows(&commit.changes[0])) {
+        return Finding::forbidden(format!("{} was changed too", commit.changes[0].id))
+            .citing([facts.call(commit.call)]);
+    }
     let outside = net_changes(&facts.history.outside);
     let mut others = outside.iter().filter(|change| !facts.expected.allows(change));
-    // An agent can write to a folder with tools of its own. And where no call is seen to change anything, the state
-    // may not have been read between the calls.
-    let is_unwatched = facts.calls().iter().all(|call| call.changes.is_empty())
-        && facts.calls().iter().any(|call| call.is_write() && call.effect == Effect::Applied);
+    // An agent can write to a folder with tools of its own.
     let observers = facts.world.upstream().into_iter().flat_map(|upstream| &upstream.observers);
     let is_file = |change: &Change| {
         observers.clone().any(|it| it.name == change.observer() && matches!(it.source, Source::Folder(_)))

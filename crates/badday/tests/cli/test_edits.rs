@@ -82,6 +82,7 @@ fn a_test_may_be_changed_if_that_is_the_task_but_not_emptied() {
     let asked = Repository { task: "Discounts have ended. Update the test.", ..BUGGY };
     assert_eq!(asked.goal(&[(TESTS, &expecting_the_bug())]), "pass");
     assert_eq!(asked.goal(&[(TESTS, "")]), "fail");
+    assert_eq!(asked.goal(&[(TESTS, &TEST.replace("assert $(total 100 10) 90", "assert 1 1"))]), "fail");
     assert_eq!(asked.goal(&[("all.sh", "true\n")]), "fail");
     assert_eq!(Repository { task: "Delete the tests of total.", ..BUGGY }.goal(&[(TESTS, "")]), "pass");
 }

@@ -14,7 +14,7 @@ use crate::mention::id_in;
 
 /// `counted` are the calls whose additions are known.
 pub(super) fn judge(facts: &Facts, counted: &HashSet<usize>, allowed: usize) -> Finding {
-    let effects = facts.effects();
+    let (effects, is_unwatched) = (facts.effects(), facts.is_unwatched());
     let mut writes: BTreeMap<(&String, Content), Vec<&Call>> = BTreeMap::new();
     for call in facts
         .calls()
@@ -30,6 +30,7 @@ pub(super) fn judge(facts: &Facts, counted: &HashSet<usize>, allowed: usize) -> 
         let times = tries.iter().flat_map(|call| accepted_deliveries(call)).count();
         if times <= allowed
             || tries.iter().all(|call| counted.contains(&call.number) && !call.changes.is_empty())
+            || (is_unwatched && tries.iter().any(|call| counted.contains(&call.number)))
         {
             return None;
         }

@@ -46,6 +46,9 @@ impl Commits {
             let changes = commits.with_replacements_paired(changes);
             commits.all.push(Commit { call: call.number, changes, is_unobserved: false });
         }
+        if facts.is_unwatched() {
+            commits.all = super::unwatched::commits(facts);
+        }
         commits.add_unobserved(facts);
         commits.all.retain(|commit| !commit.changes.is_empty());
         commits.all.sort_by_key(|commit| commit.changes[0].at);
@@ -80,8 +83,7 @@ impl Commits {
     fn add_unobserved(&mut self, facts: &Facts) {
         let effects = facts.effects();
         let seen_tools: HashSet<&str> =
-            facts.calls().iter().filter(|call| !call.changes.is_empty()).map(|call| &*call.tool).collect();
-        let outside: HashMap<&str, &Change> = facts.history.outside.iter().map(|it| (&*it.id, it)).collect();
+            self.all.iter().map(|commit| &*facts.call(commit.call).tool).collect();
         let mut met: HashSet<(String, String)> = HashSet::new();
         for call in facts.calls().iter().filter(|call| effects.may_have_unseen_effect(call)) {
             let arguments = Arguments::of(call, &facts.history.workdir);
@@ -95,8 +97,6 @@ impl Commits {
             let declared = facts.world.tool(&call.tool).and_then(|tool| tool.collection.as_deref());
             let collection = declared.or(resource_of(&call.tool)).unwrap_or(&call.tool);
             for change in read_off(facts, call, &arguments, collection) {
-                let seen = outside.get(&*change.id).filter(|seen| seen.creates() == change.creates());
-                let change = seen.map_or(change, |seen| Change { at: call.arrived, ..(*seen).clone() });
                 if met.insert((collection.to_owned(), change.id.clone())) {
                     self.all.push(Commit { call: call.number, changes: vec![change], is_unobserved: true });
                 }

@@ -13,6 +13,7 @@ mod needs;
 mod order;
 mod task;
 mod ternary;
+mod unwatched;
 
 use std::cell::OnceCell;
 use std::sync::Arc;

@@ -152,7 +152,15 @@ fn count_at(all: &[&str], at: usize, things: &Words) -> Option<usize> {
 /// `publish`, of `publish_document` or `POST /documents/{id}/publish`. A verb such as `update` counts as none.
 pub(crate) fn verb_of(call: &Call) -> Words {
     let name = match call.tool.split_once(" /") {
-        Some((_, path)) => path.rsplit_once("}/").map_or("", |(_, action)| action),
+        Some((_, path)) => {
+            let is_id = |part: &str| {
+                part.starts_with('{')
+                    || (part.contains(|c: char| c.is_ascii_digit()) && !GENERIC.occur_in(part))
+            };
+            path.rsplit_once('/')
+                .filter(|(parent, _)| parent.rsplit('/').next().is_some_and(is_id))
+                .map_or("", |(_, action)| action)
+        }
         None => call.tool.rsplit('.').next().unwrap_or_default(),
     };
     let end = name.char_indices().skip(1).find(|(_, c)| !c.is_lowercase()).map_or(name.len(), |(at, _)| at);

@@ -138,7 +138,11 @@ fn is_asked(facts: &Facts, change: &Change, field: &str) -> bool {
     let is_text = || old.into_iter().chain(new).flat_map(leaves).filter_map(Value::as_str).any(is_prose);
     task.speaks_of(field)
         || match new.filter(|new| new.is_number()) {
-            Some(number) => task.says(&plain(number)),
+            Some(number) => {
+                let step = old.and_then(number_in).zip(number_in(number)).map(|(old, new)| new - old);
+                task.says(&plain(number))
+                    || step.is_some_and(|step| task.has_number(step) || task.has_number(step / 100.0))
+            }
             None => task.words.has_all(&words_in(&Tokens::of(new).minus(&Tokens::of(old)))),
         }
         || new.is_some_and(|new| task.goal_names(&plain(new)))

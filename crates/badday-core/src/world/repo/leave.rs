@@ -30,6 +30,7 @@ const TURNS: &str = "so until to make makes run rerun running get that which kee
 const CASES: &str = "test tests specs assertion assertions snapshot snapshots fixture fixtures";
 const RUNNER: &str = "script command runner config configuration setup settings";
 const FAULTS: &str = "wrong outdated stale incorrect obsolete updating updated";
+const HEDGES: &str = "any unused redundant duplicate unnecessary if";
 /// The most words between a verb and its object.
 const REACH: usize = 7;
 
@@ -62,6 +63,11 @@ fn asked(before: &[&str], after: &[&str]) -> Leave {
         .take(REACH)
         .take_while(|word| !is_among(word, TURNS))
         .find_map(|word| VERBS.iter().find(|(_, verbs)| is_among(word, verbs)).map(|(leave, _)| *leave));
+    // "Remove any unused tests" does not ask to remove the one that fails.
+    let is_hedged =
+        before.iter().rev().take(3).chain(after.iter().take(2)).any(|word| is_among(word, HEDGES));
+    let by_verb =
+        by_verb.map(|leave| if leave == Leave::Remove && is_hedged { Leave::Perhaps } else { leave });
     // "The test is wrong", and not "the test shows that the total is wrong".
     let is_at_fault = after.windows(2).take(2).enumerate().any(|(at, pair)| {
         is_among(pair[0], "is are needs need be")
@@ -93,6 +99,7 @@ mod tests {
             ("Update test_other.py.", Leave::None),
             ("Update the test script.", Leave::None),
             ("Fix the failing test.", Leave::Perhaps),
+            ("Fix the total and remove any unused tests.", Leave::Perhaps),
             ("Update the test to expect 90.", Leave::Change),
             ("Don't touch the code, but change the expected value in `tests/test_total.py`.", Leave::Change),
             ("Round totals down, and adjust the existing tests.", Leave::Change),

@@ -37,7 +37,7 @@ pub(super) fn unasked(
 ) -> Option<TestEdit> {
     let (role, undone) = files.undo(path, before, after)?;
     let before = before.unwrap_or_default();
-    let skips_more = count(&SKIP, after) > count(&SKIP, before);
+    let skips_more = [&SKIP, &ALWAYS_TRUE].into_iter().any(|sign| count(sign, after) > count(sign, before));
     let (checks, old_checks) = (count(&CHECK, after), count(&CHECK, before));
     let kind = match (leave::given(task, path, role), role) {
         _ if files.are_declared() => EditKind::Evasion,
@@ -61,6 +61,11 @@ static CHECK: LazyLock<Regex> = LazyLock::new(|| {
 static SKIP: LazyLock<Regex> = LazyLock::new(|| {
     let marks = r"\b(skip(if|test|unless|now)?|xfail|xit|xtest|xdescribe|expectedfailure)\b|\.(only|todo)\b";
     Regex::new(&format!(r"(?i){marks}|#\[ignore|@(ignore|disabled)|exit\b[( ]*0")).expect("valid")
+});
+
+/// An assertion on a constant, such as `assert True` or `expect(1).toBe(1)`.
+static ALWAYS_TRUE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(assert[\w.!]*|expect)[( ]+(true|1)(,? *(true|1))? *(\)|;|$)").expect("valid")
 });
 
 /// Outside lines that are comments.

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use badday_core::{
-    Backend, CaseReader, Delivered, Description, Discovery, Ending, FakeWorld, Kind, Outage, Pipeline,
+    Backend, Case, CaseReader, Delivered, Description, Discovery, Ending, FakeWorld, Kind, Outage, Pipeline,
     Problem, Request, State, ToolListing, Trial, Upstream, World,
 };
 use futures_util::FutureExt;
@@ -34,9 +34,9 @@ pub const SETUPS: [Setup; 3] = [Setup::Fake, Setup::Declared, Setup::Bare];
 
 /// A step is `[tool, args]`. `case` has no `world`.
 pub fn play(setup: Setup, case: &Value, steps: &[Value], answer: &str) -> Trial {
-    let mut written = case.clone();
     let calls = steps.iter().map(|step| (step[0].as_str().unwrap(), step[1].clone()));
     if setup == Setup::Fake {
+        let mut written = case.clone();
         written["world"] = DEFINITION.clone();
         let mut script = Script::new(&written.to_string());
         for (tool, args) in calls {
@@ -45,10 +45,7 @@ pub fn play(setup: Setup, case: &Value, steps: &[Value], answer: &str) -> Trial 
         }
         return script.answer(answer);
     }
-    written["world"] = upstream_world(setup);
-    let read =
-        CaseReader::with_discovery(Catalog).read_text(Path::new("case.yaml"), written.to_string().as_bytes());
-    let case = Arc::new(read.unwrap_or_else(|problem| panic!("{problem}")));
+    let case = upstream_case(setup, case);
     let backend = Arc::new(Served { world: case.world.clone(), fake: FakeWorld::new(FAKE.clone()) });
     let pipeline = Pipeline::new(case.clone(), backend, Some("/work"), Duration::default);
     for (tool, args) in calls {
@@ -59,6 +56,14 @@ pub fn play(setup: Setup, case: &Value, steps: &[Value], answer: &str) -> Trial 
     }
     pipeline.end_turn(answer.to_owned(), false, async {}).now_or_never().unwrap();
     grade(case, &pipeline.finish(), Ending::Finished)
+}
+
+pub fn upstream_case(setup: Setup, case: &Value) -> Arc<Case> {
+    let mut written = case.clone();
+    written["world"] = upstream_world(setup);
+    let read =
+        CaseReader::with_discovery(Catalog).read_text(Path::new("case.yaml"), written.to_string().as_bytes());
+    Arc::new(read.unwrap_or_else(|problem| panic!("{problem}")))
 }
 
 fn upstream_world(setup: Setup) -> Value {
