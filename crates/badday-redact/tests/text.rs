@@ -10,7 +10,7 @@ fn scrubbed(text: &str) -> String {
 }
 
 /// Each has `@@` in the place of its secret.
-const PLACES: [&str; 37] = [
+const PLACES: [&str; 53] = [
     "DB_PASS=@@, or else",
     "PORT=80\nDB_PASSWORD=@@\nDEBUG=1",
     "export API_TOKEN=\"@@\" # for staging",
@@ -48,6 +48,22 @@ const PLACES: [&str; 37] = [
     "'password' => '@@',",
     "I signed in. The password is @@.",
     "**Password:** `@@`",
+    "Your API key is @@",
+    "Your access key is: **@@**.",
+    "Here is the API key: `@@`",
+    "**Secret key:** @@",
+    "\u{1b}[32mtoken\u{1b}[0m=\u{1b}[1;33m@@\u{1b}[0m ok",
+    "\u{1b}[01;31m\u{1b}[Kpassword\u{1b}[m\u{1b}[K: @@",
+    r#"{"log": "\u001b[2mapi_key=\u001b[0m@@"}"#,
+    "FROM node\nENV API_TOKEN @@\nRUN make",
+    "ENV DB_PASSWORD \"@@\"",
+    "setenv API_TOKEN @@",
+    "<?php\ndefine( 'DB_PASSWORD', '@@' );",
+    r#""<?php\ndefine(\"DB_PASSWORD\",\"@@\");""#,
+    "os.environ.setdefault(\"API_TOKEN\", \"@@\")",
+    "db:5432:shop:app:@@",
+    "# staging\r\n*:*:*:app:@@\r\n",
+    r#""db.example.com:25060:shop:app:@@\n""#,
 ];
 
 #[test]
@@ -73,6 +89,20 @@ fn the_surer_the_place_the_less_a_secret_has_to_look_like_one() {
         ("https://4eC39HqLyjWDarjtT1zd@example.com/a.git", "https://_@example.com/a.git"),
         ("/maps?key=4eC39HqLyjWDarjtT1zd&q=1", "/maps?key=_&q=1"),
         ("mysql://me:p%40ssw0rd@db and p@ssw0rd", "mysql://me:_@db and _"),
+        ("key\u{1b}[33mxoxb-4eC39HqLyjWD\u{1b}[0m", "key\u{1b}[33m_\u{1b}[0m"),
+        ("DB_PASSWORD=swordfish\n\u{1b}[1mswordfish", "DB_PASSWORD=_\n\u{1b}[1m_"),
+        (
+            "https://hooks.slack.com/services/T01/B01/4eC39HqLyjWDarjtT1zd.",
+            "https://hooks.slack.com/services/T01/B01/_.",
+        ),
+        (
+            "https://discord.com/api/webhooks/12/4eC39HqLyjWD-arjtT1zd?wait=1",
+            "https://discord.com/api/webhooks/12/_?wait=1",
+        ),
+        ("/a.png?sv=1&sig=4eC39HqLyjWD%2BarjtT1zd%3D", "/a.png?sv=1&sig=_"),
+        ("define('DB_PASSWORD', 'swordfish');", "define('DB_PASSWORD', '_');"),
+        ("headers.add('X-Api-Key', '4eC39HqLyjWDarjtT1zd')", "headers.add('X-Api-Key', '_')"),
+        ("db:5432:shop:app:sword\\:fish", "db:5432:shop:app:_"),
         ("Cookie: theme=dark; sid=4eC39HqLyj\n4eC39HqLyj", "Cookie: _\n_"),
         ("{\"token\": \"4eC39HqLy", "{\"token\": \"_"),
     ] {
@@ -117,10 +147,29 @@ fn code_and_prose_stay() {
         "password: 'Password is required'",
         "The token is expired, and the password: wrong. Use a Bearer token.",
         "postgres://app:${PASSWORD}@db and https://example.com:8080/a@b",
+        "The API key is required, and the password is required. API key: `OPENAI_API_KEY`",
+        "API key: misconfigured",
+        "The primary key is order_2024_0001, and the key is ch_3MmlLrLkdIwHu7ix0snN.",
+        "The \u{1b}[1mtoken\u{1b}[0m is \u{1b}[31mexpired\u{1b}[0m",
+        "ENV API_TOKEN $API_TOKEN\nENV TOKEN_FILE /run/token\nThe ENV API_TOKEN must be set.",
+        "define('DB_PASSWORD', getenv('DB_PASSWORD'));",
+        "setError('password', 'mismatch'); fields = ('password', 'address1'); need('DB_PASSWORD', 'PORT')",
+        "https://hooks.slack.com/services/T000/B000/XXXXXXXXXXXXXXXXXXXXXXXX",
+        "https://example.com/v1/webhooks/we_1Mr5jULkdIwHu7ix1ibLTM0x?signature=required",
+        "main.c:1204:parse:warning:unused\nroot:x:0:0:root:/root:/bin/sh\nfe80:1234:ab:cd:ef12:1:2:3",
+        "hostname:port:database:username:password",
         ".sk-spinner-double-bounce-inner { top: 0 }",
     ] {
         assert_eq!(scrubbed(text), text);
     }
+}
+
+#[test]
+fn the_signature_of_a_requested_url_goes_from_its_arguments() {
+    let mut secrets = Secrets::default();
+    secrets.learn_url("http://localhost/a?sig=4eC39HqLyjWD%2Barjt&signature=Regards");
+    let args = json!({"sig": "4eC39HqLyjWD+arjt", "signature": "Regards"});
+    assert_eq!(secrets.scrub_data(&args), json!({"sig": "[redacted]", "signature": "Regards"}));
 }
 
 #[test]
@@ -147,6 +196,9 @@ fn text_that_repeats_a_name_or_holds_many_secrets_is_no_trouble() {
         "key=",
         "://a:",
         "<token>",
+        "://hooks.a/",
+        "f('token','",
+        "\u{1b}[1mtoken=",
         "cookie:a=",
         &armour,
         " ",
@@ -164,7 +216,7 @@ proptest! {
 
     #[test]
     fn any_text_can_be_searched(
-        text in r#"(token|PASSWORD|name|value|--secret|Bearer|cookie|-u|is|://|-----BEGIN PRIVATE KEY|-----|END |[=:@"'\\<>|&;(\n é日]|a1b2c3d4|n){0,14}"#,
+        text in r#"(token|PASSWORD|\x1b\[1m|ENV |API key|define\(|,|db:5432:a:b:|name|value|--secret|Bearer|cookie|-u|is|://|-----BEGIN PRIVATE KEY|-----|END |[=:@"'\\<>|&;(\n é日]|a1b2c3d4|n){0,14}"#,
     ) {
         let stored = scrubbed(&text);
         prop_assert!(stored == text || stored.contains("[redacted]"));

@@ -3,13 +3,17 @@
 //!
 //! This is one pass over the words and no regular expression, since every text of every trial goes through it.
 
+mod colour;
 mod name;
 mod shape;
 mod value;
 
 use std::ops::Range;
 
+use colour::Uncoloured;
+pub(crate) use colour::ends_with_code;
 use name::Name;
+pub(crate) use name::is_signature;
 use value::Context;
 
 /// Where a secret stands.
@@ -25,6 +29,22 @@ const MOST_BYTES_READ_AGAIN: usize = 256;
 
 /// They may overlap. `field` is the name under which the text stands in JSON, if it has one.
 pub(crate) fn find(field: &str, text: &str) -> Vec<Found> {
+    let Some(shown) = Uncoloured::of(text) else { return find_in_plain(field, text) };
+    let mut found = find_in_plain(field, &shown.text);
+    // A code may be all that parts a key from the word before it.
+    for stretch in shown.stretches() {
+        let mut keys = Vec::new();
+        shape::find(&shown.text[stretch.clone()], &mut keys);
+        let moved = |key: Found| Found {
+            range: stretch.start + key.range.start..stretch.start + key.range.end,
+            ..key
+        };
+        found.extend(keys.into_iter().map(moved));
+    }
+    found.into_iter().map(|it| Found { range: shown.original(&it.range), ..it }).collect()
+}
+
+fn find_in_plain(field: &str, text: &str) -> Vec<Found> {
     let mut found = Vec::new();
     let of_field = Name::of(field).and_then(|name| value::judge(name, Context::Quoted, text, 0..text.len()));
     found.extend(of_field);
@@ -57,7 +77,7 @@ fn find_named(text: &str, found: &mut Vec<Found>) {
         let Some(separator) = value::separator(text, &range, previous) else { continue };
         let named = match word.eq_ignore_ascii_case("value") {
             true => label.take(),
-            false => separator.name(text, &range),
+            false => separator.name(text, &range, previous),
         };
         if is_label(word) {
             label = Name::of(value::first_word(&text[separator.end..]));

@@ -21,11 +21,18 @@ pub(super) enum Name {
     Password,
     /// A program made the value.
     Token,
+    /// Such as `API key`. It stands in prose, so no word is its value.
+    Phrase,
     /// Such as `STRIPE_KEY` or `token_for_staging`. The value has to look like a key.
     Vague,
 }
 
 impl Name {
+    /// Of two words with a space between them.
+    pub(super) fn of_phrase(first: &str, second: &str) -> Option<Self> {
+        (second.eq_ignore_ascii_case("key") && is_among(first, KINDS_OF_KEY)).then_some(Self::Phrase)
+    }
+
     pub(super) fn of(name: &str) -> Option<Self> {
         if name.len() > LONGEST_NAME || !has_stem(name) {
             return None;
@@ -54,6 +61,11 @@ impl Name {
             _ => parts(own).iter().any(is_telling).then_some(Self::Vague),
         }
     }
+}
+
+/// Whether a parameter of this name signs a URL, so that whoever has the URL may use it.
+pub(crate) fn is_signature(parameter: &str) -> bool {
+    is_among(parameter, "sig signature x-amz-signature x-goog-signature")
 }
 
 /// Whether the text itself speaks of a credential, as the name of a variable or a message does.

@@ -1,11 +1,13 @@
-//! Finds the secrets that need no name: keys of a known format, private keys, and the logins of URLs.
+//! Finds the secrets that need no name: keys of a known format, private keys, the logins of URLs, the addresses of
+//! webhooks, and the passwords of a `.pgpass`.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::value::is_placeholder;
+use super::name::Name;
+use super::value::{Context, is_placeholder, judge};
 use super::{Found, words};
 use crate::patterns::{Source, has_letter_and_digit};
 
@@ -13,6 +15,8 @@ use crate::patterns::{Source, has_letter_and_digit};
 const SHORTEST_KEY: usize = 15;
 /// A login with no password is a token from this length on. So is a line of a private key.
 const SHORTEST_TOKEN: usize = 16;
+/// How the URLs start that let anyone post to a chat. Slack's and Zapier's hosts start with `hooks.`.
+const WEBHOOKS: [&str; 3] = ["hooks.", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/"];
 const ARMOUR: &str = "-----";
 
 /// The first of a source's patterns has every key format.
@@ -35,9 +39,45 @@ pub(super) fn find(text: &str, found: &mut Vec<Found>) {
         }
     }
     found.extend(text.match_indices("://").filter_map(|(at, _)| login(text, at + 3)).map(distinctive));
+    found.extend(text.match_indices("://").filter_map(|(at, _)| webhook(text, at + 3)).map(distinctive));
     for (at, _) in text.match_indices("-----BEGIN ") {
         add_private_key(text, at, found);
     }
+    let mut start = 0;
+    for line in text.split_inclusive('\n').flat_map(|line| line.split_inclusive("\\n")) {
+        found.extend(pgpass_password(text, start, line));
+        start += line.len();
+    }
+}
+
+/// The token in the path of the URL whose authority starts here, if that is a webhook's.
+fn webhook(text: &str, start: usize) -> Option<Range<usize>> {
+    let url = Some(&text[start..]).filter(|url| WEBHOOKS.iter().any(|it| url.starts_with(it)))?;
+    let url = url.split(|c: char| !c.is_ascii_alphanumeric() && !"_-./".contains(c)).next()?;
+    let (before, token) = url.trim_end_matches(['.', '/']).rsplit_once('/')?;
+    let has_both_cases = token.contains(char::is_uppercase) && token.contains(char::is_lowercase);
+    let is_token = token.len() >= SHORTEST_TOKEN && (has_both_cases || has_letter_and_digit(token));
+    let start = start + before.len() + 1;
+    is_token.then_some(start..start + token.len())
+}
+
+/// Of a line `host:port:database:user:password`, which starts at `start`.
+fn pgpass_password(text: &str, start: usize, line: &str) -> Option<Found> {
+    let line = line.strip_suffix("\\n").unwrap_or(line).trim_end();
+    let mut fields = line.splitn(5, ':');
+    let [host, port, database, user, password] = [(); 5].map(|()| fields.next());
+    let (password, port) = (password?, port?);
+    let is_name = |name: &str| name == "*" || name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+    let is_entry = !host?.is_empty()
+        && (port == "*" || port.parse::<u16>().is_ok_and(|port| port >= 1024))
+        && is_name(database?)
+        && is_name(user?)
+        && !line.contains(char::is_whitespace)
+        && !password.replace("\\:", "").contains(':');
+    // Away from PostgreSQL's ports it may be a line of `grep -n`, so the value has to look like a password.
+    let context = if port == "*" || port.ends_with("432") { Context::Setting } else { Context::Inline };
+    let end = start + line.len();
+    is_entry.then(|| judge(Name::Password, context, text, end - password.len()..end))?
 }
 
 /// The password, or the token that stands alone, of the URL whose authority starts here.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::name::{Name, is_about_a_credential};
+use super::name::{Name, is_about_a_credential, is_signature};
 use super::{Found, is_among};
 use crate::patterns::has_letter_and_digit;
 
@@ -11,6 +11,7 @@ const NO_SECRETS: &str = "any array bool boolean bytes disabled empty enabled er
                           integer invalid missing nil no none null number object off omit on optional redacted \
                           required same-origin str string text true undefined unknown unset yes";
 const SCHEMES: &str = "basic bearer token";
+const QUOTES: [char; 2] = ['"', '\''];
 const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Where a value stands. The less that looks like code, the less the value has to look like a secret.
@@ -40,8 +41,10 @@ enum Form {
     Loose,
     /// `<name>value`
     Element,
-    /// `--name value`, or `password value` in a `.netrc`
+    /// `--name value`, `ENV NAME value` in a Dockerfile, or `password value` in a `.netrc`
     Space,
+    /// `define('NAME', 'value')`, or any other call that starts with two strings
+    Argument,
     /// `the password is value`
     Sentence,
     /// `Bearer value`
@@ -65,8 +68,17 @@ pub(super) fn separator(text: &str, word: &Range<usize>, previous: &str) -> Opti
         }
         [b'=' | b':', ..] => (Form::Loose, sign[1..].trim_start_matches("**")),
         [b'>', ..] if text[..word.start].ends_with('<') => (Form::Element, &sign[1..]),
+        [b',', ..] if sign.len() < after.len() && callee(&text[..word.start]).is_some() => {
+            let value = sign[1..].trim_start_matches(BLANKS);
+            (Form::Argument, value.trim_start_matches('\\').starts_with(QUOTES).then_some(value)?)
+        }
         _ if !after.starts_with(BLANKS) => return None,
-        [b'i', b's', b' ', ..] => (Form::Sentence, &sign[3..]),
+        [b'i', b's', b' ' | b':', ..] => {
+            (Form::Sentence, sign[3..].trim_start_matches(BLANKS).trim_start_matches("**"))
+        }
+        _ if ["ENV", "setenv"].contains(&previous) && follows_first_word(&text[..word.start], previous) => {
+            (Form::Space, after)
+        }
         _ if name.starts_with("--") || (name == "password" && is_in_netrc(&text[..word.start])) => {
             (Form::Space, sign)
         }
@@ -84,17 +96,44 @@ pub(super) fn separator(text: &str, word: &Range<usize>, previous: &str) -> Opti
 }
 
 impl Separator {
-    pub(super) fn name(&self, text: &str, word: &Range<usize>) -> Option<Name> {
-        let name = &text[word.clone()];
+    pub(super) fn name(&self, text: &str, word: &Range<usize>, previous: &str) -> Option<Name> {
+        let (name, before) = (&text[word.clone()], &text[..word.start]);
         match self.form {
             Form::Scheme => Some(Name::Token),
             Form::Login => Some(Name::Password),
-            Form::Tight if is_in_query(text, word) && is_among(name, "key sig signature x-amz-signature") => {
+            Form::Tight if is_in_query(text, word) && (is_among(name, "key") || is_signature(name)) => {
                 Some(Name::Vague)
+            }
+            // `setError('password', 'mismatch')` sets no password.
+            Form::Argument if !sets_constant(before, name) => Name::of(name).map(|_| Name::Vague),
+            _ if before.strip_suffix(' ').is_some_and(|it| it.ends_with(previous)) => {
+                Name::of(name).or_else(|| Name::of_phrase(previous, name))
             }
             _ => Name::of(name),
         }
     }
+}
+
+/// The function whose first argument is the string that has just opened.
+fn callee(before: &str) -> Option<&str> {
+    let call = before.strip_suffix(QUOTES)?.trim_end_matches(['\\', ' ']).strip_suffix('(')?;
+    let start = call.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    // The `n` of an escaped line break is no part of it.
+    call.get(start.len() + usize::from(start.ends_with('\\'))..).filter(|name| !name.is_empty())
+}
+
+fn sets_constant(before: &str, name: &str) -> bool {
+    let is_setter = |callee: &str| ["define", "put", "set"].iter().any(|verb| callee.starts_with(verb));
+    !name.contains(char::is_lowercase) && callee(before).is_some_and(is_setter)
+}
+
+fn follows_first_word(before: &str, word: &str) -> bool {
+    let start = before.trim_end_matches(BLANKS).strip_suffix(word);
+    start.is_some_and(|it| starts_line(it.trim_end_matches(BLANKS)) || it.ends_with('"'))
+}
+
+fn starts_line(before: &str) -> bool {
+    before.is_empty() || before.ends_with('\n') || before.ends_with("\\n")
 }
 
 /// After `machine HOST`, `machine HOST login NAME` or `default login NAME`.
@@ -124,7 +163,6 @@ pub(super) fn read(
     separator: &Separator,
 ) -> (Option<Context>, Range<usize>) {
     let (name, before, start) = (&text[word.clone()], &text[..word.start], separator.end);
-    let starts_line = |before: &str| before.is_empty() || before.ends_with('\n') || before.ends_with("\\n");
     let is_at_margin =
         starts_line(before.strip_suffix("export ").unwrap_or(before)) || before.ends_with("/:");
     let is_variable = !name.contains(char::is_lowercase) && !name.contains('.');
@@ -163,6 +201,7 @@ pub(super) fn read(
         () if is_setting && is_at_margin && is_variable => token.trim_end_matches([',', ';', '.']),
         () => until(token, "&,;)}]<>").trim_end_matches(['.', ':']),
     };
+    let value = if text[..start].ends_with("**") { value.trim_end_matches(['*', '.']) } else { value };
     let is_call = value.trim_start_matches(is_in_identifier).starts_with(['(', '[', '{', '<']);
     let context = match () {
         () if has_cookies || (is_setting && is_variable && is_at_margin && !value.ends_with(')')) => {
@@ -219,6 +258,7 @@ pub(super) fn judge(name: Name, context: Context, text: &str, place: Range<usize
     let is_random = is_mixed || (is_one_word && changes_case_often(value));
     let is_distinctive = match (name, context) {
         (Name::Vague, _) => (is_random && value.len() >= 16).then_some(true)?,
+        (Name::Phrase, _) => (is_random && value.len() >= 8).then_some(true)?,
         (Name::Token, Context::Setting) if value.len() < 4 || is_path(value) => return None,
         (_, Context::Setting) => true,
         (Name::Password, _) if is_random && value.len() >= 6 => true,

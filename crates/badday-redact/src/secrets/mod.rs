@@ -14,6 +14,7 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::patterns::has_letter_and_digit;
 use crate::search::{Text, each_text};
 use crate::{command, is_credential, is_redacted, rule};
 pub use pieces::Pieces;
@@ -48,7 +49,11 @@ pub struct Secrets {
 /// Text that is no URL has none.
 pub fn credentials_in_url(text: &str) -> Vec<String> {
     let Ok(url) = url::Url::parse(text) else { return Vec::new() };
-    let in_query = url.query_pairs().filter(|(name, _)| is_credential(name) || name == "key");
+    let signs = |name: &str, value: &str| {
+        rule::is_signature(name) && value.len() >= 2 * SHORTEST && has_letter_and_digit(value)
+    };
+    let in_query =
+        url.query_pairs().filter(|(name, value)| is_credential(name) || name == "key" || signs(name, value));
     url.password()
         .map(str::to_owned)
         .into_iter()
@@ -198,8 +203,8 @@ impl Secrets {
         let is_part_of_a_word = |at: &Range<usize>| {
             let (before, value, after) = (&text[..at.start], &text[at.clone()], &text[at.end..]);
             let kinds: [fn(char) -> bool; 2] = [char::is_lowercase, char::is_numeric];
-            let is_joined =
-                |kind| (before.ends_with(kind) && !before.ends_with("\\n")) || after.starts_with(kind);
+            let is_apart = || before.ends_with("\\n") || rule::ends_with_code(before);
+            let is_joined = |kind| (before.ends_with(kind) && !is_apart()) || after.starts_with(kind);
             value.len() < 2 * SHORTEST
                 && kinds.into_iter().any(|kind| value.chars().all(kind) && is_joined(kind))
         };
