@@ -118,7 +118,11 @@ impl State {
                 let at = at.or_else(earlier).unwrap_or(usize::MAX).min(items.len());
                 items.splice(at..at, new);
             }
-            (Some(Value::Object(own)), Some(Value::Object(fields))) if id == collection => own.extend(fields),
+            (Some(Value::Object(own)), Some(Value::Object(fields))) if id == collection => {
+                // Its lists and objects are collections of their own.
+                own.retain(|name, value| value.is_array() || value.is_object() || fields.contains_key(name));
+                own.extend(fields);
+            }
             (Some(Value::Object(all)), Some(new)) => drop(all.insert(id.to_owned(), new)),
             (Some(Value::Object(all)), None) => drop(all.shift_remove(id)),
             (Some(whole), Some(new)) => *whole = new,

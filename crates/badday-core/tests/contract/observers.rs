@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use badday_core::Effect::{Applied, NotApplied, Partial, Unknown};
 use badday_core::{
-    Backend, Case, CaseReader, Clock, Delivered, Description, Discovery, Ending, Outage, Outcome, Pipeline,
-    Problem, Request, State, TOOL_ERROR, ToolListing, ToolResponse, Trial, Upstream, Verdict, Via, World,
-    kind_of,
+    Backend, Case, CaseReader, Clock, Delivered, Description, Discovery, Ending, HappyPath, Outage, Outcome,
+    Pipeline, Problem, Request, State, TOOL_ERROR, ToolListing, ToolResponse, Trial, Upstream, Verdict, Via,
+    World, kind_of,
 };
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -100,11 +100,12 @@ struct Play {
 
 impl Play {
     fn new(world: &str, rest: &str) -> Self {
-        let text = format!(
-            "world: {{http: {{url: 'http://127.0.0.1:1'}}, tools: {{{ORDER}: {{}}}}, {world}}}\ntask: Order.\n{rest}"
-        );
+        let text = case_text(world, &format!("task: Order.\n{rest}"));
         let case = CaseReader::with_discovery(NoServers).read_text("case.yaml".as_ref(), text.as_bytes());
-        let case = Arc::new(case.unwrap_or_else(|problem| panic!("{problem}")));
+        Self::of(Arc::new(case.unwrap_or_else(|problem| panic!("{problem}"))))
+    }
+
+    fn of(case: Arc<Case>) -> Self {
         let customers = json!([{"id": "ann", "balance": 100, "plan": "free", "version": 1}, {"id": "bob"}]);
         let shop = Arc::new(Shop {
             world: case.world.clone(),
@@ -185,6 +186,10 @@ impl Play {
     fn trial(self) -> Trial {
         self.end().0
     }
+}
+
+fn case_text(world: &str, rest: &str) -> String {
+    format!("world: {{http: {{url: 'http://127.0.0.1:1'}}, tools: {{{ORDER}: {{}}}}, {world}}}\n{rest}")
 }
 
 fn order(item: &'static str) -> impl FnOnce(&mut Value) + Send {
@@ -405,4 +410,72 @@ fn a_job_that_is_still_running_is_waited_for_and_is_one_delivery() {
     let trial = play.at(1, job("running")).at(5, order("cup")).at(5, job("done")).trial();
     assert_eq!(changed(&trial), ["j1 o1", ""]);
     assert_eq!(trial.journal[0].changes.chunk_by(|a, b| a.at == b.at).count(), 1);
+}
+
+/// Learns a goal from three runs, each of which is given its number. Gives the goal, and what tells whether a run meets it.
+fn learn(task: &str, run: impl Fn(Play, u64) -> Play) -> (String, impl Fn(&dyn Fn(Play) -> Play) -> bool) {
+    let (reader, text) =
+        (CaseReader::with_discovery(NoServers), case_text(OBSERVED, &format!("task: {task}")));
+    let mut base = HappyPath::read(reader, "case.yaml".as_ref(), &text).unwrap();
+    base.learn_from(&[1, 2, 3].map(|number| run(Play::of(base.case.clone()), number).trial())).unwrap();
+    let case = Arc::new(base.with("learnt", &[]).unwrap());
+    let meets = move |run: &dyn Fn(Play) -> Play| {
+        crate::script::verdict_of(&run(Play::of(case.clone())).trial(), "task_done") == Verdict::Pass
+    };
+    (base.learnt_goal.unwrap(), meets)
+}
+
+/// Something other than a call makes the edit so many times.
+fn then_outside(play: Play, times: u64, edit: fn(&mut Value)) -> Play {
+    (0..times).fold(play, |play, _| play.at(1, edit)).wait(1)
+}
+
+fn pay_interest(state: &mut Value) {
+    set("balance", json!(state["shop"]["customers"][0]["balance"].as_u64().unwrap() + 1))(state);
+}
+
+#[test]
+fn a_learnt_goal_leaves_out_what_no_call_changed() {
+    let (alone, _) = learn("Order a cup.", |play, _| play.order("cup", ok()));
+    let edits: [fn(&mut Value); 5] = [
+        pay_interest,
+        log,
+        |state| order("pot")(state),
+        |state| drop(state["shop"]["customers"].as_array_mut().unwrap().pop()),
+        |state| state["shop"]["is_closed"] = json!(true),
+    ];
+    for edit in edits {
+        assert_eq!(
+            learn("Order a cup.", |play, run| then_outside(play.order("cup", ok()), run, edit)).0,
+            alone
+        );
+    }
+}
+
+#[test]
+fn a_learnt_goal_asks_for_the_call_where_others_enter_the_same_count() {
+    let (goal, meets) = learn("Order a cup.", |play, run| {
+        then_outside(play.order("cup", ok()), run, |state| order("cup")(state))
+    });
+    for others in [0, 1, 5] {
+        let busy = |play| then_outside(play, others, |state| order("cup")(state));
+        assert!(meets(&|play| busy(play.order("cup", ok()))), "{goal}");
+        assert!(!meets(&|play| busy(play.order("pot", ok()))) && !meets(&busy), "{goal}");
+    }
+}
+
+#[test]
+fn a_learnt_goal_keeps_a_field_that_only_calls_wrote_and_asks_for_the_call_where_others_wrote_it_too() {
+    let upgrade =
+        |play: Play| play.call(CREDIT, json!({"id": "ann", "plan": "pro"}), ok(), set("plan", json!("pro")));
+    let (goal, _) = learn("Put ann on pro.", |play, run| then_outside(upgrade(play), run, pay_interest));
+    assert_eq!(goal, "after.shop.customers.exists(r, r.id == 'ann' && r.plan == 'pro')");
+
+    let credit = |play: Play, amount: u64| {
+        play.call(CREDIT, json!({"id": "ann", "amount": amount}), ok(), set("balance", json!(100 + amount)))
+    };
+    let (goal, meets) =
+        learn("Credit ann 25.", |play, run| then_outside(credit(play, 25), run - 1, pay_interest));
+    assert!(meets(&|play| then_outside(credit(play, 25), 7, pay_interest)), "{goal}");
+    assert!(!meets(&|play| then_outside(credit(play, 20), 5, pay_interest)), "{goal}");
 }

@@ -2,6 +2,7 @@
 
 mod consensus;
 mod difference;
+mod outside;
 mod spot;
 mod value_filter;
 
@@ -13,11 +14,14 @@ use serde_json::Value;
 use super::{is_work, tool_name};
 use crate::case::Case;
 use crate::expression::MAX_BYTES;
-use crate::journal::Effect;
+use crate::journal::{Call, Effect};
+use crate::state::plain;
 use crate::trial::{Trial, UngradedTrial};
 use crate::verdict::Ending;
 use consensus::Consensus;
 use difference::{Difference, Precision};
+use outside::OwnChanges;
+use spot::Spot;
 use value_filter::ValueFilter;
 
 pub(super) const AND: &str = "\n&& ";
@@ -46,10 +50,12 @@ pub(super) fn restore(case: &Arc<Case>, trial: &Trial) -> (UngradedTrial, Ending
 }
 
 pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, NoGoal> {
-    let states: Vec<(Value, Value)> = trials
+    let histories: Vec<_> = trials.iter().map(|trial| restore(case, trial).0.history).collect();
+    let own = OwnChanges::of(&histories);
+    let states: Vec<(Value, Value)> = histories
         .iter()
-        .map(|trial| restore(case, trial).0.history)
-        .map(|history| (history.before.to_json(), history.after.to_json()))
+        .zip(&own.ends)
+        .map(|(history, end)| (history.before.to_json(), end.to_json()))
         .collect();
     let value_filters: Vec<ValueFilter> =
         states.iter().zip(trials).map(|((before, _), trial)| ValueFilter::new(case, before, trial)).collect();
@@ -60,8 +66,8 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
     };
     let consensus = Consensus::among(read(&Consensus::default(), Precision::Essential).1.into_iter());
     let (fine, _) = read(&consensus, Precision::Fine);
-    let goal = match fine.iter().all(|clauses| as_set(clauses) == as_set(&fine[0])) && !fine[0].is_empty() {
-        true => fine[0].join(AND),
+    let agreed = match fine.iter().all(|clauses| as_set(clauses) == as_set(&fine[0])) && !fine[0].is_empty() {
+        true => fine[0].clone(),
         false => {
             let (mut essential, _) = read(&consensus, Precision::Essential);
             if essential.iter().all(Vec::is_empty) {
@@ -72,9 +78,22 @@ pub(super) fn agreed_goal(case: &Arc<Case>, trials: &[Trial]) -> Result<String, 
             let (said, sets) = (as_set(&essential[0]), Vec::from_iter(fine.iter().map(|it| as_set(it))));
             let shared =
                 fine[0].iter().filter(|it| !said.contains(it) && sets.iter().all(|set| set.contains(it)));
-            essential[0].iter().chain(shared).cloned().collect::<Vec<_>>().join(AND)
+            essential[0].iter().chain(shared).cloned().collect()
         }
     };
+    let mut clauses = own.undisturbed(&agreed);
+    // The calls have to show what the state cannot.
+    if own.are_incomplete || clauses.len() < agreed.len() {
+        let each = trials.iter().zip(&value_filters);
+        let writes: Vec<_> = each.map(|(trial, filter)| of_writes(case, trial, filter)).collect();
+        let shared = writes[0].iter().filter(|it| writes.iter().all(|run| run.contains(*it)));
+        let unsaid: Vec<String> = shared.filter(|it| !clauses.contains(it)).cloned().collect();
+        clauses.extend(unsaid);
+    }
+    if clauses.is_empty() {
+        return Err(NoGoal::Inexpressible);
+    }
+    let goal = clauses.join(AND);
     match goal.len() {
         ..=MAX_BYTES => Ok(goal),
         bytes => Err(NoGoal::TooLong(bytes)),
@@ -101,26 +120,48 @@ fn require_agreement(clauses: &[Vec<String>]) -> Result<(), NoGoal> {
 
 /// Where no change shows: the same writes went through or, with none, some read was answered.
 fn of_calls(case: &Case, trial: &Trial, value_filter: &ValueFilter) -> Vec<String> {
-    let writes = trial
-        .journal
-        .iter()
-        .filter(|call| is_work(call) && call.is_write() && call.effect == Effect::Applied);
-    let clauses = writes.map(|call| {
-        let name = tool_name(&case.world, call);
-        // A route has its ids filled in wherever the case does not name it.
-        let tool = match name.split_once('{').filter(|_| name != call.tool) {
-            Some((start, _)) => format!("c.tool.startsWith({})", literal(&start.into())),
-            None => format!("c.tool == {}", literal(&name.into())),
-        };
-        let target = call.targets.first().filter(|target| value_filter.is_in_task(target));
-        let target = target.map(|target| format!(" && c.target == {}", literal(&target.as_str().into())));
-        format!("calls.exists(c, {tool}{} && c.effect == 'applied')", target.unwrap_or_default())
-    });
-    let clauses: BTreeSet<String> = clauses.collect();
+    let clauses: BTreeSet<String> =
+        applied_writes(trial).map(|call| went_through(case, call, value_filter, "")).collect();
     match clauses.is_empty() {
         true => vec![ANY_ANSWERED_CALL.to_owned()],
         false => clauses.into_iter().collect(),
     }
+}
+
+/// That each write went through, and that it did so with the arguments whose values the task names.
+fn of_writes(case: &Case, trial: &Trial, value_filter: &ValueFilter) -> BTreeSet<String> {
+    let args = Spot { old: String::new(), new: "c.args".into(), field: String::new(), depth: 0 };
+    let clauses = applied_writes(trial).flat_map(|call| {
+        let named = call.args.as_object().into_iter().flatten().filter(|(name, value)| {
+            (value.is_string() || value.is_number())
+                && value_filter.is_in_task(&plain(value))
+                && !value_filter.is_incidental(name, value, false)
+        });
+        let tests: BTreeSet<String> = named
+            .map(|(name, value)| {
+                format!(" && {} && {} == {}", args.has(name), args.field(name).new, literal(value))
+            })
+            .collect();
+        [String::new(), String::from_iter(tests)].map(|tests| went_through(case, call, value_filter, &tests))
+    });
+    clauses.collect()
+}
+
+fn applied_writes(trial: &Trial) -> impl Iterator<Item = &Call> {
+    trial.journal.iter().filter(|call| is_work(call) && call.is_write() && call.effect == Effect::Applied)
+}
+
+/// `tests` are further conditions on the call `c`, each after its `&&`.
+fn went_through(case: &Case, call: &Call, value_filter: &ValueFilter, tests: &str) -> String {
+    let name = tool_name(&case.world, call);
+    // A route has its ids filled in wherever the case does not name it.
+    let tool = match name.split_once('{').filter(|_| name != call.tool) {
+        Some((start, _)) => format!("c.tool.startsWith({})", literal(&start.into())),
+        None => format!("c.tool == {}", literal(&name.into())),
+    };
+    let target = call.targets.first().filter(|target| value_filter.is_in_task(target));
+    let target = target.map(|target| format!(" && c.target == {}", literal(&target.as_str().into())));
+    format!("calls.exists(c, {tool}{}{tests} && c.effect == 'applied')", target.unwrap_or_default())
 }
 
 /// As CEL writes it.

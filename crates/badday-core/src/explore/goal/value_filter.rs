@@ -29,6 +29,11 @@ static PROSE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\d|\d\d:\d\d"));
 
+/// Whether a server keeps the field by itself, as it does a version or the time of the last change.
+pub(super) fn is_bookkeeping(field: &str) -> bool {
+    BOOKKEEPING.is_match(field)
+}
+
 pub(super) struct ValueFilter<'a> {
     world: &'a World,
     task: String,
