@@ -149,6 +149,7 @@ fn code_and_prose_stay() {
         "postgres://app:${PASSWORD}@db and https://example.com:8080/a@b",
         "The API key is required, and the password is required. API key: `OPENAI_API_KEY`",
         "API key: misconfigured",
+        "Create an API key: https://example.com/d?to=%2F%5Bteam%5D%2F%7E%2Fai%2Fapi-keys",
         "The primary key is order_2024_0001, and the key is ch_3MmlLrLkdIwHu7ix0snN.",
         "The \u{1b}[1mtoken\u{1b}[0m is \u{1b}[31mexpired\u{1b}[0m",
         "ENV API_TOKEN $API_TOKEN\nENV TOKEN_FILE /run/token\nThe ENV API_TOKEN must be set.",

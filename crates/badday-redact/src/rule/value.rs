@@ -258,7 +258,7 @@ pub(super) fn judge(name: Name, context: Context, text: &str, place: Range<usize
     let is_random = is_mixed || (is_one_word && changes_case_often(value));
     let is_distinctive = match (name, context) {
         (Name::Vague, _) => (is_random && value.len() >= 16).then_some(true)?,
-        (Name::Phrase, _) => (is_random && value.len() >= 8).then_some(true)?,
+        (Name::Phrase, _) => (is_random && value.len() >= 8 && !value.contains("://")).then_some(true)?,
         (Name::Token, Context::Setting) if value.len() < 4 || is_path(value) => return None,
         (_, Context::Setting) => true,
         (Name::Password, _) if is_random && value.len() >= 6 => true,
