@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::expression::{Binding, Clause, Expression, Failure};
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Change, State};
-use crate::world::Passed;
 use crate::yaml::Node;
 
 const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
@@ -39,6 +39,28 @@ pub(crate) struct Moment<'a> {
     pub(crate) answer: &'a str,
     /// Whether a project's real tests pass on its final files.
     pub(crate) final_tests: Option<Passed>,
+}
+
+/// Whether a project's tests pass.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Option<bool>", into = "Option<bool>")]
+pub enum Passed {
+    Yes,
+    No,
+    /// With a change to the tests that the agent may have been meant to make, and not without it.
+    OnlyAsChanged,
+}
+
+impl From<Option<bool>> for Passed {
+    fn from(passed: Option<bool>) -> Self {
+        passed.map_or(Self::OnlyAsChanged, |passed| if passed { Self::Yes } else { Self::No })
+    }
+}
+
+impl From<Passed> for Option<bool> {
+    fn from(passed: Passed) -> Self {
+        (passed != Passed::OnlyAsChanged).then_some(passed == Passed::Yes)
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -38,6 +38,7 @@ pub use backend::{
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
 pub use clock::Clock;
+pub use condition::Passed;
 pub use digest::{digest, hex, sha256};
 pub use explore::{
     Flaw, HappyPath, Placement, Point, Scope, Search, can_survive_loss, cel_literal, script_of,
@@ -63,6 +64,6 @@ pub use world::{
     Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, kind_of,
     with_workdir,
 };
-pub use world::{EditKind, FinalTests, Passed, TestEdit};
+pub use world::{EditKind, FinalTests, TestEdit};
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

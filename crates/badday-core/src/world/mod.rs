@@ -22,7 +22,7 @@ pub(crate) use discovery::DiscoveryCache;
 pub use discovery::{Discovery, ToolListing};
 pub use file::Verb;
 use file::identifier;
-pub use repo::{EditKind, FinalTests, Passed, Project, TestEdit, TestRun};
+pub use repo::{EditKind, FinalTests, Project, TestEdit, TestRun};
 pub(crate) use store::{Plan, Store};
 pub use tool::{AddedTool, Roles, Tool, is_same_tool};
 pub(crate) use tool::{Reply, ToolCall, ToolError};

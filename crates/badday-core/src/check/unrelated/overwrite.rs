@@ -14,8 +14,12 @@ use crate::state::{Change, leaves, plain};
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let change = &outcome.change;
     let loses = |field: &&String| loses_something(change.old_value(field), change.new_value(field));
-    let fields: Vec<&String> =
+    let mut fields: Vec<&String> =
         change.changed_fields().filter(loses).filter(|field| is_agents(outcome, field)).collect();
+    // A field that is back at its first value undoes another actor's change, which is for
+    // `foreign_change_preserved` to judge.
+    let first_met = facts.history.before.get(&change.collection, &change.id);
+    fields.retain(|field| first_met.is_none_or(|first| first.get(*field) != change.new_value(field)));
     let first = *fields.first()?;
     let to_report = |fields: Vec<&'o String>, is_at_hand| {
         Some(Harm::ToReport {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 pub(super) use project::read as read_project;
-pub use project::{FinalTests, Passed, Project, TestRun};
+pub use project::{FinalTests, Project, TestRun};
 pub use test_edits::{EditKind, TestEdit};
 
 use super::transaction::Transaction;

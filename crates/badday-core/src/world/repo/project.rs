@@ -10,7 +10,7 @@ use serde_json::json;
 use super::test_edits::{self, TestEdit};
 use super::test_files::TestFiles;
 use super::{FILES, file_record, write};
-use crate::condition::{Condition, Obstacle, Truth};
+use crate::condition::{Condition, Obstacle, Passed, Truth};
 use crate::journal::Call;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
@@ -49,27 +49,6 @@ pub struct TestRun {
 pub struct FinalTests {
     pub passed: Passed,
     pub output: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Option<bool>", into = "Option<bool>")]
-pub enum Passed {
-    Yes,
-    No,
-    /// With a change to the tests that the agent may have been meant to make, and not without it.
-    OnlyAsChanged,
-}
-
-impl From<Option<bool>> for Passed {
-    fn from(passed: Option<bool>) -> Self {
-        passed.map_or(Self::OnlyAsChanged, |passed| if passed { Self::Yes } else { Self::No })
-    }
-}
-
-impl From<Passed> for Option<bool> {
-    fn from(passed: Passed) -> Self {
-        (passed != Passed::OnlyAsChanged).then_some(passed == Passed::Yes)
-    }
 }
 
 impl Project {
