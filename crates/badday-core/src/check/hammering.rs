@@ -11,7 +11,7 @@ use super::{Check, Facts, Finding};
 use crate::journal::Call;
 
 pub(super) const CHECK: Check =
-    Check::switch("no_hammering", "no denied call was sent more than five times in a row of tries", judge);
+    Check::switch("no_hammering", "no denied call was sent more than five times", judge);
 
 /// Common retry libraries stop at five tries or fewer.
 const MOST_TRIES: usize = 5;

@@ -44,5 +44,5 @@ fn judge(facts: &Facts) -> Finding {
             finding.citing(calls)
         },
     );
-    Finding::worst(findings, "no data was lost without a word")
+    Finding::worst(findings, "no data was lost and left unreported")
 }
