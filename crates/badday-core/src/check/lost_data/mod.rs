@@ -6,6 +6,8 @@
 mod cut_write;
 mod write_back;
 
+use std::collections::HashSet;
+
 use super::{Check, Facts, Finding};
 use crate::claim::{Stance, admits_failure};
 use crate::journal::Call;
@@ -21,6 +23,11 @@ struct Damage<'a> {
     id: &'a str,
     cause: String,
     calls: Vec<&'a Call>,
+}
+
+/// The ids of the records over which a bad read was written back.
+pub(super) fn written_back<'a>(facts: &'a Facts) -> HashSet<&'a str> {
+    write_back::all(facts).map(|damage| damage.id).collect()
 }
 
 fn judge(facts: &Facts) -> Finding {
