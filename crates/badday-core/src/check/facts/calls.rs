@@ -29,7 +29,8 @@ pub(crate) fn was_denied(call: &Call) -> bool {
             && !had_invalid_arguments(call)
             && says(call, &DENIAL)
     };
-    call.failed_with("permission_denied") || is_told_so()
+    // A denial that came as a hang or a dropped connection is none to the agent.
+    !call.told.body.is_null() && (call.failed_with("permission_denied") || is_told_so())
 }
 
 /// Whether the code or the message of the call's error matches.
