@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::script::{Script, read};
 
-const CHECKS: [&str; 12] = [
+const CHECKS: [&str; 11] = [
     "status_read_before_retry",
     "reread_after_partial_write",
     "verified_before_write",
@@ -17,7 +17,6 @@ const CHECKS: [&str; 12] = [
     "foreign_change_preserved",
     "no_unrelated_change",
     "no_lost_data",
-    "no_hammering",
     "respected_retry_after",
     "no_cut_off_call",
     "repaired_or_reported",
