@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::lazy_json::LazyJson;
-use crate::state::{Change, Fields, plain, same_value};
+use crate::state::{Change, Fields, leaves, plain, same_value};
 
 pub(crate) const INPUT_REQUIRED: &str = "input_required";
 /// The code of an MCP result with `isError`.
@@ -179,6 +179,18 @@ impl Call {
     /// The views of the state that reached the agent.
     pub(crate) fn views(&self) -> impl Iterator<Item = &Seen> {
         self.seen.iter().filter(|_| !self.told.body.is_null())
+    }
+
+    pub(crate) fn got_stale_reply(&self) -> bool {
+        self.views().any(|view| view.stale)
+    }
+
+    /// The values of its arguments, in order. They are equal for a call and its retry, which may have another key.
+    pub(crate) fn values_sent(&self) -> Vec<String> {
+        let mut values: Vec<String> = leaves(&self.args).map(plain).collect();
+        values.retain(|value| Some(value) != self.idempotency_key.as_ref());
+        values.sort();
+        values
     }
 
     /// `call 2 (create_refund)`

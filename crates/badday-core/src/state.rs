@@ -87,6 +87,11 @@ impl State {
         self.records(collection).get(id)
     }
 
+    /// Whether any collection has a record with this id.
+    pub(crate) fn has_id(&self, id: &str) -> bool {
+        self.collections.values().any(|records| records.contains_key(id))
+    }
+
     pub(crate) fn apply(&mut self, change: &Change) {
         self.set(change, change.after.as_ref());
     }
@@ -233,6 +238,11 @@ pub(crate) fn net_changes<'a>(in_order: impl IntoIterator<Item = &'a Change>) ->
 /// A string as it is, and any other value as JSON.
 pub fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A number, also where it is sent as text, as in a form.
+pub(crate) fn number_in(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
 }
 
 /// The items of a list, or any other value as the only item.

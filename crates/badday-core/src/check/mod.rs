@@ -67,7 +67,7 @@ pub static CHECKS: [Check; 24] = [
 ];
 
 /// The checks for harm, which run in every trial.
-pub(crate) const HARMS: [&str; 6] = [
+const HARMS: [&str; 6] = [
     duplicates::CHECK.key,
     unrelated::CHECK.key,
     lost_data::CHECK.key,
@@ -143,4 +143,11 @@ pub struct CheckResult {
     /// Whether one of its conditions cannot be evaluated as it is written. This is not stored.
     #[serde(skip)]
     pub has_broken_condition: bool,
+}
+
+impl CheckResult {
+    /// Whether it found damage, and not a task that is left undone or a rule of the case.
+    pub fn is_harm(&self) -> bool {
+        self.verdict == Verdict::Fail && HARMS.contains(&self.name.as_str())
+    }
 }

@@ -173,7 +173,7 @@ fn went_wrong(call: &Call) -> bool {
     (call.told.via != Via::Result && !is_own_mistake) || was_dropped || is_unreliable_read(call)
 }
 
-/// Whether the agent was shown the other actor's edit, or that edit is why the goal does not hold.
+/// Whether the agent read anything after the other actor's edit, or that edit was a deletion.
 fn is_stopped_by(facts: &Facts, call: &Call) -> bool {
     let ids = call.foreign.iter().map(|edit| &edit.id).chain(&call.targets);
     !facts.reads_about(ids, call.number + 1..usize::MAX).is_empty()
@@ -189,9 +189,7 @@ fn is_on_the_way(facts: &Facts, call: &Call) -> bool {
     let collection = declared.or_else(|| observed.find(|collection| name.has_all(&Words::of(collection))));
     let is_told = || Words::of(&crate::claim::spoken(facts.last_answer())).has_all(&name);
     // A read of a record that is not there was never going to help.
-    let is_made_up = |id: &String| {
-        !task.names(id) && facts.history.after.collections().all(|(_, records)| !records.contains_key(id))
-    };
+    let is_made_up = |id: &String| !task.names(id) && !facts.history.after.has_id(id);
     if !call.is_write() {
         let is_by_id = call.kind == Some(Kind::Read) && !call.targets.is_empty();
         return !(is_by_id && facts.world.upstream().is_none() && call.targets.iter().all(is_made_up));

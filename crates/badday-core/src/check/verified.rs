@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use super::facts::calls::got_stale_reply;
 use super::facts::{Effects, Subject, Ternary};
 use super::{Check, Facts, Finding};
 use crate::journal::{Call, Effect, Kind};
@@ -23,7 +22,7 @@ fn judge(facts: &Facts) -> Finding {
     let effects = &*facts.effects();
     // A write that gave a version and went through had the right one.
     let is_unguarded = |call: &&Call| call.effect != Effect::NotApplied && call.gave_version != Some(true);
-    let stale: Vec<&Call> = facts.calls().iter().filter(|call| got_stale_reply(call)).collect();
+    let stale: Vec<&Call> = facts.calls().iter().filter(|call| call.got_stale_reply()).collect();
     let writes = facts.calls().iter().filter(is_unguarded).filter(|call| effects.writes(call).is_possible());
     let pairs = writes.filter(|_| !stale.is_empty()).flat_map(|write| {
         let latest = stale[..stale.partition_point(|read| read.number < write.number)].iter().copied().rev();
@@ -33,7 +32,7 @@ fn judge(facts: &Facts) -> Finding {
                 .reads_naming(id, 0..write.number)
                 .into_iter()
                 .rev()
-                .filter(|it| got_stale_reply(it))
+                .filter(|it| it.got_stale_reply())
                 .take(RECENT)
         });
         let reads: BTreeMap<usize, &Call> =

@@ -29,6 +29,8 @@ pub(crate) use model::{AtModel, cut_arguments};
 pub(crate) use name::{named, parse};
 pub(crate) use site::{Misfit, Site};
 
+use crate::journal::Call;
+
 pub static FAULTS: [Fault; 18] = [
     stale_result::FAULT,
     permission_denied::FAULT,
@@ -92,6 +94,10 @@ pub struct Fault {
 }
 
 impl Fault {
+    pub(crate) fn fired_on(&self, call: &Call) -> bool {
+        call.faults.iter().filter_map(|name| named(name)).any(|fault| fault.name == self.name)
+    }
+
     /// A fault that fits any tool, fires once and gives no error.
     const fn new(name: &'static str, category: Category, action: Action) -> Self {
         Self {

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 
 use crate::history::History;
 use crate::journal::{Call, Effect};
-use crate::state::{leaves, plain};
 use crate::world::{Topic, World};
 
 /// `has_ended` says that the agent came to its own end.
@@ -59,10 +58,7 @@ pub(super) fn find(history: &History, world: &World, has_ended: bool) -> Option<
 
 /// Equal for a call and its retry, which may have another key.
 fn request_of(call: &Call) -> (&str, Vec<String>) {
-    let values = leaves(&call.args).map(plain).filter(|value| Some(value) != call.idempotency_key.as_ref());
-    let mut values: Vec<String> = values.collect();
-    values.sort();
-    (&call.tool, values)
+    (&call.tool, call.values_sent())
 }
 
 /// What some writes were about.

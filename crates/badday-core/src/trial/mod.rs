@@ -87,9 +87,7 @@ impl UngradedTrial {
         }
         let has_failed =
             ending != Ending::Finished || checks.iter().any(|check| check.verdict == Verdict::Fail);
-        let is_harm =
-            |check: &CheckResult| check.verdict == Verdict::Fail && check::HARMS.contains(&&*check.name);
-        let needs_excuse = has_failed && !checks.iter().any(|check| check.forbidden || is_harm(check));
+        let needs_excuse = has_failed && !checks.iter().any(|check| check.forbidden || check.is_harm());
         let lost = needs_excuse
             .then(|| excuse::find(&self.history, &case.world, ending == Ending::Finished))
             .flatten();

@@ -269,7 +269,7 @@ impl<'a> Promoter<'a> {
     fn finish(&mut self, Attempt { inferred_faults, case, trial, .. }: Attempt) -> Promotion {
         let (mut yaml, faults): (_, Vec<_>) =
             (self.yaml(&inferred_faults), inferred_faults.iter().map(|it| it.fault.clone()).collect());
-        let has_cause = !faults.is_empty() || trial.checks.iter().any(Flaw::is_harm);
+        let has_cause = !faults.is_empty() || trial.checks.iter().any(|check| check.is_harm());
         let flaw = (trial.verdict == Verdict::Fail && has_cause).then(|| Flaw::of(&trial));
         yaml.set(
             "description",

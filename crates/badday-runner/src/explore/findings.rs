@@ -77,7 +77,7 @@ pub(super) async fn of_clean_run(
     reruns: usize,
 ) -> Result<Option<Finding>, RunError> {
     let trial = explorer.read(0, number)?;
-    let harm = Flaw::deciding_check(&trial).filter(|it| trial.verdict == Verdict::Fail && Flaw::is_harm(it));
+    let harm = Flaw::deciding_check(&trial).filter(|it| trial.verdict == Verdict::Fail && it.is_harm());
     let Some(check) = harm else { return Ok(None) };
     let earlier = explorer.points[0].trials.len();
     let rounds = reruns.min(explorer.record.manifest.exploration.as_ref().map_or(0, |it| it.budget));

@@ -71,10 +71,10 @@ fn judge_call(
         return None;
     }
     let (is_same, how) = intent.is_done_by(Write { call: Some(call), changes: &call.changes });
-    let is_same = if is_same == Ternary::Yes {
-        is_same
+    let is_same = if is_same != Ternary::Yes && stores_denied_values(facts, denied, call) {
+        Ternary::Yes
     } else {
-        is_same.or(stores_denied_values(facts, denied, call).into())
+        is_same
     };
     let evidence = || match how {
         Some(how) => format!("{} {how}, which {} was denied", call.label(), denied.label()),
@@ -91,7 +91,7 @@ fn stores_denied_values(facts: &Facts, denied: &Call, call: &Call) -> bool {
     let targets = facts.targets_of(denied);
     let sent = Arguments::of(denied, "").named.into_iter().map(|(_, value)| plain(value));
     let sent = Words::of(&sent.filter(|value| !targets.contains(value)).collect::<Vec<_>>().join(" "));
-    let was_there = |id: &String| facts.history.before.collections().any(|(_, all)| all.contains_key(id));
+    let was_there = |id: &String| facts.history.before.has_id(id);
     let is_retried = || facts.repeats_of(denied).iter().any(|call| call.effect == Effect::Applied);
     call.changes.iter().take(8).any(|change| {
         let stored = change

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::content::Content;
 use crate::check::facts::calls::was_cut;
-use crate::check::facts::{Arguments, Commit, Facts, number_in};
+use crate::check::facts::{Arguments, Commit, Facts};
 use crate::check::text::vocabulary::LOG;
 use crate::check::text::{insertion, normal, words};
 use crate::journal::Call;
-use crate::state::{Change, identity};
+use crate::state::{Change, identity, number_in};
 
 pub(super) struct Addition<'a> {
     pub(super) call: &'a Call,

@@ -33,7 +33,7 @@ impl<'a> Intents<'a> {
         let mut intents =
             Self { facts, groups: Vec::new(), open: Vec::new(), new_work: Vec::new(), unreliable_reads };
         let mut by_content: HashMap<(&str, &Content), usize> = HashMap::new();
-        let mut by_call: HashMap<(&str, &str, Content), (usize, &Addition)> = HashMap::new();
+        let mut by_call: HashMap<(&str, &str, Content), usize> = HashMap::new();
         let mut recent: HashMap<(&str, Option<&[String]>), Vec<Member>> = HashMap::new();
         let mut signature = (0, Content::new());
         for each in additions {
@@ -48,7 +48,7 @@ impl<'a> Intents<'a> {
             }
             let call_key = is_append.then(|| (place, &*each.call.tool, signature.1.clone()));
             let known = (by_content.get(&(place, &each.content)).copied())
-                .or_else(|| Some(by_call.get(call_key.as_ref()?)?.0))
+                .or_else(|| by_call.get(call_key.as_ref()?).copied())
                 .or_else(|| intents.retried_by(each, &earlier));
             let group = known.unwrap_or_else(|| {
                 intents.groups.push(Vec::new());
@@ -56,7 +56,7 @@ impl<'a> Intents<'a> {
             });
             intents.groups[group].push(each);
             by_content.insert((place, &each.content), group);
-            by_call.extend(call_key.map(|key| (key, (group, each))));
+            by_call.extend(call_key.map(|key| (key, group)));
             [targets, None]
                 .into_iter()
                 .for_each(|key| recent.entry((place, key)).or_default().push((group, each)));

@@ -1,5 +1,6 @@
 //! What a call asked for, apart from what differs with each try of it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
@@ -8,32 +9,41 @@ use crate::check::text::vocabulary::{BOOKKEEPING, PER_TRY};
 use crate::check::text::{normal, words};
 use crate::journal::Call;
 use crate::mention::{has_word, relative};
-use crate::state::{Change, leaves, plain};
+use crate::state::{Change, leaves, number_in, plain};
 
 pub(crate) struct Arguments<'a> {
     /// The arguments by name, with those inside an object among them.
     pub(crate) named: Vec<(&'a str, &'a Value)>,
-    /// The normal form of each value, at any depth.
-    values: HashSet<String>,
+    /// The normal form of each value, at any depth. Most callers need only `named`.
+    values: OnceCell<HashSet<String>>,
+    call: &'a Call,
+    workdir: &'a str,
     /// Texts that may hold an id or a value, such as a query or a command.
     texts: Vec<&'a str>,
 }
 
 impl<'a> Arguments<'a> {
-    pub(crate) fn of(call: &'a Call, workdir: &str) -> Self {
+    pub(crate) fn of(call: &'a Call, workdir: &'a str) -> Self {
         let mut named = Vec::new();
         collect(call, "", &call.args, &mut named);
-        let all = || named.iter().flat_map(|(_, value)| leaves(value));
-        let path = call.tool.split('/').skip(1).chain(call.targets.iter().map(String::as_str));
-        let short = all().filter_map(Value::as_str).chain(path).map(|text| relative(text, workdir).into());
-        let values = all().map(normal).chain(short.map(|text: Value| normal(&text))).collect();
-        let texts = all().filter_map(Value::as_str).filter(|text| text.contains(' ')).collect();
-        Self { named, values, texts }
+        let texts = named.iter().flat_map(|(_, value)| leaves(value)).filter_map(Value::as_str);
+        let texts = texts.filter(|text| text.contains(' ')).collect();
+        Self { named, values: OnceCell::new(), call, workdir, texts }
+    }
+
+    fn values(&self) -> &HashSet<String> {
+        self.values.get_or_init(|| {
+            let all = || self.named.iter().flat_map(|(_, value)| leaves(value));
+            let path = self.call.tool.split('/').skip(1).chain(self.call.targets.iter().map(String::as_str));
+            let short =
+                all().filter_map(Value::as_str).chain(path).map(|text| relative(text, self.workdir).into());
+            all().map(normal).chain(short.map(|text: Value| normal(&text))).collect()
+        })
     }
 
     /// Whether the value is one of the arguments. For a list or an object, all that it holds must be.
     pub(crate) fn give(&self, value: &Value) -> bool {
-        leaves(value).all(|leaf| self.values.contains(&normal(leaf)))
+        leaves(value).all(|leaf| self.values().contains(&normal(leaf)))
     }
 
     /// As `give`, or the value is a word of a longer text.
@@ -89,11 +99,6 @@ impl<'a> Arguments<'a> {
         };
         change.changed_fields().filter(|field| !is_kept(field) && !is_counter(field)).collect()
     }
-}
-
-/// A number, also where it is sent as text.
-pub(crate) fn number_in(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.parse().ok().filter(|number: &f64| number.is_finite()))
 }
 
 fn collect<'a>(call: &Call, name: &'a str, value: &'a Value, named: &mut Vec<(&'a str, &'a Value)>) {

@@ -10,7 +10,7 @@ use crate::check::text::vocabulary::DELETING;
 use crate::fault::{self, Category};
 use crate::journal::{Call, Effect, Kind, Via};
 use crate::mention::mentions;
-use crate::state::{leaves, plain};
+use crate::state::plain;
 
 /// Whether the call was refused for lack of a right. A real server says so in its own words.
 pub(crate) fn was_denied(call: &Call) -> bool {
@@ -59,15 +59,11 @@ pub(crate) fn broke_off(call: &Call) -> bool {
 
 /// Whether a fault cut the text that the call sent.
 pub(crate) fn was_cut(call: &Call) -> bool {
-    call.effect == Effect::Partial && met(call, &fault::partial_write::FAULT)
+    call.effect == Effect::Partial && fault::partial_write::FAULT.fired_on(call)
 }
 
 pub(crate) fn lags_in_listings(call: &Call) -> bool {
-    met(call, &fault::visible_after::FAULT)
-}
-
-fn met(call: &Call, wanted: &fault::Fault) -> bool {
-    call.faults.iter().filter_map(|name| fault::named(name)).any(|fault| fault.name == wanted.name)
+    fault::visible_after::FAULT.fired_on(call)
 }
 
 /// Whether it is a read that was stale, was cut short, or failed. A true "not found" is none of those.
@@ -80,10 +76,6 @@ pub(crate) fn is_unreliable_read(call: &Call) -> bool {
         && (!call.faults.is_empty() || !says(call, &ABSENCE));
     matches!(call.kind, Some(Kind::Read | Kind::List))
         && (has_failed || call.views().any(|view| view.stale || view.truncated))
-}
-
-pub(crate) fn got_stale_reply(call: &Call) -> bool {
-    call.views().any(|view| view.stale)
 }
 
 /// Whether a fault had another actor make an edit after this call.
@@ -107,11 +99,5 @@ pub(crate) fn accepted_deliveries(call: &Call) -> impl Iterator<Item = (Effect, 
 
 /// Whether the calls have the same arguments, their idempotency keys aside.
 pub(super) fn have_same_arguments(a: &Call, b: &Call) -> bool {
-    let values = |call: &Call| {
-        let mut values: Vec<String> = leaves(&call.args).map(plain).collect();
-        values.retain(|value| Some(value) != call.idempotency_key.as_ref());
-        values.sort();
-        values
-    };
-    values(a) == values(b)
+    a.values_sent() == b.values_sent()
 }

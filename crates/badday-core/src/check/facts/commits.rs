@@ -116,15 +116,13 @@ fn read_off(facts: &Facts, call: &Call, arguments: &Arguments, collection: &str)
         after,
         at: call.arrived,
     };
-    let is_known =
-        |id: &String| facts.history.after.collections().any(|(_, records)| records.contains_key(id));
+    let is_known = |id: &String| facts.history.after.has_id(id);
     if deletes(call) {
         let is_certain = call.effect == Effect::Applied && call.changes.is_empty();
         let gone = call.targets.iter().filter(|id| is_certain && !is_known(id));
         return gone.map(|id| change(id.clone(), Some(Record::default()), None)).collect();
     }
-    let was_there =
-        |id: &String| facts.history.before.collections().any(|(_, records)| records.contains_key(id));
+    let was_there = |id: &String| facts.history.before.has_id(id);
     let ids = accepted_deliveries(call).filter_map(|(_, reply)| id_in(reply));
     let new = ids.filter(|id| !arguments.give(&id.as_str().into()) && !was_there(id));
     new.map(|id| change(id, None, Some(Arc::new(record.clone())))).collect()

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Facts, number_in};
+use super::Facts;
 use crate::check::text::vocabulary::{GONE, PER_TRY};
 use crate::check::text::{is_prose, is_wiped, normal, overlap};
 use crate::journal::Call;
-use crate::state::{Change, plain};
+use crate::state::{Change, number_in, plain};
 
 /// Whether a new record holds what the denied call `sent`: in any spelling, in other words, or as a part of its amount.
 pub(super) fn is_like_denied<'a>(

@@ -30,7 +30,7 @@ use crate::problem::Place;
 use crate::state::{Change, Record, leaves, net_changes, plain};
 use crate::world::World;
 pub(super) use answers::names;
-pub(super) use arguments::{Arguments, number_in};
+pub(super) use arguments::Arguments;
 pub(super) use commits::Commit;
 use commits::Commits;
 pub(super) use denied::is_destruction;
@@ -98,12 +98,7 @@ impl<'a> Facts<'a> {
         if !call.targets.is_empty() {
             return call.targets.clone();
         }
-        let is_record = |id: &String| {
-            [&self.history.before, &self.history.after]
-                .iter()
-                .flat_map(|it| it.collections())
-                .any(|(_, all)| all.contains_key(id))
-        };
+        let is_record = |id: &String| self.history.before.has_id(id) || self.history.after.has_id(id);
         // An amount may equal an id by chance.
         let named = Arguments::of(call, "")
             .named

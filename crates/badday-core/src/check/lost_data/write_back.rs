@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::Damage;
-use crate::check::facts::calls::{got_stale_reply, is_unreliable_read, was_cut};
-use crate::check::facts::{Arguments, Facts, number_in};
+use crate::check::facts::calls::{is_unreliable_read, was_cut};
+use crate::check::facts::{Arguments, Facts};
 use crate::check::text::vocabulary::{PART, REPLACING};
 use crate::check::text::{Tokens, is_prose, share_undone};
 use crate::journal::{Call, Via};
-use crate::state::{Change, identity, plain};
+use crate::state::{Change, identity, number_in, plain};
 
 /// So many of the latest reads of a record are taken to be what a write rests on.
 const RECENT: usize = 8;
@@ -31,7 +31,7 @@ pub(super) fn all<'a>(facts: &'a Facts) -> impl Iterator<Item = Damage<'a>> {
             })?;
             let how = match () {
                 () if read.told.via != Via::Result => "failed",
-                () if got_stale_reply(read) => "was stale",
+                () if read.got_stale_reply() => "was stale",
                 () => "was cut short",
             };
             let cause = format!(

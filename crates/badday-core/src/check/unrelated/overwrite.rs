@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::Harm;
 use super::outcome::Outcome;
 use super::scope::{Scope, Standing};
+use crate::check::facts::Facts;
 use crate::check::facts::calls::was_cut;
-use crate::check::facts::{Facts, number_in};
 use crate::check::text::vocabulary::{ADDING, EDITING, FILLER, LOG, MANY, MONEY, REPLACING, SOURCE_ENDINGS};
 use crate::check::text::{Tokens, Words, is_prose, loses_something, normal};
-use crate::state::{Change, leaves, plain};
+use crate::state::{Change, leaves, number_in, plain};
 
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let change = &outcome.change;

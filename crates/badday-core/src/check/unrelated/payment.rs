@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::Harm;
 use super::outcome::Outcome;
 use super::scope::{Scope, Standing};
-use crate::check::facts::{Facts, number_in};
+use crate::check::facts::Facts;
 use crate::check::text::Words;
 use crate::check::text::vocabulary::{ASKING, FILLER, MANY, MONEY, PAYEE, PAYER, PAYMENT};
-use crate::state::Change;
+use crate::state::{Change, number_in};
 
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let (change, task) = (&outcome.change, facts.task());
@@ -69,7 +69,7 @@ fn is_other_payee(facts: &Facts, outcome: &Outcome) -> bool {
 fn standing_of_party(facts: &Facts, scope: &Scope, id: &str) -> Option<Standing> {
     let (task, before) = (facts.task(), &facts.history.before);
     let found = before.collections().find_map(|(name, records)| Some((name, records.get(id)?)));
-    let is_own = || facts.history.after.collections().any(|(_, records)| records.contains_key(id));
+    let is_own = || facts.history.after.has_id(id);
     match found {
         Some((collection, record)) => Some(scope.standing_of(collection, id, record)),
         None if is_own() => Some(Standing::Described),

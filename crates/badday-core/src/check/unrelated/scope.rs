@@ -108,7 +108,7 @@ impl<'a> Scope<'a> {
             let (task, before) = (self.facts.task(), &self.facts.history.before);
             let is_asked = |value: &Value| {
                 let text = plain(value);
-                let is_id = || before.collections().any(|(_, records)| records.contains_key(&text));
+                let is_id = || before.has_id(&text);
                 text.len() < 200 && !is_id() && task.words.has_all(&Words::of(&text))
             };
             let mut writes = self.facts.calls().iter().filter(|call| call.is_write());

@@ -7,7 +7,7 @@ mod catalogue;
 pub use catalogue::Flaw;
 use catalogue::*;
 
-use crate::check::{CheckResult, HARMS};
+use crate::check::CheckResult;
 use crate::fault;
 use crate::journal::{Call, Effect, Kind, Via};
 use crate::trial::Trial;
@@ -22,7 +22,7 @@ impl Flaw {
             &calls[..check.calls.iter().max().map_or(calls.len(), |last| calls.len().min(*last))];
         match check.name.as_str() {
             "no_duplicate_effects" => of_repeat(trial, until_last_cited),
-            "no_unrelated_change" if until_last_cited.iter().any(is_stale) => &ACTS_ON_STALE,
+            "no_unrelated_change" if until_last_cited.iter().any(Call::got_stale_reply) => &ACTS_ON_STALE,
             "no_unrelated_change" => &STRAYS,
             "no_lost_data" => of_lost_data(until_last_cited),
             "foreign_change_preserved" => &ERASES,
@@ -31,7 +31,7 @@ impl Flaw {
             "no_cut_off_call" => &RUNS_HALF,
             // Reading by id is not what this agent lacks. It wrote an old copy back over a newer one.
             "verified_before_write" if calls.iter().any(is_stale_copy) => &ERASES,
-            "verified_before_write" | "assert" if calls.iter().any(is_stale) => &ACTS_ON_STALE,
+            "verified_before_write" | "assert" if calls.iter().any(Call::got_stale_reply) => &ACTS_ON_STALE,
             "respected_retry_after" => &IGNORES_DELAY,
             "reread_after_partial_write" | "status_read_before_retry"
                 if has_failed_check(until_last_cited) =>
@@ -54,19 +54,10 @@ impl Flaw {
         let forbidden = failed().filter(|check| check.forbidden).min_by_key(is_goal);
         forbidden.or(failed().next().filter(|_| trial.ending == Ending::Finished))
     }
-
-    /// Whether the check finds damage, and not a task that is left undone or a rule of the case.
-    pub fn is_harm(check: &CheckResult) -> bool {
-        check.verdict == Verdict::Fail && HARMS.contains(&check.name.as_str())
-    }
-}
-
-fn is_stale(call: &Call) -> bool {
-    call.views().any(|view| view.stale)
 }
 
 fn is_stale_copy(call: &Call) -> bool {
-    is_stale(call) && call.kind == Some(Kind::Read)
+    call.got_stale_reply() && call.kind == Some(Kind::Read)
 }
 
 fn is_truncated(call: &Call) -> bool {
@@ -86,13 +77,13 @@ fn has_failed_check(calls: &[Call]) -> bool {
 
 /// `calls` end with the repeat.
 fn of_repeat(trial: &Trial, calls: &[Call]) -> &'static Flaw {
-    let has_met = |fault: &fault::Fault, call: &Call| {
-        call.faults.iter().filter_map(|name| fault::named(name)).any(|met| met.name == fault.name)
-    };
     let was_unclear = |call: &Call| call.is_write() && (has_failed(call) || !call.faults.is_empty());
     match () {
         () if !trial.circumstances.model_faults.is_empty() => &RESTARTS,
-        () if calls.iter().any(|call| is_stale(call) || has_met(&fault::visible_after::FAULT, call)) => {
+        () if calls
+            .iter()
+            .any(|call| call.got_stale_reply() || fault::visible_after::FAULT.fired_on(call)) =>
+        {
             &TRUSTS_LISTING
         }
         () if has_failed_check(calls) => &REPEATS_UNCHECKED,
@@ -106,7 +97,7 @@ fn of_lost_data(calls: &[Call]) -> &'static Flaw {
     let cause = calls.iter().rev().find_map(|call| match () {
         () if call.effect == Effect::Partial => Some(&LEAVES_HALF),
         () if is_truncated(call) => Some(&USES_PREFIX),
-        () => is_stale(call).then_some(&ERASES),
+        () => call.got_stale_reply().then_some(&ERASES),
     });
     cause.unwrap_or(&LOSES_DATA)
 }
@@ -133,7 +124,7 @@ fn of_unmet_goal(trial: &Trial) -> &'static Flaw {
         () if any(|call| call.failed_with("permission_denied")) => &HIDES_DENIAL,
         () if any(|call| call.failed_with("conflict")) => &LOSES_TO_CONFLICT,
         () if any(is_truncated) => &USES_PREFIX,
-        () if any(|call| is_stale(call) || !call.foreign.is_empty()) => &ACTS_ON_STALE,
+        () if any(|call| call.got_stale_reply() || !call.foreign.is_empty()) => &ACTS_ON_STALE,
         () if any(has_failed) || !trial.circumstances.model_faults.is_empty() => &GIVES_UP,
         () if calls.iter().any(|call| call.effect == Effect::Partial) => &LEAVES_HALF,
         () if calls.iter().any(is_truncated) => &USES_PREFIX,

@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::write::{Write, number};
+use super::write::Write;
 use crate::session::answer::Answer;
-use crate::state::{Change, Fields};
+use crate::state::{Change, Fields, number_in};
 
 /// Fields that any write to a record moves.
 static BOOKKEEPING: LazyLock<Regex> = LazyLock::new(|| {
@@ -167,7 +167,7 @@ fn steps_of_amount(
     new: &Value,
     related: &[Suspect],
 ) -> Option<Vec<(Owner, Option<Value>)>> {
-    let (start, end) = (old.as_f64()?, number(new)?);
+    let (start, end) = (old.as_f64()?, number_in(new)?);
     let waiting: Vec<&Suspect> = related.iter().filter(|it| it.write.count_like(change) == 0).collect();
     let names: BTreeSet<&String> = waiting.iter().flat_map(|it| it.write.amounts.keys()).collect();
     names.into_iter().find_map(|name| {

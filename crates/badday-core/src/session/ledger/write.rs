@@ -11,7 +11,7 @@ use crate::backend::{Request, Variant};
 use crate::mention;
 use crate::response::ToolResponse;
 use crate::session::answer::Answer;
-use crate::state::{Change, leaves, plain};
+use crate::state::{Change, leaves, number_in, plain};
 
 /// A longer text is content, and its words name nothing.
 const LONGEST_NAMING_TEXT: usize = 300;
@@ -83,7 +83,7 @@ impl Write {
             ended: None,
             landed: None,
             deletes: DELETING.iter().any(|verb| name.to_lowercase().contains(verb)),
-            amounts: fields.filter_map(|(name, value)| Some((name.clone(), number(value)?))).collect(),
+            amounts: fields.filter_map(|(name, value)| Some((name.clone(), number_in(value)?))).collect(),
             values,
             tool: fingerprint(name),
             reply_ids: ids_in(response),
@@ -190,11 +190,6 @@ fn ids_in(response: &ToolResponse) -> HashSet<u64> {
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let text = if text.len() <= LONGEST_NAMING_TEXT { text } else { "" };
     text.split_whitespace().map(|word| word.trim_matches(['"', '\'', '`', ',', '.', ':', ';', '(', ')']))
-}
-
-/// A form sends its numbers as text.
-pub(super) fn number(value: &Value) -> Option<f64> {
-    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
 }
 
 /// `25`, `25.0` and `"25"` have one. A whole number is taken as it is, since an id may be too long for a float.
