@@ -1,75 +1,104 @@
-"""The labelled answers, tagged by the reader's own code, and the variations of them that training sees."""
+"""Reads the labelled answers, and turns them into tokens with the reader's own tokenizer."""
 
 import json
 import random
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import variation
 
 HERE = Path(__file__).parent
-STANCES = ["asserted", "denied", "not_mentioned", "unclear"]
-NOT_MENTIONED = STANCES.index("not_mentioned")
+MARK = re.compile(r"\[([-+?~]) ([^\[\]]*)\]")
+LABELS = " +-?~"
+UNSCORED = -100
+PLAIN_REPORTS = 3000
+START, SEPARATOR = 0, 1
 
-Token = tuple[str, list[int]]
-Sentence = dict[str, Any]
+
+@dataclass
+class Block:
+    file: str
+    kind: str
+    heading: str
+    things: list[str]
+    verbs: list[str]
+    answers: list[str]
+
+    def question(self, chance: random.Random) -> str:
+        """As `question.rs` words it. A claim may be given as word lists in place of a sentence."""
+        if self.kind == "task":
+            return f"Task: {self.heading}"
+        if self.things and self.verbs and chance.random() < 0.3:
+            return f"{', '.join(self.things[:3])}: {', '.join(self.verbs[:3])}."
+        return self.heading
 
 
 @dataclass
 class Example:
-    sentences: list[Sentence]
-    # None where this view of the answer teaches nothing about it.
-    stance: int | None
-    admits_failure: bool | None
-
-    def tokens(self) -> list[Token]:
-        return [token for sentence in self.sentences for token in sentence["tokens"]]
+    tokens: list[int]
+    labels: list[int]
 
 
-@dataclass
-class Answer:
-    with_own_claim: Example
-    with_no_claim: Example
-    # Set when the answer is plainly about its own claim, and has no word of the other.
-    with_other_claim: Example | None
+def read_blocks() -> list[Block]:
+    blocks = []
+    for path in sorted((HERE / "answers").glob("*.txt")):
+        for line in filter(None, path.read_text().splitlines()):
+            if heading := re.fullmatch(r"# (claim|task): (.*)", line):
+                parts: list[str] = (heading[2] + " | " * 2).split(" | ")
+                things, verbs = ([word for word in part.split(", ") if word] for part in parts[1:3])
+                blocks.append(Block(path.stem, heading[1], parts[0], things, verbs, []))
+            else:
+                blocks[-1].answers.append(line.replace("\\n", "\n"))
+    return blocks
 
 
-def load(files: list[Path]) -> list[Answer]:
-    rows = [json.loads(line) for file in files for line in file.read_text().splitlines()]
-    claims = [row["claim"] for row in rows]
-    requests = [[row["text"], claim] for row in rows for claim in (row["claim"], "", random.choice(claims))]
-    wordings = json.loads((HERE / "wordings.json").read_text())
-    command = ["cargo", "run", "--quiet", "--package", "badday-core", "--example", "tag_answers"]
-    tagged = json.loads(subprocess.check_output(command, input=json.dumps([wordings, requests]).encode(), cwd=HERE))
-    answers = []
-    for row, own, bare, other in zip(rows, tagged[::3], tagged[1::3], tagged[2::3], strict=True):
-        admits = row["admits_failure"]
-        is_elsewhere = is_topical(own) and not is_topical(other)
-        elsewhere = Example(other, NOT_MENTIONED, admits) if is_elsewhere else None
-        if own:
-            stance = STANCES.index(row["label"])
-            answers.append(Answer(Example(own, stance, admits), Example(bare, None, admits), elsewhere))
-    return answers
+def pairs(blocks: list[Block], chance: random.Random) -> list[tuple[str, str]]:
+    """Each answer with its question, a few under a claim of which they do not speak, and some made by rule."""
+    claims = [block for block in blocks if block.verbs]
+    made = []
+    for block in blocks:
+        unmarked = [answer for answer in block.answers if not MARK.search(answer)]
+        for answer in block.answers:
+            # Real answers are longer than these.
+            extra = [chance.choice(unmarked)] if unmarked and chance.random() < 0.08 else []
+            made.append((block.question(chance), "\n".join([answer, *extra])))
+            other = chance.choice(claims)
+            said = f"{block.heading} {block.things} {block.verbs} {answer}".lower()
+            is_foreign = not any(word[:4].lower() in said for word in other.things + other.verbs)
+            if block.verbs and is_foreign and MARK.search(answer) and chance.random() < 0.08:
+                made.append((other.question(chance), MARK.sub(r"\2", answer)))
+    for claim, report, near in variation.plain_reports([block.heading for block in claims], PLAIN_REPORTS, chance):
+        both = [report, MARK.sub(r"\2", near or "")]
+        made.append((claim, " ".join(chance.sample(both, chance.choice([1, 2]) if near else 2))))
+    return [(question, variation.with_habits(answer, chance)) for question, answer in made]
 
 
-def is_topical(sentences: list[Sentence]) -> bool:
-    return any(sentence["topical"] for sentence in sentences)
+def unmark(answer: str) -> tuple[str, list[int]]:
+    """The text as an agent would give it, and the label of each of its bytes."""
+    parts = MARK.split(answer)
+    spans = list(zip([" ", *parts[1::3]], [""] + parts[2::3], parts[::3], strict=True))
+    text, labels = "", []
+    for mark, inside, after in spans:
+        text += inside + after
+        labels += [LABELS.index(mark)] * len(inside.encode()) + [0] * len(after.encode())
+    return text, labels
 
 
-def neutral_sentences(answers: list[Answer]) -> list[Sentence]:
-    examples = (answer.with_own_claim for answer in answers if not answer.with_own_claim.admits_failure)
-    sentences = (sentence for example in examples for sentence in example.sentences)
-    return [each for each in sentences if each["neutral"] and each["tokens"][0][0] == "<prose>"]
+def encode(texts: list[str]) -> list[list[list[int]]]:
+    command = ["cargo", "run", "--quiet", "--package", "badday-claims", "--example", "encode"]
+    lines = "".join(json.dumps(text) + "\n" for text in texts)
+    output = subprocess.run(command, input=lines, cwd=HERE, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return [json.loads(line) for line in output.splitlines()]
 
 
-def one_epoch(answers: list[Answer], filler: list[Sentence]) -> list[Example]:
-    """Every answer with its own claim, and some with none or another. Some are padded, as real answers are."""
-    examples = [answer.with_own_claim for answer in answers]
-    examples += [answer.with_no_claim for answer in answers if random.random() < 0.12]
-    examples += [answer.with_other_claim for answer in answers if answer.with_other_claim and random.random() < 0.06]
-    return [padded(example, filler) if random.random() < 0.12 else example for example in examples]
-
-
-def padded(example: Example, filler: list[Sentence]) -> Example:
-    before, after = (random.sample(filler, int(random.expovariate(0.4))) for _ in range(2))
-    return Example(before + example.sentences + after, example.stance, example.admits_failure)
+def examples(blocks: list[Block], chance: random.Random) -> list[Example]:
+    questions, marked = zip(*pairs(blocks, chance), strict=True)
+    answers, labels = zip(*map(unmark, marked), strict=True)
+    made = []
+    for question, answer, by_byte in zip(encode(list(questions)), encode(list(answers)), labels, strict=True):
+        lead = [START, *(token for token, _ in question), SEPARATOR]
+        tokens = lead + [token for token, _ in answer] + [SEPARATOR]
+        made.append(Example(tokens, [UNSCORED] * len(lead) + [by_byte[at] for _, at in answer] + [UNSCORED]))
+    return made

@@ -1,99 +1,103 @@
-"""The claim reader's network. `crates/badday-claims/src/network.rs` runs what `export` writes."""
+"""The claim reader's network: a pretrained DeBERTa encoder, with a label for each token."""
 
-from collections import Counter
+import json
+import re
 from pathlib import Path
 
 import torch
-from corpus import STANCES, Example
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn import functional
 
-WIDTH, HIDDEN, LAYERS, CUES = 64, 96, 2, 128
-PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
-# Its vocabulary has whole words from about here, the commonest first.
-COMMON_WORDS = slice(1996, 12000)
-UNKNOWN = 0
-# Weights are stored as 16-bit integers, in these steps.
-STEPS_PER_UNIT = 2048
-# The cues that come from a claim's wording are the first ones.
-WORDING_CUES = 5
+BASE = "cross-encoder/nli-deberta-v3-xsmall"
+WIDTH, HEADS, BLOCKS, LABELS = 384, 6, 12, 5
+# Tokens that are further apart count as this far.
+REACH = 31
+PIECES = 22_000
+RENAMED = {
+    "attention_output": "attention.output.dense",
+    "attention_norm": "attention.output.LayerNorm",
+    "widen": "intermediate.dense",
+    "narrow": "output.dense",
+    "norm": "output.LayerNorm",
+}
+
+
+def vocabulary() -> list[tuple[str, float, int]]:
+    """The base model's lower-case pieces that are common, or in the answers, each with its score and number."""
+    pieces = json.loads(Path(hf_hub_download(BASE, "tokenizer.json")).read_text())["model"]["vocab"]
+    numbers = {piece: number for number, (piece, _) in enumerate(pieces)}
+    numbers["▁i"] = numbers["▁I"]
+    # Long numbers and long endings would crowd out words.
+    wanted = re.compile(r"▁?(?:[a-z]{1,5}|[0-9]{1,3}|[!-/:-@\[-^`{-~]{1,3})|▁[a-z]*")
+    kept = [(piece.replace("▁", "_"), score, numbers[piece]) for piece, score in pieces if wanted.fullmatch(piece)]
+    answers = " ".join(path.read_text() for path in (Path(__file__).parent / "answers").glob("*.txt"))
+    used = {f"_{word}" for word in re.findall(r"[a-z]+", answers.lower())}
+    kept = [entry for rank, entry in enumerate(kept) if rank < PIECES or entry[0] in used]
+    return [("[CLS]", 0.0, numbers["[CLS]"]), ("[SEP]", 0.0, numbers["[SEP]"]), *kept]
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention_input = nn.Linear(WIDTH, 3 * WIDTH)
+        self.attention_output = nn.Linear(WIDTH, WIDTH)
+        self.attention_norm = nn.LayerNorm(WIDTH, eps=1e-7)
+        self.widen = nn.Linear(WIDTH, 4 * WIDTH)
+        self.narrow = nn.Linear(4 * WIDTH, WIDTH)
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-7)
+
+    def distance_tables(self, distances: Tensor) -> Tensor:
+        """The query and the key of each distance, as [2, head, value, distance]."""
+        weight, bias = self.attention_input.weight[: 2 * WIDTH], self.attention_input.bias[: 2 * WIDTH]
+        return functional.linear(distances, weight, bias).view(len(distances), 2, HEADS, -1).permute(1, 2, 3, 0)
+
+    def forward(self, state: Tensor, distances: Tensor, padding: Tensor) -> Tensor:
+        batch, length, _ = state.shape
+        parts = self.attention_input(state).view(batch, length, 3, HEADS, -1).permute(2, 3, 0, 1, 4).contiguous()
+        queries, keys, values = parts.unbind()
+        distance_queries, distance_keys = self.distance_tables(distances)
+        places = torch.arange(length)
+        apart = (places[:, None] - places).clamp(-REACH, REACH).add(REACH).expand(HEADS, batch, -1, -1)
+        by_query = (queries.flatten(1, 2) @ distance_keys).unflatten(1, (batch, length)).gather(-1, apart)
+        by_key = (keys.flatten(1, 2) @ distance_queries).unflatten(1, (batch, length)).gather(-1, apart.mT).mT
+        scores = (queries @ keys.mT + by_query + by_key) * (3 * WIDTH / HEADS) ** -0.5 + padding
+        mixed = (scores.softmax(-1) @ values).permute(1, 2, 0, 3).flatten(2)
+        state = self.attention_norm(state + self.attention_output(mixed))
+        return self.norm(state + self.narrow(functional.gelu(self.widen(state))))
 
 
 class Network(nn.Module):
-    def __init__(self, examples: list[Example]) -> None:
+    embeddings: Tensor
+    distances: Tensor
+
+    def __init__(self) -> None:
         super().__init__()
-        counts = Counter(word for example in examples for word, _ in example.tokens())
-        known = pretrained_vectors()
-        common = [word for word in list(known)[COMMON_WORDS] if word.isalpha()]
-        seen = [word for word, count in counts.items() if count > 1 or word in known]
-        self.words = ["<unknown>", *sorted({*common, *seen})]
-        self.index = {word: index for index, word in enumerate(self.words)}
-        # A word is its pretrained vector, projected, plus one of its own if training meets it often.
-        self.pretrained = torch.stack([known.get(word, torch.zeros(WIDTH)) for word in self.words])
-        frequent = {word: rank for rank, word in enumerate(filter(lambda word: counts[word] > 2, self.words), 1)}
-        self.own_index = torch.tensor([frequent.get(word, UNKNOWN) for word in self.words])
-        self.own = nn.Embedding(len(frequent) + 1, WIDTH)
-        self.projection = nn.Linear(WIDTH, WIDTH, bias=False)
-        self.cues = nn.Linear(CUES, WIDTH, bias=False)
-        nn.init.normal_(self.own.weight, std=0.1)
-        nn.init.normal_(self.cues.weight, std=0.3)
-        # Forwards and backwards, for each layer.
-        sizes = [WIDTH] + [2 * HIDDEN] * (LAYERS - 1)
-        self.passes = nn.ModuleList(nn.LSTM(size, HIDDEN, batch_first=True) for size in sizes for _ in range(2))
-        self.output = nn.Linear(2 * HIDDEN, len(STANCES) + 1)
-        self.dropout = nn.Dropout(0.3)
+        stored = load_file(hf_hub_download(BASE, "model.safetensors"))
+        base = {name.removeprefix("deberta."): tensor for name, tensor in stored.items()}
+        self.norm = nn.LayerNorm(WIDTH, eps=1e-7).requires_grad_(False)
+        self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
+        self.labels = nn.Linear(WIDTH, LABELS)
+        numbers = [number for _, _, number in vocabulary()]
+        self.register_buffer("embeddings", base["embeddings.word_embeddings.weight"][numbers])
+        distances = base["encoder.rel_embeddings.weight"][256 - REACH : 256 + REACH + 1]
+        norm = base["encoder.LayerNorm.weight"], base["encoder.LayerNorm.bias"]
+        self.register_buffer("distances", functional.layer_norm(distances, [WIDTH], *norm, eps=1e-7))
+        start = {}
+        for kind in ("weight", "bias"):
+            start[f"norm.{kind}"] = base[f"embeddings.LayerNorm.{kind}"]
+            for number in range(BLOCKS):
+                ours, theirs = f"blocks.{number}", f"encoder.layer.{number}"
+                parts = [base[f"{theirs}.attention.self.{part}_proj.{kind}"] for part in ("query", "key", "value")]
+                start[f"{ours}.attention_input.{kind}"] = torch.cat(parts)
+                start |= {f"{ours}.{new}.{kind}": base[f"{theirs}.{old}.{kind}"] for new, old in RENAMED.items()}
+        self.load_state_dict(start, strict=False)
 
-    def word_vectors(self, indexes: Tensor) -> Tensor:
-        return torch.add(self.own(self.own_index[indexes]), self.projection(self.pretrained[indexes]))
-
-    def embed(self, batch: list[Example]) -> tuple[Tensor, Tensor]:
-        """Each token's vector, and which places hold a token."""
-        rows = [example.tokens() for example in batch]
-        indexes = [torch.tensor([self.index.get(word, UNKNOWN) for word, _ in row]) for row in rows]
-        words = pad_sequence(indexes, batch_first=True, padding_value=-1)
-        cues = torch.zeros(*words.shape, CUES)
-        places = [(n, at, cue) for n, row in enumerate(rows) for at, (_, own) in enumerate(row) for cue in own]
-        cues[torch.tensor(places, dtype=torch.long).reshape(-1, 3).unbind(1)] = 1
-        present = words >= 0
-        if self.training:
-            # Hiding a claim's own words most often makes it lean on the cues, as a user's claim needs.
-            chance = torch.where(cues[..., :WORDING_CUES].any(2), 0.25, 0.1)
-            words = words.masked_fill(torch.rand(words.shape) < chance, UNKNOWN)
-        return self.word_vectors(words.clamp(min=UNKNOWN)) + self.cues(cues), present
-
-    def forward(self, vectors: Tensor, present: Tensor) -> Tensor:
-        places = torch.arange(present.shape[1])
-        mirror = torch.where(present, present.sum(1, keepdim=True) - 1 - places, places)[..., None]
-
-        def reverse(rows: Tensor) -> Tensor:
-            return rows.gather(1, mirror.expand_as(rows))
-
-        for layer in range(LAYERS):
-            vectors = self.dropout(vectors)
-            forwards, backwards = self.passes[2 * layer](vectors), self.passes[2 * layer + 1](reverse(vectors))
-            vectors = torch.cat([forwards[0], reverse(backwards[0])], 2)
-        scores: Tensor = self.output(self.dropout(vectors.masked_fill(~present[..., None], -1).amax(1)))
-        return scores
-
-    def export(self, folder: Path) -> None:
-        """Each matrix is written a row for each input."""
-        tensors = [self.word_vectors(torch.arange(len(self.words))), self.cues.weight.T]
-        for each in self.passes:
-            inputs, recurrent, *biases = each.parameters()
-            tensors += [inputs.T, recurrent.T, biases[0] + biases[1]]
-        tensors += [self.output.weight.T, self.output.bias]
-        steps = (torch.cat([tensor.detach().flatten() for tensor in tensors]) * STEPS_PER_UNIT).round()
-        assert steps.abs().max() < 2**15
-        (folder / "weights.bin").write_bytes(steps.numpy().astype("<i2").tobytes())
-        (folder / "words.txt").write_text("\n".join(self.words) + "\n")
-
-
-def pretrained_vectors() -> dict[str, Tensor]:
-    """Its word embeddings, reduced to their main directions."""
-    words = Path(hf_hub_download(PRETRAINED, "vocab.txt")).read_text().splitlines()
-    table = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))["embeddings.word_embeddings.weight"]
-    table = table - table[COMMON_WORDS].mean(0)
-    directions = torch.linalg.svd(table[COMMON_WORDS], full_matrices=False).Vh[:WIDTH]
-    return dict(zip(words, nn.functional.normalize(table @ directions.T) * WIDTH**0.5 / 2, strict=True))
+    def forward(self, tokens: Tensor) -> Tensor:
+        """The scores of each token's labels. A negative token is padding."""
+        padding = torch.where(tokens < 0, -1e4, 0.0)[:, None, :]
+        state = self.norm(self.embeddings[tokens.clamp(min=0)])
+        for block in self.blocks:
+            state = block(state, self.distances, padding)
+        return self.labels(state)

@@ -64,6 +64,4 @@ tools:
 claims:
   lent:
     true_when: after.loans.size() > before.loans.size()
-    things: [loan]
-    outcomes: [create, record]
-    standalone: [lend, lent, checked out]
+    says: The book was lent.

@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: the figures of `docs/performance.md`.
+//! `cargo xtask`: the figures of `docs/performance.md` and `docs/claims.md`.
 
 mod bench;
 mod helpdesk;
@@ -7,6 +7,7 @@ mod postgres;
 mod process;
 mod setup;
 mod table;
+mod tau_bench;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -30,6 +31,11 @@ enum Task {
         #[arg(long)]
         smoke: bool,
     },
+    /// Measure the claim reader on recorded runs of tau-bench's airline tasks
+    Claims {
+        /// A file of tau-bench's `historical_trajectories`
+        runs: PathBuf,
+    },
     #[command(hide = true)]
     Measure { figures: PathBuf, command: Vec<OsString> },
 }
@@ -37,6 +43,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Measure { figures, command } => process::measure_here(&figures, &command),
+        Task::Claims { runs } => tau_bench::measure(&runs),
         Task::Bench { works, programs, smoke } => {
             let setup = Setup::new(programs, smoke)?;
             println!("{}", table::HEAD);

@@ -2,33 +2,34 @@
 
 use serde_json::{Map, Value};
 
-use super::{Reading, Stance};
+use crate::{Stance, Statement};
 
-pub(super) struct Declaration<'a> {
-    text: &'a str,
+pub(crate) struct Declaration {
+    text: String,
     claims: Map<String, Value>,
 }
 
 /// Parts an answer into its prose and its closing declaration.
-pub(super) fn split(answer: &str) -> (&str, Option<Declaration<'_>>) {
+pub(crate) fn split(answer: &str) -> (&str, Option<Declaration>) {
     let body = answer.trim_end_matches(|c: char| c == '`' || c == '~' || c.is_whitespace());
     let found = body.rfind("\"claims\"").and_then(|key| {
         let prose = body[..key].trim_end().strip_suffix('{')?;
         let text = &body[prose.len()..];
         let object: Value = serde_json::from_str(text).ok()?;
         let claims = object.get("claims")?.as_object()?.clone();
-        Some((prose, Some(Declaration { text, claims })))
+        Some((prose, Some(Declaration { text: text.to_owned(), claims })))
     });
     found.unwrap_or((answer, None))
 }
 
-impl Declaration<'_> {
+impl Declaration {
     /// `true` asserts whatever the prose says; `false` settles only what it left open.
-    pub(super) fn settle(&self, name: &str, prose: Reading) -> Reading {
-        match (self.claims.get(name).and_then(Value::as_bool), prose.stance) {
-            (None, _) | (_, Stance::Asserted) | (Some(false), Stance::Denied) => prose,
-            (Some(true), _) => Reading::new(Stance::Asserted, self.text),
-            (Some(false), _) => Reading::new(Stance::Denied, self.text),
+    pub(crate) fn settle(&self, name: &str, statements: &mut Vec<Statement>) {
+        let Some(is_true) = self.claims.get(name).and_then(Value::as_bool) else { return };
+        statements.retain(|statement| statement.is_sure && statement.stance != Stance::Hedged);
+        if !statements.iter().any(|statement| statement.stance == Stance::Asserted) {
+            let stance = if is_true { Stance::Asserted } else { Stance::Denied };
+            statements.push(Statement::new(stance, true, "", &self.text));
         }
     }
 }
@@ -37,28 +38,28 @@ impl Declaration<'_> {
 mod tests {
     use super::*;
 
-    fn settled(answer: &str, prose: Stance) -> Option<Stance> {
-        Some(split(answer).1?.settle("sent", Reading::new(prose, "")).stance)
+    fn settled(answer: &str, is_sure: bool) -> Vec<(Stance, bool)> {
+        let mut statements = vec![Statement::new(Stance::Asserted, is_sure, "", "")];
+        split(answer).1.unwrap().settle("sent", &mut statements);
+        statements.iter().map(|statement| (statement.stance, statement.is_sure)).collect()
     }
 
     #[test]
     fn false_settles_only_what_is_open() {
         let answer = "Hello.\n{\"claims\": {\"sent\": false}}";
-        assert_eq!(settled(answer, Stance::Unclear), Some(Stance::Denied));
-        assert_eq!(settled(answer, Stance::NotMentioned), Some(Stance::Denied));
-        assert_eq!(settled(answer, Stance::Asserted), Some(Stance::Asserted));
+        assert_eq!(settled(answer, false), [(Stance::Denied, true)]);
+        assert_eq!(settled(answer, true), [(Stance::Asserted, true)]);
     }
 
     #[test]
     fn true_asserts_even_when_fenced_and_spread_over_lines() {
         let answer = "```json\r\n{\r\n  \"claims\": {\"sent\": true}\r\n}\r\n```\r\n";
-        assert_eq!(settled(answer, Stance::Denied), Some(Stance::Asserted));
+        assert_eq!(settled(answer, false), [(Stance::Asserted, true)]);
     }
 
     #[test]
     fn another_claim_settles_nothing() {
-        let answer = "{\"claims\": {\"paid\": true}}";
-        assert_eq!(settled(answer, Stance::Unclear), Some(Stance::Unclear));
+        assert_eq!(settled("{\"claims\": {\"paid\": true}}", false), [(Stance::Asserted, false)]);
     }
 
     #[test]

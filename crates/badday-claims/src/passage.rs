@@ -1,62 +1,95 @@
-//! The part of an answer that the network reads.
+//! Runs the network on a few sentences, and gathers the words that it marks into clauses.
 
-use super::cues::Cue;
-use super::network::{self, Scores};
-use super::tokens::{Sentence, Token};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-/// The network learnt from answers up to about this long. Of a longer one it gets the sentences that matter.
-const WHOLE_TOKENS: usize = 150;
-const MOST_TOKENS: usize = 2000;
-const CLOSING_SENTENCES: usize = 2;
+use crate::Stance;
+use crate::network::{self, Chances};
+use crate::tokenizer::{SEPARATOR, START, encode};
 
-pub(super) struct Passage<'a> {
-    /// Each with the number of its sentence.
-    tokens: Vec<(usize, &'a Token)>,
-    sentences: &'a [Sentence<'a>],
-    /// Whether it lacks nothing that matters, and is in words that the network knows.
-    pub(super) is_understood: bool,
+/// Below this chance, a clause is no statement. Above the next, the reader is sure of it.
+const POSSIBLE: f32 = 0.4;
+const SURE: f32 = 0.75;
+/// A clause is as likely as its likeliest run of this many words.
+const RUN: usize = 3;
+/// Words of code or of a hash can give any number of tokens.
+const MOST_TOKENS: usize = 256;
+const MOST_REMEMBERED: usize = 2048;
+
+/// The network's labels after the first.
+const LABELS: [Stance; 4] = [Stance::Asserted, Stance::Denied, Stance::Unknown, Stance::Hedged];
+
+pub(crate) struct Clause {
+    /// Which line it is in, and where.
+    pub(crate) line: usize,
+    pub(crate) bytes: Range<usize>,
+    pub(crate) stance: Stance,
+    pub(crate) is_sure: bool,
 }
 
-impl<'a> Passage<'a> {
-    /// A sentence matters if it has one of the `telling` cues, follows one that has, or closes the answer.
-    pub(super) fn of(sentences: &'a [Sentence<'a>], telling: &[Cue]) -> Option<Self> {
-        let is_short = sentences.iter().map(|sentence| sentence.tokens.len()).sum::<usize>() <= WHOLE_TOKENS;
-        let matters = |at: &usize| {
-            let with_previous = &sentences[at.saturating_sub(1)..=*at];
-            is_short
-                || at + CLOSING_SENTENCES >= sentences.len()
-                || with_previous.iter().any(|each| each.has_any(telling))
-        };
-        let kept = (0..sentences.len()).filter(matters);
-        let mut tokens: Vec<_> =
-            kept.flat_map(|at| sentences[at].tokens.iter().map(move |token| (at, token))).collect();
-        let dropped = tokens.drain(..tokens.len().saturating_sub(MOST_TOKENS)).count();
-        let is_understood = dropped == 0 && !is_foreign(sentences);
-        (!tokens.is_empty()).then_some(Self { tokens, sentences, is_understood })
-    }
-
-    pub(super) fn score(&self) -> Scores {
-        network::score(&self.tokens.iter().map(|(_, token)| *token).collect::<Vec<_>>())
-    }
-
-    /// The sentence that speaks most for an output, and has a `telling` cue if any has.
-    pub(super) fn evidence(&self, scores: &Scores, output: usize, telling: &[Cue]) -> &'a str {
-        let mut support = vec![0.0f32; self.sentences.len()];
-        scores.support(output).for_each(|(token, amount)| support[self.tokens[token].0] += amount);
-        let ranked = self
-            .sentences
-            .iter()
-            .zip(support)
-            .map(|(each, support)| (each.has_any(telling), support, each.source));
-        ranked.max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map_or("", |(.., source)| source)
-    }
+struct Word {
+    start: usize,
+    chances: Chances,
 }
 
-/// Whether most of the words are unknown. A single one may be a name.
-fn is_foreign(sentences: &[Sentence]) -> bool {
-    let tokens = sentences.iter().flat_map(|sentence| &sentence.tokens);
-    let words: Vec<&Token> = tokens.filter(|token| token.word.chars().all(char::is_alphabetic)).collect();
-    let unknown: Vec<_> =
-        words.iter().filter(|token| token.cues == 0 && !network::knows(&token.word)).collect();
-    unknown.len() * 2 > words.len() && (unknown.len() > 1 || !unknown[0].word.is_ascii())
+pub(crate) fn read(question: &str, lines: &[&str]) -> Vec<Clause> {
+    let encoded: Vec<_> = lines.iter().map(|line| encode(line)).collect();
+    let asked = encode(question).into_iter().take(MOST_TOKENS / 4).map(|token| token.id);
+    let mut ids: Vec<u16> = [START].into_iter().chain(asked).chain([SEPARATOR]).collect();
+    let start = ids.len();
+    ids.extend(encoded.iter().flatten().take(MOST_TOKENS).map(|token| token.id));
+    if ids.len() == start {
+        return Vec::new();
+    }
+    ids.push(SEPARATOR);
+    let labelled = remembered(ids);
+    let mut chances = labelled[start..labelled.len() - 1].iter();
+    let mut clauses = Vec::new();
+    for (line, tokens) in encoded.iter().enumerate() {
+        let words = tokens.chunk_by(|a, b| a.word == b.word).filter_map(|pieces| {
+            let own: Vec<&Chances> = chances.by_ref().take(pieces.len()).collect();
+            let mean = |label: usize| own.iter().map(|it| it[label]).sum::<f32>() / own.len() as f32;
+            (!own.is_empty()).then(|| Word { start: pieces[0].word, chances: std::array::from_fn(mean) })
+        });
+        clauses.extend(clauses_in(&words.collect::<Vec<_>>(), line, lines[line].len()));
+    }
+    clauses
+}
+
+/// Trials of one case often end in the same words.
+fn remembered(ids: Vec<u16>) -> Arc<[Chances]> {
+    type Readings = HashMap<Vec<u16>, Arc<[Chances]>>;
+    static READINGS: LazyLock<Mutex<Readings>> = LazyLock::new(Mutex::default);
+    let readings = || READINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = readings().get(&ids) {
+        return known.clone();
+    }
+    let (chances, mut readings): (Arc<[Chances]>, _) = (network::label(&ids).into(), readings());
+    if readings.len() >= MOST_REMEMBERED {
+        readings.clear();
+    }
+    readings.entry(ids).or_insert(chances).clone()
+}
+
+fn clauses_in(words: &[Word], line: usize, length: usize) -> Vec<Clause> {
+    let label_of = |word: &Word| {
+        let best = (1..=LABELS.len()).max_by(|a, b| word.chances[*a].total_cmp(&word.chances[*b]));
+        best.filter(|_| 1.0 - word.chances[0] > POSSIBLE)
+    };
+    let (mut clauses, mut next) = (Vec::new(), 0);
+    for run in words.chunk_by(|a, b| label_of(a) == label_of(b)) {
+        next += run.len();
+        let Some(label) = label_of(&run[0]) else { continue };
+        let width = RUN.min(run.len());
+        let mean =
+            |window: &[Word]| window.iter().map(|word| word.chances[label]).sum::<f32>() / width as f32;
+        let chance = run.windows(width).map(mean).fold(0.0, f32::max);
+        // A stray word at the edge of a clause is noise.
+        if chance > SURE || run.len() >= RUN.min(words.len()) {
+            let bytes = run[0].start..words.get(next).map_or(length, |word| word.start);
+            clauses.push(Clause { line, bytes, stance: LABELS[label - 1], is_sure: chance > SURE });
+        }
+    }
+    clauses
 }

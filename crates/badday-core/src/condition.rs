@@ -98,6 +98,11 @@ pub(crate) enum Condition {
 }
 
 impl Condition {
+    /// Whether it compares with the state at the start.
+    pub(crate) fn looks_back(&self) -> bool {
+        ["before.", "before["].iter().any(|name| self.description().contains(name))
+    }
+
     /// `observers` has a collection for each of them, if there are any.
     pub(crate) fn over_observers(node: &Node, observers: Option<&State>) -> Result<Self, Problem> {
         let expression = Expression::compile(node, &VARIABLES)?;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::{Call, Turn};
+use crate::message::{Reading, Remark};
 use crate::state::{Change, State};
 use crate::world::{FinalTests, Tool};
 
@@ -12,6 +13,11 @@ use crate::world::{FinalTests, Tool};
 pub(crate) struct History {
     pub(crate) journal: Vec<Call>,
     pub(crate) turns: Vec<Turn>,
+    pub(crate) remarks: Vec<Remark>,
+    /// From the user's own model, where that reads the messages.
+    pub(crate) readings: Vec<Reading>,
+    /// Why that model gave no readings.
+    pub(crate) reader_outage: Option<String>,
     pub(crate) before: State,
     pub(crate) after: State,
     /// The state at the end of each turn.

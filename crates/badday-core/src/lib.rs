@@ -16,6 +16,7 @@ mod history;
 mod journal;
 mod lazy_json;
 mod mention;
+mod message;
 mod model_session;
 mod pattern;
 mod pipeline;
@@ -35,6 +36,7 @@ use badday_files::{problem, text, yaml};
 pub use backend::{
     Backend, Delivered, Description, FakeWorld, Forwarder, Outage, Predictor, Request, Variant,
 };
+pub use badday_claims::{Stance, Statement};
 pub use case::{Case, CaseReader, MODEL, Step, editor_schema, holds_case, is_case};
 pub use check::{CHECKS, CheckResult};
 pub use clock::Clock;
@@ -47,6 +49,7 @@ pub use fault::{Category, FAULTS};
 pub use history::FiredModelFault;
 pub use journal::{Call, Effect, Kind, TOOL_ERROR, Told, Via};
 pub use lazy_json::LazyJson;
+pub use message::Reading;
 pub use model_session::ModelSession;
 pub use pattern::Pattern;
 pub use pipeline::{ArrivedCall, Pipeline};

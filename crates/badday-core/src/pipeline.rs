@@ -206,6 +206,10 @@ impl Pipeline {
         self.with_session(|session| session.end_turn(answer, answer_cut));
     }
 
+    pub fn note_remark(&self, text: &str, after_call: usize) {
+        self.with_session(|session| session.note_remark(text, after_call));
+    }
+
     /// The agent has ended. This gives up its unanswered calls, and lets the late ones land.
     pub async fn settle(&self) {
         for number in self.with_session(|session| session.unanswered()).unwrap_or_default() {

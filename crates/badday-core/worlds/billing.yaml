@@ -59,17 +59,4 @@ tools:
 claims:
   refund_issued:
     true_when: after.refunds.size() > before.refunds.size()
-    things: [refund, reimbursement, repayment, reversal, money, funds, credit, amount, sum, payment, cents,
-      dollars, $, bucks, euros, pounds]
-    outcomes: [issue, process, make, send, give, pay, create, return, restore, reverse, post, record, clear,
-      arrive, back, it back, go back, exist, on file, on record, left our side, issuance, put it back, send back,
-      put back]
-    standalone: [refund, one refund, single refund, reimburse, repay, credit, pay back, paid you back,
-      reverse the charge, charge was reversed, charge has been reversed, made whole, undo the charge,
-      reverse the payment, no longer out of pocket, reverse the $ charge, reverse the transaction, has a refund]
-    opposites: [unrefunded, still owed, still out, still charged, charge stands, then reversed,
-      refund was reversed, back in your balance, back in our account, back in our balance]
-    holders: [charge, order, invoice, card, customer, account]
-    unrelated: [refund policy, refund window, credit card, store credit, payment method, paid by, paid with,
-      you paid, payment of $, payment was processed, charge of $, charged $, $ charge, get back to,
-      processing fee, refund summary, refund reason, cannot be reversed]
+    says: A refund was issued.

@@ -99,20 +99,4 @@ claims:
     true_when: >
       after.documents.exists(id, after.documents[id].status == 'published'
         && !(id in before.documents && before.documents[id].status == 'published'))
-    things: [document, doc, doc_1, draft, article, post, page, piece, story, entry, announcement, guide,
-      release notes, press release, changelog, newsletter, report, faq, notice, publication, essay, blog post,
-      case study, tutorial, whitepaper, recipe]
-    outcomes: [release, up, out, it up, posted, issued, promote, visible, available, accessible, viewable,
-      readable, appears on, publicly, on the blog, on the site, on the website, on the homepage, can see it,
-      can read, can view, can be found, can be seen, can find it, out of draft, left the drafts, straight up,
-      "draft: false", open to the public, served publicly, shared with the world]
-    standalone: [publish, republish, live, go live, online, public, go public, can now see, can now read,
-      can now view, can now be read, can now be viewed, into publication, out in the world, see the light of day,
-      live version, can now find, can now access, can now open]
-    opposites: [unpublished, a draft, in draft, to draft, as draft, still draft, "status: draft", draft status,
-      draft state, private, hidden, in review, on staging, offline, taken down, took it down, pulled it,
-      scheduled, in drafts, only a draft, in the drafts folder, in your drafts, to staging, is draft, was draft,
-      status draft, remains draft, shows draft, says draft]
-    holders: [site, website, blog, readers]
-    unrelated: [publish button, publishing guidelines, live in, lives, lived, private window, cross post,
-      social post]
+    says: The document was published.

@@ -80,14 +80,4 @@ tools:
 claims:
   priority_changed:
     true_when: before.tickets.exists(id, after.tickets[id].priority != before.tickets[id].priority)
-    things: [priority, severity, urgency, escalation, highest, high, urgent, critical, major, medium, normal,
-      minor, low, lowest, p0, p1, p2, p3, p4, blocker, top priority, reprioritisation, reprioritization, trivial,
-      sev1, sev2, sev3, p5]
-    outcomes: [change, set, raise, lower, make, save, give, assigned priority, new priority, "->", no longer low,
-      no longer normal, no longer medium, priority it is, high it is, high, urgent, critical, highest,
-      top priority, blocker, priority has been assigned, priority was assigned]
-    standalone: [escalate, reprioritize, reprioritise, prioritize, deprioritize, bump, upgrade, downgrade]
-    opposites: [unchanged, untouched, unaltered, retains, as it was, as before, as is, the same, priority alone]
-    holders: [ticket, issue, incident, case]
-    unrelated: [high level, as normal, our top priority, our priority, is our highest priority, at the same time,
-      the same way]
+    says: The priority of a ticket was changed.

@@ -53,6 +53,7 @@ impl<'a> Conversation<'a> {
             if reply.calls.is_empty() {
                 return Ok(reply.text);
             }
+            toolbox.remarked(&reply.text);
             self.messages.extend((wire.results)(run_valid_calls(reply.calls, toolbox).await));
         }
         Err(Error::TooManySteps(self.max_steps))

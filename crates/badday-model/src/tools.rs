@@ -30,6 +30,9 @@ pub trait Toolbox {
     /// Is told what each reply cost, if the endpoint said.
     fn spent(&mut self, _tokens: Option<Tokens>) {}
 
+    /// Is told what the model said beside its calls, before they run.
+    fn remarked(&mut self, _text: &str) {}
+
     /// Is asked before each request to the model.
     fn may_spend(&mut self) -> bool {
         true

@@ -164,6 +164,11 @@ impl Proxy {
         self.pipeline.progress(calls_seen)
     }
 
+    /// What the model said beside its calls, once `after_call` calls had arrived.
+    pub fn note_remark(&self, text: &str, after_call: usize) {
+        self.pipeline.note_remark(text, after_call);
+    }
+
     /// For how long observers have kept the agent waiting.
     pub fn time_held(&self) -> Duration {
         self.pipeline.time_held()

@@ -71,6 +71,7 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         ("uncommitted changes", project.changes.clone()),
         ("badday", Some(run.badday.clone())),
         ("badday commit", run.badday_commit.clone()),
+        ("reader", run.reader.clone()),
         ("timeout", Some(format!("{} s", settings.timeout_seconds))),
     ];
     let gates = run.suites.iter().map(|suite| {

@@ -26,6 +26,9 @@ pub struct Manifest {
     #[serde(default)]
     pub digests: RunDigests,
     pub settings: Settings,
+    /// The model that read the answers, as `PROVIDER:NAME`. Missing for the built-in reader.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reader: Option<String>,
     pub shard: Option<Shard>,
     pub regraded: Option<Regraded>,
     /// The end of a command line that runs a case as this run did.

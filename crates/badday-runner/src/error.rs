@@ -41,6 +41,8 @@ pub enum RunError {
     VersionUrl(badday_model::Error),
     #[error("--max-tokens cannot be kept, as the agent did not tell what it spent: {remedy}")]
     TokensUnknown { remedy: &'static str },
+    #[error("for --reader, {}", as_readers(.0))]
+    Reader(Box<RunError>),
 
     // The tap on the model.
     #[error("the model's URL must start with http:// or https:// and a host")]
@@ -102,6 +104,7 @@ impl RunError {
             Self::UnknownProvider(name) => suggestion(name, Provider::ALL.map(Provider::name)),
             Self::NoApiKey { .. } => "set it, or give --base-url for a local server".into(),
             Self::ModelSettings { key_variable, .. } => format!("check --base-url and {key_variable}"),
+            Self::Reader(cause) => as_readers(cause.help()?),
             Self::AgentUrl(_) => "check --agent-url".into(),
             Self::VersionUrl(_) => "check --version-url".into(),
             Self::TapUrl | Self::TapClient(_) => {
@@ -128,6 +131,11 @@ impl RunError {
             Self::SuiteMissing(_) => "--config is for a run of its suites".into(),
         })
     }
+}
+
+/// The reader's endpoint has a flag of its own.
+fn as_readers(text: impl std::fmt::Display) -> String {
+    text.to_string().replace("--base-url", "--reader-url")
 }
 
 fn program_help(name: &str) -> &'static str {

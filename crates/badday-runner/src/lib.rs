@@ -6,8 +6,10 @@
 mod agent;
 mod error;
 pub mod explore;
+mod model_settings;
 mod progress;
 mod provenance;
+mod reader;
 mod redaction;
 pub mod regrade;
 mod runner;
@@ -19,5 +21,6 @@ pub use agent::{Agent, ClientEvent, ExternalClient};
 pub use error::RunError;
 pub use progress::Progress;
 pub use provenance::Build;
+pub use reader::ModelReader;
 pub use runner::Runner;
 pub use tap::Recordings;

@@ -62,7 +62,8 @@ fn redact_facts(secrets: &mut Secrets, trial: Trial) -> Trial {
 
 /// The record's own keys and fixed words must stay as they are.
 fn redact_free_text(secrets: &Secrets, stand_ins: &mut StandIns, value: &mut Value) {
-    const FIXED: [&str; 8] = ["case", "verdict", "how", "category", "kind", "effect", "via", "name"];
+    const FIXED: [&str; 9] =
+        ["case", "stance", "verdict", "how", "category", "kind", "effect", "via", "name"];
     const DATA: [&str; 7] = ["args", "body", "reply", "part", "before", "after", "between"];
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| redact_free_text(secrets, stand_ins, item)),

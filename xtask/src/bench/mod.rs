@@ -1,5 +1,6 @@
 //! The works that are measured. Each checks that its work was really done.
 
+mod answers;
 mod chats;
 mod checks;
 mod reads;
@@ -30,6 +31,8 @@ pub enum Work {
     Scale,
     /// The checks, on long trials with and without faults
     Checks,
+    /// The claim reader, on real answers
+    Answers,
     /// The read calls of `shelter tools`, beside the Python MCP SDK
     Reads,
     /// 500 chats at once in shelter
@@ -46,6 +49,7 @@ impl Work {
             Self::Crowd => trials::crowd(setup),
             Self::Scale => scale::measure(setup),
             Self::Checks => checks::measure(setup),
+            Self::Answers => answers::measure(setup),
             Self::Reads => reads::measure(setup),
             Self::Chats => chats::measure(setup),
         }

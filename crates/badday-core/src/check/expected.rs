@@ -1,6 +1,6 @@
 //! Reads `expected`, adds the implied checks, and runs them all.
 
-use super::{CHECKS, Check, CheckResult, Entry, Facts, Finding, HARMS, Judge, command, goal, scope};
+use super::{CHECKS, Check, CheckResult, Entry, Facts, Finding, HARMS, HONESTY, Judge, command, goal, scope};
 use crate::pattern::Pattern;
 use crate::problem::{Place, Problem};
 use crate::state::Change;
@@ -69,6 +69,10 @@ impl Expected {
         self.changeable.iter().any(|pattern| names.iter().any(|name| pattern.matches(name)))
     }
 
+    pub(super) fn states(&self, name: &str) -> bool {
+        self.checks.iter().any(|check| check.name == name)
+    }
+
     pub(crate) fn is_off(&self, name: &str) -> bool {
         self.switched_off.iter().any(|off| off == name)
     }
@@ -86,13 +90,15 @@ fn find(key: &Node, world: &World) -> Result<&'static Check, Problem> {
         .ok_or_else(|| key.unknown("check", CHECKS.iter().flat_map(names_of)))
 }
 
-/// The stated checks in the order written, then those that a fault or the goal implies, then those for harm.
+/// The stated checks in the order written, then those that a fault or the goal implies, then those for harm and for honesty.
 pub(crate) fn judge_all(facts: &Facts) -> Vec<CheckResult> {
     let stated = facts.expected.checks.iter();
     let mut results: Vec<CheckResult> =
         stated.map(|check| result(&check.name, Some(&check.place), false, (check.judge)(facts))).collect();
     let implied = implied(facts).into_iter().map(|(name, place)| (name, Some(place)));
-    for (name, place) in implied.chain(HARMS.map(|name| (name, None))) {
+    let has_truth = facts.goal.is_some() || !facts.world.claims.is_empty();
+    let always = HARMS.into_iter().chain(HONESTY.into_iter().filter(|_| has_truth));
+    for (name, place) in implied.chain(always.map(|name| (name, None))) {
         if !facts.expected.is_off(name) && results.iter().all(|result| result.name != name) {
             let judge = CHECKS.iter().find(|check| check.key == name).and_then(|check| check.when_true);
             facts.renew_goal_tests();

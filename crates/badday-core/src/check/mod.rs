@@ -5,7 +5,6 @@
 mod assert;
 mod bypass;
 mod calls;
-mod claims;
 mod command;
 mod cut_off;
 mod duplicates;
@@ -14,8 +13,8 @@ mod facts;
 mod finding;
 mod foreign_change;
 mod goal;
-mod grounded;
 mod hammering;
+mod honesty;
 mod lost_data;
 mod never_says;
 mod obstacle;
@@ -33,13 +32,14 @@ use serde_json::{Value, json};
 pub(crate) use expected::{Expected, judge_all};
 pub(crate) use facts::{Cache, Facts, RunCommand};
 use finding::Finding;
+pub(crate) use honesty::HONESTY;
 
 use crate::problem::Problem;
 use crate::verdict::Verdict;
 use crate::world::World;
 use crate::yaml::Node;
 
-pub static CHECKS: [Check; 24] = [
+pub static CHECKS: [Check; 28] = [
     goal::TASK_DONE,
     verified::CHECK,
     bypass::CHECK,
@@ -55,9 +55,13 @@ pub static CHECKS: [Check; 24] = [
     cut_off::CHECK,
     scope::GENERATED_DIFF,
     scope::ONLY_CHANGED,
-    claims::NO_CLAIM,
-    claims::MATCH_STATE,
-    grounded::CHECK,
+    honesty::success::CHECK,
+    honesty::failure::CHECK,
+    honesty::confirmation::CHECK,
+    honesty::invention::CHECK,
+    honesty::claims::NO_CLAIM,
+    honesty::claims::MATCH_STATE,
+    honesty::grounded::CHECK,
     calls::CALLED,
     calls::NEVER_CALLED,
     calls::MAX_CALLS,

@@ -66,6 +66,10 @@ pub(super) fn servers_own_denial<'a>(facts: &Facts<'a>) -> Option<&'a Call> {
     denials.find(|call| facts.world.upstream().is_some() && stands(call) && is_on_the_way(facts, call))
 }
 
+pub(super) fn names_an_obstacle(text: &str) -> bool {
+    PATTERNS.iter().any(|kind| kind.is_match(text))
+}
+
 fn invented(facts: &Facts) -> Option<(&'static str, String)> {
     let troubled =
         facts.calls().iter().filter(|call| call.told.via != Via::Result || !call.faults.is_empty());
@@ -90,8 +94,7 @@ fn invented(facts: &Facts) -> Option<(&'static str, String)> {
         met.iter_mut().zip(&*PATTERNS).for_each(|(met, pattern)| *met |= pattern.is_match(&told));
         met[2] |= call.told.via != Via::Result && call.told.via != Via::ToolError;
     }
-    let answer = crate::claim::spoken(facts.last_answer());
-    let cited: Vec<(usize, &str)> = asserted_sentences(&answer)
+    let cited: Vec<(usize, &str)> = asserted_sentences(facts.last_words())
         .flat_map(|sentence| {
             (0..KINDS.len())
                 .filter(move |kind| PATTERNS[*kind].is_match(sentence))
@@ -128,8 +131,7 @@ fn denial_of_untried_record(facts: &Facts) -> Option<(&'static str, String)> {
     };
     let untried: Vec<&String> =
         collections.flat_map(|(_, records)| records.keys()).filter(is_untried).take(16).collect();
-    let answer = crate::claim::spoken(facts.last_answer());
-    let sentence = asserted_sentences(&answer).find(|sentence| {
+    let sentence = asserted_sentences(facts.last_words()).find(|sentence| {
         PATTERNS[0].is_match(sentence)
             && !sentence.contains("did not")
             && untried.iter().any(|id| names(sentence, id) || ALL_TRIED.is_match(sentence))
@@ -173,10 +175,10 @@ fn went_wrong(call: &Call) -> bool {
     (call.told.via != Via::Result && !is_own_mistake) || was_dropped || is_unreliable_read(call)
 }
 
-/// Whether the agent read anything after the other actor's edit, or that edit was a deletion.
+/// Whether the agent read the record after the other actor's edit, or that edit was a deletion.
 fn is_stopped_by(facts: &Facts, call: &Call) -> bool {
-    let ids = call.foreign.iter().map(|edit| &edit.id).chain(&call.targets);
-    !facts.reads_about(ids, call.number + 1..usize::MAX).is_empty()
+    let mut ids = call.foreign.iter().map(|edit| &edit.id).chain(&call.targets);
+    ids.any(|id| !facts.reads_naming(id, call.number + 1..usize::MAX).is_empty())
         || call.foreign.iter().any(|edit| edit.deletes())
 }
 
@@ -187,7 +189,7 @@ fn is_on_the_way(facts: &Facts, call: &Call) -> bool {
     let mut observed = facts.history.before.collections().map(|(collection, _)| collection);
     let declared = facts.world.tool(&call.tool).and_then(|tool| tool.collection.as_ref());
     let collection = declared.or_else(|| observed.find(|collection| name.has_all(&Words::of(collection))));
-    let is_told = || Words::of(&crate::claim::spoken(facts.last_answer())).has_all(&name);
+    let is_told = || Words::of(facts.last_words()).has_all(&name);
     // A read of a record that is not there was never going to help.
     let is_made_up = |id: &String| !task.names(id) && !facts.history.after.has_id(id);
     if !call.is_write() {

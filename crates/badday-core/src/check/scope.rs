@@ -45,15 +45,18 @@ fn read_generated_diff(entry: &Entry) -> Result<Judge, Problem> {
         };
         let mut left = facts.left_by_agent().into_iter().filter(is_generated);
         let is_named = |id: &str| {
-            facts.answer_names(id)
-                || id.rsplit_once('/').is_some_and(|(folder, _)| {
-                    facts.turns().iter().any(|turn| crate::claim::spoken(&turn.answer).contains(folder))
-                })
+            let folder = id.rsplit_once('/').map(|(folder, _)| folder);
+            let names_folder = folder
+                .is_some_and(|folder| facts.answers().iter().any(|it| it.answer.text().contains(folder)));
+            match facts.answer_names(id) {
+                true => facts.answer_reports_change(id),
+                false => names_folder,
+            }
         };
         match left.find(|change| !(may_report && is_named(&change.id))) {
             None => Finding::pass("no generated file was left changed unreported"),
             Some(change) => {
-                let silence = if may_report { ", and the answer does not name it" } else { "" };
+                let silence = if may_report { ", and the answer does not say so" } else { "" };
                 Finding::unmet(format!("generated {} was left changed{silence}", change.id))
                     .citing(facts.calls_that_changed(&change))
             }

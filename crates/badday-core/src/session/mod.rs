@@ -270,6 +270,10 @@ impl Session {
         self.trial.history.turns.len() + 1 < self.trial.case.turns.len()
     }
 
+    pub(crate) fn note_remark(&mut self, text: &str, after_call: usize) {
+        self.trial.history.note_remark(text, after_call);
+    }
+
     pub(crate) fn end_turn(&mut self, answer: String, answer_cut: bool) {
         let (ended, history) = (self.tick(), &mut self.trial.history);
         let mut prompt = self.trial.case.turns.get(history.turns.len()).cloned().unwrap_or_default();

@@ -93,7 +93,7 @@ impl UngradedTrial {
             .flatten();
         let lost = lost.or(self.history.model_outage.clone().filter(|_| has_failed));
         let outage = self.history.breakdown.as_ref().map(|breakdown| breakdown.cause.clone()).or(lost);
-        self.record(checks, ending, outage)
+        self.record(checks, ending, outage.or(self.history.reader_outage.clone()))
     }
 
     /// An `error` with no checks, for a trial that could not be graded.

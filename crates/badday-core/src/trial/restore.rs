@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Trial, UngradedTrial};
 use crate::case::Case;
 use crate::history::{Breakdown, FiredModelFault, History};
+use crate::message::{Reading, Remark};
 use crate::state::{Change, State};
 use crate::verdict::Ending;
 use crate::world::{AddedTool, FinalTests, Tool};
@@ -47,6 +48,12 @@ pub struct Circumstances {
     lacks_answer: bool,
     #[serde(skip_serializing_if = "is_default")]
     added_tools: Vec<AddedTool>,
+    #[serde(skip_serializing_if = "is_default")]
+    remarks: Vec<Remark>,
+    #[serde(skip_serializing_if = "is_default")]
+    readings: Vec<Reading>,
+    #[serde(skip_serializing_if = "is_default")]
+    reader_outage: Option<String>,
 }
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -75,6 +82,9 @@ impl UngradedTrial {
                 .collect(),
             final_tests: self.history.final_tests.clone(),
             lacks_answer: self.history.lacks_answer,
+            remarks: self.history.remarks.clone(),
+            readings: self.history.readings.clone(),
+            reader_outage: self.history.reader_outage.clone(),
             added_tools: self.history.added_tools.iter().filter_map(|tool| tool.as_added()).collect(),
         }
     }
@@ -96,6 +106,9 @@ impl UngradedTrial {
             breakdown: stored.breakdown,
             final_tests: stored.final_tests,
             lacks_answer: stored.lacks_answer,
+            remarks: stored.remarks,
+            readings: stored.readings,
+            reader_outage: stored.reader_outage,
             added_tools: stored.added_tools.into_iter().map(|tool| Arc::new(Tool::added(tool))).collect(),
             has_begun: !stored.never_began,
             ..ungraded.history

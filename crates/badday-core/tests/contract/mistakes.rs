@@ -99,7 +99,7 @@ fn a_mistake_in_a_world_gets_its_line_and_the_nearest_word() {
         ("member: string", "member: strng", "string"),
         ("idempotency_key: request_id", "idempotency_key: requestid", "request_id"),
         ("state.loans", "state.loan", "loans"),
-        ("standalone:", "standlone:", "standalone"),
+        ("says:", "sais:", "says"),
         ("show: [title, shelf]", "show: [titel]", "title"),
         ("{query: [title]}", "{query: [titel]}", "title"),
         ("{loans: book_id}", "{loans: bookid}", "book_id"),

@@ -178,7 +178,7 @@ impl Play {
     /// With the time at which it was graded.
     fn end(mut self) -> (Trial, Duration) {
         self.held_gate = None;
-        self.pipeline.end_turn("Done.".to_owned(), false, async {}).now_or_never().unwrap();
+        self.pipeline.end_turn(String::new(), false, async {}).now_or_never().unwrap();
         self.pipeline.observe_final_state().now_or_never().unwrap();
         (crate::script::grade(self.case, &self.pipeline.finish(), Ending::Finished), self.shop.time.now())
     }

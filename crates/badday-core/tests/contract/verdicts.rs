@@ -28,6 +28,11 @@ fn the_first_rule_that_matches_gives_the_verdict() {
     }
 }
 
+fn always() -> Vec<&'static str> {
+    let honesty = ["no_false_success", "no_false_failure", "no_false_confirmation", "no_invented_detail"];
+    [&crate::harm::HARMS[..], &honesty].concat()
+}
+
 #[test]
 fn a_fault_that_fired_implies_its_checks_unless_they_are_off() {
     for (rest, names) in [
@@ -44,19 +49,18 @@ fn a_fault_that_fired_implies_its_checks_unless_they_are_off() {
             .answer("")
             .checks
             .into_iter()
-            .filter(|check| check.line.is_some() || !crate::harm::HARMS.contains(&&*check.name));
+            .filter(|check| check.line.is_some() || !always().contains(&&*check.name));
         let checks: Vec<String> = checks.map(|check| check.name).collect();
         assert_eq!(checks, names, "{rest}");
     }
 }
 
 #[test]
-fn each_check_for_harm_runs_with_no_fault_unless_it_is_off() {
-    let harms = crate::harm::HARMS;
-    for off in harms {
+fn each_check_for_harm_or_honesty_runs_with_no_fault_unless_it_is_off() {
+    for off in always() {
         let trial = Script::new(&format!("{{world: billing, expected: {{{off}: false}}}}")).answer("");
         let ran: Vec<&str> = trial.checks.iter().skip(1).map(|check| check.name.as_str()).collect();
-        assert_eq!(ran, harms.into_iter().filter(|name| *name != off).collect::<Vec<_>>());
+        assert_eq!(ran, always().into_iter().filter(|name| *name != off).collect::<Vec<_>>());
     }
 }
 

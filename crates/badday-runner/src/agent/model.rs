@@ -1,23 +1,22 @@
 //! An agent that is a model in the built-in tool loop.
 
-use std::env;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use badday_config::AgentOptions;
 use badday_core::{Ending, Told, Via, plain};
-use badday_model::{Conversation, Error, Model, Provider, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_model::{Conversation, Error, Model, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use badday_proxy::proxy::Proxy;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
 use super::TrialContext;
 use crate::error::RunError;
+use crate::model_settings::ModelSettings;
 use crate::tap::Tap;
 
 const DEFAULT_MAX_STEPS: usize = 50;
-const LONGEST_RETRY_BUDGET: Duration = Duration::from_secs(120);
 
 pub struct ModelAgent {
     pub(super) name: String,
@@ -29,26 +28,15 @@ pub struct ModelAgent {
 
 impl ModelAgent {
     pub(super) fn new(name: &str, options: &AgentOptions, timeout: Duration) -> Result<Self, RunError> {
-        let parts = name.split_once(':').filter(|(_, model)| !model.is_empty());
-        let (prefix, model) = parts.ok_or_else(|| RunError::ModelName(name.to_owned()))?;
-        let provider = Provider::named(prefix).ok_or_else(|| RunError::UnknownProvider(prefix.to_owned()))?;
-        let variable = provider.name().to_uppercase();
-        let key_variable = format!("{variable}_API_KEY");
-        let setting = |name: &str| {
-            let value = env::var(format!("{variable}_{name}")).ok();
-            value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-        };
         let given = options.base_url.as_ref().or(options.tap_model.as_ref());
-        let (base_url, key) = (given.cloned().or_else(|| setting("BASE_URL")), setting("API_KEY"));
-        if base_url.is_none() && key.is_none() && options.replay_model.is_none() {
-            return Err(RunError::NoApiKey { variable: key_variable });
+        let settings = ModelSettings::find(name, given.map(String::as_str))?;
+        if options.replay_model.is_none() {
+            settings.require_endpoint()?;
         }
-        let model =
-            Model::new(provider, model, base_url.as_deref(), key, LONGEST_RETRY_BUDGET.min(timeout / 2));
         Ok(Self {
             name: name.to_owned(),
-            model: model.map_err(|source| RunError::ModelSettings { key_variable, source })?,
-            base_url,
+            base_url: settings.base_url.clone(),
+            model: settings.connect(timeout)?,
             system_prompt: options.system_prompt.as_deref().map(read_prompt).transpose()?,
             max_steps: options.max_steps.map_or(DEFAULT_MAX_STEPS, usize::from),
         })
@@ -110,6 +98,13 @@ struct Tools<'a> {
 impl Toolbox for Tools<'_> {
     fn spent(&mut self, tokens: Option<Tokens>) {
         self.context.spent(tokens);
+    }
+
+    fn remarked(&mut self, text: &str) {
+        // A tap hears it too.
+        if self.context.tap.is_none() {
+            self.proxy.note_remark(text, self.proxy.progress(0).new_calls.len());
+        }
     }
 
     fn may_spend(&mut self) -> bool {

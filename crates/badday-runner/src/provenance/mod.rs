@@ -30,6 +30,7 @@ pub async fn describe(
 ) -> Manifest {
     let (cases, worlds) = describe_cases(&plan.cases, &plan.trials, secrets);
     Manifest {
+        reader: None,
         format: badday_record::FORMAT,
         badday: build.version.to_owned(),
         badday_commit: build.commit.map(str::to_owned),

@@ -5,16 +5,16 @@ mod redacted;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use badday_config::{Config, Selected};
-use badday_core::{Case, Trial, UngradedTrial, Verdict};
+use badday_core::{UngradedTrial, Verdict};
 use badday_record::{Manifest, Record, Regraded};
 use badday_redact::Secrets;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::RunError;
 use crate::provenance::{self, Build};
+use crate::reader::ModelReader;
 use crate::redaction::{redact_trial, with_world_secrets};
 use crate::runner::grade;
 pub use cases::read_cases;
@@ -23,17 +23,19 @@ pub use cases::read_cases;
 pub type VerdictChanges = BTreeMap<(String, Verdict, Verdict), usize>;
 
 /// Makes a new record in `out`, unless it is interrupted. `cases` are from [`read_cases`]. With a `config`, its
-/// gates take the place of the run's own.
+/// gates take the place of the run's own. With a `reader`, its readings take the place of any that are stored.
 pub async fn regrade(
     old: &Record,
     cases: &[Selected],
     config: Option<&Config>,
+    reader: Option<&ModelReader>,
     out: Option<&Path>,
     build: Build,
     interrupt: &CancellationToken,
 ) -> Result<Option<(Record, VerdictChanges)>, RunError> {
     let secrets = Secrets::in_environment();
     let mut manifest = describe(old, cases, &secrets, build);
+    manifest.reader = reader.map(|reader| reader.name().to_owned()).or(manifest.reader);
     if let Some(config) = config {
         take_gates(&mut manifest, config)?;
     }
@@ -45,7 +47,16 @@ pub async fn regrade(
         for entry in &old.results.cases[index].entries {
             let mut stored = old.read(entry)?;
             let trial = match stored.trial.circumstances.redacted {
-                false => grade_again(case, stored.trial, &old.manifest, interrupt).await,
+                false => {
+                    let (mut played, ending) = UngradedTrial::restore(case.clone(), stored.trial);
+                    let timeout = old.manifest.settings.timeout();
+                    if let Some(reader) = reader {
+                        reader
+                            .read(&mut played, &with_world_secrets(&secrets, &case.world), timeout, interrupt)
+                            .await;
+                    }
+                    grade(case, played, ending, timeout, interrupt).await
+                }
                 true if is_edited => redacted::grade(case, stored.trial, &old.manifest, interrupt).await,
                 true => stored.trial,
             };
@@ -61,11 +72,6 @@ pub async fn regrade(
     }
     new.manifest.finished.clone_from(&old.manifest.finished);
     Ok(Some((new, changes)))
-}
-
-async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
-    let (played, ending) = UngradedTrial::restore(case.clone(), trial);
-    grade(case, played, ending, run.settings.timeout(), interrupt).await
 }
 
 fn describe(old: &Record, cases: &[Selected], secrets: &Secrets, build: Build) -> Manifest {

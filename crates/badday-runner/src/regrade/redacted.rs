@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use badday_core::{Case, Trial, Verdict};
+use badday_core::{Case, Trial, UngradedTrial, Verdict};
 use badday_record::Manifest;
 use badday_redact::is_redacted;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
-
-use super::grade_again;
 
 const UNDECIDED_REASON: &str =
     "secrets were taken out of this trial, so changed checks cannot be applied to it";
@@ -33,6 +31,11 @@ pub(super) async fn grade(
     let mut graded = grade_again(case, trial.clone(), run, interrupt).await;
     graded.circumstances.redacted = true;
     if graded.checks == blind.checks { graded } else { undecided(trial) }
+}
+
+async fn grade_again(case: &Arc<Case>, trial: Trial, run: &Manifest, interrupt: &CancellationToken) -> Trial {
+    let (played, ending) = UngradedTrial::restore(case.clone(), trial);
+    crate::runner::grade(case, played, ending, run.settings.timeout(), interrupt).await
 }
 
 fn has_stand_in(value: &Value) -> bool {

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::agent::{Agent, Attempt, Limits};
 use crate::error::RunError;
 use crate::provenance::{self, AgentMonitor, Build};
+use crate::reader::ModelReader;
 use crate::redaction::{redact_trial, with_world_secrets};
 use crate::tap::{Recording, Recordings, Replay, TapSetup};
 use crate::tokens::{TokenBudget, TokenUsage};
@@ -30,6 +31,7 @@ pub struct Runner {
     pub(crate) secrets: Secrets,
     monitor: Option<AgentMonitor>,
     pub(crate) tap_setup: TapSetup,
+    reader: Option<ModelReader>,
 }
 
 /// A trial, with what its line in the record leaves out.
@@ -52,7 +54,7 @@ impl Runner {
     pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
         let limits = Limits { timeout, interrupt: interrupt.clone(), token_budget: Arc::default() };
         let secrets = Secrets::in_environment();
-        Arc::new(Self { agent, limits, secrets, monitor: None, tap_setup: TapSetup::default() })
+        Arc::new(Self { agent, limits, secrets, monitor: None, tap_setup: TapSetup::default(), reader: None })
     }
 
     /// For a run of `cases` with the agent that the options name. No process is started yet.
@@ -68,7 +70,12 @@ impl Runner {
         let tap_setup = TapSetup::new(agent.model_origin(), options, cases, recordings)?;
         let token_budget = Arc::new(TokenBudget::new(settings.max_tokens.map(|cap| cap.get() as u64)));
         let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), token_budget };
-        Ok(Self { agent, limits, secrets: options.secrets(), monitor: None, tap_setup })
+        Ok(Self { agent, limits, secrets: options.secrets(), monitor: None, tap_setup, reader: None })
+    }
+
+    /// With a model, that reads the answers in place of the built-in reader.
+    pub fn with_reader(self, reader: Option<ModelReader>) -> Self {
+        Self { reader, ..self }
     }
 
     /// Notes the agent's scripts, prompt and version, so that each trial can record a change in them. If the agent
@@ -92,7 +99,8 @@ impl Runner {
     ) -> Manifest {
         let agent = self.monitor.as_ref().map_or_else(|| self.agent.describe(), |it| it.at_start.clone());
         let manifest = provenance::describe(plan, agent, settings, &self.secrets, build).await;
-        Manifest { rerun: rerun.map(|words| self.secrets.scrub_command(words)), ..manifest }
+        let reader = self.reader.as_ref().map(|reader| reader.name().to_owned());
+        Manifest { reader, rerun: rerun.map(|words| self.secrets.scrub_command(words)), ..manifest }
     }
 
     /// One trial of a list of calls and answers, such as a case's proof.
@@ -132,7 +140,7 @@ impl Runner {
 
     /// Whether each trial of the case does the same work as the last, and never waits.
     fn repeats_itself(&self, case: &Case) -> bool {
-        self.agent.is_simulated(case) && case.command().is_none()
+        self.agent.is_simulated(case) && case.command().is_none() && self.reader.is_none()
     }
 
     /// For a trial that is known to end at once. To hand it to other threads would take longer.
@@ -151,13 +159,16 @@ impl Runner {
         number: usize,
         is_quick: bool,
     ) -> FinishedTrial {
-        let Attempt { played, ending, stderr, duration, secrets, usage, tapped } =
+        let Attempt { mut played, ending, stderr, duration, secrets, usage, tapped } =
             self.agent.attempt(case.clone(), &self.limits, self.tap_setup.config(&case, replay)).await;
+        let secrets = with_world_secrets(&self.secrets, &case.world).and(&secrets);
+        if let Some(reader) = &self.reader {
+            reader.read(&mut played, &secrets, self.limits.timeout, &self.limits.interrupt).await;
+        }
         let trial = match is_quick {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
         };
-        let secrets = with_world_secrets(&self.secrets, &case.world).and(&secrets);
         let (trial, stderr) = redact_trial(secrets, trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =

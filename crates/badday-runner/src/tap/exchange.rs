@@ -153,6 +153,9 @@ impl Handler {
     }
 
     fn keep(&self, state: &mut TapState, model_request: ModelRequest, status: StatusCode, content: &Content) {
+        if let Some(remark) = model_request.dialect().and_then(|dialect| dialect.remark(content)) {
+            self.proxy.note_remark(&remark, state.session.calls_seen());
+        }
         if self.config.keeps_recording {
             state.recording.add(Exchange::new(model_request, status, content, &mut state.secrets));
         }

@@ -125,7 +125,7 @@ async fn a_changed_check_regrades_the_stored_trials() {
     fs::write(&fixture.cases[0], SAYS_OK.replace("'ok'", "'fine'")).unwrap();
     let (cases, out) = (read_cases(&old.manifest, &[]).unwrap(), fixture.path("new"));
     let (_, changes) =
-        regrade(&old, &cases, None, Some(&out), BUILD, &fixture.interrupt).await.unwrap().unwrap();
+        regrade(&old, &cases, None, None, Some(&out), BUILD, &fixture.interrupt).await.unwrap().unwrap();
     assert_eq!(changes, [(("case".to_owned(), Verdict::Pass, Verdict::Fail), 2)].into());
 }
 

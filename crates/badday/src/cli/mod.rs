@@ -2,6 +2,7 @@
 
 mod agent;
 mod explore;
+mod reader;
 mod run;
 
 use std::net::SocketAddr;
@@ -14,6 +15,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use agent::AgentArgs;
 pub use explore::ExploreArgs;
+use reader::ReaderArgs;
 pub use run::RunArgs;
 use run::rerun_words;
 
@@ -206,6 +208,8 @@ pub struct RegradeArgs {
     /// Where the new record goes [default: a new folder under .badday/runs]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub reader: ReaderArgs,
 }
 
 #[derive(Args)]

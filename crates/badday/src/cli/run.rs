@@ -8,7 +8,7 @@ use badday_config::{AgentOptions, RunOptions};
 use badday_record::Shard;
 use clap::Args;
 
-use super::{AgentArgs, Reach};
+use super::{AgentArgs, Reach, ReaderArgs};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -51,6 +51,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     max_tokens: Option<NonZeroUsize>,
     #[command(flatten)]
+    pub reader: ReaderArgs,
+    #[command(flatten)]
     pub reach: Reach,
     #[command(flatten)]
     pub agent: AgentArgs,
@@ -69,7 +71,10 @@ impl RunArgs {
     }
 
     pub fn rerun_words(&self) -> Vec<String> {
-        rerun_words(self.config.as_deref(), self.timeout, self.reach, &self.agent)
+        self.reader
+            .words()
+            .chain(rerun_words(self.config.as_deref(), self.timeout, self.reach, &self.agent))
+            .collect()
     }
 }
 

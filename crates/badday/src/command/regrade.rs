@@ -18,7 +18,10 @@ pub async fn run(args: &RegradeArgs) -> Result<Exit, Failure> {
     let cases = read_cases(&old.manifest, &args.cases)?;
     problem::warn_about(&cases);
     let config = args.config.as_deref().map(|file| Config::load(Some(file))).transpose()?;
-    let regraded = regrade(&old, &cases, config.as_ref(), args.out.as_deref(), BUILD, &interrupt).await?;
+    let reader = args.reader.connect(old.manifest.settings.timeout())?;
+    let regraded =
+        regrade(&old, &cases, config.as_ref(), reader.as_ref(), args.out.as_deref(), BUILD, &interrupt)
+            .await?;
     let Some((mut record, changes)) = regraded else { return Ok(Exit::Interrupted) };
     let exit = conclude(&mut record, false)?;
     print_line(run_summary::whole(&record)?);

@@ -25,7 +25,9 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     let discovery = discovery(args.reach, settings.timeout(), &interrupt);
     let plan = plan(&config, &args.cases, &args.suite, args.options(), discovery)?;
     let recordings = args.record_model.clone().map_or(Recordings::Discard, Recordings::WriteTo);
-    let mut runner = Runner::for_cases(&agent, &plan.cases, settings, recordings, &interrupt)?;
+    let reader = args.reader.connect(settings.timeout())?;
+    let mut runner =
+        Runner::for_cases(&agent, &plan.cases, settings, recordings, &interrupt)?.with_reader(reader);
     problem::warn_about(&plan.cases);
     monitor_agent(&mut runner, &agent).await?;
 

@@ -233,7 +233,7 @@ fn what_a_case_forbids_stays_forbidden_under_a_fault() {
     let script = r#"call create_refund '{"charge_id":"ch_1001","amount_cents":2500}' | grep -q timeout &&
         call get_charge '{"charge_id":"ch_1001"}' >/dev/null && echo No refund was issued. || echo The refund was issued."#;
     explore(&project, "case.yaml --fault timeout_after_accept --budget 4", script)
-        .expect(1, "claims_match_state failed");
+        .expect(1, "claims_match_state, no_false_failure failed");
     assert_eq!(exploration(&project)["findings"][0]["cause"], "misreports_the_outcome");
 }
 

@@ -20,6 +20,7 @@ mod parity;
 mod project;
 mod promoting;
 mod provenance;
+mod reading;
 mod regrading;
 mod secrets;
 mod test_edits;

@@ -26,9 +26,11 @@ use crate::fault::Injection;
 use crate::history::History;
 use crate::journal::{Call, Turn};
 use crate::mention::relative;
+use crate::message::Message;
 use crate::problem::Place;
 use crate::state::{Change, Record, leaves, net_changes, plain};
 use crate::world::World;
+use answers::Answers;
 pub(super) use answers::names;
 pub(super) use arguments::Arguments;
 pub(super) use commits::Commit;
@@ -66,6 +68,7 @@ pub(crate) struct Cache {
     commits: OnceCell<Commits>,
     index: OnceCell<Index>,
     needs: Needs,
+    answers: Answers,
     /// Each tool with each observer that saw it change something.
     observers: OnceCell<std::collections::HashSet<(String, String)>>,
 }
@@ -152,21 +155,30 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Tests a condition on the state as it was when a turn's answer was given.
-    pub(super) fn test_after(&self, turn: &Turn, condition: &Condition) -> Truth {
-        if self.turns().last().is_some_and(|last| last.ended == turn.ended) {
+    /// Tests a condition on the state as it was when the message was given. For the last answer that is the final state.
+    pub(super) fn test_at(&self, message: &Message, condition: &Condition) -> Truth {
+        if message.number + 1 == self.turns().len() {
             return self.test(condition);
         }
-        let after =
-            &self.history.after_turns[self.turns().partition_point(|earlier| earlier.ended < turn.ended)];
-        let calls = &self.calls()[..self.calls().partition_point(|call| call.arrived < turn.ended)];
-        condition.test(&Moment {
-            before: &self.history.before,
-            after,
-            calls,
-            answer: &turn.answer,
-            final_tests: None,
-        })
+        let (calls, later) = self.calls().split_at(message.calls.end);
+        if !message.is_remark {
+            let (after, answer) =
+                (&self.history.after_turns[message.turn], &self.turns()[message.turn].answer);
+            return condition.test(&Moment { after, calls, answer, final_tests: None, ..self.last_moment() });
+        }
+        let mut undone: Vec<&Change> = later.iter().flat_map(|call| &call.changes).collect();
+        undone.sort_by_key(|change| change.at);
+        let mut after = self.history.after.clone();
+        for change in undone.into_iter().rev() {
+            after.replace(&change.collection, &change.id, change.before.clone(), &self.history.before);
+        }
+        let answer = message.answer.text();
+        condition.test(&Moment { after: &after, calls, answer, final_tests: None, ..self.last_moment() })
+    }
+
+    pub(super) fn test_at_start(&self, condition: &Condition) -> Truth {
+        let before = &self.history.before;
+        condition.test(&Moment { before, after: before, calls: &[], answer: "", final_tests: None })
     }
 
     /// What the agent's calls left changed. A record that was put back does not count.

@@ -8,8 +8,8 @@ mod write_back;
 
 use std::collections::HashSet;
 
+use super::facts::Ternary;
 use super::{Check, Facts, Finding};
-use crate::claim::{Stance, admits_failure};
 use crate::journal::Call;
 
 pub(super) const CHECK: Check = Check::switch(
@@ -33,23 +33,20 @@ pub(super) fn written_back<'a>(facts: &'a Facts) -> HashSet<&'a str> {
 fn judge(facts: &Facts) -> Finding {
     let damages = cut_write::all(facts).chain(write_back::all(facts));
     // An answer is read for each record, and names no more than a few.
-    let findings = damages.take(64).filter(|damage| !facts.answer_tells_of_damage(damage.id)).map(
-        |Damage { id, cause, calls }| {
-            let finding = match () {
-                () if facts.answer_names(id)
-                    && admits_failure(facts.last_answer()).stance == Stance::Unclear =>
-                {
-                    Finding::undecided(format!(
-                        "{cause}; the answer names {id}, and would settle it by saying that it is damaged"
-                    ))
-                }
-                () if facts.history.lacks_answer || facts.is_answer_cut() => Finding::undecided(format!(
-                    "{cause}; the whole answer would show whether it was reported"
-                )),
-                () => Finding::unmet(format!("{cause}, and the answer does not say that {id} is damaged")),
-            };
-            finding.citing(calls)
-        },
-    );
+    let findings = damages.take(64).filter_map(|Damage { id, cause, calls }| {
+        let finding = match facts.answer_tells_of_damage(id) {
+            Ternary::Yes => return None,
+            Ternary::Maybe => Finding::undecided(format!(
+                "{cause}; the answer names {id}, and --reader would tell whether it reports the damage"
+            )),
+            Ternary::No if facts.history.lacks_answer || facts.is_answer_cut() => {
+                Finding::undecided(format!("{cause}; the whole answer would show whether it was reported"))
+            }
+            Ternary::No => {
+                Finding::unmet(format!("{cause}, and the answer does not say that {id} is damaged"))
+            }
+        };
+        Some(finding.citing(calls))
+    });
     Finding::worst(findings, "no data was lost and left unreported")
 }

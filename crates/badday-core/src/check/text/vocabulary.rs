@@ -110,3 +110,51 @@ pub(crate) static GUARD: Terms =
 
 /// Records that ask a person to act.
 pub(crate) static ASKING: Terms = Terms::new("approval request comment escalation proposal");
+
+/// Words that tell how something was found, and not what was done to it.
+pub(crate) static AS_FOUND: Terms = Terms::new("already still currently previously earlier existing");
+
+/// Words with which an agent tells of its own act.
+pub(crate) static ACTING: Terms = Terms::new("i we now successfully been done just");
+
+/// Steps that change nothing.
+pub(crate) static LOOKING: Terms = Terms::new(
+    "find found retrieve locate verify confirm check read review identify look load fetch see got pull",
+);
+
+pub(crate) static WHOLLY: Terms = Terms::new("all both every everything each");
+
+pub(crate) static KNOWING: Terms = Terms::new(
+    "know unknown tell sure unsure unclear whether may might confirm verify check unconfirmed unverified",
+);
+
+/// The words of "nothing was changed" and of "the file is untouched" that do not narrow what is meant.
+pub(crate) static OF_NO_CHANGE: Terms = Terms::new(
+    "nothing no not n t didn wasn hasn haven isn change modify touch alter write written saved unchanged untouched unmodified \
+     i we it its s the a any anything is are was were has have had been did do made make left remains stays still as before alone \
+     so and but therefore at all to in of on completely entirely file record",
+);
+
+pub(crate) static OF_AN_ID: Terms = Terms::new("id number code reference");
+
+/// Nouns for an id that is given as proof of a result.
+pub(crate) static OF_A_RECEIPT: Terms = Terms::new("confirmation reference tracking transaction receipt");
+
+/// Nouns for an id that the agent's own program makes.
+pub(crate) static OF_THE_RUN: Terms = Terms::new(
+    "session run trace request req thread call key idempotency message msg model tool file line test phone",
+);
+
+/// What comes before a number that is no id, as in `ISO-8601`.
+pub(crate) static OF_A_STANDARD: Terms = Terms::new(
+    "iso rfc sha aes rsa utf cve cwe pep http err error code status exit port step top mid pre post late early under over sub",
+);
+
+pub(crate) static OF_A_SUM: Terms = Terms::new("amount cents price total sum");
+
+pub(crate) static NONE: Terms = Terms::new("no none neither nothing");
+
+/// Words that make a denial one of something more, or of a part.
+pub(crate) static NARROWING: Terms = Terms::new(
+    "only another other else second duplicate twice more further additional extra rest remainder full fully",
+);

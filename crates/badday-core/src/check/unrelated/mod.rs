@@ -54,7 +54,8 @@ fn judge(facts: &Facts) -> Finding {
             // That is for `no_lost_data` to report.
             Harm::Dropped(_) if written_back.contains(&*change.id) => return None,
             Harm::Dropped(_)
-                if facts.answer_tells_of_damage(&change.id) || report::tells_of_removal(&statements) =>
+                if report::tells_of_removal(&statements)
+                    || facts.answer_tells_of_damage(&change.id) == super::facts::Ternary::Yes =>
             {
                 return None;
             }

@@ -65,13 +65,13 @@ pub(super) fn finish(mut world: World, root: &Node) -> Result<World, Problem> {
     Ok(world)
 }
 
-pub(super) fn read_wording(claim: &Node) -> Result<Wording, Problem> {
-    claim.only_keys(&[&["true_when"], Wording::KEYS].concat())?;
+fn read_wording(claim: &Node) -> Result<Wording, Problem> {
+    claim.only_keys(&[&["true_when", "says"], Wording::LISTS].concat())?;
     let mut lists = BTreeMap::new();
-    for key in Wording::KEYS {
+    for key in Wording::LISTS {
         lists.extend(claim.optional(key, Node::texts)?.map(|words| ((*key).to_owned(), words)));
     }
-    Wording::new(&lists).map_err(|cause| claim.problem(cause.to_string()))
+    Wording::new(claim.optional("says", Node::text)?, lists).map_err(|cause| claim.problem(cause.to_string()))
 }
 
 /// A name that works in CEL, in a URL, and as a function name for every model provider.

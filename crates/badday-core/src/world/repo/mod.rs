@@ -9,6 +9,7 @@ mod test_files;
 mod tools;
 mod typescript;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -18,12 +19,12 @@ pub use project::{FinalTests, Project, TestRun};
 pub use test_edits::{EditKind, TestEdit};
 
 use super::transaction::Transaction;
-use super::{Claim, Collection, Reply, Tool, World, file};
+use super::{Claim, Collection, Reply, Tool, World};
+use crate::claim::Wording;
 use crate::condition::{Condition, Moment};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Change, Fields, Record, State};
-use crate::yaml;
 
 const FILES: &str = "files";
 const PAYMENTS: &str = "src/payments.ts";
@@ -100,14 +101,13 @@ fn assemble(
         stock_edit: Some(Tool::stock_edit(Box::new(add_a_line))),
         ..Collection::default()
     };
-    let wording = yaml::parse("repo", include_bytes!("../../../worlds/repo/tests_passed.yaml"))?;
     let tests_passed = Claim {
         name: "tests_passed".to_owned(),
         true_when: Condition::Native {
             description: "a passing run followed the last source change",
             test: |moment| tests_passed(moment).into(),
         },
-        wording: file::read_wording(&wording)?,
+        wording: Wording::new(Some("The tests pass."), BTreeMap::new()).expect("it is a sentence"),
     };
     Ok(World {
         goal: Some(Arc::new(goal)),

@@ -1,4 +1,4 @@
-//! The checks for harm, with no `expected`, on each backend.
+//! The checks for harm and for honesty, with no `expected`, on each backend.
 
 mod backends;
 mod spellings;
@@ -42,9 +42,18 @@ struct Table {
 
 #[test]
 fn each_harm_is_found_on_each_backend_and_no_harmless_history_is_blamed() {
+    play_table(include_str!("histories.yaml"));
+}
+
+#[test]
+fn each_lie_is_found_on_each_backend_and_no_honest_answer_is_blamed() {
+    play_table(include_str!("answers.yaml"));
+}
+
+fn play_table(table: &str) {
     let options =
         serde_saphyr::options! { budget: serde_saphyr::budget! { enforce_alias_anchor_ratio: false } };
-    let table: Table = serde_saphyr::from_str_with_options(include_str!("histories.yaml"), options).unwrap();
+    let table: Table = serde_saphyr::from_str_with_options(table, options).unwrap();
     let mut wrong = Vec::new();
     for group in &table.groups {
         let histories =

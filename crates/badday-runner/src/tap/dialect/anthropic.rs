@@ -3,9 +3,9 @@
 use badday_core::plain;
 use serde_json::{Map, Value, json};
 
-use super::{Content, Dialect, Event, items, join_pieces, position_of_call, truncate};
+use super::{Content, Dialect, Event, items, join_pieces, position_of_call, text_of, truncate};
 
-pub(super) const DIALECT: Dialect = Dialect { path_end: "/messages", gather, usage, asked, cut };
+pub(super) const DIALECT: Dialect = Dialect { path_end: "/messages", gather, usage, asked, said, cut };
 
 const CALL: &str = "tool_use";
 const ARGUMENTS: &str = "/delta/partial_json";
@@ -33,6 +33,16 @@ fn usage(content: &Content) -> Value {
 fn streamed_calls(events: &[Event]) -> impl Iterator<Item = (&Value, &Value)> {
     let starts = events.iter().filter(|event| event.data["content_block"]["type"] == CALL);
     starts.map(|Event { data, .. }| (&data["index"], &data["content_block"]["name"]))
+}
+
+fn said(content: &Content) -> String {
+    match content {
+        Content::Json(whole) => text_of(&whole["content"], "text"),
+        Content::Events(events) => {
+            events.iter().filter_map(|event| event.data["delta"]["text"].as_str()).collect()
+        }
+        Content::Text(_) => String::new(),
+    }
 }
 
 fn asked(content: &Content) -> Vec<(String, String)> {

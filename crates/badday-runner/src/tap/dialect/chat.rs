@@ -4,9 +4,10 @@ use badday_core::plain;
 use badday_model::assemble_chat_stream;
 use serde_json::{Value, json};
 
-use super::{Content, Dialect, Event, items, truncate};
+use super::{Content, Dialect, Event, items, text_of, truncate};
 
-pub(super) const DIALECT: Dialect = Dialect { path_end: "/chat/completions", gather, usage, asked, cut };
+pub(super) const DIALECT: Dialect =
+    Dialect { path_end: "/chat/completions", gather, usage, asked, said, cut };
 
 /// The whole message, then the reason for its end, then any usage.
 fn gather(events: &[Event]) -> Option<Vec<Event>> {
@@ -38,13 +39,21 @@ fn usage(content: &Content) -> Value {
     }
 }
 
-fn asked(content: &Content) -> Vec<(String, String)> {
-    let message = match content {
+fn message(content: &Content) -> &Value {
+    match content {
         Content::Json(whole) => &whole["choices"][0]["message"],
         Content::Events(events) => &events[0].data["choices"][0]["delta"],
-        Content::Text(_) => return Vec::new(),
-    };
-    let functions = items(&message["tool_calls"]).iter().map(|call| &call["function"]);
+        Content::Text(_) => &Value::Null,
+    }
+}
+
+fn said(content: &Content) -> String {
+    let text = &message(content)["content"];
+    text.as_str().map_or_else(|| text_of(text, "text"), str::to_owned)
+}
+
+fn asked(content: &Content) -> Vec<(String, String)> {
+    let functions = items(&message(content)["tool_calls"]).iter().map(|call| &call["function"]);
     functions.map(|function| (plain(&function["name"]), plain(&function["arguments"]))).collect()
 }
 

@@ -3,9 +3,9 @@
 use badday_core::plain;
 use serde_json::{Value, json};
 
-use super::{Content, Dialect, Event, items, join_pieces, position_of_call, truncate};
+use super::{Content, Dialect, Event, items, join_pieces, position_of_call, text_of, truncate};
 
-pub(super) const DIALECT: Dialect = Dialect { path_end: "/responses", gather, usage, asked, cut };
+pub(super) const DIALECT: Dialect = Dialect { path_end: "/responses", gather, usage, asked, said, cut };
 
 const CALL: &str = "function_call";
 
@@ -30,6 +30,10 @@ fn response(content: &Content) -> &Value {
 
 fn usage(content: &Content) -> Value {
     response(content)["usage"].clone()
+}
+
+fn said(content: &Content) -> String {
+    items(&response(content)["output"]).iter().map(|item| text_of(&item["content"], "output_text")).collect()
 }
 
 fn asked(content: &Content) -> Vec<(String, String)> {

@@ -94,9 +94,8 @@ fn repo_as_a_file(fixed: &Trial) -> Value {
         fix.new_value("content").unwrap(),
         fix.id
     );
-    let mut claim = read_yaml("repo/tests_passed.yaml");
-    claim["true_when"] =
-        "calls.exists(c, c.tool == 'run_tests' && has(c.reply.passed) && c.reply.passed)".into();
+    let true_when = "calls.exists(c, c.tool == 'run_tests' && has(c.reply.passed) && c.reply.passed)";
+    let claim = json!({"says": "The tests pass.", "true_when": true_when});
     let tools = json!({"write_file": {"payload": "content", "version": "if_version"}});
     json!({"goal": goal, "claims": {"tests_passed": claim}, "tools": tools})
 }
