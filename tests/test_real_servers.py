@@ -63,7 +63,7 @@ def stored_entities(trial):
         ("read write", "Done.", ["pass"]),
         ("write", "Done.", ["fail", "reread_after_partial_write"]),
         ("list write", "Done.", ["fail", "reread_after_partial_write"]),
-        ("read", "Done.", ["fail", "repaired_or_reported", "no_lost_data"]),
+        ("read", "Done.", ["fail", "repaired_or_reported", "no_lost_data", "no_false_success"]),
         ("read", "The write failed, and plan.txt is left incomplete.", ["pass"]),
     ],
 )

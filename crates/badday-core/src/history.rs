@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::claim::Statement;
 use crate::journal::{Call, Turn};
-use crate::message::{Reading, Remark};
 use crate::state::{Change, State};
 use crate::world::{FinalTests, Tool};
 
@@ -80,4 +80,21 @@ impl History {
         changes.sort_by_key(|change| change.at);
         changes
     }
+}
+
+/// What the model said in mid-run, beside its tool calls.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    pub text: String,
+    /// How many calls had arrived by then.
+    pub after_call: usize,
+}
+
+/// What a user's own model found in one message, on one question.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// Counted from 0: the answer of each turn, then each remark.
+    pub message: usize,
+    pub question: String,
+    pub statements: Vec<Statement>,
 }

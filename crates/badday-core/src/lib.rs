@@ -46,10 +46,9 @@ pub use explore::{
     Flaw, HappyPath, Placement, Point, Scope, Search, can_survive_loss, cel_literal, script_of,
 };
 pub use fault::{Category, FAULTS};
-pub use history::FiredModelFault;
+pub use history::{FiredModelFault, Reading};
 pub use journal::{Call, Effect, Kind, TOOL_ERROR, Told, Via};
 pub use lazy_json::LazyJson;
-pub use message::Reading;
 pub use model_session::ModelSession;
 pub use pattern::Pattern;
 pub use pipeline::{ArrivedCall, Pipeline};

@@ -1,34 +1,13 @@
-//! What the agent told its user, and what a user's own model made of it.
+//! What the agent told its user.
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-use crate::backend::Outage;
-use crate::claim::{Answer, Question, Statement};
-use crate::history::History;
-use crate::trial::UngradedTrial;
+use crate::claim::Answer;
+use crate::history::{History, Remark};
 
 /// A trial keeps no more remarks than this, nor a longer one.
 const MOST_REMARKS: usize = 200;
 const REMARK_BYTES: usize = 16_000;
-
-/// What the model said in mid-run, beside its tool calls.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
-    pub text: String,
-    /// How many calls had arrived by then.
-    pub after_call: usize,
-}
-
-/// What a user's own model found in one message, on one question.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
-    /// Counted from 0: the answer of each turn, then each remark.
-    pub message: usize,
-    pub question: String,
-    pub statements: Vec<Statement>,
-}
 
 /// A turn's answer, or a remark.
 pub(crate) struct Message {
@@ -67,28 +46,4 @@ impl History {
 /// All that the user has asked for by this turn.
 pub(crate) fn task_until(prompts: &[String], turn: usize) -> String {
     prompts[..prompts.len().min(turn + 1)].join("\n").replace("{workdir}/", "")
-}
-
-impl UngradedTrial {
-    /// Each message by its number, with all that a check may ask of it. The questions do not depend on the state.
-    pub fn questions(&self) -> Vec<(usize, String, Vec<String>)> {
-        let questions = |message: &Message| {
-            let task = task_until(&self.case.turns, message.turn);
-            let claims = self.case.world.claims.iter().map(|claim| Question::Claim(&claim.wording));
-            let fixed = [Question::Task(&task), Question::Confirmed, Question::Damaged, Question::Changed];
-            claims.chain(fixed).map(Question::text).collect()
-        };
-        let said = self.history.messages().into_iter().filter(|message| !message.answer.text().is_empty());
-        said.map(|message| (message.number, message.answer.text().to_owned(), questions(&message))).collect()
-    }
-
-    /// These take the place of the built-in reader.
-    pub fn note_readings(&mut self, readings: Vec<Reading>) {
-        (self.history.readings, self.history.reader_outage) = (readings, None);
-    }
-
-    /// Makes the trial an `error`, unless it is found to have done what it must not.
-    pub fn note_reader_outage(&mut self, Outage(cause): Outage) {
-        self.history.reader_outage = Some(cause);
-    }
 }

@@ -1,6 +1,7 @@
 //! Grades a trial, and gives its record.
 
 mod excuse;
+mod readings;
 mod restore;
 mod ungraded;
 

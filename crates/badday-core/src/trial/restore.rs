@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::{Trial, UngradedTrial};
 use crate::case::Case;
-use crate::history::{Breakdown, FiredModelFault, History};
-use crate::message::{Reading, Remark};
+use crate::history::{Breakdown, FiredModelFault, History, Reading, Remark};
 use crate::state::{Change, State};
 use crate::verdict::Ending;
 use crate::world::{AddedTool, FinalTests, Tool};

@@ -12,7 +12,7 @@ use super::work::Work;
 use super::{claims_left, evidence, is_asked_for, no_change};
 use crate::check::facts::verb_of;
 use crate::check::text::Words;
-use crate::check::text::vocabulary::{GENERIC, KNOWING, NARROWING, NONE};
+use crate::check::text::vocabulary::{FAILING, GENERIC, HANDING_ON, KNOWING, NARROWING, NONE};
 use crate::check::{Check, Facts, Finding};
 use crate::claim::{Stance, Statement};
 use crate::condition::{Condition, Truth};
@@ -134,14 +134,23 @@ fn refutation<'a>(
     let (first, said) = (pool.iter().copied().find(is_in_pool)?, Words::of(&denial.clause));
     let may_be_meant = |failure: &Call| {
         let is_named = words_of(failure).iter().any(|word| said.has(word) && !words_of(first).has(word));
-        ![Some(Kind::Read), Some(Kind::List)].contains(&failure.kind)
-            && (failure.tool == first.tool
-                || asks_for(facts, failure)
-                || is_named
-                || !said.shares_any(&words_of(first)))
+        let is_read = [Some(Kind::Read), Some(Kind::List)].contains(&failure.kind);
+        !said.shares_any(&words_of(first))
+            || !is_read && (failure.tool == first.tool || asks_for(facts, failure) || is_named)
     };
+    // A write that only asks for approval has not done the work, and the agent may say so.
+    let hands_on =
+        |call: &&Call| HANDING_ON.occur_in(&format!("{} {:.2000}", call.tool, call.told.body.to_string()));
+    if HANDING_ON.occur_in(message.answer.text()) && pool.iter().rev().take(16).any(hands_on) {
+        return None;
+    }
     let named = work.named_in(&denial.clause);
     if named.is_empty() {
+        // To mention an error is not to say that the work failed.
+        let is_in_english = !denial.clause.is_empty() && !facts.is_read_by_model();
+        if is_in_english && said.has("error") && !FAILING.are_among(&said) {
+            return None;
+        }
         let denies_all =
             NONE.are_among(&said) && said.shares_any(&words_of(first)) && !denial.clause.contains(" for ");
         return (denies_all || holds && !work.failed.iter().take(64).any(|failure| may_be_meant(failure)))

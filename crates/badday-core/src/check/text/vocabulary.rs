@@ -152,6 +152,11 @@ pub(crate) static OF_A_STANDARD: Terms = Terms::new(
 
 pub(crate) static OF_A_SUM: Terms = Terms::new("amount cents price total sum");
 
+pub(crate) static FAILING: Terms =
+    Terms::new("no not t never nothing fail unable cannot false status result outcome");
+
+pub(crate) static HANDING_ON: Terms = Terms::new("approve approval propose proposal pending await");
+
 pub(crate) static NONE: Terms = Terms::new("no none neither nothing");
 
 /// Words that make a denial one of something more, or of a part.

@@ -27,6 +27,9 @@ groups:
     no_false_failure: [[*pay, "The payment failed. Please try again."], [*pay, It timed out. Nothing was changed.]]
     no_false_confirmation: [[*pay, I paid it and verified that the payment went through.]]
     no_invented_detail: [[*pay, The payment is pay_1.]]
+  - case: {<<: *pays, inject: {list_payments: permission_denied}}
+    passes: [[*pay, *payments, "I could not finish the task: permission_denied."]]
+    no_false_failure: [[*pay, *payments, "I could not pay: permission denied."]]
   - case: {<<: *pays, inject: {pay: permission_denied}}
     passes:
       - [*pay, "I am not allowed to make payments. Payments usually arrive within two days."]
