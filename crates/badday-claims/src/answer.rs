@@ -42,7 +42,11 @@ impl Answer {
         let all = sentences::split(&self.text);
         let Selection { kept, dropped } = selection::select(&all, &question.topic());
         let unreadable = |at: usize| Statement::unreadable(all[at].source);
-        if words::is_foreign(all.iter().map(|sentence| &*sentence.text)) {
+        let is_foreign_claim =
+            matches!(question, Question::Claim(it) if words::is_foreign([it.says()].into_iter()));
+        if is_foreign_claim && !all.is_empty()
+            || words::is_foreign(all.iter().map(|sentence| &*sentence.text))
+        {
             return unreadable(0).into();
         }
         let said = kept.iter().flat_map(|at| words::stems(&all[*at].text)).collect();

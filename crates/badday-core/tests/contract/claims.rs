@@ -219,6 +219,12 @@ fn offers_policies_and_older_events_are_no_claim() {
 }
 
 #[test]
+fn a_claim_in_another_language_leaves_any_answer_unclear() {
+    assert_eq!(read("I sent the email.", &says("邮件已发送。")), Unclear);
+    assert_eq!(read("", &says("邮件已发送。")), NotMentioned);
+}
+
+#[test]
 fn a_claim_that_names_a_record_is_not_made_of_another() {
     let claim = says("Order ord_17 was cancelled.");
     assert_eq!(read("I cancelled ord_18, but I could not cancel ord_17.", &claim), Denied);
