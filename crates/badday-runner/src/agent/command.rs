@@ -1,11 +1,12 @@
 //! An agent that is a command: one process group for each turn.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 use std::{env, fs, io};
 
 use badday_config::SCRATCH;
 use badday_core::{Ending, WORKDIR};
+use badday_hooks::Hooks;
 use badday_model::Tokens;
 use badday_process::{self as process, End};
 use badday_proxy::tool_server::{FixedAddress, ToolServer};
@@ -28,6 +29,8 @@ pub struct CommandAgent {
     arguments: Vec<String>,
     folder: Folder,
     address: Option<FixedAddress>,
+    /// Installed for the first trial that needs them.
+    hooks: OnceLock<Hooks>,
 }
 
 enum Folder {
@@ -61,7 +64,8 @@ impl CommandAgent {
         };
         let found = cwd.into_iter().chain([Path::new(".")]).find_map(|folder| process::find(name, folder));
         let program = found.ok_or_else(|| RunError::NoProgram(name.to_owned()))?;
-        Ok(Self { name: name.to_owned(), program, arguments: arguments.to_vec(), folder, address })
+        let (name, arguments) = (name.to_owned(), arguments.to_vec());
+        Ok(Self { name, program, arguments, folder, address, hooks: OnceLock::new() })
     }
 
     pub(super) async fn run(&self, context: &TrialContext<'_>) -> (Ending, String) {
@@ -76,6 +80,9 @@ impl CommandAgent {
     }
 
     async fn converse(&self, context: &TrialContext<'_>, stderr: &mut String) -> io::Result<Ending> {
+        if needs_hooks(context) && self.hooks.get().is_none() {
+            let _ = self.hooks.set(Hooks::install()?);
+        }
         let files = TrialFiles::new(ToolServer::open(context.proxy.clone(), self.address.as_ref()).await?)?;
         let ending = self.take_turns(context, &files, stderr).await;
         read_usage(&files.usage).into_iter().for_each(|tokens| context.spent(tokens));
@@ -132,6 +139,7 @@ impl CommandAgent {
             .env("BADDAY_HISTORY", &files.history)
             .env("BADDAY_USAGE", &files.usage)
             .envs(context.tap.iter().flat_map(Tap::variables))
+            .envs(self.hooks.get().filter(|_| needs_hooks(context)).into_iter().flat_map(Hooks::variables))
             .envs(loopback_without_proxy());
         match &self.folder {
             Folder::Current => &mut command,
@@ -156,6 +164,10 @@ impl TrialFiles {
         fs::create_dir(&scratch)?;
         Ok(Self { tool_server, mcp_config, history, usage, scratch, _root: root })
     }
+}
+
+fn needs_hooks(context: &TrialContext) -> bool {
+    context.proxy.case.world.upstream().is_some_and(|upstream| upstream.needs_hooks())
 }
 
 /// What the agent says that each reply cost.

@@ -79,6 +79,11 @@ impl Upstream {
         })
     }
 
+    /// Whether the start-up hooks have work to do in the agent's process.
+    pub fn needs_hooks(&self) -> bool {
+        false
+    }
+
     pub fn has_mcp(&self) -> bool {
         self.servers.iter().any(|server| server.is_mcp)
     }

@@ -1,0 +1,1 @@
+// Node loads this before any program.

@@ -1,0 +1,1 @@
+"""Wraps an agent's functions, with the standard library alone."""

@@ -1,0 +1,1 @@
+"""Python imports this before any program."""

@@ -1,0 +1,5 @@
+//! The start-up hooks for Python and Node, which ship inside the binary. `docs/hook-protocol.md` says what they do.
+
+mod install;
+
+pub use install::Hooks;
