@@ -1,0 +1,153 @@
+//! Wraps the functions of a JavaScript or TypeScript module, for the hook under Node, which has no parser.
+//!
+//! Text is only inserted, and never a line break, so each line keeps its number.
+
+mod definitions;
+mod names;
+mod select;
+mod signature;
+mod syntax;
+mod tools;
+
+use std::collections::BTreeSet;
+use std::thread;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+use serde::Serialize;
+use serde_json::json;
+
+use definitions::Definitions;
+use signature::Parameters;
+
+/// The global through which a module reaches the hook.
+const HOOK: &str = "__badday";
+/// The parser recurses with no limit. Node's own gives up long before this depth.
+const MOST_OPEN_BRACKETS: usize = 10_000;
+/// Only what is used takes memory.
+const STACK: usize = 512 << 20;
+
+#[derive(Debug, Serialize)]
+pub struct Instrumented {
+    pub source: String,
+    functions: Vec<Wrapped>,
+    others: BTreeSet<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Wrapped {
+    name: String,
+    selectors: Vec<String>,
+    #[serde(flatten)]
+    parameters: Parameters,
+}
+
+/// `selectors` are the entries of `functions` that name this file, such as `shop` or `shop:refund`.
+/// The error says why the file cannot be read.
+pub fn instrument(source: &str, path: &str, selectors: &[String]) -> Result<Instrumented, String> {
+    if most_open_brackets(source) > MOST_OPEN_BRACKETS {
+        return Err(format!("{path} is nested more than {MOST_OPEN_BRACKETS} deep"));
+    }
+    thread::scope(|scope| {
+        let work = || {
+            let allocator = Allocator::default();
+            parse(&allocator, source, path).map(|program| rewrite(&program, path, selectors))
+        };
+        let working = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+        let working = working.map_err(|error| format!("cannot parse {path}: {error}"))?;
+        working.join().map_err(|_| format!("the parser broke on {path}"))?
+    })
+}
+
+/// A rough count, which takes in strings and comments.
+fn most_open_brackets(source: &str) -> usize {
+    let step = |(open, most): (usize, usize), byte| match byte {
+        b'(' | b'[' | b'{' => (open + 1, most.max(open + 1)),
+        b')' | b']' | b'}' => (open.saturating_sub(1), most),
+        _ => (open, most),
+    };
+    source.bytes().fold((0, 0), step).1
+}
+
+fn parse<'a>(allocator: &'a Allocator, source: &'a str, path: &str) -> Result<Program<'a>, String> {
+    // A loader may have turned one kind of module into the other, so the extension does not tell.
+    let language = SourceType::from_path(path).unwrap_or_default();
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    let attempt = |language| Parser::new(allocator, source, language).with_options(options).parse();
+    let module = attempt(language.with_module(true));
+    let Some(error) = module.errors.first() else { return Ok(module.program) };
+    let script = attempt(language.with_commonjs(true));
+    if script.errors.is_empty() {
+        return Ok(script.program);
+    }
+    let offset = error.labels.iter().flatten().map(|label| label.offset()).max().unwrap_or(source.len());
+    let line = 1 + source.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    Err(format!("{path}:{line}: {}", error.message))
+}
+
+fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented {
+    let definitions = Definitions::of(program);
+    let mut insertions = vec![(first_statement(program), prologue(&definitions, path))];
+    let (mut functions, mut others) = (Vec::<Wrapped>::new(), BTreeSet::new());
+    for choice in select::choose(&definitions, selectors) {
+        let signature = &choice.definition.signature;
+        let (Some(first), Some(splice)) = (choice.selectors.first(), &signature.splice) else {
+            others.insert(choice.name);
+            continue;
+        };
+        let about = json!({
+            "module": select::split(first).0,
+            "name": choice.name,
+            "kind": definitions.kind(choice.definition),
+            "handler": choice.handler,
+            "parameters": signature.parameters.parameters,
+            "rest": signature.parameters.rest,
+        });
+        insertions.extend(splice.insertions(&format!("{HOOK}.call({about}")));
+        let (name, selectors) = (choice.name, choice.selectors);
+        match functions.iter_mut().find(|each| each.name == name) {
+            Some(same) => {
+                same.selectors.retain(|each| !selectors.contains(each));
+                same.selectors.extend(selectors);
+            }
+            None => functions.push(Wrapped { name, selectors, parameters: signature.parameters.clone() }),
+        }
+    }
+    for function in &functions {
+        others.remove(&function.name);
+    }
+    let source = insert(program.source_text, insertions) + &format!("\n;{HOOK}.end({});", json!(path));
+    Instrumented { source, functions, others }
+}
+
+/// A `#!` line and `"use strict"` must stay first.
+fn first_statement(program: &Program) -> u32 {
+    let after_hashbang = |end: u32| {
+        let rest = &program.source_text[end as usize..];
+        end + u32::try_from(rest.len() - rest.trim_start().len()).unwrap_or(0)
+    };
+    let directives = program.directives.last().map(|last| last.span.end);
+    directives.or(program.hashbang.as_ref().map(|line| after_hashbang(line.span.end))).unwrap_or(0)
+}
+
+/// Hands the hook a way to read each top-level name, for observers.
+fn prologue(definitions: &Definitions, path: &str) -> String {
+    let names = &definitions.names;
+    let own = names.declared.iter().map(|name| (name, name));
+    let renamed = names.exported_as.iter().filter(|(local, _)| names.declared.contains(*local));
+    let readers = own.chain(renamed).map(|(local, name)| format!("[{},()=>{local}]", json!(name)));
+    format!(";{HOOK}.begin({},[{}]);", json!(path), readers.collect::<Vec<_>>().join(","))
+}
+
+fn insert(source: &str, mut insertions: Vec<(u32, String)>) -> String {
+    insertions.sort_by_key(|(offset, _)| *offset);
+    let (mut result, mut copied) = (String::with_capacity(source.len()), 0);
+    for (offset, text) in insertions {
+        result += &source[copied..offset as usize];
+        result += &text;
+        copied = offset as usize;
+    }
+    result + &source[copied..]
+}
