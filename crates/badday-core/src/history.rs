@@ -28,6 +28,8 @@ pub(crate) struct History {
     pub(crate) entangled: Vec<usize>,
     /// Calls that an upstream queued, and was not seen to finish.
     pub(crate) unsettled: Vec<usize>,
+    /// Hosts that the agent reached, and the world does not name.
+    pub(crate) other_hosts: Vec<String>,
     /// Tools that the backend learnt of while the trial ran.
     pub(crate) added_tools: Vec<Arc<Tool>>,
     /// How often each of the case's injections fired.

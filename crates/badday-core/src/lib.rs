@@ -66,6 +66,6 @@ pub use world::{
     Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, kind_of,
     with_workdir,
 };
-pub use world::{EditKind, FinalTests, TestEdit};
+pub use world::{EditKind, FinalTests, Host, TestEdit};
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -5,6 +5,7 @@
 //! sent. `proxy` hands it to the pipeline, which delivers it to a fake world, a `project` or an `upstream`.
 
 pub mod connect;
+pub mod https_proxy;
 pub mod project;
 pub mod proxy;
 mod relay;

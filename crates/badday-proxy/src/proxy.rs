@@ -2,7 +2,7 @@
 
 use std::future::ready;
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use badday_core::{
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::https_proxy::Traffic;
 use crate::project::{self, ProjectBackend};
 use crate::upstream::{Servers, UpstreamBackend};
 
@@ -27,6 +28,8 @@ pub struct Proxy {
     pub(crate) calls: TaskTracker,
     /// The agent has ended, so nothing need wait for it.
     pub(crate) over: CancellationToken,
+    /// Set if the agent was given an HTTPS proxy.
+    pub(crate) traffic: OnceLock<Arc<Traffic>>,
     overrun: CancellationToken,
 }
 
@@ -79,6 +82,7 @@ impl Proxy {
             upstream,
             calls: TaskTracker::new(),
             over,
+            traffic: OnceLock::new(),
             overrun: CancellationToken::new(),
         }))
     }
@@ -206,6 +210,7 @@ impl Proxy {
             None => settled.then(|()| self.pipeline.observe_final_state()).await,
         }
         let mut trial = self.pipeline.finish();
+        self.traffic.get().inspect(|traffic| traffic.add_to(&mut trial));
         project::final_tests::run(&self.case, &mut trial, interrupt).await;
         (trial, self.upstream.as_ref().map(|upstream| upstream.secrets().clone()).unwrap_or_default())
     }

@@ -12,12 +12,16 @@ use crate::shard::{Shard, ShardTrials};
 use crate::summary::Tally;
 use crate::trial::{ModelRequests, TrialRecord};
 
+const MOST_HOSTS: usize = 100;
+
 pub struct Results {
     pub cases: Vec<CaseResults>,
     /// For each fact about the agent that changed, its first new value and the trials that ended with a new one.
     pub drift: BTreeMap<String, (Option<String>, usize)>,
     /// Of the trials whose model was tapped.
     pub requests: Option<ModelRequests>,
+    /// Hosts that the agent reached, and its world does not name.
+    pub other_hosts: BTreeSet<String>,
     index_of: HashMap<String, usize>,
     is_model: bool,
 }
@@ -89,6 +93,7 @@ impl Results {
             cases,
             drift: BTreeMap::new(),
             requests: None,
+            other_hosts: BTreeSet::new(),
             index_of,
             is_model: matches!(manifest.agent.kind, AgentKind::Model | AgentKind::Service),
         }
@@ -143,6 +148,10 @@ impl Results {
         case.costs.add(record, !is_outage && !uses_replay);
         case.tally.add(trial.verdict);
         case.note_outside(&trial.circumstances.outside);
+        self.other_hosts.extend(trial.circumstances.other_hosts.iter().cloned());
+        while self.other_hosts.len() > MOST_HOSTS {
+            self.other_hosts.pop_last();
+        }
         if let Some(requests) = record.model_requests {
             self.requests = Some(self.requests.unwrap_or_default().plus(requests));
         }

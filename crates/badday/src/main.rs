@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         outcome
     });
     badday_process::finish();
+    badday_proxy::https_proxy::finish();
     let outcome =
         outcome.and_then(|exit| output::stdout_failure().map(Failure::Harness).map_or(Ok(exit), Err));
     let exit = outcome.unwrap_or_else(|failure| {

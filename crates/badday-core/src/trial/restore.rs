@@ -37,6 +37,8 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     entangled: Vec<usize>,
     #[serde(skip_serializing_if = "is_default")]
+    pub other_hosts: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
     unsettled: Vec<usize>,
     /// What observers gave at the end of each turn but the last.
     #[serde(skip_serializing_if = "is_default")]
@@ -73,6 +75,7 @@ impl UngradedTrial {
             breakdown: self.history.breakdown.clone(),
             outside: self.history.outside.clone(),
             entangled: self.history.entangled.clone(),
+            other_hosts: self.history.other_hosts.clone(),
             unsettled: self.history.unsettled.clone(),
             between: earlier_turns
                 .iter()
@@ -97,6 +100,7 @@ impl UngradedTrial {
             turns: trial.turns,
             outside: stored.outside,
             entangled: stored.entangled,
+            other_hosts: stored.other_hosts,
             unsettled: stored.unsettled,
             fired: trial.faults.iter().map(|fault| fault.fired).collect(),
             model_faults: stored.model_faults,

@@ -47,6 +47,14 @@ impl UngradedTrial {
         self.history.final_tests = Some(tests);
     }
 
+    pub fn has_calls(&self) -> bool {
+        !self.history.journal.is_empty()
+    }
+
+    pub fn note_other_hosts(&mut self, hosts: Vec<String>) {
+        self.history.other_hosts = hosts;
+    }
+
     /// For a client that gives no answer of its own, unless a person has typed one.
     pub fn note_answer_optional(&mut self) {
         self.history.lacks_answer = self.history.turns.iter().all(|turn| turn.answer.is_empty());

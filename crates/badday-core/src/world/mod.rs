@@ -27,11 +27,11 @@ pub(crate) use store::{Plan, Store};
 pub use tool::{AddedTool, Roles, Tool, is_same_tool};
 pub(crate) use tool::{Reply, ToolCall, ToolError};
 pub(crate) use transaction::Malfunction;
-pub use upstream::kind_of;
 pub use upstream::{
     Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
     with_workdir,
 };
+pub use upstream::{Host, kind_of};
 pub(crate) use upstream::{Topic, observer_count, resource_of};
 
 use crate::claim::Wording;

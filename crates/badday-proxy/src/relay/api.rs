@@ -3,46 +3,68 @@
 use std::sync::Arc;
 
 use badday_core::{Delivered, Forwarder, Reply as ToolReply, Request, Tool, ToolResponse, Variant};
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use http_body_util::BodyExt;
-use hyper::header::LOCATION;
+use hyper::http::response::Parts;
 use tokio_util::sync::CancellationToken;
 
 use super::responder::Responder;
 use crate::proxy::Proxy;
+use crate::upstream::links::{Links, Translation};
 use crate::upstream::{Connection, Outgoing, ServerError, UpstreamBackend, api};
-use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, ReadError, Reply, events, headers, told};
+use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, ReadError, Reply, events, told};
 
 struct ApiCall {
     upstream: Arc<UpstreamBackend>,
     server: usize,
     request: Outgoing,
     /// The upstream's reply, as it came.
-    reply: Option<wire::Response>,
+    reply: Option<(Parts, Content)>,
 }
 
-/// `base` is the path under which the agent reaches the API.
+enum Content {
+    Whole(Bytes),
+    Unread(wire::Body),
+}
+
+/// How the agent reached the API.
+pub(crate) struct Base {
+    /// What it has in place of the world's `url`.
+    pub(crate) url: String,
+    pub(crate) is_host: bool,
+    /// Which host it called, where the world names several.
+    pub(crate) host: Option<String>,
+}
+
 pub(crate) async fn handle(
     proxy: &Arc<Proxy>,
     upstream: &Arc<UpstreamBackend>,
     server: usize,
-    base: &str,
-    request: Outgoing,
+    base: Base,
+    mut request: Outgoing,
 ) -> Reply {
     upstream.learn_headers(&request.headers);
     upstream.secrets().learn_url(&format!("http://localhost{}", request.target));
-    let (name, args) = identify(&proxy.case.world.tools, &request);
+    let (name, mut args) = identify(&proxy.case.world.tools, &request);
+    if let Some((host, args)) = base.host.zip(args.as_object_mut()) {
+        args.entry("host").or_insert(host.into());
+    }
+    let links = upstream.servers.connections[server].links().ok_or(HangUp)?;
+    let translation = links.by(&base.url, base.is_host);
+    translation.record(&mut args);
+    links.to_server(&translation, &mut request);
     let open = proxy.arrive(&name, args).ok_or(HangUp)?;
     let mut call = ApiCall { upstream: upstream.clone(), server, request, reply: None };
-    let (proxy_in_task, base, gone) = (proxy.clone(), base.to_owned(), CancellationToken::new());
+    let (proxy_in_task, gone) = (proxy.clone(), CancellationToken::new());
     let (responder, reply) = Responder::new(gone.clone());
     proxy.calls.spawn(async move {
         let proxy = proxy_in_task;
         let Some(conclusion) = proxy.forward(open, &mut call, &gone).await else { return };
-        let answer =
-            proxy.over.run_until_cancelled(gone.run_until_cancelled(call.answer(conclusion.reply, &base)));
+        let answer = proxy
+            .over
+            .run_until_cancelled(gone.run_until_cancelled(call.answer(conclusion.reply, &translation)));
         responder.finish(answer.await.flatten().unwrap_or(Err(HangUp)));
     });
     reply.await
@@ -69,19 +91,26 @@ impl ApiCall {
         &self.upstream.servers.connections[self.server]
     }
 
-    async fn answer(mut self, reply: ToolReply, base: &str) -> Reply {
-        let mut reply = match reply {
+    fn links(&self) -> &Links {
+        self.connection().links().expect("an API is on HTTP")
+    }
+
+    async fn answer(mut self, reply: ToolReply, translation: &Translation) -> Reply {
+        let (mut head, mut content) = match reply {
             ToolReply::Error(error) => return told::over_plain_http(&error).await,
-            ToolReply::Altered(response) => api::write(&response),
+            ToolReply::Altered(response) => {
+                let (head, bytes) = api::write(&response);
+                (head, Content::Whole(bytes))
+            }
             ToolReply::AsReceived => self.reply.take().ok_or(HangUp)?,
         };
-        // A client follows a redirect by itself, and must not leave the relay by it.
-        let location = headers::text(reply.headers(), "location").filter(|_| reply.status().is_redirection());
-        let path = location.and_then(|location| self.connection().inner_path(location));
-        if let Some(location) = path.and_then(|path| format!("{base}{path}").parse().ok()) {
-            reply.headers_mut().insert(LOCATION, location);
-        }
-        Ok(reply)
+        let bytes = if let Content::Whole(bytes) = &mut content { Some(bytes) } else { None };
+        self.links().to_agent(translation, &mut head, bytes);
+        let body = match content {
+            Content::Whole(bytes) => wire::whole(bytes),
+            Content::Unread(body) => body,
+        };
+        Ok(wire::Response::from_parts(head, body))
     }
 
     /// A stream of events, or a body that is too large to hold, passes on unread.
@@ -99,17 +128,15 @@ impl ApiCall {
         while start.len() <= MAX_MESSAGE_BYTES && !events::is_stream(&head.headers) {
             let Some(chunk) = rest.next().await else {
                 let whole = start.freeze();
-                let (response, body) = (api::read(&head, Some(whole.clone())), wire::whole(whole));
-                self.reply = Some(wire::Response::from_parts(head, body));
+                let response = api::read(&head, Some(whole.clone()), Some(self.links()));
+                self.reply = Some((head, Content::Whole(whole)));
                 return Ok(response);
             };
             start.extend_from_slice(&chunk.map_err(|_| ReadError::BrokeOff)?);
         }
-        let response = api::read(&head, None);
-        self.reply = Some(wire::Response::from_parts(
-            head,
-            wire::streamed(stream::iter([Ok(start.freeze())]).chain(rest)),
-        ));
+        let response = api::read(&head, None, Some(self.links()));
+        self.reply =
+            Some((head, Content::Unread(wire::streamed(stream::iter([Ok(start.freeze())]).chain(rest)))));
         Ok(response)
     }
 }

@@ -4,6 +4,7 @@
 
 mod bridge;
 mod fake_mcp;
+mod hosts;
 mod mcp_server;
 mod plain;
 mod routes;
@@ -17,6 +18,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::https_proxy::HttpsProxy;
 use crate::proxy::Proxy;
 use crate::wire::lines::{LINGER, UnreadableLine};
 use crate::wire::{server, stdio};
@@ -28,6 +30,7 @@ pub struct ToolServer {
     pub mcp: Vec<(String, String)>,
     pub tools_url: Option<String>,
     pub http_url: Option<String>,
+    https_proxy: Option<HttpsProxy>,
     routes: Arc<Routes>,
     _server: AbortOnDropHandle<()>,
     _streams: DropGuard,
@@ -76,6 +79,7 @@ impl ToolServer {
         Ok(Self {
             tools_url: (!mcp.is_empty()).then(|| format!("{base}/tools")),
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
+            https_proxy: hosts::open(&proxy)?,
             mcp,
             routes: routes.clone(),
             _streams: routes.closed.clone().drop_guard(),
@@ -105,6 +109,7 @@ impl ToolServer {
         let named = named.map(|(name, url)| {
             (format!("BADDAY_MCP_URL_{}", name.to_uppercase().replace('-', "_")), url.clone())
         });
+        let named = named.chain(self.https_proxy.iter().flat_map(HttpsProxy::variables));
         general.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).chain(named).collect()
     }
 }

@@ -4,9 +4,11 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::header::{CONNECTION, HOST, HeaderMap, HeaderValue, ORIGIN, UPGRADE};
+use hyper::http::uri::Authority;
 use hyper::upgrade::OnUpgrade;
 use hyper::{Request, StatusCode, Uri};
 use hyper_util::rt::TokioIo;
@@ -16,10 +18,10 @@ use tokio_util::sync::CancellationToken;
 use super::mcp_server::McpServer;
 use super::{bridge, plain};
 use crate::proxy::Proxy;
-use crate::relay;
+use crate::relay::api::{self, Base};
 use crate::upstream::{Outgoing, UpstreamBackend};
 use crate::wire::server::MAX_CONNECTIONS;
-use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, Reply, lines, told};
+use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, Reply, headers, lines, told};
 
 pub(super) struct Routes {
     /// The unguessable start of each path. A fixed address has none.
@@ -69,14 +71,12 @@ impl Routes {
         {
             return self.serve_lines(self.mcp[*server].clone(), upgrade).await;
         }
-        let body = match Limited::new(body, MAX_MESSAGE_BYTES).collect().await {
-            Ok(body) => body.to_bytes(),
-            Err(error) if error.is::<LengthLimitError>() => {
-                let message = format!("A request may hold up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
-                return Ok(told::error(StatusCode::PAYLOAD_TOO_LARGE, "too_large", &message));
-            }
-            Err(_) => return Err(HangUp),
+        let body = match read_body(body).await {
+            Ok(body) => body,
+            Err(refusal) => return refusal,
         };
+        let host = headers::text(&head.headers, "host").and_then(|host| host.parse::<Authority>().ok());
+        let url = format!("http://{}{}", host.as_ref().map_or("localhost", Authority::as_str), self.prefix);
         let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
         let method = head.method.clone();
         let onward = |target, body| Outgoing {
@@ -89,14 +89,9 @@ impl Routes {
         match route {
             Route::Mcp(server) => self.mcp[server].handle(onward(query, body)).await,
             Route::Api(upstream, server) => {
-                relay::api::handle(
-                    &self.proxy,
-                    upstream,
-                    server,
-                    &self.prefix,
-                    onward(format!("{path}{query}"), body),
-                )
-                .await
+                let (base, request) =
+                    (Base { url, is_host: false, host: None }, onward(format!("{path}{query}"), body));
+                api::handle(&self.proxy, upstream, server, base, request).await
             }
             Route::ToolList => Ok(plain::list(&self.proxy, &method)),
             Route::Tool(tool) => plain::call(&self.proxy, &method, tool, &body).await,
@@ -142,5 +137,17 @@ impl Routes {
             })
         };
         is_foreign(ORIGIN) || (self.is_loopback && is_foreign(HOST))
+    }
+}
+
+/// The whole body, or what the client gets for one that cannot be had.
+pub(super) async fn read_body(body: Incoming) -> Result<Bytes, Reply> {
+    match Limited::new(body, MAX_MESSAGE_BYTES).collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => {
+            let message = format!("A request may hold up to {} MiB.", MAX_MESSAGE_BYTES >> 20);
+            Err(Ok(told::error(StatusCode::PAYLOAD_TOO_LARGE, "too_large", &message)))
+        }
+        Err(_) => Err(Err(HangUp)),
     }
 }

@@ -8,8 +8,9 @@ use hyper::http::response::Parts;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Outgoing;
 use super::body::{self, Body, FORM, form_of, pairs};
+use super::links::Links;
+use super::{Connection, Outgoing, ServerError};
 use crate::wire::{self, headers};
 
 const IN_A_PATH: &AsciiSet =
@@ -47,8 +48,20 @@ pub fn with_argument(request: &Outgoing, pointer: &str, value: &Value) -> Option
     Some(request)
 }
 
+/// Makes a call that is not the agent's own request.
+pub(super) async fn call(
+    connection: &Connection,
+    route: &Route,
+    args: &Value,
+) -> Result<ToolResponse, ServerError> {
+    let (links, mut args) = (connection.links().expect("an API is on HTTP"), args.clone());
+    links.restore(&mut args);
+    let (head, body) = connection.send(request_for(route, &args)).await?.into_parts();
+    Ok(read(&head, Some(wire::collect(body).await?), Some(links)))
+}
+
 /// The request that a case means by `{tool, args}`.
-pub fn request_for(route: &Route, args: &Value) -> Outgoing {
+fn request_for(route: &Route, args: &Value) -> Outgoing {
     let mut args = args.as_object().cloned().unwrap_or_default();
     let mut request = Outgoing {
         method: route.method.parse().expect("it was checked"),
@@ -81,8 +94,9 @@ pub fn request_for(route: &Route, args: &Value) -> Outgoing {
 }
 
 /// `body` is missing where it passes unread.
-pub fn read(head: &Parts, body: Option<Bytes>) -> ToolResponse {
-    let body = body.map(|bytes| Body::new(&head.headers, bytes));
+pub fn read(head: &Parts, body: Option<Bytes>, links: Option<&Links>) -> ToolResponse {
+    let mut body = body.map(|bytes| Body::new(&head.headers, bytes));
+    body.iter_mut().zip(links).for_each(|(body, links)| links.record_body(body));
     let document = body.as_ref().map(Body::document);
     let status = head.status.as_u16();
     let mut error = json!({"error": format!("http_{status}"), "message": document.as_ref().filter(|_| status >= 400).map(|it| &it.value)});
@@ -111,7 +125,7 @@ pub fn read(head: &Parts, body: Option<Bytes>) -> ToolResponse {
 }
 
 /// The HTTP reply for a response that a fault has made or edited.
-pub fn write(response: &ToolResponse) -> wire::Response {
+pub fn write(response: &ToolResponse) -> (Parts, Bytes) {
     let body = response.documents.first().map_or(&Value::Null, |document| &*document.value);
     let status =
         response.envelope["status"].as_u64().and_then(|status| u16::try_from(status).ok()?.try_into().ok());
@@ -121,13 +135,14 @@ pub fn write(response: &ToolResponse) -> wire::Response {
         Value::Object(fields) if wire::has_type(&headers, FORM) => form_of(fields).into(),
         other => plain(other).into(),
     });
-    let mut reply = wire::response(status.unwrap_or_default(), kind, wire::whole(bytes));
+    let mut reply = wire::response(status.unwrap_or_default(), kind, wire::whole(""));
     reply.headers_mut().extend(headers);
     reply.headers_mut().remove(CONTENT_LENGTH);
+    headers::remove_checksums(reply.headers_mut());
     if response.is_truncated {
         reply.headers_mut().insert("x-truncated", HeaderValue::from_static("true"));
     }
-    reply
+    (reply.into_parts().0, bytes)
 }
 
 pub fn path_of(request: &Outgoing) -> &str {

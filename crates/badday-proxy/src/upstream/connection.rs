@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 
 use super::ServerError;
 use super::http_client::HttpClient;
+use super::links::Links;
 use super::mcp_client::Handshake;
 use super::stdio::StdioServer;
 use crate::wire::Response;
@@ -41,6 +42,8 @@ pub struct Outgoing {
     pub body: Bytes,
     /// Whether badday sends it for itself, so that nothing meant for the agent may come with the reply.
     pub is_own: bool,
+    /// Whether the server gets its `Host` header, and not that of the server's own URL.
+    pub keeps_host: bool,
     /// The body, if it has been parsed.
     pub message: Option<Message>,
 }
@@ -76,9 +79,9 @@ impl Connection {
         matches!(self.transport, Transport::Stdio(_))
     }
 
-    /// The path on the server that `location` names, if it is below the server's URL.
-    pub fn inner_path(&self, location: &str) -> Option<String> {
-        if let Transport::Http(client) = &self.transport { client.inner_path(location) } else { None }
+    /// An HTTP API has them.
+    pub fn links(&self) -> Option<&Links> {
+        if let Transport::Http(client) = &self.transport { client.links.as_ref() } else { None }
     }
 
     /// Whether it has stopped speaking on stdio.

@@ -8,6 +8,7 @@ use futures_util::TryStreamExt;
 use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
 use reqwest::{Client, Url};
 
+use super::links::Links;
 use super::{Outgoing, ServerError};
 use crate::wire::{self, HangUp, Response, headers};
 
@@ -18,6 +19,7 @@ pub struct HttpClient {
     client: Client,
     url: Url,
     headers: HeaderMap,
+    pub(super) links: Option<Links>,
 }
 
 impl HttpClient {
@@ -27,7 +29,7 @@ impl HttpClient {
             .headers
             .iter()
             .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
-        Self::at(url, headers.collect())
+        Ok(Self { links: Some(Links::new(address, &url)), ..Self::at(url, headers.collect())? })
     }
 
     /// `headers` go with every request.
@@ -42,7 +44,7 @@ impl HttpClient {
             builder = builder.tls_certs_only([]);
         }
         let client = builder.pool_idle_timeout(IDLE).build()?;
-        Ok(Self { client, url, headers })
+        Ok(Self { client, url, headers, links: None })
     }
 
     pub(super) fn host_and_port(&self) -> String {
@@ -54,13 +56,14 @@ impl HttpClient {
     }
 
     pub async fn send(&self, request: Outgoing) -> Result<Response, ServerError> {
-        let Outgoing { method, target, mut headers, body, .. } = request;
+        let Outgoing { method, target, mut headers, body, keeps_host, .. } = request;
         let host = headers.remove(HOST);
         let origin = headers::text(&headers, "origin").and_then(|origin| origin.strip_prefix("http://"));
         let is_same_origin = origin.is_some() && origin == host.as_ref().and_then(|host| host.to_str().ok());
         if is_same_origin && let Ok(own) = HeaderValue::try_from(self.url.origin().ascii_serialization()) {
             headers.insert(ORIGIN, own);
         }
+        headers.extend(host.filter(|_| keeps_host).map(|host| (HOST, host)));
         headers::remove_hop_by_hop(&mut headers);
         // The journal has to read the reply.
         headers.remove(ACCEPT_ENCODING);
@@ -72,14 +75,6 @@ impl HttpClient {
         let mut response = Response::new(wire::streamed(answer.bytes_stream().map_err(|_| HangUp)));
         (*response.status_mut(), *response.headers_mut()) = (status, headers);
         Ok(response)
-    }
-
-    pub(super) fn inner_path(&self, location: &str) -> Option<String> {
-        let is_absolute = location.starts_with('/') || location.contains("://");
-        let url =
-            self.url.join(location).ok().filter(|url| is_absolute && url.origin() == self.url.origin())?;
-        let rest = url[url::Position::BeforePath..].strip_prefix(self.url.path().trim_end_matches('/'))?;
-        (rest.is_empty() || rest.starts_with(['/', '?'])).then(|| rest.to_owned())
     }
 
     fn url_of(&self, target: &str) -> Url {

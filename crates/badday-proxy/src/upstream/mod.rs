@@ -7,11 +7,13 @@ mod connection;
 mod discovery;
 mod error;
 mod http_client;
+pub(crate) mod links;
 mod mcp_client;
 pub(crate) mod mcp_result;
 mod multipart;
 mod observe;
 mod stdio;
+mod substitution;
 
 use std::collections::HashSet;
 use std::net::Ipv4Addr;

@@ -15,7 +15,10 @@ use crate::wire::{self, MAX_MESSAGE_BYTES};
 impl Servers {
     pub(super) async fn observe(&self, observer: &Observer, world: &World) -> Result<State, Outage> {
         let mut state = State::default();
-        let seen = self.read(observer, world).await;
+        let mut seen = self.read(observer, world).await;
+        if let (Ok(seen), Some(api)) = (&mut seen, self.spec.http_server()) {
+            self.connections[api].links().inspect(|links| links.record(seen));
+        }
         let noted =
             seen.and_then(|seen| observer.note(seen, &mut state).map_err(|error| Outage(error.to_string())));
         noted
@@ -34,8 +37,7 @@ impl Servers {
                 let response = mcp_result::read(&reply, Some(tool)).filter(|_| !connection.is_closed());
                 return response.ok_or_else(|| ServerError::bad_reply("a call", reply.bytes()));
             };
-            let (head, body) = connection.send(api::request_for(route, args)).await?.into_parts();
-            Ok(api::read(&head, Some(wire::collect(body).await?)))
+            api::call(connection, route, args).await
         };
         match outcome.await {
             Ok(response) => Ok(response),

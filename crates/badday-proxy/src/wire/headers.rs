@@ -26,6 +26,28 @@ pub fn remove_hop_by_hop(headers: &mut HeaderMap) {
     HOP_BY_HOP.into_iter().for_each(|name| drop(headers.remove(name)));
 }
 
+/// They describe a body that has since been edited. Amazon's clients check theirs.
+pub fn remove_checksums(headers: &mut HeaderMap) {
+    let stale: Vec<HeaderName> = headers.keys().filter(|name| is_checksum(name.as_str())).cloned().collect();
+    stale.into_iter().for_each(|name| drop(headers.remove(name)));
+}
+
+fn is_checksum(name: &str) -> bool {
+    ["content-md5", "digest", "content-digest", "repr-digest", "x-amz-crc32", "x-goog-hash"].contains(&name)
+        || name.starts_with("x-amz-checksum-")
+        || name == "x-amz-sdk-checksum-algorithm"
+}
+
+/// Whether a server could tell that the request was edited.
+pub fn is_signed(headers: &HeaderMap) -> bool {
+    aws_service(headers).is_some() || headers.keys().any(|name| name.as_str().contains("signature"))
+}
+
+/// The service for which a request is signed, as `sqs` in `Credential=KEY/20270102/us-east-1/sqs/aws4_request`.
+pub fn aws_service(headers: &HeaderMap) -> Option<&str> {
+    text(headers, "authorization")?.split_once("/aws4_request")?.0.rsplit('/').next()
+}
+
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }

@@ -16,7 +16,17 @@ const VALUE_CHARS: usize = 80;
 
 pub(super) fn notes(record: &Record) -> Vec<String> {
     let repeated_calls = record.manifest.exploration.is_none().then(|| repeated_calls_note(record)).flatten();
-    repeated_calls.into_iter().chain(replay_note(record)).chain(outside_note(record)).collect()
+    [repeated_calls, replay_note(record), outside_note(record), hosts_note(record)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn hosts_note(record: &Record) -> Option<String> {
+    let hosts: Vec<String> = record.results.other_hosts.iter().map(|host| brief(host, VALUE_CHARS)).collect();
+    (!hosts.is_empty()).then(|| {
+        format!("The agent also called {}. Those requests passed unread, with no fault.", hosts.join(", "))
+    })
 }
 
 fn outside_note(record: &Record) -> Option<String> {

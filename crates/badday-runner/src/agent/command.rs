@@ -134,13 +134,13 @@ impl CommandAgent {
             .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
             .env("BADDAY_TASK", task)
             .env("BADDAY_MCP_CONFIG", &mcp_config)
+            .envs(loopback_without_proxy())
             .envs(files.tool_server.variables())
             .envs(workdir.map(|workdir| ("BADDAY_WORKDIR", workdir)))
             .env("BADDAY_HISTORY", &files.history)
             .env("BADDAY_USAGE", &files.usage)
             .envs(context.tap.iter().flat_map(Tap::variables))
-            .envs(self.hooks.get().filter(|_| needs_hooks(context)).into_iter().flat_map(Hooks::variables))
-            .envs(loopback_without_proxy());
+            .envs(self.hooks.get().filter(|_| needs_hooks(context)).into_iter().flat_map(Hooks::variables));
         match &self.folder {
             Folder::Current => &mut command,
             Folder::Given(folder) => command.current_dir(folder),

@@ -1,5 +1,6 @@
 //! A world whose tools are the user's own MCP servers and HTTP API.
 
+mod host;
 mod observer;
 mod route;
 mod spec;
@@ -9,6 +10,7 @@ mod topic;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use host::Host;
 pub use observer::{Observer, Source};
 pub(crate) use route::resource_of;
 pub use route::{Route, kind_of};

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
+use super::host::Host;
 use super::observer::Observer;
 use crate::problem::{Place, Problem};
 use crate::yaml::Node;
@@ -48,6 +49,8 @@ pub struct Server {
 pub struct Address {
     pub url: String,
     pub headers: Vec<(String, String)>,
+    /// What the agent's own code calls in place of `url`.
+    pub hosts: Vec<Host>,
     pub is_loopback: bool,
     pub place: Place,
 }
@@ -81,7 +84,11 @@ impl Upstream {
 
     /// Whether the start-up hooks have work to do in the agent's process.
     pub fn needs_hooks(&self) -> bool {
-        false
+        !self.hosts().is_empty()
+    }
+
+    pub fn hosts(&self) -> &[Host] {
+        self.http_server().and_then(|at| self.servers[at].address.as_ref()).map_or(&[], |it| &it.hosts)
     }
 
     pub fn has_mcp(&self) -> bool {
@@ -129,7 +136,7 @@ impl Server {
                 .problem("unknown key `args`")
                 .help("`command` is one list: the program, then its arguments"));
         }
-        node.only_keys(&SERVER_KEYS)?;
+        node.only_keys(&SERVER_KEYS.into_iter().chain((!is_mcp).then_some("host")).collect::<Vec<_>>())?;
         for (key, owner) in [("env", "command"), ("cwd", "command"), ("headers", "url")] {
             if let Some(orphan) = node.get(key).filter(|_| node.get(owner).is_none()) {
                 return Err(orphan.problem(format!("`{key}` goes with `{owner}`")));
@@ -180,7 +187,8 @@ impl Address {
                 return Err(key.problem("no HTTP header can hold this name or value"));
             }
         }
-        Ok(Self { url, headers, is_loopback: is_loopback(&parsed), place: node.place() })
+        let hosts = server.optional("host", Host::read_all)?.unwrap_or_default();
+        Ok(Self { url, headers, hosts, is_loopback: is_loopback(&parsed), place: node.place() })
     }
 }
 

@@ -238,7 +238,7 @@ impl McpCall {
 
 /// An HTTP error in place of a reply, as for a session that has expired.
 fn http_error(head: &Parts, body: &Bytes) -> ToolResponse {
-    let response = api::read(head, Some(body.clone()));
+    let response = api::read(head, Some(body.clone()), None);
     let error = json!({"error": format!("http_{}", head.status.as_u16()), "message": wire::excerpt(body)});
     match response.outcome {
         Outcome::Accepted => {
