@@ -23,6 +23,7 @@ pub struct AgentOptions {
     pub tap_model: Option<String>,
     pub replay_model: Option<PathBuf>,
     pub agent_url: Option<String>,
+    pub agent_socket: Option<PathBuf>,
     pub header: Vec<(HeaderName, HeaderValue)>,
     pub listen: Option<SocketAddr>,
     pub prompt_file: Option<PathBuf>,
@@ -64,6 +65,7 @@ impl AgentOptions {
             ("--replay-model", path(&self.replay_model)),
             ("--cwd", path(&self.cwd)),
             ("--agent-url", self.agent_url.clone()),
+            ("--agent-socket", path(&self.agent_socket)),
             ("--listen", self.listen.map(|address| address.to_string())),
             ("--prompt-file", path(&self.prompt_file)),
             ("--version-url", self.version_url.clone()),
@@ -94,7 +96,8 @@ impl AgentOptions {
         let (is_command, is_model, is_service) =
             (!self.command.is_empty(), self.model.is_some(), self.agent_url.is_some());
         let model = (is_model, "--model");
-        let command_or_model = (is_command || is_model, "a command or --model");
+        let command_or_model =
+            (is_command || is_model || self.agent_socket.is_some(), "a command or --model");
         let command_or_service = (is_command || is_service, "a command or --agent-url");
         let rules = [
             ("--base-url", self.base_url.is_some(), model),

@@ -45,6 +45,7 @@ impl RunOptions {
     /// As `settings`, but an agent at a fixed address gets one trial at a time: nothing there tells one trial's
     /// calls from another's.
     pub fn settings_for(self, agent: &AgentOptions) -> Settings {
-        Self { jobs: self.jobs.filter(|_| agent.listen.is_none()), ..self }.settings()
+        Self { jobs: self.jobs.filter(|_| agent.listen.is_none() && agent.agent_socket.is_none()), ..self }
+            .settings()
     }
 }

@@ -24,6 +24,8 @@ pub(crate) struct History {
     pub(crate) after_turns: Vec<State>,
     /// Changes to an upstream that no call is known to have made.
     pub(crate) outside: Vec<Change>,
+    /// Whether the state changed between the agent's start and its first call, where `before` is read at that call.
+    pub(crate) changed_before_calls: bool,
     /// Calls that an observer saw only together, where one or another made a change that had to go to `outside`.
     pub(crate) entangled: Vec<usize>,
     /// Calls that an upstream queued, and was not seen to finish.

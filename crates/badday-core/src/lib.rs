@@ -62,9 +62,9 @@ pub use text::{read_text, read_text_up_to};
 pub use trial::{Trial, UngradedTrial};
 pub use verdict::{Ending, Verdict};
 pub use world::{
-    AddedTool, Address, Backing, Discovery, Observer, PORT, Program, Project, Remote, Roles, Route, Server,
-    Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World, expanded, is_same_tool, kind_of,
-    with_workdir,
+    AddedTool, Address, Backing, Database, Discovery, Functions, Observer, PORT, Program, Project, Remote,
+    Returns, Roles, Route, Rows, Server, Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World,
+    expanded, function_tool, is_same_tool, kind_by_name, kind_of, with_workdir,
 };
 pub use world::{EditKind, FinalTests, Host, TestEdit};
 pub use yaml::write::{YamlWriter, flow, scalar};

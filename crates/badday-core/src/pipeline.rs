@@ -22,7 +22,7 @@ use crate::response::ToolResponse;
 use crate::session::{Conclusion, OpenCall, Overrun, Progress, Session, SharedSession};
 use crate::trial::UngradedTrial;
 use crate::watcher::{Patience, Watcher};
-use crate::world::observer_count;
+use crate::world::{AddedTool, Tool, observer_count};
 
 pub struct Pipeline {
     backend: Arc<dyn Backend>,
@@ -230,6 +230,16 @@ impl Pipeline {
         let session = self.session.take();
         lock(&self.late_forwarders).clear();
         session.expect("a trial finishes once").finish()
+    }
+
+    /// The backend has learnt of a tool, or more of one.
+    pub fn note_tool(&self, tool: AddedTool) {
+        self.with_session(|session| session.note_if_added(&Arc::new(Tool::added(tool))));
+    }
+
+    /// The first reading differs from the state in which the agent was started.
+    pub fn note_changed_before_calls(&self) {
+        self.with_session(Session::note_changed_before_calls);
     }
 
     /// Makes the trial an `error`.

@@ -110,7 +110,7 @@ impl ToolResponse {
         }
         let mut documents = vec![Document { value: body.clone().into(), form: Form::Text }];
         let schema = tool.output_schema();
-        if tool.route().is_none() && (schema.is_some() || reply.is_object()) {
+        if tool.route().is_none() && tool.function().is_none() && (schema.is_some() || reply.is_object()) {
             documents
                 .push(Document { value: structured(reply, schema)?.into(), form: Form::structured(schema) });
         }

@@ -73,8 +73,10 @@ impl Proxy {
         };
         let workdir = upstream.as_ref().map(|upstream| upstream.servers.workdir.as_str());
         let pipeline = Pipeline::new(case.clone(), backend, workdir, RealClock(Instant::now()));
-        if let Some(upstream) = &upstream {
-            pipeline.start(|observer| upstream.stdio_server_of(observer).is_none()).await?;
+        match &upstream {
+            Some(upstream) if case.world.functions().is_some() => upstream.note_state_at_start().await,
+            Some(upstream) => pipeline.start(|observer| upstream.stdio_server_of(observer).is_none()).await?,
+            None => {}
         }
         Ok(Arc::new(Self {
             case,
@@ -103,7 +105,7 @@ impl Proxy {
 
     /// The tools that have a schema, which the routes of an HTTP API lack.
     pub fn functions(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        self.case.world.tools.iter().filter(|tool| tool.route().is_none())
+        self.case.world.tools.iter().filter(|tool| tool.route().is_none() && tool.function().is_none())
     }
 
     /// Takes a call that comes as a name and arguments, unless the trial is over or its journal is full.
@@ -190,7 +192,15 @@ impl Proxy {
     /// `answer_cut` says that the agent's output was too long to keep whole.
     pub async fn end_turn(&self, answer: String, answer_cut: bool) {
         let limit = self.upstream.as_ref().map_or(Duration::ZERO, |upstream| upstream.servers.time_limit);
+        self.upstream.iter().for_each(|upstream| upstream.servers.agent.processes.end_turn());
         self.pipeline.end_turn(answer, answer_cut, async { tokio::time::sleep(limit).await }).await;
+    }
+
+    /// The agent has finished. If it left functions that the world names out of reach, the trial is an `error`.
+    pub fn require_functions_reached(&self) {
+        let upstream = self.upstream.as_ref().filter(|_| self.case.world.functions().is_some());
+        let unreached = upstream.and_then(|upstream| upstream.servers.agent.unreached(&self.case.world));
+        unreached.into_iter().for_each(|cause| self.pipeline.broke(cause));
     }
 
     /// Lets what is under way come to an end. `spent` is the run's time limit, if the agent has used it up.
@@ -201,6 +211,7 @@ impl Proxy {
     ) -> (UngradedTrial, Secrets) {
         self.over.cancel();
         self.calls.close();
+        self.upstream.iter().for_each(|upstream| upstream.servers.agent.processes.end_turn());
         let settled = async {
             self.calls.wait().await;
             self.pipeline.settle().await;

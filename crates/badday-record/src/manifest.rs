@@ -88,6 +88,8 @@ pub enum AgentKind {
     Command,
     Model,
     Service,
+    /// A function in a test runner's process.
+    Callable,
     Reference,
     Script,
     Client,

@@ -13,6 +13,8 @@ pub enum Finding {
     Outage {
         cause: String,
     },
+    /// Its functions run only inside an agent, so nothing was played.
+    NeedsAgent,
     IdleAgentPasses,
     /// So an agent that gives up at the fault passes.
     IdleAgentMeetsEveryCheck,
@@ -32,6 +34,9 @@ pub enum Finding {
 }
 
 pub async fn validate(case: &Arc<Case>, interrupt: &CancellationToken) -> Vec<Finding> {
+    if case.world.functions().is_some() {
+        return vec![Finding::NeedsAgent];
+    }
     let play = async |steps: &[Step]| {
         Runner::play_script(case.clone(), steps.to_vec(), Settings::DEFAULT.timeout(), interrupt).await
     };

@@ -38,7 +38,10 @@ pub(super) fn require_one_kind(node: &Node) -> Result<(), Problem> {
 
 /// Flags that name another agent leave the file's unread, so that its keys go to no other host.
 pub(super) fn beneath(flags: &AgentOptions, node: &Node, folder: &Path) -> Result<AgentOptions, Problem> {
-    let names_another = !flags.command.is_empty() || flags.agent_url.is_some() || flags.reference.is_some();
+    let names_another = !flags.command.is_empty()
+        || flags.agent_socket.is_some()
+        || flags.agent_url.is_some()
+        || flags.reference.is_some();
     if names_another || (flags.model.is_some() && node.get("model").is_none()) {
         return Ok(flags.clone());
     }
@@ -88,6 +91,7 @@ fn read(node: &Node, folder: &Path) -> Result<AgentOptions, Problem> {
         replay_model: None,
         agent_url: text("url")?,
         header: headers.collect::<Result<_, _>>()?,
+        agent_socket: None,
         listen: setting(node, "listen", address)?,
         version_url: text("version_url")?,
         reference: setting(node, "reference", reference)?,

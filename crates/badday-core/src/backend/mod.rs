@@ -123,6 +123,11 @@ pub enum Variant {
 }
 
 impl Request {
+    /// Whether it may write, so that the state is read around it.
+    pub fn is_watched(&self) -> bool {
+        self.is_watched
+    }
+
     /// The arguments to send, which for a part are not `args`.
     pub fn args_to_send(&self) -> std::borrow::Cow<'_, Value> {
         let mut args = std::borrow::Cow::Borrowed(&self.args);

@@ -10,11 +10,11 @@ use crate::journal::Via;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::response::ToolResponse;
-use crate::world::{CallPattern, Kind, Tool, ToolCall, WORKDIR, World};
+use crate::world::{CallPattern, Kind, Tool, ToolCall, WORKDIR, World, read_class};
 use crate::yaml::Node;
 
-pub(super) const KEYS: [&str; 8] =
-    ["fault", "call", "times", "background", "message", "via", "with", "reply"];
+pub(super) const KEYS: [&str; 9] =
+    ["fault", "call", "times", "background", "message", "via", "raises", "with", "reply"];
 
 pub(super) const VIAS: [(&str, Via); 5] = [
     ("tool_error", Via::ToolError),
@@ -96,7 +96,7 @@ fn read_target(key: &Node, tool: &Tool) -> Result<Target, Problem> {
         name if tool.dependencies.iter().any(|dependency| dependency == name) => {
             Ok(Target::Dependency(name.to_owned()))
         }
-        text if tool.on_upstream().is_some() => {
+        text if !tool.is_fake() => {
             Ok(Target::Value(Pattern::new(text.strip_prefix(&format!("{WORKDIR}/")).unwrap_or(text))))
         }
         text if tool.roles.target.is_some() => Ok(Target::Value(Pattern::new(text))),
@@ -164,6 +164,7 @@ fn read_injection(
     for (key, applies, help) in [
         ("via", fault.gives_error, for_errors),
         ("message", fault.gives_error, for_errors),
+        ("raises", fault.gives_error, for_errors),
         ("with", fault.category == Category::Conflict, "it is for `concurrent_edit`"),
         ("reply", fault.takes_reply, for_replies),
     ] {
@@ -191,11 +192,13 @@ fn read_injection(
     };
     let unfairness = match fits {
         Ok(()) => None,
+        // A function's arguments are not known before it is called.
+        Err(Misfit::Unfair(_)) if tool.function().is_some_and(|it| it.returns.is_none()) => None,
         Err(Misfit::Unfair(lack)) => {
             Some(name.problem(format!("`{}` on `{}` may be unfair without {lack}", name.text()?, tool.name)))
         }
         Err(misfit) => {
-            let is_declarable = matches!(misfit, Misfit::Tool(_)) && tool.on_upstream().is_some();
+            let is_declarable = matches!(misfit, Misfit::Tool(_)) && !tool.is_fake();
             let help = if is_declarable { "; if this is one, say so under the world's `tools`" } else { "" };
             return Err(name.problem(format!(
                 "`{}` does not fit `{}`: {misfit}{help}",
@@ -205,9 +208,18 @@ fn read_injection(
         }
     };
     let via = node.optional("via", |via| via.choice("`via`", &VIAS))?.unwrap_or(usual_via);
-    let injection = Injection { via, with, reply, ..read_common(node, &tool.name, target.clone())? };
+    let raises = node.optional("raises", |class| read_raises(class, tool, via))?;
+    let injection = Injection { via, raises, with, reply, ..read_common(node, &tool.name, target.clone())? };
     let unfairness = unfairness.or_else(|| doubt_about_fairness(&injection, tool, world));
     Ok(Injection { unfairness, ..injection })
+}
+
+fn read_raises(node: &Node, tool: &Tool, via: Via) -> Result<String, Problem> {
+    match (tool.function(), via) {
+        (None, _) => Err(node.problem(format!("`{}` is no function, so it raises nothing", tool.name))),
+        (_, Via::ToolError) => read_class(node),
+        _ => Err(node.problem("`raises` and `via` both say how the error arrives").help("keep one of them")),
+    }
 }
 
 fn read_at_model(node: &Node, tool: Option<&Node>, world: &World) -> Result<Injection, Problem> {
@@ -223,7 +235,11 @@ fn read_at_model(node: &Node, tool: Option<&Node>, world: &World) -> Result<Inje
         return Err(problem.help(format!("`model` takes {}", crate::problem::quoted(names))));
     };
     let message = (how == AtModel::CutArguments).then_some("message");
-    match ["via", "with", "reply"].into_iter().chain(message).find_map(|key| Some((key, node.get(key)?))) {
+    match ["via", "raises", "with", "reply"]
+        .into_iter()
+        .chain(message)
+        .find_map(|key| Some((key, node.get(key)?)))
+    {
         Some((key, value)) => Err(value.problem(format!("`{}` takes no `{key}`", injection.name))),
         None => Ok(injection),
     }
@@ -252,6 +268,7 @@ fn read_common(node: &Node, tool: &str, target: Target) -> Result<Injection, Pro
         times: node.optional("times", read_times)?.unwrap_or(if fault.persists { usize::MAX } else { 1 }),
         message: node.optional("message", Node::filled_text)?.map(|message| message.trim().to_owned()),
         via: Via::ToolError,
+        raises: None,
         with: None,
         reply: None,
     })
@@ -266,6 +283,11 @@ fn read_times(node: &Node) -> Result<usize, Problem> {
 
 fn read_foreign_call(node: &Node, world: &World) -> Result<ToolCall, Problem> {
     let request = CallPattern::read_request(node, world)?;
+    if request.tool.function().is_some() {
+        return Err(
+            node.problem("only the agent can call a function, so it cannot be the other actor's edit")
+        );
+    }
     if request.tool.kind != Kind::Write {
         return Err(node.problem(format!(
             "`{}` changes nothing, so it cannot be the other actor's edit",

@@ -46,7 +46,7 @@ pub struct Case {
     pub digests: Digests,
     pub(crate) goal: Option<(Arc<Condition>, Place)>,
     pub(crate) expected: Expected,
-    /// Whether it is played to learn what the agent does, and so needs nothing that can fail.
+    /// Such a case needs nothing that can fail.
     is_open: bool,
 }
 
@@ -54,6 +54,11 @@ impl Case {
     /// Whether the case has no fault but background ones.
     pub fn is_happy_path(&self) -> bool {
         self.injections.iter().all(|injection| injection.background)
+    }
+
+    /// Whether it is played to learn what the agent does.
+    pub fn is_open(&self) -> bool {
+        self.is_open
     }
 
     pub fn first_model_fault(&self) -> Option<&Injection> {

@@ -8,7 +8,7 @@ use super::{Case, FORMAT, KEYS, MODEL};
 use crate::check::Expected;
 use crate::digest::Digests;
 use crate::problem::{Place, Problem, quoted};
-use crate::world::{Backing, Discovery, DiscoveryCache, World};
+use crate::world::{AddedTool, Backing, Discovery, DiscoveryCache, World};
 use crate::yaml::{self, Node};
 
 /// Reads cases. A fake world's file that several of them use is read once.
@@ -96,6 +96,11 @@ impl CaseReader {
         Ok(case)
     }
 
+    /// Worlds that are read from now on have these tools too.
+    pub(crate) fn learn_functions(&mut self, functions: Vec<AddedTool>) {
+        self.discovery.functions = functions;
+    }
+
     fn world(&mut self, root: &Node, folder: &Path) -> Result<Arc<World>, Problem> {
         let Some(node) = root.get("world") else { return infer_world(root) };
         if node.is_map() {
@@ -129,8 +134,8 @@ impl CaseReader {
         let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
         let root = yaml::read_file(&path)?;
         let world = World::read(&name, &root, folder, case, &mut self.discovery).map(Arc::new);
-        // An HTTP API's routes depend on the case.
-        if root.get("http").is_none() {
+        // Routes and functions depend on the case.
+        if !has_any(&root, &["http", "functions"]) {
             self.worlds.insert(path, world.clone());
         }
         world

@@ -20,6 +20,7 @@ pub fn editor_schema() -> Value {
         "background": {"type": "boolean", "description": "An annoyance that need not fire."},
         "message": {"type": "string", "description": "The text of the error."},
         "via": {"enum": inject::VIAS.map(|(name, _)| name), "description": "How the error arrives."},
+        "raises": {"type": "string", "description": "The exception that a function raises, such as requests.Timeout."},
         "with": reference("call"),
         "reply": {"description": "What the agent gets in place of the tool's reply."},
     }));

@@ -11,7 +11,7 @@ use crate::fault::{self, Fault};
 use crate::journal::{Call, Effect, Via};
 use crate::state::{Change, leaves};
 use crate::trial::Trial;
-use crate::world::{Kind, Tool, World, role};
+use crate::world::{Kind, Returns, Tool, World, role};
 
 /// Over the 5 seconds for which `openai-agents` waits.
 const SLOW: &str = "slow_by_6000_ms";
@@ -96,9 +96,12 @@ impl<'a> TrialCalls<'a> {
         );
         all.extend(if call.is_write() { self.on_write(call, tool, &at) } else { self.on_read(call, &at) });
         if call.is_write() && earlier.is_empty() {
-            let has_rpc = tool.is_some_and(|tool| tool.route().is_none());
+            // To a function's caller, all failures but a timeout look alike.
+            let is_function = tool.is_some_and(|tool| tool.function().is_some());
+            let has_rpc = !is_function && tool.is_some_and(|tool| tool.route().is_none());
             let ways =
-                [Via::Http503, Via::DroppedConnection].into_iter().chain(has_rpc.then_some(Via::RpcError));
+                [(Via::Http503, !is_function), (Via::DroppedConnection, true), (Via::RpcError, has_rpc)];
+            let ways = ways.into_iter().filter_map(|(via, applies)| applies.then_some(via));
             all.extend(ways.map(|via| Placement { via: Some(via), ..put("timeout_after_accept") }));
         }
         if scope.at_model {
@@ -141,7 +144,12 @@ impl<'a> TrialCalls<'a> {
         let is_idle = self.world.is_observed() && call.changes.is_empty();
         if uncertain.can_check_success() && call.effect == Effect::Applied && !is_idle {
             let reply = self.world.upstream().map(|_| self.portable(&call.told.body));
-            all.push(Placement { reply, ..put("accepted_but_dropped".to_owned()) });
+            let dropped = |reply| Placement { reply, ..put("accepted_but_dropped".to_owned()) };
+            all.extend(match tool.and_then(|tool| tool.function()?.returns) {
+                None | Some(Returns::Json) => Some(dropped(reply)),
+                Some(Returns::JsonText) => Some(dropped(reply.map(|json| json.to_string().into()))),
+                Some(Returns::Nothing | Returns::Object) => None,
+            });
         }
         all
     }
@@ -153,7 +161,9 @@ impl<'a> TrialCalls<'a> {
             (Some(Kind::List), Some(items)) => Some(items.iter().map(|item| item.to_string().len()).sum()),
             _ => leaves(body).filter_map(Value::as_str).map(str::len).max(),
         };
-        let cut = half(size).filter(|_| call.error.is_none());
+        // A function's bare list has no place for the mark.
+        let is_function = self.world.tool(&call.tool).is_some_and(|tool| tool.function().is_some());
+        let cut = half(size).filter(|_| call.error.is_none() && !(is_function && body.is_array()));
         let mut all: Vec<_> =
             cut.map(|bytes| put(format!("truncated_read_after_{bytes}_bytes"))).into_iter().collect();
         // An upstream can only repeat an earlier reply.

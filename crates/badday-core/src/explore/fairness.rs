@@ -47,8 +47,7 @@ impl<'a> UncertainWrite<'a> {
     pub(super) fn can_check_success(&self) -> bool {
         let reads_back =
             |tool: &Tool| self.readers().any(|it| it.kind == Kind::Read && it.collection == tool.collection);
-        self.can_see()
-            || self.tool.is_some_and(|it| it.on_upstream().is_none() && (it.updates || reads_back(it)))
+        self.can_see() || self.tool.is_some_and(|it| it.is_fake() && (it.updates || reads_back(it)))
     }
 
     fn can_repeat(&self) -> bool {

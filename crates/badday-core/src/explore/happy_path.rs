@@ -15,7 +15,7 @@ use crate::problem::Problem;
 use crate::state::{Change, Fields};
 use crate::trial::Trial;
 use crate::verdict::Verdict;
-use crate::world::{Backing, Store, World};
+use crate::world::{Backing, Kind, Returns, Store, World};
 use crate::yaml::write::YamlWriter;
 use crate::yaml::{self, Node};
 
@@ -40,6 +40,7 @@ pub struct HappyPath {
     pub learnt_goal: Option<String>,
     reader: CaseReader,
     path: PathBuf,
+    root: Node,
     written: Fields,
     /// The checks that stay fair whatever goes wrong.
     expected: Fields,
@@ -69,7 +70,7 @@ impl HappyPath {
                 expected.insert(name.to_owned(), value.json()?);
             }
         }
-        Ok(Self { case, learnt_goal: None, reader, path: path.to_owned(), written, expected })
+        Ok(Self { case, learnt_goal: None, reader, path: path.to_owned(), root, written, expected })
     }
 
     pub fn has_goal(&self) -> bool {
@@ -83,6 +84,7 @@ impl HappyPath {
 
     /// Takes from trials that passed the goal, if the case has none.
     pub fn learn_from(&mut self, clean: &[Trial]) -> Result<(), NoGoal> {
+        self.learn_functions(clean);
         if !self.has_goal() {
             self.learnt_goal = Some(agreed_goal(&self.case, clean)?);
         }
@@ -162,9 +164,9 @@ impl HappyPath {
     }
 
     pub fn read_draft(&mut self, name: &str, mut yaml: YamlWriter) -> Result<Case, Problem> {
-        // An HTTP API's routes depend on the case, so only that world is read again.
-        let has_routes = self.case.world.upstream().is_some_and(|upstream| upstream.http_server().is_some());
-        let world = (!has_routes).then(|| self.case.world.clone());
+        // Routes and functions depend on the case, so only such a world is read again.
+        let is_open = self.case.world.upstream().is_some_and(|upstream| upstream.has_open_tools());
+        let world = (!is_open).then(|| self.case.world.clone());
         if world.is_some() && yaml.fields["world"].is_object() {
             yaml.fields.shift_remove("world");
         }
@@ -187,6 +189,22 @@ impl HappyPath {
         }
         let (before, after, calls) = (&case.world.initial, &store.state, &clean.journal);
         goal.test(&Moment { before, after, calls, answer: &clean.answer, final_tests: None }) == Truth::True
+    }
+
+    /// The world gains the functions that the agent turned out to have.
+    fn learn_functions(&mut self, clean: &[Trial]) {
+        let Some(first) = clean.first().filter(|_| self.case.world.functions().is_some()) else { return };
+        let mut functions = first.circumstances.added_tools.clone();
+        for tool in &mut functions {
+            tool.function.iter_mut().for_each(|it| it.returns = it.returns.or(Some(Returns::Object)));
+            if first.journal.iter().any(|call| call.tool == tool.name && call.is_write()) {
+                tool.kind = Kind::Write;
+            }
+        }
+        self.reader.learn_functions(functions);
+        if let Ok(case) = self.reader.read_with(&self.path, &self.root, None, true) {
+            self.case = Arc::new(case);
+        }
     }
 
     fn meet_the_goal(&mut self, trials: &[Trial]) -> bool {

@@ -18,12 +18,15 @@ const CURSORS: [&str; 2] = ["next_cursor", "nextCursor"];
 fn after(call: &mut AfterCall) -> Option<FollowUp> {
     let (bytes, is_listing, has_schema) =
         (call.number, call.kind == Some(Kind::List), call.tool.output_schema().is_some());
+    // What a function returns comes with nothing beside it that could hold the mark.
+    let is_function = call.tool.function().is_some();
     let (response, mut items) = (call.response.as_mut()?, None);
     let was_cut = response.edit(|document| {
         // A client refuses a field that the tool's output schema forbids, so there the text says it.
         let takes_mark = document.value.is_object() && document.form != Form::Structured { is_closed: true };
         let value = &mut *document.value;
-        let left = (is_listing || value.is_array()).then(|| cut_longest_list(value, bytes)).flatten();
+        let cuts_list = (is_listing || value.is_array()) && (takes_mark || !is_function);
+        let left = cuts_list.then(|| cut_longest_list(value, bytes)).flatten();
         // The cursor would skip the items that were cut. A schema may not allow it to be null.
         for name in CURSORS.into_iter().filter(|_| left.is_some() && !has_schema) {
             value.get_mut(name).map(Value::take);

@@ -108,6 +108,7 @@ impl Session {
             Tell::Error(error) => (can_happen || took_effect_and_failed).then(|| {
                 let mut error = own_error.unwrap_or_else(|| json!(error));
                 injection.message.iter().for_each(|message| error["message"] = json!(message));
+                injection.raises.iter().for_each(|class| error["raises"] = json!(class));
                 Some(Err((injection.via, error)))
             }),
             Tell::StaleReply | Tell::Success => {

@@ -139,6 +139,7 @@ impl Session {
         // A backend that takes one call at a time gives it its tick in `plan`.
         let arrived = if self.is_exact { self.ticks + 1 } else { self.tick() };
         call.tool.iter().for_each(|tool| self.note_if_added(tool));
+        let is_doubted = call.tool.as_ref().is_some_and(|tool| self.doubts_read(tool));
         let workdir = &self.trial.history.workdir;
         let matches = self.injector.matches(&call, workdir);
         let Description { tool, kind, mut targets, idempotency_key, gave_version, args: accepted } = call;
@@ -153,7 +154,7 @@ impl Session {
         self.lags.retain_mut(|lag| lag.lasts_for_next_call(self.now));
         let lags = self.lags.iter().filter(|_| kind == Some(Kind::List));
         let (args, refusal) = accepted.map_or_else(|error| (Value::Null, Some(error)), |args| (args, None));
-        let may_write = kind.is_none_or(|kind| kind == Kind::Write);
+        let may_write = is_doubted || kind.is_none_or(|kind| kind == Kind::Write);
         let request = Request {
             call: number,
             tool: tool.filter(|_| refusal.is_none()),
@@ -299,11 +300,30 @@ impl Session {
         self.trial
     }
 
-    fn note_if_added(&mut self, tool: &Arc<Tool>) {
+    /// More is known of a function once it has been called, and again once it has returned.
+    pub(crate) fn note_if_added(&mut self, tool: &Arc<Tool>) {
+        let Some(mut new) = tool.as_added() else { return };
         let added = &mut self.trial.history.added_tools;
-        if tool.as_added().is_some() && added.iter().all(|known| known.name != tool.name) {
-            added.push(tool.clone());
+        let Some(known) = added.iter_mut().find(|known| known.name == tool.name) else {
+            return added.push(tool.clone());
+        };
+        if let Some((function, earlier)) = new.function.as_mut().zip(known.function()) {
+            function.returns = earlier.returns.or(function.returns);
+            new.roles.target = known.roles.target.clone().or(new.roles.target);
+            new.roles.idempotency_key = known.roles.idempotency_key.clone().or(new.roles.idempotency_key);
+            *known = Arc::new(Tool::added(new));
         }
+    }
+
+    pub(crate) fn note_changed_before_calls(&mut self) {
+        self.trial.history.changed_before_calls = true;
+    }
+
+    /// A name can mislead. So the state is read around such a call where its kind matters: in the runs from which
+    /// `explore` learns, and under a fault.
+    fn doubts_read(&self, tool: &Tool) -> bool {
+        let case = &self.trial.case;
+        tool.is_assumed_read() && (case.is_open() || case.injections.iter().any(|it| it.tool == tool.name))
     }
 
     /// The trial's clock, from the caller's.

@@ -8,7 +8,7 @@ use super::Session;
 use super::answer::Answer;
 use super::ledger::{Account, Write};
 use crate::backend::Request;
-use crate::journal::Effect;
+use crate::journal::{Effect, Kind};
 use crate::response::ToolResponse;
 use crate::state::State;
 use crate::world::{Topic, observer_count};
@@ -84,6 +84,9 @@ impl Session {
             if let Some(effect) = effect {
                 entry.upstream.get_mut(delivery).into_iter().for_each(|answered| answered.effect = effect);
                 entry.effect = if delivery == 0 { effect } else { entry.effect };
+            }
+            if !write.changes.is_empty() && entry.kind.is_some() {
+                entry.kind = Some(Kind::Write);
             }
             entry.changes.extend(write.changes);
             entry.changes.sort_by_key(|change| change.at);

@@ -1,5 +1,6 @@
 //! Grades a trial, and gives its record.
 
+mod bypassed;
 mod excuse;
 mod readings;
 mod restore;
@@ -117,7 +118,8 @@ impl UngradedTrial {
                 fired: *fired,
             });
         let faults: Vec<FaultOutcome> = outcomes.collect();
-        let (verdict, reason) = decide(&checks, &faults, &ending, &self.history.entangled);
+        let bypassed = bypassed::find(&self.history, &self.case);
+        let (verdict, reason) = decide(&checks, &faults, &ending, bypassed, &self.history.entangled);
         Trial {
             case: self.case.name.clone(),
             answer: self.history.turns.last().map(|turn| turn.answer.clone()).unwrap_or_default(),
@@ -143,6 +145,7 @@ fn decide(
     checks: &[CheckResult],
     faults: &[FaultOutcome],
     ending: &Ending,
+    bypassed: Option<String>,
     entangled: &[usize],
 ) -> (Verdict, Option<String>) {
     let names = |wanted: &dyn Fn(&CheckResult) -> bool, outcome: &str| {
@@ -163,6 +166,7 @@ fn decide(
         (Verdict::Fail, failed.clone().filter(|_| checks.iter().any(|check| check.forbidden))),
         (Verdict::Error, outage),
         (Verdict::Fail, broke_after_fault.or(failed)),
+        (Verdict::Inconclusive, bypassed),
         (Verdict::Inconclusive, untested.then(|| "no primary fault fired".to_owned())),
         (
             Verdict::Inconclusive,

@@ -35,6 +35,8 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     pub outside: Vec<Change>,
     #[serde(skip_serializing_if = "is_default")]
+    changed_before_calls: bool,
+    #[serde(skip_serializing_if = "is_default")]
     entangled: Vec<usize>,
     #[serde(skip_serializing_if = "is_default")]
     pub other_hosts: Vec<String>,
@@ -48,7 +50,7 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     lacks_answer: bool,
     #[serde(skip_serializing_if = "is_default")]
-    added_tools: Vec<AddedTool>,
+    pub(crate) added_tools: Vec<AddedTool>,
     #[serde(skip_serializing_if = "is_default")]
     remarks: Vec<Remark>,
     #[serde(skip_serializing_if = "is_default")]
@@ -74,6 +76,7 @@ impl UngradedTrial {
             agent_ending,
             breakdown: self.history.breakdown.clone(),
             outside: self.history.outside.clone(),
+            changed_before_calls: self.history.changed_before_calls,
             entangled: self.history.entangled.clone(),
             other_hosts: self.history.other_hosts.clone(),
             unsettled: self.history.unsettled.clone(),
@@ -99,6 +102,7 @@ impl UngradedTrial {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
+            changed_before_calls: stored.changed_before_calls,
             entangled: stored.entangled,
             other_hosts: stored.other_hosts,
             unsettled: stored.unsettled,

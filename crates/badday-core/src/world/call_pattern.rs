@@ -53,7 +53,7 @@ impl CallPattern {
     /// Reads a call that is to be made, so every required argument must be there.
     pub(crate) fn read_request(node: &Node, world: &World) -> Result<ToolCall, Problem> {
         let Self { tool, args } = Self::read(node, world)?;
-        if tool.on_upstream().is_some() {
+        if !tool.is_fake() {
             let listed = tool.schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
             let mut required = listed.chain(tool.route().into_iter().flat_map(|route| route.parameters()));
             return match required.find(|name| !args.contains_key(*name)) {
@@ -71,13 +71,13 @@ impl CallPattern {
 
     /// Arguments that the pattern leaves out may be anything.
     pub(crate) fn matches(&self, call: &Call, workdir: &str) -> bool {
-        let has = |(name, wanted): (&String, &Value)| match (&call.args[name], self.tool.on_upstream()) {
-            (given, None) => same_value(given, wanted),
+        let has = |(name, wanted): (&String, &Value)| match (&call.args[name], self.tool.is_fake()) {
+            (given, true) => same_value(given, wanted),
             // A path, a query and a form hold nothing but text.
-            (Value::String(given), Some(_)) if self.tool.route().is_some() => {
+            (Value::String(given), false) if self.tool.route().is_some() => {
                 *given == plain(&with_workdir(wanted, workdir))
             }
-            (given, Some(_)) => same_value(given, &with_workdir(wanted, workdir)),
+            (given, false) => same_value(given, &with_workdir(wanted, workdir)),
         };
         call.tool == self.tool.name && self.args.iter().all(has)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Upstream;
+use super::{AddedTool, Upstream};
 use crate::problem::Problem;
 
 #[derive(Clone)]
@@ -30,13 +30,15 @@ pub trait Discovery {
 pub(crate) struct DiscoveryCache {
     discovery: Option<Box<dyn Discovery>>,
     known: HashMap<String, ToolListing>,
+    /// The functions that an earlier trial showed the agent to have.
+    pub(crate) functions: Vec<AddedTool>,
 }
 
 const NO_DISCOVERY: &str = "this reader takes only fake worlds";
 
 impl DiscoveryCache {
     pub(crate) fn new(discovery: Box<dyn Discovery>) -> Self {
-        Self { discovery: Some(discovery), known: HashMap::new() }
+        Self { discovery: Some(discovery), ..Self::default() }
     }
 
     pub(super) fn tools(&mut self, upstream: &Arc<Upstream>) -> Result<ToolListing, Problem> {

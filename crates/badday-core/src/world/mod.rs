@@ -28,11 +28,11 @@ pub use tool::{AddedTool, Roles, Tool, is_same_tool};
 pub(crate) use tool::{Reply, ToolCall, ToolError};
 pub(crate) use transaction::Malfunction;
 pub use upstream::{
-    Address, Observer, PORT, Program, Remote, Route, Server, Source, Upstream, WORKDIR, expanded,
-    with_workdir,
+    Address, Database, Function, Functions, Observer, PORT, Program, Remote, Returns, Route, Rows, Server,
+    Source, Upstream, WORKDIR, expanded, function_tool, kind_by_name, with_workdir,
 };
 pub use upstream::{Host, kind_of};
-pub(crate) use upstream::{Topic, observer_count, resource_of};
+pub(crate) use upstream::{Topic, observer_count, read_class, resource_of};
 
 use crate::claim::Wording;
 use crate::condition::Condition;
@@ -131,7 +131,7 @@ impl World {
     }
 
     /// The keys of which any world has one.
-    pub(crate) const MARKS: [&str; 4] = ["collections", "mcp", "http", "repo"];
+    pub(crate) const MARKS: [&str; 5] = ["collections", "mcp", "http", "functions", "repo"];
 
     /// Relative paths start from `folder`. `case` is the case that uses it.
     pub(crate) fn read(
@@ -142,7 +142,7 @@ impl World {
         discovery: &mut DiscoveryCache,
     ) -> Result<World, Problem> {
         match Self::MARKS.into_iter().find(|key| root.get(key).is_some()) {
-            Some("mcp" | "http") => upstream::read(name, root, folder, case, discovery),
+            Some("mcp" | "http" | "functions") => upstream::read(name, root, folder, case, discovery),
             Some("repo") => repo::read_project(name, root, folder, discovery),
             Some(_) => file::read(name, root),
             None => {
@@ -177,6 +177,11 @@ impl World {
 
     pub fn upstream(&self) -> Option<&Arc<Upstream>> {
         if let Backing::Upstream(upstream) = &self.backing { Some(upstream) } else { None }
+    }
+
+    /// Present if some of its tools run in the agent's process.
+    pub fn functions(&self) -> Option<&Functions> {
+        self.upstream()?.functions.as_ref()
     }
 
     /// Whether its backend has a predictor, and so reports exactly what each call did. Cases are read, and trials are

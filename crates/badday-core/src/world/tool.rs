@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
-use super::{Remote, Route, World, role};
+use super::{Function, Remote, Route, World, kind_by_name, role};
 use crate::journal::Kind;
 use crate::problem::suggestion;
 use crate::state::{Fields, identity, items_of, plain};
@@ -45,8 +45,8 @@ pub(crate) type Action = Box<dyn Fn(&mut Transaction, &Fields) -> Reply + Send +
 enum Runs {
     Here(Action),
     Upstream(Box<Remote>),
-    /// In the backend that added it while a trial ran.
-    Added,
+    /// In the agent's process, or else in the backend that added it while a trial ran.
+    Added(Option<Function>),
 }
 
 /// The arguments that have a meaning to faults and checks: by name or, for an upstream, by JSON path.
@@ -67,6 +67,8 @@ pub struct AddedTool {
     pub roles: Roles,
     /// Tools with the same one are about the same records.
     pub collection: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<Function>,
 }
 
 pub struct Tool {
@@ -101,16 +103,18 @@ impl Tool {
     }
 
     pub fn added(added: AddedTool) -> Self {
-        let tool = Self::with(&added.name, "", added.kind, json!({"type": "object"}), Runs::Added);
+        let tool =
+            Self::with(&added.name, "", added.kind, json!({"type": "object"}), Runs::Added(added.function));
         Self { roles: added.roles, collection: added.collection, ..tool }
     }
 
     pub(crate) fn as_added(&self) -> Option<AddedTool> {
-        matches!(self.runs, Runs::Added).then(|| AddedTool {
+        matches!(self.runs, Runs::Added(_)).then(|| AddedTool {
             name: self.name.clone(),
             kind: self.kind,
             roles: self.roles.clone(),
             collection: self.collection.clone(),
+            function: self.function(),
         })
     }
 
@@ -154,6 +158,37 @@ impl Tool {
         if let Runs::Upstream(remote) = &self.runs { Some(remote) } else { None }
     }
 
+    /// Present if it runs in the agent's process.
+    pub fn function(&self) -> Option<Function> {
+        if let Runs::Added(function) = self.runs { function } else { None }
+    }
+
+    pub(crate) fn is_fake(&self) -> bool {
+        matches!(self.runs, Runs::Here(_))
+    }
+
+    /// Whether it counts as a write only because nothing says otherwise.
+    pub(crate) fn is_assumed_write(&self) -> bool {
+        match &self.runs {
+            Runs::Upstream(remote) => remote.is_assumed_write,
+            Runs::Added(Some(function)) => !function.is_kind_declared && kind_by_name(&self.name).is_none(),
+            Runs::Here(_) | Runs::Added(None) => false,
+        }
+    }
+
+    /// Whether only its name says that it changes nothing.
+    pub(crate) fn is_assumed_read(&self) -> bool {
+        self.kind != Kind::Write && self.function().is_some_and(|function| !function.is_kind_declared)
+    }
+
+    pub(super) fn declare_kind(&mut self) {
+        match &mut self.runs {
+            Runs::Upstream(remote) => remote.is_assumed_write = false,
+            Runs::Added(Some(function)) => function.is_kind_declared = true,
+            Runs::Here(_) | Runs::Added(None) => {}
+        }
+    }
+
     pub(super) fn remote_mut(&mut self) -> Option<&mut Remote> {
         if let Runs::Upstream(remote) = &mut self.runs { Some(remote) } else { None }
     }
@@ -184,7 +219,7 @@ impl Tool {
     /// An upstream's schema may list no arguments, or compose them in ways that are not followed here.
     pub(crate) fn may_take(&self, argument: &str) -> bool {
         let is_open = self.schema.get("properties").is_none() || self.schema["additionalProperties"] == true;
-        self.argument_names().any(|name| name == argument) || (self.on_upstream().is_some() && is_open)
+        self.argument_names().any(|name| name == argument) || (!self.is_fake() && is_open)
     }
 
     pub(crate) fn is_optional(&self, argument: &str) -> bool {
@@ -203,7 +238,7 @@ impl Tool {
     pub(super) fn act(&self, transaction: &mut Transaction, args: &Fields) -> Reply {
         match &self.runs {
             Runs::Here(action) => action(transaction, args),
-            Runs::Upstream(_) | Runs::Added => {
+            Runs::Upstream(_) | Runs::Added(_) => {
                 Err(ToolError::world_defect(format!("`{}` is no fake", self.name)))
             }
         }

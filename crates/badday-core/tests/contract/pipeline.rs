@@ -259,8 +259,13 @@ struct Shell(Arc<badday_core::World>);
 impl Backend for Shell {
     fn describe(&self, name: &str, args: &Value) -> Description {
         let roles = Roles { idempotency_key: Some("key".to_owned()), ..Roles::default() };
-        let tool =
-            Tool::added(AddedTool { name: name.to_owned(), kind: Kind::Write, roles, collection: None });
+        let tool = Tool::added(AddedTool {
+            name: name.to_owned(),
+            kind: Kind::Write,
+            roles,
+            collection: None,
+            function: None,
+        });
         let kind = Some(if args["words"][0] == "show" { Kind::Read } else { Kind::Write });
         let targets = vec![args["words"][1].as_str().unwrap().to_owned()];
         Description { kind, targets, ..Description::of(Some(Arc::new(tool)), args) }

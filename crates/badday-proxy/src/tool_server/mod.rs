@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::DropGuard;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::functions::HookServer;
 use crate::https_proxy::HttpsProxy;
 use crate::proxy::Proxy;
 use crate::wire::lines::{LINGER, UnreadableLine};
@@ -31,6 +32,7 @@ pub struct ToolServer {
     pub tools_url: Option<String>,
     pub http_url: Option<String>,
     https_proxy: Option<HttpsProxy>,
+    hooks: Option<HookServer>,
     routes: Arc<Routes>,
     _server: AbortOnDropHandle<()>,
     _streams: DropGuard,
@@ -81,6 +83,7 @@ impl ToolServer {
             http_url: upstream.and_then(|upstream| upstream.http_server()).map(|_| base),
             https_proxy: hosts::open(&proxy)?,
             mcp,
+            hooks: HookServer::open(&proxy)?,
             routes: routes.clone(),
             _streams: routes.closed.clone().drop_guard(),
             _server: server::serve(listener, move |request| routes.clone().handle(request)),
@@ -110,6 +113,7 @@ impl ToolServer {
             (format!("BADDAY_MCP_URL_{}", name.to_uppercase().replace('-', "_")), url.clone())
         });
         let named = named.chain(self.https_proxy.iter().flat_map(HttpsProxy::variables));
+        let named = named.chain(self.hooks.iter().flat_map(|hooks| hooks.variables.clone()));
         general.into_iter().filter_map(|(name, url)| Some((name.to_owned(), url?))).chain(named).collect()
     }
 }

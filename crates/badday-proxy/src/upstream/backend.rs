@@ -1,13 +1,14 @@
 //! The user's MCP servers and HTTP API as the pipeline's backend. They cannot predict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use badday_core::{
-    Backend, Delivered, Description, Outage, Pipeline, Request, Source, State, ToolResponse, Variant, World,
-    kind_of,
+    Backend, Delivered, Description, Outage, Pipeline, Request, Source, State, Tool, ToolResponse, Variant,
+    World, function_tool, kind_of,
 };
 use badday_redact::Secrets;
 use futures_util::future::BoxFuture;
@@ -28,6 +29,9 @@ pub(crate) struct UpstreamBackend {
     awaited: Mutex<BTreeMap<Awaited, (usize, Instant)>>,
     /// The servers have had their time.
     given_up: CancellationToken,
+    /// What each observer saw before the agent was started, until its first reading that counts.
+    at_start: Mutex<HashMap<usize, State>>,
+    has_changed_before_calls: AtomicBool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +44,26 @@ enum Awaited {
 impl UpstreamBackend {
     pub(crate) fn new(servers: Servers, world: Arc<World>) -> Self {
         let secrets = Mutex::new(upstream_secrets(&servers.spec));
-        Self { servers, world, secrets, awaited: Mutex::default(), given_up: CancellationToken::new() }
+        Self {
+            servers,
+            world,
+            secrets,
+            awaited: Mutex::default(),
+            given_up: CancellationToken::new(),
+            at_start: Mutex::default(),
+            has_changed_before_calls: AtomicBool::new(false),
+        }
+    }
+
+    /// An agent with its own functions often makes or resets their state as it starts, so the first reading waits for its
+    /// first call. This one only shows whether it did. What is not there yet is no failure.
+    pub(crate) async fn note_state_at_start(&self) {
+        for (index, observer) in self.servers.spec.observers.iter().enumerate() {
+            if !matches!(observer.source, Source::Function(_)) && self.stdio_server_of(index).is_none() {
+                let state = self.servers.observe(observer, &self.world).await.unwrap_or_default();
+                self.at_start.lock().unwrap_or_else(PoisonError::into_inner).insert(index, state);
+            }
+        }
     }
 
     pub(crate) fn secrets(&self) -> MutexGuard<'_, Secrets> {
@@ -108,6 +131,9 @@ impl UpstreamBackend {
                 connection.failure().await.into_iter().for_each(|outage| pipeline.broke(outage));
             }
             pipeline.observe_final_state().await;
+            if self.has_changed_before_calls.load(Ordering::Relaxed) {
+                pipeline.note_changed_before_calls();
+            }
             self.servers.leave().await;
         };
         interrupt.run_until_cancelled(finishing).await;
@@ -137,7 +163,14 @@ impl UpstreamBackend {
 
 impl Backend for UpstreamBackend {
     fn describe(&self, name: &str, args: &Value) -> Description {
-        let mut call = Description::of(self.world.tool(name).cloned(), args);
+        let known = self.world.tool(name);
+        if self.world.functions().is_some() && self.servers.agent.catalog().was_called(name) {
+            return Description::of(
+                Some(Arc::new(Tool::added(function_tool(&self.world, name, args)))),
+                args,
+            );
+        }
+        let mut call = Description::of(known.cloned(), args);
         // Any HTTP request says this much of itself, on a declared route or not.
         if call.tool.as_ref().is_none_or(|tool| tool.route().is_some()) {
             let header = |name: &str| args["headers"][name].as_str().filter(|value| !value.is_empty());
@@ -165,10 +198,15 @@ impl Backend for UpstreamBackend {
     }
 
     fn observe(&self, observer: usize) -> BoxFuture<'_, Result<State, Outage>> {
-        let observer = &self.servers.spec.observers[observer];
-        Box::pin(async {
-            let state = self.given_up.run_until_cancelled(self.servers.observe(observer, &self.world)).await;
-            state.unwrap_or_else(|| Err(Outage("the trial ended before its state could be read".to_owned())))
+        Box::pin(async move {
+            let reading = self.servers.observe(&self.servers.spec.observers[observer], &self.world);
+            let late = || Err(Outage("the trial ended before its state could be read".to_owned()));
+            let state = self.given_up.run_until_cancelled(reading).await.unwrap_or_else(late)?;
+            let at_start = self.at_start.lock().unwrap_or_else(PoisonError::into_inner).remove(&observer);
+            if at_start.is_some_and(|earlier| earlier != state) {
+                self.has_changed_before_calls.store(true, Ordering::Relaxed);
+            }
+            Ok(state)
         })
     }
 }

@@ -12,6 +12,9 @@ mod mcp_client;
 pub(crate) mod mcp_result;
 mod multipart;
 mod observe;
+mod postgres;
+mod rows;
+mod sqlite;
 mod stdio;
 mod substitution;
 
@@ -37,6 +40,8 @@ pub use error::ServerError;
 pub use http_client::HttpClient;
 use stdio::StdioServer;
 
+use crate::agent_side::AgentSide;
+
 const USUAL_START: Duration = Duration::from_secs(30);
 /// A short `--timeout` is about the agent, and must not keep a server from starting.
 const SHORTEST_START: Duration = Duration::from_secs(10);
@@ -52,6 +57,8 @@ pub struct Servers {
     pub(crate) connections: Vec<Connection>,
     /// How long it may take over anything that badday itself asks of it.
     pub(crate) time_limit: Duration,
+    /// For a world with functions.
+    pub(crate) agent: Arc<AgentSide>,
     /// The observers that have given a list.
     listers: std::sync::Mutex<HashSet<String>>,
 }
@@ -102,7 +109,8 @@ impl Supervisor {
         for server in &spec.servers {
             connections.push(self.start_server(server, &workdir).await?);
         }
-        Ok(Servers { time_limit: self.time_limit(), spec, workdir, connections, listers: Default::default() })
+        let (time_limit, agent, listers) = (self.time_limit(), Arc::default(), Default::default());
+        Ok(Servers { spec, workdir, connections, time_limit, agent, listers })
     }
 
     /// Stops the servers and runs `teardown`. What `setup` left running lives until then.

@@ -3,12 +3,13 @@
 use std::sync::PoisonError;
 
 use badday_core::{
-    LazyJson, Observer, Outage, Outcome, Source, State, Tool, ToolResponse, WORKDIR, World, with_workdir,
+    Database, LazyJson, Observer, Outage, Outcome, Rows, Source, State, Tool, ToolResponse, WORKDIR, World,
+    with_workdir,
 };
 use badday_process::{self as process, End};
 use serde_json::{Value, json};
 
-use super::{ServerError, Servers, api, command, mcp_result};
+use super::{ServerError, Servers, api, command, mcp_result, postgres, sqlite};
 use crate::wire::rpc::{parse_json, parse_structure};
 use crate::wire::{self, MAX_MESSAGE_BYTES};
 
@@ -82,6 +83,21 @@ impl Servers {
         }
     }
 
+    async fn read_rows(&self, database: &Database, rows: &Rows) -> Result<Value, Outage> {
+        let (filled, limit) = (|text: &str| text.replace(WORKDIR, &self.workdir), self.time_limit);
+        let read = match database {
+            Database::Sqlite(path) => {
+                let (path, rows) = (self.spec.folder.join(filled(path)), rows.clone());
+                let reading = tokio::task::spawn_blocking(move || sqlite::read(&path, &rows, limit));
+                reading.await.map_err(|panic| Outage(panic.to_string()))?
+            }
+            Database::Postgres(url) => tokio::time::timeout(limit, postgres::read(&filled(url), rows))
+                .await
+                .map_err(|_| Outage(format!("the database had not answered after {limit:?}")))?,
+        };
+        read.map_err(|error| Outage(error.to_string()))
+    }
+
     async fn read(&self, observer: &Observer, world: &World) -> Result<Value, Outage> {
         match &observer.source {
             Source::Folder(folder) => {
@@ -96,6 +112,9 @@ impl Servers {
                     self.require(tool, &with_workdir(args, &self.workdir)).await?.into_body().into_value();
                 Ok(if tool.route().is_none() { self.as_list_if_it_was(&observer.name, seen) } else { seen })
             }
+            Source::Sql(database, rows) => self.read_rows(database, rows).await,
+            // An agent that never got as far as its state has failed for a reason of its own.
+            Source::Function(name) => Ok(self.agent.processes.observe(name).await?.unwrap_or(json!([]))),
             Source::Command(program) => {
                 let (command, limit) =
                     (command(program, &self.spec, &self.workdir, ""), tokio::time::sleep(self.time_limit));

@@ -43,7 +43,7 @@ impl<'a> TrialReport<'a> {
             turns: &case.turns,
             file: case.file_name(),
             is_upstream: run.is_on_upstream(case),
-            stderr: matches!(run.agent.kind, AgentKind::Command | AgentKind::Service)
+            stderr: matches!(run.agent.kind, AgentKind::Command | AgentKind::Service | AgentKind::Callable)
                 .then_some(&record.stderr),
             label: (case.planned > 1).then(|| format!("trial {} of {}", record.number, case.planned)),
             rerun: run.rerun_words(index).as_deref().map(command_line),

@@ -153,6 +153,9 @@ impl TrialContext<'_> {
         );
         // An agent can exit before it is stopped for the overrun.
         let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
+        if ending == Ending::Finished && !matches!(agent, Agent::Script(_)) {
+            self.proxy.require_functions_reached();
+        }
         let (mut played, secrets) = self.proxy.finish(spent, self.interrupt).await;
         if let Agent::Client(_) = agent {
             played.note_answer_optional();

@@ -7,6 +7,7 @@ mod model;
 mod reference;
 mod script;
 mod service;
+mod warm;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,11 +25,13 @@ use context::TrialContext;
 pub(crate) use context::{Attempt, Limits};
 use model::ModelAgent;
 use service::ServiceAgent;
+use warm::WarmAgent;
 
 pub enum Agent {
     Command(CommandAgent),
     Model(Box<ModelAgent>),
     Service(ServiceAgent),
+    Warm(WarmAgent),
     Reference(Reference),
     /// A case's proof.
     Script(Vec<Step>),
@@ -38,6 +41,9 @@ pub enum Agent {
 impl Agent {
     pub(crate) fn new(options: &AgentOptions, timeout: Duration) -> Result<Self, RunError> {
         options.require_complete()?;
+        if let Some(socket) = &options.agent_socket {
+            return Ok(Self::Warm(WarmAgent::new(socket)));
+        }
         let address = options.listen.map(FixedAddress::bind).transpose()?;
         match (options.reference, &options.model, &options.agent_url, options.command.split_first()) {
             (Some(reference), ..) => Ok(Self::Reference(reference)),
@@ -51,7 +57,12 @@ impl Agent {
     }
 
     /// Refuses a case that this kind of agent has no way to attempt.
-    pub(crate) fn require_fit(&self, case: &Case) -> Result<(), RunError> {
+    pub fn require_fit(&self, case: &Case) -> Result<(), RunError> {
+        let has_own_process = matches!(self, Self::Command(_) | Self::Warm(_));
+        if let Some(functions) = case.world.functions().filter(|_| !has_own_process) {
+            let problem = functions.place.problem("these functions run only inside your own agent");
+            return Err(problem.help("give its command to `run` or `explore`: `-- python3 agent.py`").into());
+        }
         if matches!(self, Self::Model(_)) && case.world.upstream().is_some_and(|upstream| !upstream.has_mcp())
         {
             let problem =
@@ -75,6 +86,7 @@ impl Agent {
                 AgentEntry { url: Some(agent.url.clone()), ..entry(AgentKind::Service, None) }
             }
             Self::Reference(reference) => entry(AgentKind::Reference, Some(reference.name().to_owned())),
+            Self::Warm(_) => entry(AgentKind::Callable, None),
             Self::Script(_) => entry(AgentKind::Script, None),
             Self::Client(_) => entry(AgentKind::Client, None),
         }
@@ -91,6 +103,7 @@ impl Agent {
             Self::Command(_) => Some(
                 "add --tap-model, or have the command append each reply's `usage` to the file that BADDAY_USAGE names",
             ),
+            Self::Warm(_) => Some("add --tap-model"),
             Self::Model(_) | Self::Service(_) => Some("each reply of the endpoint needs `usage`"),
             Self::Reference(_) | Self::Script(_) | Self::Client(_) => None,
         }
@@ -130,6 +143,7 @@ impl Agent {
     async fn run(&self, context: &TrialContext<'_>) -> (Ending, String) {
         let ending = match self {
             Self::Command(agent) => return agent.run(context).await,
+            Self::Warm(agent) => return agent.run(context).await,
             Self::Model(agent) => agent.run(context).await,
             Self::Service(agent) => agent.run(context).await,
             Self::Reference(Reference::Idle) => script::run(&[], context).await,

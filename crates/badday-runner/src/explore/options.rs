@@ -35,11 +35,15 @@ impl ExploreOptions {
             return Err(RunError::ModelFaultsNeedTap);
         }
         Ok(Scope {
-            tools: patterns(
-                "--tool",
-                &self.tools,
-                world.tools.iter().map(|tool| tool.name.as_str()).collect(),
-            )?,
+            tools: match world.functions() {
+                // They are not known before the agent has run.
+                Some(_) => self.tools.iter().map(|glob| Pattern::new(glob)).collect(),
+                None => patterns(
+                    "--tool",
+                    &self.tools,
+                    world.tools.iter().map(|tool| tool.name.as_str()).collect(),
+                )?,
+            },
             faults: patterns("--fault", &self.faults, FAULTS.iter().map(|fault| fault.name).collect())?,
             at_model: self.model_faults,
             has_time: runner.limits.timeout >= TIME_FOR_SLOW_REPLIES,

@@ -40,6 +40,9 @@ pub struct AgentArgs {
     /// Use a running service that speaks Chat Completions, and whose tools are at --listen
     #[arg(long, value_name = "URL", conflicts_with_all = ["command", "cwd", "model", "reference"])]
     agent_url: Option<String>,
+    /// Use a test runner that plays the agent in its own process, and listens on this Unix socket
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "cwd", "model", "agent_url", "listen", "reference"])]
+    agent_socket: Option<PathBuf>,
     /// A header for --agent-url, as 'Name: value'. It may be repeated
     #[arg(long, value_name = "HEADER", value_parser = header, conflicts_with_all = ["command", "model", "reference"])]
     header: Vec<(HeaderName, HeaderValue)>,
@@ -69,6 +72,7 @@ impl From<&AgentArgs> for AgentOptions {
             tap_model: args.tap_model.clone(),
             replay_model: args.replay_model.clone(),
             agent_url: args.agent_url.clone(),
+            agent_socket: args.agent_socket.clone(),
             header: args.header.clone(),
             listen: args.listen,
             prompt_file: args.prompt_file.clone(),

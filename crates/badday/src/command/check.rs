@@ -33,7 +33,7 @@ pub async fn run(words: &[PathBuf], config: Option<&Path>, reach: Reach) -> Resu
     for Selected { case, .. } in &cases {
         counts.warnings += case.warnings.len();
         let findings = validate(case, &interrupt).await;
-        if !matches!(findings[..], [Finding::Outage { .. }]) {
+        if !matches!(findings[..], [Finding::Outage { .. } | Finding::NeedsAgent]) {
             counts.proofs += case.proofs.len();
         }
         findings.into_iter().for_each(|finding| counts.show(case, finding));
@@ -76,6 +76,10 @@ impl Counts {
                 self.error(&case.place.problem("this case could not be played"));
                 quoted(&cause).iter().for_each(|line| eprint_line(format!("  {line}")));
             }
+            Finding::NeedsAgent => print_line(format!(
+                "{}: read, and not played. Its functions run only inside your agent.",
+                clean(&case.name)
+            )),
             Finding::IdleAgentPasses => {
                 self.error(
                     &case

@@ -34,6 +34,7 @@ pub async fn run(args: ServeArgs) -> Result<Exit, Failure> {
     problem::warn_about(&cases);
     let on_stdio = args.stdio.then(|| server_for_stdio(case, args.server.as_deref())).transpose()?;
     let agent = Agent::Client(ExternalClient::new(on_stdio, args.listen, stop, show)?);
+    agent.require_fit(case)?;
     let runner = Runner::new(agent, SETTINGS.timeout(), &CancellationToken::new());
     let plan = Plan::of(cases.clone(), SETTINGS);
     let manifest = runner.describe(&plan, SETTINGS, None, BUILD).await;

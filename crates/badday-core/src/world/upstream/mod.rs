@@ -1,5 +1,7 @@
-//! A world whose tools are the user's own MCP servers and HTTP API.
+//! A world whose tools are the user's own: MCP servers, an HTTP API, and functions in the agent's process.
 
+mod function_tool;
+mod functions;
 mod host;
 mod observer;
 mod route;
@@ -10,8 +12,11 @@ mod topic;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use function_tool::{Function, Returns, function_tool, kind_by_name};
+pub use functions::Functions;
+pub(crate) use functions::read_class;
 pub use host::Host;
-pub use observer::{Observer, Source};
+pub use observer::{Database, Observer, Rows, Source};
 pub(crate) use route::resource_of;
 pub use route::{Route, kind_of};
 pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
@@ -23,9 +28,11 @@ use super::{Backing, Collection, DiscoveryCache, Kind, Tool, ToolListing, World,
 use crate::problem::Problem;
 use crate::yaml::Node;
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 12] = [
     "mcp",
     "http",
+    "functions",
+    "raises",
     "files",
     "setup",
     "teardown",
@@ -67,6 +74,16 @@ pub(super) fn read(
             .ok_or_else(|| node.problem("this is a route, and the world has no `http`"))?;
         let is_declared = declared.iter().any(|(name, _)| std::ptr::eq(name, node));
         add_route(node, server, is_declared, &mut tools)?;
+    }
+    if upstream.functions.is_some() {
+        let is_unknown =
+            |name: &&Node| name.text().is_ok_and(|it| !tools.iter().any(|tool| tool.is_called(it)));
+        if let Some(tool) = observed.clone().find(is_unknown) {
+            let help = "to read the state with a function, write it like `{function: shop:list_refunds}`";
+            return Err(tool.problem("no server has this tool").help(help));
+        }
+        tools.extend(discovery.functions.iter().cloned().map(Tool::added));
+        functions::add_mentioned(root, case, &mut tools)?;
     }
     for (name, body) in declared {
         let text = name.text()?;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::spec::{self, Program};
-use crate::problem::Problem;
+use super::functions::read_selector;
+use super::spec::{self, Program, WORKDIR};
+use crate::problem::{Problem, quoted};
 use crate::state::{Fields, Records, State, identity, plain};
 use crate::world::role;
 use crate::yaml::Node;
@@ -22,28 +23,62 @@ pub struct Observer {
 
 pub enum Source {
     Folder(String),
-    Tool { name: String, args: Value },
+    Tool {
+        name: String,
+        args: Value,
+    },
     Command(Program),
+    Sql(Database, Rows),
+    /// `module:name` in the agent's process.
+    Function(String),
 }
+
+pub enum Database {
+    /// Its path.
+    Sqlite(String),
+    /// Its URL.
+    Postgres(String),
+}
+
+#[derive(Clone)]
+pub enum Rows {
+    Table(String),
+    Query(String),
+    AllTables,
+}
+
+const SOURCES: [&str; 6] = ["folder", "tool", "command", "sqlite", "postgres", "function"];
 
 #[derive(Debug, thiserror::Error)]
 #[error("its JSON has nothing at `{0}`")]
 pub struct NothingSelected(String);
 
 impl Observer {
-    pub(super) fn read((name, body): &(Node, Node)) -> Result<Self, Problem> {
-        body.only_keys(&["folder", "tool", "args", "command", "select", "id"])?;
-        let source = match (body.get("folder"), body.get("tool"), body.get("command")) {
-            (Some(folder), None, None) => {
-                body.only_keys(&["folder"])?;
-                Source::Folder(spec::text(folder)?.to_owned())
-            }
-            (None, Some(tool), None) => Source::Tool {
-                name: tool.text()?.to_owned(),
+    pub(super) fn read((name, body): &(Node, Node), has_functions: bool) -> Result<Self, Problem> {
+        body.only_keys(&[&SOURCES[..], &["args", "table", "query", "select", "id"]].concat())?;
+        let mut given = SOURCES.into_iter().filter_map(|key| Some((key, body.get(key)?)));
+        let (Some((key, node)), None) = (given.next(), given.next()) else {
+            return Err(name.problem(format!("an observer has one of {}", quoted(SOURCES))));
+        };
+        body.only_keys(&match key {
+            "folder" => vec![key],
+            "sqlite" | "postgres" => vec![key, "table", "query", "select", "id"],
+            "function" => vec![key, "select", "id"],
+            _ => vec![key, "args", "select", "id"],
+        })?;
+        let source = match key {
+            "folder" => Source::Folder(spec::text(node)?.to_owned()),
+            "tool" => Source::Tool {
+                name: node.text()?.to_owned(),
                 args: body.optional("args", Node::object)?.unwrap_or_default().into(),
             },
-            (None, None, Some(command)) => Source::Command(Program::read(command)?),
-            _ => return Err(name.problem("an observer has one of `folder`, `tool` and `command`")),
+            "command" => Source::Command(Program::read(node)?),
+            "sqlite" => Source::Sql(Database::Sqlite(spec::expanded(node)?), Rows::read(body)?),
+            "postgres" => Source::Sql(Database::Postgres(spec::expanded(node)?), Rows::read(body)?),
+            _ if !has_functions => return Err(node.problem("this observer needs `functions` in the world")),
+            _ => Source::Function(Some(read_selector(node)?).filter(|it| it.contains(':')).ok_or_else(
+                || node.problem("the module or the name is missing").help("write it like `shop:REFUNDS`"),
+            )?),
         };
         Ok(Self {
             name: crate::world::identifier(name)?.to_owned(),
@@ -51,6 +86,16 @@ impl Observer {
             select: body.optional("select", role::read_path)?,
             id: body.optional("id", Node::filled_text)?.map(str::to_owned),
         })
+    }
+
+    /// Whether what it reads is the trial's own.
+    pub(super) fn is_private(&self) -> bool {
+        match &self.source {
+            Source::Folder(path) | Source::Sql(Database::Sqlite(path), _) => path.contains(WORKDIR),
+            Source::Command(program) => program.argv.iter().any(|word| word.contains(WORKDIR)),
+            Source::Sql(Database::Postgres(_), _) => false,
+            Source::Function(_) | Source::Tool { .. } => true,
+        }
     }
 
     pub(super) fn program(&self) -> Option<&Program> {
@@ -109,6 +154,17 @@ impl Observer {
     }
 }
 
+impl Rows {
+    fn read(body: &Node) -> Result<Self, Problem> {
+        match (body.get("table"), body.get("query")) {
+            (Some(_), Some(query)) => Err(query.problem("an observer has `table` or `query`, not both")),
+            (Some(table), None) => Ok(Self::Table(table.filled_text()?.to_owned())),
+            (None, Some(query)) => Ok(Self::Query(query.filled_text()?.to_owned())),
+            (None, None) => Ok(Self::AllTables),
+        }
+    }
+}
+
 fn record(item: &Value) -> Arc<Fields> {
     Arc::new(
         item.as_object().cloned().unwrap_or_else(|| Fields::from_iter([("value".to_owned(), item.clone())])),
@@ -124,7 +180,7 @@ mod tests {
     fn ids(options: &str, seen: Value) -> Vec<String> {
         let root = crate::yaml::parse("w", format!("db: {{command: [x], {options}}}").as_bytes()).unwrap();
         let mut state = State::default();
-        Observer::read(&root.entries().unwrap()[0]).unwrap().note(seen, &mut state).unwrap();
+        Observer::read(&root.entries().unwrap()[0], false).unwrap().note(seen, &mut state).unwrap();
         state
             .collections()
             .flat_map(|(name, records)| records.keys().map(move |id| format!("{name}/{id}")))

@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
+use super::functions::Functions;
 use super::host::Host;
 use super::observer::Observer;
 use crate::problem::{Place, Problem};
@@ -27,6 +28,7 @@ pub struct Upstream {
     /// Commands start here, and so do relative paths.
     pub folder: PathBuf,
     pub servers: Vec<Server>,
+    pub functions: Option<Functions>,
     pub files: Option<PathBuf>,
     pub setup: Option<Program>,
     pub teardown: Option<Program>,
@@ -68,15 +70,23 @@ impl Upstream {
         servers.extend(root.optional("http", |node| Server::read(HTTP_SERVER, node, false))?);
         let is_shared = root.optional("shared", Node::flag)?;
         let settle_seconds = root.optional("settle_timeout", |node| node.whole_number(0))?;
+        let functions = Functions::read(root)?;
+        let observers: Vec<Observer> = (root.entries_of("observe")?.iter())
+            .map(|entry| Observer::read(entry, functions.is_some()))
+            .collect::<Result<_, _>>()?;
+        // Only what is observed says where functions keep their state.
+        let has_private_state = !observers.is_empty() && observers.iter().all(Observer::is_private);
+        let is_private = servers.iter().all(Server::is_private) && (functions.is_none() || has_private_state);
         Ok(Self {
+            functions,
             settle_limit: settle_seconds
                 .map_or(USUAL_SETTLING, |it| Duration::from_secs(it.min(1_000_000) as u64)),
             folder: Path::new(".").join(folder),
             files: root.optional("files", |node| existing_folder(node, folder))?,
             setup: root.optional("setup", Program::read)?,
             teardown: root.optional("teardown", Program::read)?,
-            observers: root.entries_of("observe")?.iter().map(Observer::read).collect::<Result<_, _>>()?,
-            is_shared: is_shared.unwrap_or_else(|| !servers.iter().all(Server::is_private)),
+            observers,
+            is_shared: is_shared.unwrap_or(!is_private),
             start_seconds: root.optional("start_timeout", |node| node.whole_number(1))?,
             servers,
         })
@@ -84,11 +94,16 @@ impl Upstream {
 
     /// Whether the start-up hooks have work to do in the agent's process.
     pub fn needs_hooks(&self) -> bool {
-        !self.hosts().is_empty()
+        self.functions.is_some() || !self.hosts().is_empty()
     }
 
     pub fn hosts(&self) -> &[Host] {
         self.http_server().and_then(|at| self.servers[at].address.as_ref()).map_or(&[], |it| &it.hosts)
+    }
+
+    /// Whether its tools depend on those that a case names.
+    pub(crate) fn has_open_tools(&self) -> bool {
+        self.functions.is_some() || self.http_server().is_some()
     }
 
     pub fn has_mcp(&self) -> bool {

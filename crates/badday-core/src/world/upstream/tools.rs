@@ -94,10 +94,11 @@ pub(super) fn correct(tool: &mut Tool, body: &Node) -> Result<(), Problem> {
     }
     let roles = &mut tool.roles;
     roles.target = target.or(roles.target.take()).or(batch.clone());
-    (roles.payload, roles.batch, roles.version, roles.idempotency_key) = (payload, batch, version, key);
+    roles.idempotency_key = key.or(roles.idempotency_key.take());
+    (roles.payload, roles.batch, roles.version) = (payload, batch, version);
     tool.collection = body.optional("collection", Node::filled_text)?.map(str::to_owned);
-    if let Some(remote) = tool.remote_mut().filter(|_| kind.is_some() || has_write_role) {
-        remote.is_assumed_write = false;
+    if kind.is_some() || has_write_role {
+        tool.declare_kind();
     }
     Ok(())
 }

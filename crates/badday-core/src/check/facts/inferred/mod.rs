@@ -25,11 +25,12 @@ pub(super) struct Inferred<'a>(pub(super) &'a Facts<'a>);
 
 impl<'a> Effects<'a> for Inferred<'a> {
     fn writes(&self, call: &Call) -> Ternary {
-        let is_assumed = || match self.tool_of(call).and_then(Tool::on_upstream) {
-            Some(remote) => remote.is_assumed_write,
-            // An undeclared POST may be a search.
-            None => call.kind.is_none() || Request::of(call).is_some_and(Request::is_post),
-        };
+        let is_assumed =
+            || match self.tool_of(call).filter(|it| it.on_upstream().is_some() || it.function().is_some()) {
+                Some(tool) => tool.is_assumed_write(),
+                // An undeclared POST may be a search.
+                None => call.kind.is_none() || Request::of(call).is_some_and(Request::is_post),
+            };
         match call.kind {
             _ if !call.changes.is_empty() => Ternary::Yes,
             Some(Kind::Read | Kind::List) => Ternary::No,

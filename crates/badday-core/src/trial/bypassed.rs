@@ -1,0 +1,41 @@
+//! Tells when an agent changed the state without passing through the faults. Such a trial never passes.
+//!
+//! Only where badday attaches itself to an agent can it be missed. An agent that is handed a URL or a tool may also
+//! be meant to work in the trial's folder.
+
+use crate::case::Case;
+use crate::history::History;
+use crate::journal::Call;
+use crate::state::Change;
+use crate::world::Source;
+
+/// The reason, if the trial shows it.
+pub(super) fn find(history: &History, case: &Case) -> Option<String> {
+    let upstream = case.world.upstream().filter(|upstream| upstream.needs_hooks())?;
+    let (has_goal, has_functions) = (case.goal.is_some(), upstream.functions.is_some());
+    let made = || history.journal.iter().flat_map(|call| &call.changes);
+    // A server may have other users and jobs of its own, and functions have none.
+    let is_suspect = |change: &&Change| match history.journal.iter().any(Call::is_write) {
+        true if made().next().is_none() => has_functions,
+        true => has_functions && made().any(|made| made.collection == change.collection),
+        false => has_functions || has_goal || case.is_open(),
+    };
+    let help = match has_functions {
+        true => "name what changes it under `functions`, and prepare it in `setup`",
+        false => "the agent may have reached the server by another address",
+    };
+    if let Some(change) = history.outside.iter().find(is_suspect) {
+        return Some(format!(
+            "`{}` changed, and not through any call that badday saw; {help}",
+            change.collection
+        ));
+    }
+    if history.changed_before_calls && !history.journal.iter().any(Call::is_write) {
+        return Some(format!("the state changed before any call, and no call wrote; {help}"));
+    }
+    // State in memory has no reading from before the agent started.
+    let is_in_memory = upstream.observers.iter().any(|it| matches!(it.source, Source::Function(_)));
+    (history.journal.is_empty() && is_in_memory && has_goal).then(|| {
+        "no call arrived, so it is not known what the agent did to the state in its memory".to_owned()
+    })
+}

@@ -1,0 +1,165 @@
+//! Jobs for the agent's processes: readings of state in memory, and calls that were kept for later.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use badday_core::Outage;
+use serde_json::{Value, json};
+use tokio::sync::{Notify, oneshot};
+
+use super::connection::{Connection, Unreadable};
+use super::message::Answer;
+
+#[derive(Default)]
+pub(crate) struct Processes {
+    shared: Mutex<Shared>,
+    job_added: Notify,
+}
+
+#[derive(Default)]
+struct Shared {
+    jobs: VecDeque<Job>,
+    /// The process whose memory holds the state: the one that has made this turn's calls.
+    owner: Option<String>,
+    /// Those that have said that they end, or whose turn is over.
+    ended: HashSet<String>,
+    callers: HashSet<String>,
+    keepers: HashSet<String>,
+    /// The latest reading of each name, and whether a write has run since.
+    readings: HashMap<String, (Value, bool)>,
+}
+
+pub(crate) struct Job {
+    process: String,
+    request: Value,
+    answer: oneshot::Sender<Result<Answer, Unreadable>>,
+}
+
+impl Job {
+    /// Gives whether the connection can still be used.
+    pub(crate) async fn run(self, connection: &mut Connection) -> bool {
+        let answer = connection.ask(&self.request).await;
+        let is_open = answer.is_ok();
+        let _ = self.answer.send(answer);
+        is_open
+    }
+}
+
+impl Processes {
+    /// Gives whether another process had made calls in this turn.
+    pub(crate) fn note_call(&self, process: &str) -> bool {
+        let mut shared = self.shared();
+        shared.ended.remove(process);
+        shared.callers.insert(process.to_owned());
+        shared.owner.replace(process.to_owned()).is_some_and(|earlier| earlier != process)
+    }
+
+    pub(crate) fn has_called(&self, process: &str) -> bool {
+        self.shared().callers.contains(process)
+    }
+
+    pub(crate) fn note_kept_call(&self, process: &str) {
+        self.shared().keepers.insert(process.to_owned());
+    }
+
+    pub(crate) fn has_kept_calls(&self, process: &str) -> bool {
+        self.shared().keepers.contains(process)
+    }
+
+    pub(crate) fn note_write(&self) {
+        self.shared().readings.values_mut().for_each(|(_, is_outdated)| *is_outdated = true);
+    }
+
+    pub(crate) fn may_hold_state(&self, process: &str) -> bool {
+        self.shared().owner.as_ref().is_none_or(|owner| owner == process)
+    }
+
+    pub(crate) fn note_ended(&self, process: &str) {
+        let mut shared = self.shared();
+        shared.ended.insert(process.to_owned());
+        shared.jobs.retain(|job| job.process != process);
+    }
+
+    /// No connection will take a job until the next call.
+    pub(crate) fn end_turn(&self) {
+        let mut shared = self.shared();
+        let callers = std::mem::take(&mut shared.callers);
+        shared.ended.extend(callers);
+        (shared.owner, shared.jobs) = (None, VecDeque::new());
+    }
+
+    /// Waits until some connection of the process has sent the request.
+    pub(crate) async fn ask(&self, process: &str, request: Value) -> Result<Answer, Unreadable> {
+        let (answer, answered) = oneshot::channel();
+        {
+            let mut shared = self.shared();
+            if shared.ended.contains(process) {
+                return Err(Unreadable::Closed);
+            }
+            shared.jobs.push_back(Job { process: process.to_owned(), request, answer });
+        }
+        self.job_added.notify_waiters();
+        answered.await.unwrap_or(Err(Unreadable::Closed))
+    }
+
+    pub(crate) async fn next_job(&self, process: &str) -> Job {
+        loop {
+            let mut added = pin!(self.job_added.notified());
+            added.as_mut().enable();
+            if let Some(job) = self.take_job(process) {
+                return job;
+            }
+            added.await;
+        }
+    }
+
+    fn take_job(&self, process: &str) -> Option<Job> {
+        let mut shared = self.shared();
+        let at = shared.jobs.iter().position(|job| job.process == process)?;
+        shared.jobs.remove(at)
+    }
+
+    /// Once the process has ended, its state is what it last was. It is `None` if no process ever gave it.
+    pub(crate) async fn observe(&self, name: &str) -> Result<Option<Value>, Outage> {
+        loop {
+            let live = {
+                let shared = self.shared();
+                shared.owner.clone().filter(|owner| !shared.ended.contains(owner))
+            };
+            let Some(owner) = live else { break };
+            match self.ask(&owner, request_for(name)).await {
+                // The caller stopped waiting, and another connection may come.
+                Err(Unreadable::Closed) => {}
+                answer => return self.note_reading(name, answer).map(Some),
+            }
+        }
+        match self.shared().readings.get(name) {
+            Some((_, true)) => {
+                Err(Outage("the agent's process ended before its state could be read".to_owned()))
+            }
+            reading => Ok(reading.map(|(value, _)| value.clone())),
+        }
+    }
+
+    pub(crate) fn note_reading(
+        &self,
+        name: &str,
+        answer: Result<Answer, Unreadable>,
+    ) -> Result<Value, Outage> {
+        let value = match answer.map_err(|cause| Outage(cause.to_string()))? {
+            Answer { raised: Some(raised), .. } => return Err(Outage(format!("`{name}` raised {raised}"))),
+            answer => answer.returned.unwrap_or_default(),
+        };
+        self.shared().readings.insert(name.to_owned(), (value.clone(), false));
+        Ok(value)
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) fn request_for(name: &str) -> Value {
+    json!({"observe": name})
+}

@@ -1,0 +1,127 @@
+//! The socket at which the hooks of one trial connect.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use badday_core::{Outage, Source, function_tool};
+use futures_util::future::join;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::net::UnixListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::call::{self, Waiter};
+use crate::agent_side::connection::{Connection, Unreadable, VERSION};
+use crate::agent_side::message::{Loaded, Opening, Subject};
+use crate::agent_side::{AgentSide, processes};
+use crate::proxy::Proxy;
+use crate::wire::excerpt;
+
+/// Dropping it takes no further connection.
+pub(crate) struct HookServer {
+    pub(crate) variables: [(String, String); 2],
+    _accepting: AbortOnDropHandle<()>,
+    /// Only this user can enter it.
+    _folder: TempDir,
+}
+
+impl HookServer {
+    /// There is none for a world with no functions.
+    pub(crate) fn open(proxy: &Arc<Proxy>) -> io::Result<Option<Self>> {
+        let Some((functions, upstream)) = proxy.case.world.functions().zip(proxy.upstream.as_ref()) else {
+            return Ok(None);
+        };
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().permissions(private).tempdir()?;
+        let path = folder.path().join("s");
+        let listener = UnixListener::bind(&path).map_err(|error| {
+            io::Error::other(format!(
+                "no socket can be made in `{}` ({error}); set TMPDIR",
+                folder.path().display()
+            ))
+        })?;
+        let (proxy_in_task, agent) = (proxy.clone(), upstream.servers.agent.clone());
+        let accepting = tokio::spawn(async move {
+            loop {
+                let Ok((stream, _)) = listener.accept().await else {
+                    tokio::time::sleep(Duration::from_millis(20)).await;
+                    continue;
+                };
+                proxy_in_task.calls.spawn(converse(
+                    proxy_in_task.clone(),
+                    agent.clone(),
+                    Connection::new(stream),
+                ));
+            }
+        });
+        let variables = [
+            ("BADDAY_HOOK".to_owned(), path.to_string_lossy().into_owned()),
+            ("BADDAY_FUNCTIONS".to_owned(), json!(functions.selectors).to_string()),
+        ];
+        Ok(Some(Self { variables, _accepting: AbortOnDropHandle::new(accepting), _folder: folder }))
+    }
+}
+
+async fn converse(proxy: Arc<Proxy>, agent: Arc<AgentSide>, mut connection: Connection) {
+    let Opening { process, subject } = match proxy.over.run_until_cancelled(opening(&mut connection)).await {
+        Some(Ok(opening)) => opening,
+        None | Some(Err(Unreadable::Closed)) => return,
+        Some(Err(cause)) => {
+            proxy.pipeline.broke(Outage(format!("the agent's hook failed: {cause}")));
+            return connection.send(&json!({"error": cause.to_string()})).await;
+        }
+    };
+    match subject {
+        Subject::Call(call) => call::handle(proxy, agent, connection, process, call).await,
+        Subject::Loaded(loaded) => note_loaded(&proxy, &agent, loaded),
+        Subject::Started { .. } => agent.catalog().has_hook_started = true,
+        Subject::Problem { problem } => {
+            proxy.pipeline.broke(Outage(format!("the agent's hook failed: {problem}")))
+        }
+        Subject::Ending { .. } => end(&proxy, &agent, connection, &process).await,
+    }
+}
+
+async fn opening(connection: &mut Connection) -> Result<Opening, Unreadable> {
+    let message: Value = connection.receive().await?;
+    let opening = serde::Deserialize::deserialize(&message).ok().filter(|_| message["v"] == VERSION);
+    opening.ok_or_else(|| Unreadable::Unknown(excerpt(message.to_string().as_bytes())))
+}
+
+fn note_loaded(proxy: &Proxy, agent: &AgentSide, loaded: Loaded) {
+    let (mut catalog, world) = (agent.catalog(), &proxy.case.world);
+    catalog.add(loaded);
+    // Which faults are fair depends on the tools that the agent did not call, too.
+    for name in proxy.case.is_open().then(|| catalog.tool_names(world)).unwrap_or_default() {
+        proxy.pipeline.note_tool(function_tool(world, &name, &Value::Null));
+    }
+}
+
+/// What the process still holds would end with it.
+async fn end(proxy: &Proxy, agent: &AgentSide, mut connection: Connection, process: &str) {
+    let (processes, flushed) = (&agent.processes, CancellationToken::new());
+    let flushing = async {
+        if processes.has_kept_calls(process) {
+            proxy.pipeline.flush().await;
+        }
+        flushed.cancel();
+    };
+    let waiter = Waiter { connection: &mut connection, agent, process };
+    join(flushing, proxy.over.run_until_cancelled(waiter.take_jobs(&flushed))).await;
+    let observers = proxy.case.world.upstream().into_iter().flat_map(|upstream| &upstream.observers);
+    for observer in observers.filter(|_| processes.may_hold_state(process)) {
+        let Source::Function(name) = &observer.source else { continue };
+        let request = processes::request_for(name);
+        let answer = proxy.over.run_until_cancelled(connection.ask(&request)).await;
+        if let Some(answer) = answer.filter(|it| !matches!(it, Err(Unreadable::Closed)))
+            && let Err(cause) = processes.note_reading(name, answer)
+            && processes.has_called(process)
+        {
+            proxy.pipeline.broke(Outage(format!("the observer `{}` failed: {cause}", observer.name)));
+        }
+    }
+    processes.note_ended(process);
+    connection.send(&json!({"done": true})).await;
+}
