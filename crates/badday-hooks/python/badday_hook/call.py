@@ -1,0 +1,77 @@
+"""One call of the agent's: its arguments, its real outcome, and what its caller gets."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from . import arguments, errors, observers, values
+from .rebuild import rebuild, snapshot
+
+if TYPE_CHECKING:
+    from .tool import Tool
+    from .wire import Message
+
+#: The calls that badday may ask for again, by number.
+kept: dict[int, Call] = {}
+os.register_at_fork(after_in_child=kept.clear)
+
+
+class Call:
+    def __init__(self, tool: Tool, given: tuple[Any, ...], path: str) -> None:
+        self.tool = tool
+        self.values = given
+        self.path = path
+        self.named = tool.parameters.given(given)
+        # The function and its caller may both change a list or a dict that they share.
+        self.original = {name: snapshot(value, arguments.state) for name, value in self.named.items()}
+        self.result: Any = None
+        self.error: BaseException | None = None
+        self.inner: list[str] = []
+        #: The event loop of an async caller.
+        self.loop: Any = None
+
+    def opening(self) -> Message:
+        args = {name: values.encode(value) for name, value in self.named.items()}
+        return {"call": self.tool.name, "module": self.tool.module, "args": args}
+
+    def start(self, request: Message) -> Any:
+        """Calls the real function, as a `run` or a `rerun` asks."""
+        changes: dict[str, Any] = {}
+        if "rerun" in request:
+            state = {*arguments.state, *map(id, observers.seen.values())}
+            copied = [name for name, value in self.named.items() if id(value) not in state]
+            changes = {name: snapshot(self.original[name], state) for name in copied}
+        if request.get("replace"):
+            name, *path = (
+                part.replace("~1", "/").replace("~0", "~") for part in request["replace"]["pointer"].split("/")[1:]
+            )
+            like = changes.get(name, self.named[name])
+            data = _replaced(values.encode(like), path, request["replace"]["value"])
+            changes[name] = rebuild(data, like, self.tool.parameters.hints.get(name))
+        return self.tool.run(self.tool.parameters.changed(self.values, changes) if changes else self.values)
+
+    def report(self) -> Message:
+        answer = values.returned(self.result) if self.error is None else errors.raised(self.error)
+        if answer.get("returned"):
+            self.tool.sample = self.result
+        return {**answer, "inner": self.inner} if self.inner else answer
+
+    def end(self, ending: Message) -> Any:
+        if "raise" in ending:
+            raise errors.exception(ending["raise"])
+        if "return" in ending:
+            is_empty = self.result is None or (isinstance(self.result, (list, tuple, dict)) and not self.result)
+            like = self.tool.sample if is_empty and self.tool.sample is not None else self.result
+            return rebuild(ending["return"], like, self.tool.parameters.hints.get("return"))
+        if self.error is not None:
+            raise self.error
+        return self.result
+
+
+def _replaced(data: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    key = int(path[0]) if isinstance(data, list) else path[0]
+    data[key] = _replaced(data[key], path[1:], value)
+    return data

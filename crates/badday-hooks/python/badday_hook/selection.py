@@ -1,0 +1,128 @@
+"""Which definitions of a module its selectors choose."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any, Union
+
+from .names import Selector
+
+Def = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+
+# Decorators that make a function part of a class, of a test or of the agent itself.
+_NO_TOOL = re.compile(
+    r"\w*(property|validator|serializer|contextmanager|guardrail)|[gs]etter|deleter|computed_field|overload"
+    r"|abstractmethod|fixture|system_prompt|instructions|dynamic_prompt|entrypoint"
+    r"|wrap_(tool|model)_call|(before|after)_(model|agent)"
+)
+_CONVERTS = re.compile(r"(to|from|as)_\w+|model_(post_init|dump\w*|validate\w*)|as(dict|tuple)|dict|json|copy")
+_NO_TOOLS_BASE = re.compile(r"\w*(Enum|Error|Exception|Middleware|CallbackHandler|TestCase)|Protocol|(Run|Agent)Hooks")
+
+
+class Definition:
+    def __init__(self, node: Def, parents: tuple[Def | ast.ClassDef, ...]) -> None:
+        self.node = node
+        self.parents = parents
+        self.owner = parents[-1] if parents and isinstance(parents[-1], ast.ClassDef) else None
+        self.name = f"{self.owner.name}.{node.name}" if self.owner else node.name
+        self.selectors: list[Selector] = []
+
+    def looks_like_a_tool(self) -> bool:
+        name = self.node.name
+        if name.startswith("_") or name == "main" or (self.owner and _CONVERTS.fullmatch(name)):
+            return False
+        return not any(_NO_TOOL.fullmatch(_last_name(each)) for each in self.node.decorator_list)
+
+
+class Selection:
+    def __init__(self, tree: ast.Module, module: str, selectors: list[Selector]) -> None:
+        self.tree = tree
+        self.selectors = selectors
+        self.is_test = re.search(r"(^|\.)test_\w*$|_test$", module) is not None
+        self.exported = _exported(tree)
+        self.classes: dict[str, ast.ClassDef] = {}
+        self.definitions = list(self._find(tree, ()))
+        for definition in self.definitions:
+            definition.selectors = [each for each in selectors if self._chooses(each.member, definition)]
+        self.chosen = [each for each in self.definitions if each.selectors]
+
+    def _find(self, node: ast.AST, parents: tuple[Def | ast.ClassDef, ...]) -> Iterator[Definition]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.ClassDef):
+                self.classes[child.name] = child
+                yield from self._find(child, (*parents, child))
+            elif isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                yield Definition(child, parents)
+                yield from self._find(child, (*parents, child))
+            elif not isinstance(child, ast.expr):
+                yield from self._find(child, parents)
+
+    def _chooses(self, member: str, definition: Definition) -> bool:
+        node, owner = definition.node, definition.owner
+        if not member:
+            top = owner or node
+            return (
+                len(definition.parents) == (1 if owner else 0)
+                and not top.name.startswith("_")
+                and (self.exported is None or top.name in self.exported)
+                and not (self.is_test and top.name.lower().startswith("test"))
+                and not (owner and any(_NO_TOOLS_BASE.fullmatch(_last_name(base)) for base in owner.bases))
+                and definition.looks_like_a_tool()
+            )
+        if member in (node.name, ".".join(each.name for each in (*definition.parents, node))):
+            return True
+        named_class, _, method = member.partition(".")
+        if owner is None or owner.name not in self._with_bases(named_class):
+            return False
+        return node.name == method if method else definition.looks_like_a_tool()
+
+    def _with_bases(self, name: str) -> list[str]:
+        names = [name]
+        for each in names:
+            bases = map(_last_name, self.classes[each].bases) if each in self.classes else ()
+            names.extend(base for base in bases if base not in names)
+        return names
+
+    def notices(self) -> list[dict[str, Any]]:
+        """One for each way in which the selectors spell this module."""
+        wrapped = {each.name: [selector.text for selector in each.selectors] for each in self.chosen}
+        functions = [{"name": name, "selectors": selectors} for name, selectors in wrapped.items()]
+        others = sorted({each.name for each in self.definitions} - set(wrapped))
+        spellings = dict.fromkeys(selector.module for selector in self.selectors)
+        return [{"loaded": spelling, "functions": functions, "others": others} for spelling in spellings]
+
+    def compile(self, file: str) -> CodeType:
+        """The module's code, in which each chosen function has ours as its innermost decorator."""
+        for each in self.chosen:
+            names = f"{each.name!r}, {each.selectors[0].module!r}"
+            decorator = ast.parse(f"__import__('badday_hook.tool').tool.decorator({names})", mode="eval").body
+            for part in ast.walk(decorator):
+                ast.copy_location(part, each.node)
+            each.node.decorator_list.append(decorator)
+        return compile(self.tree, file, "exec", dont_inherit=True)
+
+
+def _last_name(node: ast.expr) -> str:
+    """`tool` for `agent.tool(retries=2)`."""
+    while isinstance(node, (ast.Call, ast.Subscript)):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def _exported(tree: ast.Module) -> set[str] | None:
+    """`__all__`, unless there is none or it is computed."""
+    names: set[str] | None = None
+    for statement in tree.body:
+        if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            continue
+        if any(isinstance(each, ast.Name) and each.id == "__all__" for each in ast.walk(statement)):
+            if not isinstance(statement, (ast.Assign, ast.AugAssign, ast.AnnAssign)) or statement.value is None:
+                return None
+            try:
+                names = {*(names or ()), *ast.literal_eval(statement.value)}
+            except (ValueError, TypeError):
+                return None
+    return names
