@@ -9,7 +9,7 @@ const { listed } = require("./selectors.cjs");
 const { Trial } = require("./trial.cjs");
 
 /**
- * @param {import("./connection.cjs").Peer} peer
+ * @param {InstanceType<typeof import("./connection.cjs").Peer>} peer
  * @param {() => Iterable<string>} packageFiles
  */
 function start(peer, packageFiles) {

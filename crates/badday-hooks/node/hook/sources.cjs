@@ -15,7 +15,7 @@ class Sources {
   #onPackageFile;
 
   /**
-   * @param {import("./connection.cjs").Peer} peer
+   * @param {InstanceType<typeof import("./connection.cjs").Peer>} peer
    * @param {(file: string) => void} [onPackageFile]
    */
   constructor(peer, onPackageFile = (file) => void this.packageFiles.add(file)) {

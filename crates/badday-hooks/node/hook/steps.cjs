@@ -14,7 +14,7 @@
 /**
  * Blocks the thread for each message. From the first promise on it blocks no more, and the result is a promise.
  * @template T
- * @param {import("./connection.cjs").Connection} connection
+ * @param {InstanceType<typeof import("./connection.cjs").Connection>} connection
  * @param {Steps<T>} steps
  * @returns {T | Promise<T>}
  */
@@ -26,7 +26,7 @@ function blocking(connection, steps) {
 
 /**
  * @template T
- * @param {import("./connection.cjs").Connection} connection
+ * @param {InstanceType<typeof import("./connection.cjs").Connection>} connection
  * @param {Steps<T>} steps
  * @param {IteratorResult<Need, T>} [step]
  * @returns {Promise<T>}

@@ -11,7 +11,7 @@ const { copy, decode, digest, encode } = require("./values.cjs");
 
 /**
  * @typedef {import("./arguments.cjs").About} About
- * @typedef {import("./connection.cjs").Connection} Connection
+ * @typedef {InstanceType<typeof import("./connection.cjs").Connection>} Connection
  * @typedef {import("./steps.cjs").Outcome} Outcome
  * @typedef {{about: About, args: unknown[], real: (args: unknown[]) => unknown}} Call
  * @typedef {object} Names What a world's `module:Name` stands for. Each throws if there is no such thing.
@@ -25,6 +25,7 @@ const { copy, decode, digest, encode } = require("./values.cjs");
 
 /** A longer reply is only described, so that the message stays under its limit. */
 const MOST_BYTES = 15 << 20;
+const MOST_REFUSALS = 100;
 
 /**
  * Set while code runs at badday's request. It collects the wrapped functions that run there.
@@ -35,7 +36,7 @@ const inside = new AsyncLocalStorage();
 class Trial {
   /** Calls that badday may still ask for. @type {Map<number, Call>} */
   kept = new Map();
-  /** Real functions that have not finished. @type {Set<Promise<unknown>>} */
+  /** Calls and real functions that have not finished. @type {Set<Promise<unknown>>} */
   running = new Set();
   /** For each observer that was read, whether it gave a promise. @type {Map<string, boolean>} */
   observed = new Map();
@@ -44,11 +45,12 @@ class Trial {
   /** What each function last returned, for the types of a reply that it did not make. @type {Map<string, unknown>} */
   #latest = new Map();
   #stopped = false;
+  #refusals = 0;
   #peer;
   #names;
 
   /**
-   * @param {import("./connection.cjs").Peer} peer
+   * @param {InstanceType<typeof import("./connection.cjs").Peer>} peer
    * @param {Names} names
    */
   constructor(peer, names) {
@@ -72,7 +74,7 @@ class Trial {
     if (about.kind === "generator" || about.kind === "asyncGenerator") return this.#generate(call);
     const waits = about.kind === "async" || this.#promising.has(key(about));
     if (this.#stopped && (waits || about.handler === "framework")) return new Promise(() => {});
-    if (this.#stopped) throw withoutOurFrames(closed());
+    if (this.#stopped) return this.#refuse();
     const connection = this.#peer.open({ call: about.name, module: about.module, args: encodeArguments(about, args) });
     return (waits ? waiting : blocking)(connection, this.#converse(connection, call, waits));
   }
@@ -119,7 +121,9 @@ class Trial {
     const signal = signalIn(call.args);
     const hangUp = () => connection.close();
     signal?.addEventListener("abort", hangUp);
+    const finish = this.#track();
     const { ending, outcome } = yield* this.#serve(connection, call, waits || call.about.handler === "framework");
+    finish();
     signal?.removeEventListener("abort", hangUp);
 
     if (ending?.raise) throw this.#fault(ending.raise, frames);
@@ -127,7 +131,22 @@ class Trial {
     // A function that was given the signal says in its own way that it gave up.
     if (outcome && "error" in outcome && (ending?.done || signal?.aborted)) throw withoutOurFrames(outcome.error);
     if (outcome && "value" in outcome && ending?.done) return outcome.value;
-    throw signal?.aborted ? signal.reason : withoutOurFrames(closed());
+    if (signal?.aborted) throw signal.reason;
+    return this.#refuse();
+  }
+
+  /** Fails a call that comes after the trial. A loop that retries it for ever, and never yields, is given no more errors. */
+  #refuse() {
+    if (++this.#refusals > MOST_REFUSALS) return new Promise(() => {});
+    throw withoutOurFrames(closed());
+  }
+
+  /** Counts something as running until the result is called. */
+  #track() {
+    let finish = () => {};
+    const finished = new Promise((resolve) => (finish = () => resolve(this.running.delete(finished))));
+    this.running.add(finished);
+    return finish;
   }
 
   /**
@@ -181,8 +200,7 @@ class Trial {
     let outcome = attempt(inner, () => real(given));
     if ("value" in outcome && types.isPromise(outcome.value)) {
       this.#promising.add(key(about));
-      const finished = settled(outcome.value).finally(() => this.running.delete(finished));
-      this.running.add(finished);
+      void settled(outcome.value).then(this.#track());
       if (waits) outcome = yield { promise: outcome.value };
     }
     if ("error" in outcome) return { outcome, answer: { raised: describe(outcome.error), inner: [...inner] } };
@@ -257,7 +275,7 @@ function returned(value) {
   const { json, opaque, typed } = /** @type {ReturnType<typeof encode>} */ (read.value);
   const text = JSON.stringify(json);
   if (Buffer.byteLength(text) > MOST_BYTES) return { returned: digest(text), opaque: true };
-  return { returned: json, opaque, typed, closed: types.isMap(value) };
+  return { returned: json, opaque, exact: !typed, closed: types.isMap(value) };
 }
 
 module.exports = { Trial };

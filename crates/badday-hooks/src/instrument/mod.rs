@@ -20,7 +20,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use definitions::Definitions;
-use signature::Parameters;
+use signature::{Kind, Parameters};
 
 /// The global through which a module reaches the hook.
 const HOOK: &str = "__badday";
@@ -40,6 +40,7 @@ pub struct Instrumented {
 struct Wrapped {
     name: String,
     selectors: Vec<String>,
+    kind: Kind,
     #[serde(flatten)]
     parameters: Parameters,
 }
@@ -97,13 +98,14 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
             others.insert(choice.name);
             continue;
         };
+        let (kind, parameters) = (definitions.kind(choice.definition), signature.parameters.clone());
         let about = json!({
             "module": select::split(first).0,
             "name": choice.name,
-            "kind": definitions.kind(choice.definition),
+            "kind": kind,
             "handler": choice.handler,
-            "parameters": signature.parameters.parameters,
-            "rest": signature.parameters.rest,
+            "parameters": parameters.parameters,
+            "rest": parameters.rest,
         });
         insertions.extend(splice.insertions(&format!("{HOOK}.call({about}")));
         let (name, selectors) = (choice.name, choice.selectors);
@@ -112,7 +114,7 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
                 same.selectors.retain(|each| !selectors.contains(each));
                 same.selectors.extend(selectors);
             }
-            None => functions.push(Wrapped { name, selectors, parameters: signature.parameters.clone() }),
+            None => functions.push(Wrapped { name, selectors, kind, parameters }),
         }
     }
     for function in &functions {

@@ -12,7 +12,7 @@ use oxc_ast::ast::{ArrowFunctionExpression, FormalParameters, Function, TSType, 
 use oxc_span::GetSpan;
 use serde::Serialize;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Kind {
     /// It may still return a promise, which shows only when it runs.

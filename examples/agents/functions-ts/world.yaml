@@ -1,0 +1,4 @@
+functions: [shop]
+observe:
+  refunds: {function: "shop:refunds"}
+task: Refund 2500 cents of order 1.
