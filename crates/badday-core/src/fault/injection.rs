@@ -25,7 +25,7 @@ pub struct Injection {
     pub(crate) message: Option<String>,
     pub(crate) via: Via,
     /// The class of the exception with which a function fails.
-    pub(crate) raises: Option<String>,
+    pub raises: Option<String>,
     pub(crate) with: Option<ToolCall>,
     /// What the agent gets in place of the tool's reply.
     pub(crate) reply: Option<Value>,

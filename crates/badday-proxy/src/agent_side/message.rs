@@ -16,6 +16,7 @@ pub(crate) struct Opening {
 pub(crate) enum Subject {
     Call(Call),
     Loaded(Loaded),
+    Instrument(Module),
     Started {
         #[serde(rename = "started")]
         _language: String,
@@ -44,6 +45,15 @@ pub(crate) struct Loaded {
     pub(crate) functions: Vec<Wrapped>,
     #[serde(default)]
     pub(crate) others: Vec<String>,
+}
+
+/// JavaScript or TypeScript whose functions are to be wrapped.
+#[derive(Deserialize)]
+pub(crate) struct Module {
+    #[serde(rename = "instrument")]
+    pub(crate) source: String,
+    pub(crate) path: String,
+    pub(crate) selectors: Vec<String>,
 }
 
 #[derive(Deserialize)]

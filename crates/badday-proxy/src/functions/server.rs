@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use badday_core::{Outage, Source, function_tool};
+use badday_core::{Case, Outage, Source, function_tool};
 use futures_util::future::join;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -14,14 +14,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::call::{self, Waiter};
 use crate::agent_side::connection::{Connection, Unreadable, VERSION};
-use crate::agent_side::message::{Loaded, Opening, Subject};
+use crate::agent_side::message::{Loaded, Module, Opening, Subject};
 use crate::agent_side::{AgentSide, processes};
 use crate::proxy::Proxy;
 use crate::wire::excerpt;
 
 /// Dropping it takes no further connection.
 pub(crate) struct HookServer {
-    pub(crate) variables: [(String, String); 2],
+    pub(crate) variables: [(String, String); 3],
     _accepting: AbortOnDropHandle<()>,
     /// Only this user can enter it.
     _folder: TempDir,
@@ -59,9 +59,21 @@ impl HookServer {
         let variables = [
             ("BADDAY_HOOK".to_owned(), path.to_string_lossy().into_owned()),
             ("BADDAY_FUNCTIONS".to_owned(), json!(functions.selectors).to_string()),
+            ("BADDAY_NAMES".to_owned(), json!(names(&proxy.case)).to_string()),
         ];
         Ok(Some(Self { variables, _accepting: AbortOnDropHandle::new(accepting), _folder: folder }))
     }
+}
+
+/// The observers and the classes that a hook may be asked for. Node can reach them only as their modules load.
+fn names(case: &Case) -> Vec<&String> {
+    let observers = case.world.upstream().into_iter().flat_map(|upstream| &upstream.observers);
+    let observed = observers.filter_map(|observer| match &observer.source {
+        Source::Function(name) => Some(name),
+        _ => None,
+    });
+    let of_world = case.world.functions().into_iter().flat_map(|functions| functions.raises.values());
+    observed.chain(of_world).chain(case.injections.iter().flat_map(|it| &it.raises)).collect()
 }
 
 async fn converse(proxy: Arc<Proxy>, agent: Arc<AgentSide>, mut connection: Connection) {
@@ -76,6 +88,7 @@ async fn converse(proxy: Arc<Proxy>, agent: Arc<AgentSide>, mut connection: Conn
     match subject {
         Subject::Call(call) => call::handle(proxy, agent, connection, process, call).await,
         Subject::Loaded(loaded) => note_loaded(&proxy, &agent, loaded),
+        Subject::Instrument(module) => instrument(&proxy, connection, module).await,
         Subject::Started { .. } => agent.catalog().has_hook_started = true,
         Subject::Problem { problem } => {
             proxy.pipeline.broke(Outage(format!("the agent's hook failed: {problem}")))
@@ -88,6 +101,18 @@ async fn opening(connection: &mut Connection) -> Result<Opening, Unreadable> {
     let message: Value = connection.receive().await?;
     let opening = serde::Deserialize::deserialize(&message).ok().filter(|_| message["v"] == VERSION);
     opening.ok_or_else(|| Unreadable::Unknown(excerpt(message.to_string().as_bytes())))
+}
+
+async fn instrument(proxy: &Proxy, mut connection: Connection, module: Module) {
+    let work = move || badday_hooks::instrument(&module.source, &module.path, &module.selectors);
+    let reply = match tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.to_string())) {
+        Ok(instrumented) => json!(instrumented),
+        Err(cause) => {
+            proxy.pipeline.broke(Outage(format!("a named module could not be read: {cause}")));
+            json!({"error": cause})
+        }
+    };
+    connection.send(&reply).await;
 }
 
 fn note_loaded(proxy: &Proxy, agent: &AgentSide, loaded: Loaded) {
