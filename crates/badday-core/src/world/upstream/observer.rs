@@ -125,7 +125,12 @@ impl Observer {
         let records = match seen {
             Value::Array(items) => self.by_identity(items),
             Value::Object(fields) if fields.values().all(Value::is_object) => {
-                fields.iter().map(|(id, item)| (id.clone(), record(item))).collect()
+                let (nested, own): (Vec<_>, Vec<_>) =
+                    fields.iter().partition(|(name, it)| self.is_collection(collection, name, it));
+                for (field, part) in nested {
+                    self.add_records(&format!("{collection}.{field}"), part, state);
+                }
+                own.into_iter().map(|(id, item)| (id.clone(), record(item))).collect()
             }
             Value::Object(fields) => {
                 let (nested, own): (Vec<_>, Vec<_>) =
@@ -140,6 +145,15 @@ impl Observer {
             other => [(collection.to_owned(), record(other))].into(),
         };
         state.add_collection(collection, records);
+    }
+
+    /// State in memory is often a dict of tables, each a dict of records. Each entry is judged alone, so that a new one
+    /// does not change what the others are.
+    fn is_collection(&self, parent: &str, name: &str, value: &Value) -> bool {
+        matches!(self.source, Source::Function(_))
+            && parent == self.name
+            && name.chars().all(|c| c.is_alphabetic() || c == '_')
+            && value.as_object().is_some_and(|items| items.values().all(Value::is_object))
     }
 
     /// Items that are alike are numbered, since a duplicate is what a case looks for.
