@@ -14,14 +14,19 @@ function closed() {
   return Object.assign(new Error("The connection was closed."), { code: "ECONNRESET" });
 }
 
+const PAUSE = new Int32Array(new SharedArrayBuffer(4));
+
 class Connection {
+  /** Those that wait for a message on the event loop. @type {Map<Connection, (message?: Message) => void>} */
+  static #listening = new Map();
+  /** How many callers are blocking the thread, so that no promise can settle. */
+  static blockers = 0;
   #socket = new Socket();
   /** @type {Buffer[]} */
   #partial = [];
   /** @type {Message[]} */
   #messages = [];
   #ended = false;
-  #wake = () => {};
 
   /** @param {string} path */
   constructor(path) {
@@ -38,33 +43,51 @@ class Connection {
    */
   send(message) {
     const line = Buffer.from(`${JSON.stringify(message)}\n`);
-    for (let sent = 0; sent < line.length && !this.#ended; ) sent += this.#blocking((fd) => writeSync(fd, line, sent));
+    for (let sent = 0; sent < line.length && !this.#ended; ) sent += this.#transfer(true, (fd) => writeSync(fd, line, sent));
   }
 
   /**
    * Blocks the thread, as a synchronous function must. There is no message once the connection has ended.
+   * Other conversations go on meanwhile, since badday may need their answers first.
    * @returns {Message | undefined}
    */
   nextNow() {
+    Connection.blockers++;
     while (this.#messages.length === 0 && !this.#ended) {
-      const buffer = Buffer.allocUnsafe(1 << 16);
-      const length = this.#blocking((fd) => readSync(fd, buffer) || -1);
-      if (length < 0) this.close();
-      else this.#take(buffer.subarray(0, length));
+      const others = [...Connection.#listening.keys()];
+      const lengths = [...others, this].map((each) => each.#read(others.length === 0));
+      if (!lengths.some(Boolean)) Atomics.wait(PAUSE, 0, 0, 1);
     }
+    Connection.blockers--;
     return this.#messages.shift();
   }
 
-  /** @returns {Promise<Message | undefined>} */
-  async next() {
-    while (this.#messages.length === 0 && !this.#ended) await new Promise((wake) => (this.#wake = () => wake(null)));
-    return this.#messages.shift();
+  /** @param {(message?: Message) => void} listener */
+  onNext(listener) {
+    Connection.#listening.set(this, listener);
+    this.#deliver();
   }
 
   close() {
     this.#ended = true;
     this.#socket.destroy();
-    this.#wake();
+    this.#deliver();
+  }
+
+  #deliver() {
+    const listener = Connection.#listening.get(this);
+    if (!listener || (this.#messages.length === 0 && !this.#ended)) return;
+    Connection.#listening.delete(this);
+    listener(this.#messages.shift());
+  }
+
+  /** @param {boolean} blocks */
+  #read(blocks) {
+    const buffer = Buffer.allocUnsafe(1 << 16);
+    const length = this.#transfer(blocks, (fd) => readSync(fd, buffer) || -1);
+    if (length < 0) this.close();
+    if (length > 0) this.#take(buffer.subarray(0, length));
+    return length;
   }
 
   /** @param {Buffer} data */
@@ -73,20 +96,22 @@ class Connection {
       this.#messages.push(JSON.parse(Buffer.concat([...this.#partial.splice(0), data.subarray(0, end)]).toString()));
     }
     this.#partial.push(data);
-    this.#wake();
+    this.#deliver();
   }
 
   /**
    * Node has no public blocking socket. Its handle spares each process a worker thread, and still works during `exit`.
+   * @param {boolean} blocks
    * @param {(fd: number) => number} transfer
    */
-  #blocking(transfer) {
+  #transfer(blocks, transfer) {
     const handle = /** @type {any} */ (this.#socket)._handle;
     try {
-      handle.setBlocking(true);
+      handle.setBlocking(blocks);
       return transfer(handle.fd);
     } catch (error) {
-      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EINTR") this.close();
+      const { code } = /** @type {NodeJS.ErrnoException} */ (error);
+      if (code !== "EINTR" && code !== "EAGAIN") this.close();
       return 0;
     } finally {
       if (!this.#ended) handle.setBlocking(false);

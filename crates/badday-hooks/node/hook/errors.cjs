@@ -52,7 +52,7 @@ function callerFrames() {
  */
 function withoutOurFrames(error) {
   if (isObject(error) && typeof error.stack === "string") {
-    const ours = [`${__dirname}/`, `${dirname(__dirname)}/helper/`, "node:internal/async_local_storage", "node:async_hooks"];
+    const ours = [`${__dirname}/`, `${dirname(__dirname)}/helper/`, "node:internal/async_local_storage", "node:async_hooks", "<anonymous>)"];
     const lines = error.stack.split("\n").filter((line) => !(/^\s+at /.test(line) && ours.some((each) => line.includes(each))));
     Reflect.set(error, "stack", lines.join("\n"));
   }

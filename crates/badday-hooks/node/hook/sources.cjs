@@ -46,12 +46,12 @@ class Sources {
     if (!this.#isWanted(file) || source.includes("__badday.begin(")) return source;
     const selectors = this.#selectorsOf(file);
     const instrument = source.replace(/^\uFEFF/, "");
-    /** @type {{source: string, functions: Wrapped[], others: string[]}} */
+    /** @type {{source: string, functions: Wrapped[], others: string[], insertions: [number, number][]}} */
     const reply = this.#peer.ask({ instrument, path: file, selectors });
     for (const module of new Set(selectors.map((each) => split(each)[0]))) {
       this.#peer.notify({ loaded: module, functions: reply.functions, others: reply.others });
     }
-    return reply.source;
+    return require("./source-map.cjs").corrected(instrument, reply.source, reply.insertions);
   }
 
   /** @param {string} file */

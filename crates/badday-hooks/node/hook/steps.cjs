@@ -2,6 +2,8 @@
 // whenever it needs badday's next message, or the outcome of a promise.
 "use strict";
 
+const { AsyncResource } = require("node:async_hooks");
+
 /**
  * @typedef {{value: unknown} | {error: unknown}} Outcome
  * @typedef {"message" | {promise: PromiseLike<unknown>}} Need
@@ -31,10 +33,24 @@ function blocking(connection, steps) {
  * @param {IteratorResult<Need, T>} [step]
  * @returns {Promise<T>}
  */
-async function waiting(connection, steps, step) {
-  step ??= steps.next();
-  while (!step.done) step = steps.next(await (step.value === "message" ? connection.next() : settled(step.value.promise)));
-  return step.value;
+function waiting(connection, steps, step = steps.next()) {
+  return new Promise((resolve, reject) => {
+    /** @param {IteratorResult<Need, T>} step */
+    function follow(step) {
+      if (step.done) resolve(step.value);
+      else if (step.value === "message") connection.onNext(resume);
+      else void settled(step.value.promise).then(resume);
+    }
+    // The real function runs in its caller's context, whoever delivers the message.
+    const resume = AsyncResource.bind((/** @type {unknown} */ input) => {
+      try {
+        follow(steps.next(input));
+      } catch (error) {
+        reject(error);
+      }
+    });
+    follow(step);
+  });
 }
 
 /**

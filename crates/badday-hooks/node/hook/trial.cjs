@@ -4,14 +4,13 @@
 const { AsyncLocalStorage } = require("node:async_hooks");
 const { types } = require("node:util");
 const { encodeArguments, replaced, signalIn } = require("./arguments.cjs");
-const { closed } = require("./connection.cjs");
+const { Connection, closed } = require("./connection.cjs");
 const { callerFrames, describe, fault, withoutOurFrames } = require("./errors.cjs");
 const { blocking, settled, waiting } = require("./steps.cjs");
 const { copy, decode, digest, encode } = require("./values.cjs");
 
 /**
  * @typedef {import("./arguments.cjs").About} About
- * @typedef {InstanceType<typeof import("./connection.cjs").Connection>} Connection
  * @typedef {import("./steps.cjs").Outcome} Outcome
  * @typedef {{about: About, args: unknown[], real: (args: unknown[]) => unknown}} Call
  * @typedef {object} Names What a world's `module:Name` stands for. Each throws if there is no such thing.
@@ -44,6 +43,8 @@ class Trial {
   #promising = new Set();
   /** What each function last returned, for the types of a reply that it did not make. @type {Map<string, unknown>} */
   #latest = new Map();
+  /** The async observers whose first reading is under way. @type {Set<string>} */
+  #firstReadings = new Set();
   #stopped = false;
   #refusals = 0;
   #peer;
@@ -72,9 +73,13 @@ class Trial {
     const inner = inside.getStore();
     if (inner) return inner.add(about.name), call.real(args);
     if (about.kind === "generator" || about.kind === "asyncGenerator") return this.#generate(call);
-    const waits = about.kind === "async" || this.#promising.has(key(about));
+    const isAmongOthers = about.handler === "framework" && this.running.size > 0;
+    const waits = about.kind === "async" || isAmongOthers || this.#promising.has(key(about));
     if (this.#stopped && (waits || about.handler === "framework")) return new Promise(() => {});
     if (this.#stopped) return this.#refuse();
+    // No write runs before the first reading, and that cannot end while the thread is blocked.
+    const [awaited] = waits ? [] : this.#firstReadings;
+    if (awaited) return this.#peer.notify({ problem: cannotWait(awaited) }), this.#refuse();
     const connection = this.#peer.open({ call: about.name, module: about.module, args: encodeArguments(about, args) });
     return (waits ? waiting : blocking)(connection, this.#converse(connection, call, waits));
   }
@@ -111,7 +116,7 @@ class Trial {
   }
 
   /**
-   * @param {Connection} connection
+   * @param {InstanceType<typeof Connection>} connection
    * @param {Call} call
    * @param {boolean} waits
    * @returns {Steps<unknown>}
@@ -151,7 +156,7 @@ class Trial {
 
   /**
    * Answers requests until the conversation ends.
-   * @param {Connection} connection
+   * @param {InstanceType<typeof Connection>} connection
    * @param {Call | undefined} call
    * @param {boolean} waits Whether the caller can take a promise.
    * @returns {Steps<{ending?: import("./connection.cjs").Message, outcome?: Outcome}>}
@@ -216,12 +221,13 @@ class Trial {
   *#observe(name, waits) {
     let outcome = attempt(new Set(), () => this.#names.observe(name));
     const promise = "value" in outcome && types.isPromise(outcome.value) && outcome.value;
+    if (promise && !this.observed.has(name)) this.#firstReadings.add(name);
     this.observed.set(name, Boolean(promise));
-    if (promise && waits) outcome = yield { promise };
-    else if (promise) {
+    if (promise) {
       void settled(promise);
-      outcome = { error: new Error(`${name} is async, and a synchronous tool cannot wait for it. Make the observer synchronous, or the tool async`) };
+      outcome = waits && Connection.blockers === 0 ? yield { promise } : { error: new Error(cannotWait(name)) };
     }
+    this.#firstReadings.delete(name);
     if ("error" in outcome) return { raised: describe(outcome.error) };
     const { value } = outcome;
     const read = attempt(new Set(), () => {
@@ -244,6 +250,11 @@ class Trial {
       return withoutOurFrames(closed());
     }
   }
+}
+
+/** @param {string} observer */
+function cannotWait(observer) {
+  return `${observer} is async, and a synchronous tool cannot wait for it. Make the observer synchronous, or the tool async`;
 }
 
 /** @param {About} about */

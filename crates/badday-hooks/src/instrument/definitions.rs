@@ -14,7 +14,7 @@ use oxc_syntax::scope::ScopeFlags;
 
 use super::names::{EXPORTS, Names, Place};
 use super::signature::{Kind, Signature};
-use super::syntax::{last_name, plain, variable};
+use super::syntax::{enclosure, last_name, plain, variable};
 use super::tools::Tools;
 
 /// What these return is a promise. The last three are what compilers make of `async`.
@@ -48,8 +48,9 @@ pub(super) struct Definitions<'a> {
 impl<'a> Definitions<'a> {
     pub fn of(program: &Program<'a>) -> Self {
         let mut found = Self { source: program.source_text, ..Self::default() };
-        found.visit_program(program);
-        for statement in &program.body {
+        let around = &program.body[..program.body.len() - usize::from(enclosure(program).is_some())];
+        for statement in around.iter().chain(enclosure(program).into_iter().flat_map(|it| &it.statements)) {
+            found.visit_statement(statement);
             let declaration = match statement {
                 Statement::ExportNamedDeclaration(export) => export.declaration.as_ref(),
                 _ => statement.as_declaration(),

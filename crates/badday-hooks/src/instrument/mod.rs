@@ -34,6 +34,8 @@ pub struct Instrumented {
     pub source: String,
     functions: Vec<Wrapped>,
     others: BTreeSet<String>,
+    /// The offset and the length of each, in UTF-16 units, by which a source map can be corrected.
+    insertions: Vec<(usize, usize)>,
 }
 
 #[derive(Debug, Serialize)]
@@ -120,8 +122,8 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
     for function in &functions {
         others.remove(&function.name);
     }
-    let source = insert(program.source_text, insertions) + &format!("\n;{HOOK}.end({});", json!(path));
-    Instrumented { source, functions, others }
+    let (source, insertions) = insert(program.source_text, insertions);
+    Instrumented { source: format!("{source}\n;{HOOK}.end({});", json!(path)), functions, others, insertions }
 }
 
 /// A `#!` line and `"use strict"` must stay first.
@@ -130,6 +132,9 @@ fn first_statement(program: &Program) -> u32 {
         let rest = &program.source_text[end as usize..];
         end + u32::try_from(rest.len() - rest.trim_start().len()).unwrap_or(0)
     };
+    if let Some(body) = syntax::enclosure(program) {
+        return body.directives.last().map_or(body.span.start + 1, |last| last.span.end);
+    }
     let directives = program.directives.last().map(|last| last.span.end);
     directives.or(program.hashbang.as_ref().map(|line| after_hashbang(line.span.end))).unwrap_or(0)
 }
@@ -143,13 +148,15 @@ fn prologue(definitions: &Definitions, path: &str) -> String {
     format!(";{HOOK}.begin({},[{}]);", json!(path), readers.collect::<Vec<_>>().join(","))
 }
 
-fn insert(source: &str, mut insertions: Vec<(u32, String)>) -> String {
+fn insert(source: &str, mut insertions: Vec<(u32, String)>) -> (String, Vec<(usize, usize)>) {
     insertions.sort_by_key(|(offset, _)| *offset);
-    let (mut result, mut copied) = (String::with_capacity(source.len()), 0);
+    let (mut result, mut made) = (String::with_capacity(source.len()), Vec::new());
+    let (mut copied, mut units) = (0, 0);
     for (offset, text) in insertions {
-        result += &source[copied..offset as usize];
-        result += &text;
-        copied = offset as usize;
+        let kept = &source[copied..offset as usize];
+        (copied, units) = (offset as usize, units + kept.encode_utf16().count());
+        made.push((units, text.encode_utf16().count()));
+        result.extend([kept, &text]);
     }
-    result + &source[copied..]
+    (result + &source[copied..], made)
 }

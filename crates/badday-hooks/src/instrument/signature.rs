@@ -8,9 +8,14 @@
 //! async function refund(_$0){return __badday.call({…},this,arguments,async function(id, cents = 0) { … })}
 //! ```
 
-use oxc_ast::ast::{ArrowFunctionExpression, FormalParameters, Function, TSType, TSTypeAnnotation};
+use oxc_ast::ast::{
+    Argument, ArrowFunctionExpression, Expression, FormalParameters, Function, FunctionBody, TSType,
+    TSTypeAnnotation,
+};
 use oxc_span::GetSpan;
 use serde::Serialize;
+
+use super::syntax::{first_result, last_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -59,7 +64,7 @@ impl Signature {
         let around = (format!(" {}({list})=>{{return ", keyword(arrow.r#async)), format!("null,[{list}],"));
         Self {
             kind: kind(arrow.r#async, false, arrow.return_type.as_deref()),
-            parameters: parameters(&arrow.params),
+            parameters: parameters(compiled(&arrow.body).unwrap_or(&arrow.params)),
             splice: Some(Splice {
                 start: arrow.span.start,
                 around,
@@ -70,12 +75,30 @@ impl Signature {
     }
 
     pub fn of_function(function: &Function, source: &str) -> Self {
+        let compiled = function.body.as_deref().and_then(compiled);
+        let mut parameters = parameters(compiled.unwrap_or(&function.params));
+        let text = function.span.source_text(source);
+        if compiled.is_none()
+            && ["arguments[", "arguments)", "arguments.length"].iter().any(|it| text.contains(it))
+        {
+            // It reads more than it declares.
+            parameters.rest.get_or_insert_with(|| "rest".to_owned());
+        }
         Self {
             kind: kind(function.r#async, function.generator, function.return_type.as_deref()),
-            parameters: parameters(&function.params),
+            parameters,
             splice: split(function, source),
         }
     }
+}
+
+/// For an old target, a compiler moves an async function's parameters to a generator inside it.
+fn compiled<'b, 'a>(body: &'b FunctionBody<'a>) -> Option<&'b FormalParameters<'a>> {
+    let Expression::CallExpression(call) = first_result(body)? else { return None };
+    let Argument::FunctionExpression(inner) = call.arguments.last()? else { return None };
+    let is_moved =
+        matches!(last_name(&call.callee)?, "__awaiter" | "__async") && !inner.params.items.is_empty();
+    is_moved.then_some(&inner.params)
 }
 
 fn split(function: &Function, source: &str) -> Option<Splice> {

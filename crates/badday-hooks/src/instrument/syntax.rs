@@ -1,7 +1,8 @@
 //! Reads expressions as people write them, and as compilers rewrite them.
 
 use oxc_ast::ast::{
-    Argument, Expression, FunctionBody, ObjectExpression, ObjectProperty, ObjectPropertyKind, Statement,
+    Argument, Expression, FunctionBody, ObjectExpression, ObjectProperty, ObjectPropertyKind, Program,
+    Statement,
 };
 
 /// Looks through brackets, casts, and what a compiler adds: `(0, shop_1.refund)` and `__name(() => {}, "refund")`.
@@ -78,9 +79,14 @@ pub(super) fn read_by<'a>(getter: &Expression<'a>) -> Option<&'a str> {
         Expression::FunctionExpression(function) => function.body.as_ref()?,
         _ => return None,
     };
+    variable(first_result(body)?)
+}
+
+/// What a function of one statement gives.
+pub(super) fn first_result<'b, 'a>(body: &'b FunctionBody<'a>) -> Option<&'b Expression<'a>> {
     match body.statements.first()? {
-        Statement::ExpressionStatement(statement) => variable(&statement.expression),
-        Statement::ReturnStatement(statement) => variable(statement.argument.as_ref()?),
+        Statement::ExpressionStatement(statement) => Some(&statement.expression),
+        Statement::ReturnStatement(statement) => statement.argument.as_ref(),
         _ => None,
     }
 }
@@ -99,4 +105,17 @@ pub(super) fn decorated<'e, 'a>(expression: &'e Expression<'a>) -> Option<&'e Ex
         _ => false,
     };
     if is_async || variable(first).is_some() { Some(first) } else { decorated(first) }
+}
+
+/// The body of a function that is called on the spot, if the whole module is in it. tsx makes such CommonJS.
+pub(super) fn enclosure<'p, 'a>(program: &'p Program<'a>) -> Option<&'p FunctionBody<'a>> {
+    let (Statement::ExpressionStatement(last), earlier) = program.body.split_last()? else { return None };
+    let Expression::CallExpression(call) = plain(&last.expression) else { return None };
+    let body = match plain(&call.callee) {
+        Expression::ArrowFunctionExpression(arrow) if !arrow.expression => &arrow.body,
+        Expression::FunctionExpression(function) => function.body.as_ref()?,
+        _ => return None,
+    };
+    let only_assigns = |each: &Statement| matches!(each, Statement::ExpressionStatement(it) if it.expression.is_assignment());
+    earlier.iter().all(only_assigns).then_some(body)
 }
