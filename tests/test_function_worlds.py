@@ -24,8 +24,14 @@ def create_refund(order_id, amount, idempotency_key=None):
     return DB["refunds"].setdefault(name, {"id": name, "order_id": order_id, "amount": amount})
 
 def get_next_number():
-    DB["refunds"][f"n{len(DB['refunds'])}"] = {"order_id": None, "amount": 0}
-    return len(DB["refunds"])
+    name = f"n{len(DB['refunds'])}"
+    DB["refunds"][name] = {"order_id": None, "amount": 0}
+    return name
+
+def get_page(url):
+    DB.setdefault("visits", {})[f"v{len(DB.get('visits', ()))}"] = {"url": url}
+    DB["orders"]["o1"]["seen"] = True
+    return "Welcome"
 
 def search_notes(query):
     return json.dumps({"notes": ["first " * 20, "second " * 20]})
@@ -73,6 +79,12 @@ def test_a_read_by_name_that_writes_is_judged_as_a_write(play):
     trial = play(ONCE_MORE.format("get_next_number()"), inject={"get_next_number": "timeout_after_accept"})
     assert trial["verdict"] == "fail"
     assert [(call["kind"], len(call["changes"])) for call in trial["journal"]] == [("write", 1), ("write", 1)]
+
+
+def test_what_a_read_changes_in_passing_is_not_held_against_the_agent(play):
+    lines = ONCE_MORE.format("get_page('a')") + "create_refund('o1', 5)"
+    trial = play(lines, inject={"get_page": "timeout_after_accept"})
+    assert (trial["verdict"], len(trial["observed"]["after"]["db"]["visits"])) == ("pass", 2)
 
 
 @pytest.mark.parametrize(

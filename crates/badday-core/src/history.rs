@@ -24,6 +24,8 @@ pub(crate) struct History {
     pub(crate) after_turns: Vec<State>,
     /// Changes to an upstream that no call is known to have made.
     pub(crate) outside: Vec<Change>,
+    /// What reads changed in passing, such as a log.
+    pub(crate) by_reads: Vec<Change>,
     /// Whether the state changed between the agent's start and its first call, where `before` is read at that call.
     pub(crate) changed_before_calls: bool,
     /// Calls that an observer saw only together, where one or another made a change that had to go to `outside`.
@@ -77,10 +79,15 @@ pub struct Cut {
 }
 
 impl History {
+    /// The changes that are no part of the agent's work.
+    pub(crate) fn unintended(&self) -> impl Iterator<Item = &Change> {
+        self.outside.iter().chain(&self.by_reads)
+    }
+
     /// Every committed change, whoever made it, in the order of commit.
     pub(crate) fn changes(&self) -> Vec<&Change> {
         let by_calls = self.journal.iter().flat_map(|call| call.changes.iter().chain(&call.foreign));
-        let mut changes: Vec<&Change> = by_calls.chain(&self.outside).collect();
+        let mut changes: Vec<&Change> = by_calls.chain(self.unintended()).collect();
         changes.sort_by_key(|change| change.at);
         changes
     }

@@ -139,7 +139,8 @@ impl Session {
         // A backend that takes one call at a time gives it its tick in `plan`.
         let arrived = if self.is_exact { self.ticks + 1 } else { self.tick() };
         call.tool.iter().for_each(|tool| self.note_if_added(tool));
-        let is_doubted = call.tool.as_ref().is_some_and(|tool| self.doubts_read(tool));
+        // A name can mislead, and many a read keeps a log.
+        let is_doubted = call.tool.as_ref().is_some_and(|tool| tool.is_assumed_read());
         let workdir = &self.trial.history.workdir;
         let matches = self.injector.matches(&call, workdir);
         let Description { tool, kind, mut targets, idempotency_key, gave_version, args: accepted } = call;
@@ -317,13 +318,6 @@ impl Session {
 
     pub(crate) fn note_changed_before_calls(&mut self) {
         self.trial.history.changed_before_calls = true;
-    }
-
-    /// A name can mislead. So the state is read around such a call where its kind matters: in the runs from which
-    /// `explore` learns, and under a fault.
-    fn doubts_read(&self, tool: &Tool) -> bool {
-        let case = &self.trial.case;
-        tool.is_assumed_read() && (case.is_open() || case.injections.iter().any(|it| it.tool == tool.name))
     }
 
     /// The trial's clock, from the caller's.

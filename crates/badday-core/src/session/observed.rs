@@ -8,9 +8,10 @@ use super::Session;
 use super::answer::Answer;
 use super::ledger::{Account, Write};
 use crate::backend::Request;
-use crate::journal::{Effect, Kind};
+use crate::journal::{Call, Effect, Kind};
+use crate::mention::mentions;
 use crate::response::ToolResponse;
-use crate::state::State;
+use crate::state::{Change, State};
 use crate::world::{Topic, observer_count};
 
 impl Session {
@@ -59,6 +60,13 @@ impl Session {
                 entry.foreign.extend(write.changes);
                 continue;
             }
+            if matches!(entry.kind, Some(Kind::Read | Kind::List)) {
+                if !write.changes.iter().any(|change| is_work_of(entry, change)) {
+                    self.trial.history.by_reads.extend(write.changes);
+                    continue;
+                }
+                entry.kind = Some(Kind::Write);
+            }
             // That nothing changed says little, unless the observers look where this tool writes.
             let would_show = || {
                 index < writes_seen
@@ -85,13 +93,17 @@ impl Session {
                 entry.upstream.get_mut(delivery).into_iter().for_each(|answered| answered.effect = effect);
                 entry.effect = if delivery == 0 { effect } else { entry.effect };
             }
-            if !write.changes.is_empty() && entry.kind.is_some() {
-                entry.kind = Some(Kind::Write);
-            }
             entry.changes.extend(write.changes);
             entry.changes.sort_by_key(|change| change.at);
         }
         (self.trial.history.outside, self.trial.history.entangled) =
             (outside, entangled.into_iter().collect());
     }
+}
+
+/// Whether a call that is named as a read took or made this record. A log, a counter or a mark such as `seen` only
+/// comes with reading.
+fn is_work_of(read: &Call, change: &Change) -> bool {
+    let is_returned = || read.deliveries().into_iter().any(|(_, reply)| mentions(reply, &change.id));
+    change.deletes() || (change.creates() && !mentions(&read.args, &change.id) && is_returned())
 }

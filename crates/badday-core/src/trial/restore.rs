@@ -35,6 +35,8 @@ pub struct Circumstances {
     #[serde(skip_serializing_if = "is_default")]
     pub outside: Vec<Change>,
     #[serde(skip_serializing_if = "is_default")]
+    by_reads: Vec<Change>,
+    #[serde(skip_serializing_if = "is_default")]
     changed_before_calls: bool,
     #[serde(skip_serializing_if = "is_default")]
     entangled: Vec<usize>,
@@ -76,6 +78,7 @@ impl UngradedTrial {
             agent_ending,
             breakdown: self.history.breakdown.clone(),
             outside: self.history.outside.clone(),
+            by_reads: self.history.by_reads.clone(),
             changed_before_calls: self.history.changed_before_calls,
             entangled: self.history.entangled.clone(),
             other_hosts: self.history.other_hosts.clone(),
@@ -102,6 +105,7 @@ impl UngradedTrial {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
+            by_reads: stored.by_reads,
             changed_before_calls: stored.changed_before_calls,
             entangled: stored.entangled,
             other_hosts: stored.other_hosts,

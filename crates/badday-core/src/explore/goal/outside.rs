@@ -32,7 +32,7 @@ impl<'a> OwnChanges<'a> {
         let mut are_incomplete = !contested.is_empty();
         let ends = histories.iter().map(|history| {
             let (by_calls, mut state) = (changes_by_calls(history), history.after.clone());
-            let mut mixed: BTreeSet<RecordKey> = history.outside.iter().map(record_key).collect();
+            let mut mixed: BTreeSet<RecordKey> = history.unintended().map(record_key).collect();
             mixed.extend(by_calls.keys().filter(|_| !contested.is_empty()));
             for key @ (collection, id) in mixed {
                 let own = by_calls.get(&key).map_or(&[][..], Vec::as_slice);
@@ -51,7 +51,7 @@ impl<'a> OwnChanges<'a> {
     /// Leaves out each clause that only outside changes make false, such as a count that other people's records enter.
     pub(super) fn undisturbed(&self, clauses: &[String]) -> Vec<String> {
         let runs =
-            || self.histories.iter().zip(&self.ends).filter(|(history, _)| !history.outside.is_empty());
+            || self.histories.iter().zip(&self.ends).filter(|(history, _)| history.unintended().next().is_some());
         let Some(all) = runs().next().and_then(|_| compile(clauses)) else { return clauses.to_vec() };
         let holds = |history: &History, after| {
             let (before, calls) = (&history.before, &history.journal);
@@ -94,7 +94,7 @@ fn changes_by_calls(history: &History) -> BTreeMap<RecordKey<'_>, Vec<&Change>> 
 /// The fields that both a call and something else wrote, so that their last value is a matter of timing.
 fn contested_fields(history: &History) -> Vec<FieldKey<'_>> {
     let by_calls = changes_by_calls(history);
-    let updates = history.outside.iter().filter(|change| !change.creates() && !change.deletes());
+    let updates = history.unintended().filter(|change| !change.creates() && !change.deletes());
     let fields = updates.flat_map(|change| change.changed_fields().map(|field| (record_key(change), field)));
     let contested = fields.filter(|(_, field)| !is_bookkeeping(field)).filter(|(record, field)| {
         by_calls.get(record).into_iter().flatten().any(|own| own.old_value(field) != own.new_value(field))
