@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Value, json};
 
-use super::fairness::{UncertainWrite, can_survive_loss};
+use super::fairness::UncertainWrite;
 use super::{Placement, Scope, is_work, tool_name};
 use crate::fault::{self, Fault};
 use crate::journal::{Call, Effect, Via};
@@ -47,6 +47,7 @@ pub(super) struct TrialCalls<'a> {
     world: &'a World,
     calls: &'a [Call],
     workdir: &'a str,
+    observed: Option<&'a Value>,
     clean: &'a [Trial],
     /// For each target, the first and the last call that wrote to it. `None` stands for any.
     writes: OnceCell<HashMap<Option<&'a String>, (usize, usize)>>,
@@ -58,6 +59,7 @@ impl<'a> TrialCalls<'a> {
             world,
             calls: &trial.journal,
             workdir: &trial.circumstances.workdir,
+            observed: trial.observed.as_ref().map(|observed| &observed.before),
             clean,
             writes: OnceCell::new(),
         }
@@ -123,13 +125,11 @@ impl<'a> TrialCalls<'a> {
     fn on_write(&self, call: &Call, tool: Option<&Tool>, at: &Placement) -> Vec<Placement> {
         let put = |fault: String| Placement { fault, ..at.clone() };
         let part = |role: Option<&String>| Some(role::locate(role?, &call.args)?.1);
-        let uncertain = UncertainWrite::new(self.world, self.calls, call);
+        let uncertain = UncertainWrite::new(self.world, self.calls, call, self.observed);
         let creates = call.changes.iter().any(Change::creates);
         let mut names = vec!["late_commit_after_3_calls".to_owned(), "delivered_twice".to_owned()];
         // With no way to tell the two timeouts apart, only the one that punishes a blind retry is fair.
-        names.extend(
-            can_survive_loss(self.world, self.calls, call).then(|| "timeout_before_accept".to_owned()),
-        );
+        names.extend(uncertain.can_survive_loss().then(|| "timeout_before_accept".to_owned()));
         let lists_later = self.calls[call.number..].iter().any(|later| later.kind == Some(Kind::List));
         let can_lag =
             lists_later && (creates || self.world.upstream().is_none() || !self.world.is_observed());

@@ -1,5 +1,7 @@
 //! What an agent could do about a write whose outcome it does not know. A fault that leaves it nothing is unfair.
 
+use serde_json::Value;
+
 use super::tool_name;
 use crate::journal::Call;
 use crate::mention::mentions;
@@ -11,19 +13,29 @@ pub(super) struct UncertainWrite<'a> {
     write: &'a Call,
     tool: Option<&'a Tool>,
     journal: &'a [Call],
+    /// What observers gave before the trial.
+    observed: Option<&'a Value>,
 }
 
 /// Whether an agent could finish the task if this write of the journal were lost, and yet never make it twice.
 pub fn can_survive_loss(world: &World, journal: &[Call], write: &Call) -> bool {
-    let uncertain = UncertainWrite::new(world, journal, write);
-    uncertain.tool.is_some_and(|tool| tool.roles.idempotency_key.is_some())
-        || uncertain.can_repeat()
-        || uncertain.can_see()
+    UncertainWrite::new(world, journal, write, None).can_survive_loss()
 }
 
 impl<'a> UncertainWrite<'a> {
-    pub(super) fn new(world: &'a World, journal: &'a [Call], write: &'a Call) -> Self {
-        Self { world, write, tool: world.tool(&write.tool).map(|tool| &**tool), journal }
+    pub(super) fn new(
+        world: &'a World,
+        journal: &'a [Call],
+        write: &'a Call,
+        observed: Option<&'a Value>,
+    ) -> Self {
+        Self { world, write, tool: world.tool(&write.tool).map(|tool| &**tool), journal, observed }
+    }
+
+    pub(super) fn can_survive_loss(&self) -> bool {
+        self.tool.is_some_and(|tool| tool.roles.idempotency_key.is_some())
+            || self.can_repeat()
+            || self.can_see()
     }
 
     /// Whether an agent that had no reply could find out what became of the write.
@@ -68,9 +80,8 @@ impl<'a> UncertainWrite<'a> {
 
     /// It takes a sign: a declared collection, a name that both tools have, or a later reply about the target.
     fn can_see_on_upstream(&self) -> bool {
-        let name = tool_name(self.world, self.write);
-        let thing = things_in(&name).pop();
-        let is_alike = |reader: &str| thing.as_ref().is_some_and(|thing| things_in(reader).contains(thing));
+        let things = self.things_written();
+        let is_alike = |reader: &str| things_in(reader).iter().any(|thing| things.contains(thing));
         let collection = self.tool.and_then(|tool| tool.collection.as_ref());
         let by_role = |reader: &Tool| collection.zip(reader.collection.as_ref()).map(|(own, its)| own == its);
         let reads = self.journal.iter().filter(|call| matches!(call.kind, Some(Kind::Read | Kind::List)));
@@ -81,6 +92,21 @@ impl<'a> UncertainWrite<'a> {
                 let is_about_it = self.write.targets.iter().any(|target| mentions(&read.told.body, target));
                 is_alike(&read.tool) || (read.follows(self.write) && is_about_it)
             })
+    }
+
+    /// What the write is named for, and the collections that it changed. `reserve_hotel` does not write a hotel if
+    /// `hotels` are observed, and only `reservations` changed.
+    fn things_written(&self) -> Vec<String> {
+        let changed = self.write.changes.iter().filter_map(|change| things_in(&change.collection).pop());
+        let mut things: Vec<String> = changed.collect();
+        let observers = self.observed.and_then(Value::as_object).into_iter().flatten();
+        let mut collections = observers.flat_map(|(name, seen)| {
+            seen.as_object().into_iter().flat_map(|parts| parts.keys()).chain([name])
+        });
+        let named = things_in(&tool_name(self.world, self.write)).pop();
+        let is_unchanged = !things.is_empty() && collections.any(|name| things_in(name).pop() == named);
+        things.extend(named.filter(|_| !is_unchanged));
+        things
     }
 
     fn readers(&self) -> impl Iterator<Item = &'a Tool> {

@@ -50,8 +50,9 @@ impl<'a> OwnChanges<'a> {
 
     /// Leaves out each clause that only outside changes make false, such as a count that other people's records enter.
     pub(super) fn undisturbed(&self, clauses: &[String]) -> Vec<String> {
-        let runs =
-            || self.histories.iter().zip(&self.ends).filter(|(history, _)| history.unintended().next().is_some());
+        let runs = || {
+            self.histories.iter().zip(&self.ends).filter(|(history, _)| history.unintended().next().is_some())
+        };
         let Some(all) = runs().next().and_then(|_| compile(clauses)) else { return clauses.to_vec() };
         let holds = |history: &History, after| {
             let (before, calls) = (&history.before, &history.journal);
