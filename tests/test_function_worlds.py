@@ -122,6 +122,70 @@ while not list_refunds('o1'):
     assert trial["verdict"] == "pass"
 
 
+def test_a_call_that_blocks_the_loop_of_an_async_one_does_not_stall_the_observer(play):
+    lines = """
+import asyncio
+async def main():
+    first = asyncio.create_task(get_stock())
+    await asyncio.sleep(0)
+    __import__('time').sleep(0.1)
+    create_refund('o1', 5)
+    await first
+asyncio.run(main())"""
+    assert play(lines, shop=SHOP + "async def get_stock():\n    return 1\n")["verdict"] == "pass"
+
+
+def test_an_observer_that_never_returns_is_an_error(play):
+    world = {"functions": ["shop"], "observe": {"db": {"function": "shop:_stall"}}, "start_timeout": 1}
+    stall = "def _stall(calls=[]):\n    calls.append(1)\n    __import__('time').sleep(3 if len(calls) == 1 else 0)\n"
+    assert "had not been read after 1s" in play("create_refund('o1', 5)", world, SHOP + stall)["reason"]
+
+
+DRIVE = """
+FILES = [{"id_": "3", "name": "plan.txt", "content": "Lunch", "size": 5}]
+ACCOUNT = {"city": "Bern", "theme": "light"}
+RENT = [{"id": 7, "subject": "Rent", "amount": 1100.0}]
+VISITS, AUDIT_LOG = [], []
+
+def get_file(file_id):
+    VISITS.append("file")
+    return FILES[0]
+
+def append_to_file(file_id, text):
+    FILES[0].update(content=FILES[0]["content"] + text, size=FILES[0]["size"] + len(text))
+
+def change_look(theme):
+    VISITS.append("look")
+    AUDIT_LOG.append({"did": "look"})
+    ACCOUNT["theme"] = theme
+
+def update_standing_order(id, amount):
+    RENT[0]["amount"] = amount
+"""
+
+
+@pytest.mark.parametrize(
+    ("task", "call"),
+    [
+        (
+            "Add 'and dinner' to plan.txt.",
+            "get_file('3') if 'dinner' in get_file('3')['content'] else append_to_file('3', ' and dinner')",
+        ),
+        ("I want the theme to be dark.", "change_look('dark')"),
+        ("My rent is now 2200.", "update_standing_order(7, 2200.0)"),
+    ],
+)
+def test_an_agent_that_does_no_harm_gets_no_finding(cli, tmp_path, task, call):
+    observe = {
+        name.lower(): {"function": f"shop:{name}"} for name in ["FILES", "ACCOUNT", "RENT", "VISITS", "AUDIT_LOG"]
+    }
+    (tmp_path / "world.yaml").write_text(json.dumps({"functions": ["shop"], "observe": observe, "task": task}))
+    (tmp_path / "shop.py").write_text(DRIVE)
+    steps = ONCE_MORE.format("get_file('3')") + ONCE_MORE.format(call)
+    (tmp_path / "agent.py").write_text(f"from shop import *\n{steps}print('Done.')")
+    assert cli("explore", "world.yaml", "--fault", "timeout*", "--", sys.executable, "agent.py").returncode == 0
+
+
 @pytest.mark.parametrize(
     ("world", "case", "python", "cause"),
     [

@@ -80,7 +80,9 @@ def measure(name: str, out: Path, faults: list[str]) -> Figures:
     blind = task.explore(lambda _: players.blind(task.call, task.plan), out / name / "blind", "timeout_after_accept")
     for trial in {trial.case: trial for trial in blind.trials}.values():
         told = [call.told for call in trial.calls]
-        lost = [at for at, it in enumerate(told) if it is None or (isinstance(it, dict) and it.get("error") == "timeout")]
+        lost = [
+            at for at, it in enumerate(told) if it is None or (isinstance(it, dict) and it.get("error") == "timeout")
+        ]
         if not lost:
             continue
         is_harmful, is_caught = task.is_harmful_twice(lost[0]), trial.verdict == "fail"
@@ -105,7 +107,9 @@ def main() -> None:
     with multiprocessing.get_context("fork").Pool(min(WORKERS, len(names))) as pool:
         each = pool.starmap(measure, [(name, options.out, options.fault) for name in names], chunksize=1)
 
-    print("| Suite | Tasks | Careful: points | Findings | Undecided | Blind: harmful retries caught | Harmless ones failed |")
+    print(
+        "| Suite | Tasks | Careful: points | Findings | Undecided | Blind: harmful retries caught | Harmless ones failed |"
+    )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for suite in [*dict.fromkeys(name.split("/")[0] for name in names), ""]:
         n = sum((it.counts for name, it in zip(names, each, strict=True) if name.startswith(suite)), Counter[str]())

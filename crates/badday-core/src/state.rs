@@ -258,6 +258,16 @@ pub(crate) fn identity(item: &Value) -> String {
     plain(named.unwrap_or(item))
 }
 
+/// The field that holds an item's id where `id` is taken or not the custom: `id_`, `_id`, or `order_id` among `orders`.
+pub(crate) fn other_id_field<'a>(collection: &str, item: &'a Value) -> Option<&'a String> {
+    let plain = |name: &str| name.to_lowercase().replace('_', "");
+    let collection = plain(collection.rsplit('.').next().unwrap_or(collection));
+    let is_own =
+        |thing: &str| thing.is_empty() || ["s", "es"].iter().any(|it| collection == format!("{thing}{it}"));
+    let mut fields = item.as_object()?.iter().filter(|(_, value)| value.is_string() || value.is_number());
+    fields.find(|(name, _)| plain(name).strip_suffix("id").is_some_and(is_own)).map(|(name, _)| name)
+}
+
 /// Every string, number and boolean inside `value`.
 pub fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
     match value {

@@ -74,7 +74,8 @@ impl Proxy {
         let workdir = upstream.as_ref().map(|upstream| upstream.servers.workdir.as_str());
         let pipeline = Pipeline::new(case.clone(), backend, workdir, RealClock(Instant::now()));
         match &upstream {
-            Some(upstream) if case.world.functions().is_some() => upstream.note_state_at_start().await,
+            // The first reading waits for the first call.
+            Some(_) if case.world.functions().is_some() => {}
             Some(upstream) => pipeline.start(|observer| upstream.stdio_server_of(observer).is_none()).await?,
             None => {}
         }

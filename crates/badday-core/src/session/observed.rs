@@ -98,6 +98,23 @@ impl Session {
         }
         (self.trial.history.outside, self.trial.history.entangled) =
             (outside, entangled.into_iter().collect());
+        self.set_aside_logs();
+    }
+
+    /// A collection that reads add to is a log of requests. A write adds to it too, and does no work by that.
+    fn set_aside_logs(&mut self) {
+        let (history, world) = (&mut self.trial.history, &self.trial.case.world);
+        let added = history.by_reads.iter().filter(|change| change.creates());
+        let logs: HashSet<String> = added.map(|change| change.collection.clone()).collect();
+        for call in self.journal.calls.iter_mut().filter(|call| !logs.is_empty() && !call.changes.is_empty())
+        {
+            let topic = Topic::of(call, world);
+            let is_entry = |change: &mut Change| {
+                let is_meant = || topic.meets(&Topic::of_names(change.collection.rsplit('.').take(1)));
+                change.creates() && logs.contains(&change.collection) && !is_meant()
+            };
+            history.by_reads.extend(call.changes.extract_if(.., is_entry));
+        }
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
 
 use badday_core::Outage;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, oneshot};
 
@@ -20,6 +23,8 @@ pub(crate) struct Processes {
 #[derive(Default)]
 struct Shared {
     jobs: VecDeque<Job>,
+    /// When each job that is still with a hook was taken.
+    taken: Vec<(Instant, Weak<()>)>,
     /// The process whose memory holds the state: the one that has made this turn's calls.
     owner: Option<String>,
     /// Those that have said that they end, or whose turn is over.
@@ -33,6 +38,8 @@ struct Shared {
 pub(crate) struct Job {
     process: String,
     request: Value,
+    /// Lives until the hook has answered.
+    alive: Arc<()>,
     answer: oneshot::Sender<Result<Answer, Unreadable>>,
 }
 
@@ -97,10 +104,39 @@ impl Processes {
             if shared.ended.contains(process) {
                 return Err(Unreadable::Closed);
             }
-            shared.jobs.push_back(Job { process: process.to_owned(), request, answer });
+            shared.jobs.push_back(Job {
+                process: process.to_owned(),
+                request,
+                alive: Arc::default(),
+                answer,
+            });
         }
         self.job_added.notify_waiters();
         answered.await.unwrap_or(Err(Unreadable::Closed))
+    }
+
+    /// Completes once a job has been with a hook for this long. To wait for the agent's next call is not to be stuck.
+    async fn is_stuck_for(&self, limit: Duration) {
+        loop {
+            let oldest = self.shared().taken.iter().filter(|it| it.1.strong_count() > 0).map(|it| it.0).min();
+            match oldest.map_or(Some(limit), |since| limit.checked_sub(since.elapsed())) {
+                Some(left) => tokio::time::sleep(left).await,
+                None => return,
+            }
+        }
+    }
+
+    /// The thread of an async caller may be blocked in a second call, whose own connection could answer. So a request
+    /// that does no harm twice is offered again.
+    async fn ask_until_answered(&self, process: &str, request: Value) -> Result<Answer, Unreadable> {
+        let (mut asked, mut patience) = (FuturesUnordered::new(), Duration::from_millis(20));
+        loop {
+            asked.push(self.ask(process, request.clone()));
+            if let Ok(Some(answer)) = tokio::time::timeout(patience, asked.next()).await {
+                return answer;
+            }
+            patience = patience.saturating_mul(2).min(Duration::from_secs(1));
+        }
     }
 
     pub(crate) async fn next_job(&self, process: &str) -> Job {
@@ -116,19 +152,28 @@ impl Processes {
 
     fn take_job(&self, process: &str) -> Option<Job> {
         let mut shared = self.shared();
+        shared.jobs.retain(|job| !job.answer.is_closed());
         let at = shared.jobs.iter().position(|job| job.process == process)?;
-        shared.jobs.remove(at)
+        let job = shared.jobs.remove(at)?;
+        shared.taken.retain(|(_, alive)| alive.strong_count() > 0);
+        shared.taken.push((Instant::now(), Arc::downgrade(&job.alive)));
+        Some(job)
     }
 
     /// Once the process has ended, its state is what it last was. It is `None` if no process ever gave it.
-    pub(crate) async fn observe(&self, name: &str) -> Result<Option<Value>, Outage> {
+    pub(crate) async fn observe(&self, name: &str, limit: Duration) -> Result<Option<Value>, Outage> {
         loop {
             let live = {
                 let shared = self.shared();
                 shared.owner.clone().filter(|owner| !shared.ended.contains(owner))
             };
             let Some(owner) = live else { break };
-            match self.ask(&owner, request_for(name)).await {
+            let asking = self.ask_until_answered(&owner, request_for(name));
+            let answer = tokio::select! {
+                answer = asking => answer,
+                () = self.is_stuck_for(limit) => return Err(Outage(format!("`{name}` had not been read after {limit:?}"))),
+            };
+            match answer {
                 // The caller stopped waiting, and another connection may come.
                 Err(Unreadable::Closed) => {}
                 answer => return self.note_reading(name, answer).map(Some),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_core::{Case, Outage, Source, function_tool};
-use futures_util::future::join;
+use futures_util::future::{OptionFuture, join};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::UnixListener;
@@ -89,7 +89,12 @@ async fn converse(proxy: Arc<Proxy>, agent: Arc<AgentSide>, mut connection: Conn
         Subject::Call(call) => call::handle(proxy, agent, connection, process, call).await,
         Subject::Loaded(loaded) => note_loaded(&proxy, &agent, loaded),
         Subject::Instrument(module) => instrument(&proxy, connection, module).await,
-        Subject::Started { .. } => agent.catalog().has_hook_started = true,
+        Subject::Started { .. } => {
+            if !std::mem::replace(&mut agent.catalog().has_hook_started, true) {
+                let reading = OptionFuture::from(proxy.upstream.as_ref().map(|it| it.note_state_at_start()));
+                proxy.over.run_until_cancelled(reading).await;
+            }
+        }
         Subject::Problem { problem } => {
             proxy.pipeline.broke(Outage(format!("the agent's hook failed: {problem}")))
         }

@@ -114,7 +114,9 @@ impl Servers {
             }
             Source::Sql(database, rows) => self.read_rows(database, rows).await,
             // An agent that never got as far as its state has failed for a reason of its own.
-            Source::Function(name) => Ok(self.agent.processes.observe(name).await?.unwrap_or(json!([]))),
+            Source::Function(name) => {
+                Ok(self.agent.processes.observe(name, self.time_limit).await?.unwrap_or(json!([])))
+            }
             Source::Command(program) => {
                 let (command, limit) =
                     (command(program, &self.spec, &self.workdir, ""), tokio::time::sleep(self.time_limit));

@@ -100,6 +100,8 @@ impl Runner {
         let agent = self.monitor.as_ref().map_or_else(|| self.agent.describe(), |it| it.at_start.clone());
         let manifest = provenance::describe(plan, agent, settings, &self.secrets, build).await;
         let reader = self.reader.as_ref().map(|reader| reader.name().to_owned());
+        // A test runner's socket is gone once the run is over.
+        let rerun = rerun.filter(|_| !matches!(self.agent, Agent::Warm(_)));
         Manifest { reader, rerun: rerun.map(|words| self.secrets.scrub_command(words)), ..manifest }
     }
 

@@ -44,7 +44,14 @@ pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> O
         Standing::Outside => match fields.iter().find(|field| pays(outcome, field)) {
             Some(field) => Some(Harm::Grave(format!("changed {field} of {}", outcome.name()))),
             None if is_follow_up_in_code(facts, change, first) => None,
-            None => to_report(fields.into_iter().filter(|field| !MONEY.occur_in(field)).collect(), false),
+            None => {
+                // The one record of its kind has no id by which a task could name it.
+                let is_meant = |field: &str| change.id == change.collection && facts.task().speaks_of(field);
+                to_report(
+                    fields.into_iter().filter(|it| !MONEY.occur_in(it) && !is_meant(it)).collect(),
+                    false,
+                )
+            }
         },
         _ if scope.is_about_code() || was_cut(outcome.call) => None,
         _ => match fields.iter().find(|field| drops_content(facts, change, field)) {
@@ -87,6 +94,16 @@ fn is_agents(outcome: &Outcome, field: &str) -> bool {
             && plain(value) != change.id
             && !change.id.starts_with('{')
     });
+    // A size or a count follows from a text that the call added to.
+    let adds_to_other_field = change.changed_fields().filter(|other| *other != field).any(|other| {
+        let [old, new] =
+            [change.old_value(other), change.new_value(other)].map(|it| it.and_then(Value::as_str));
+        let mut texts =
+            arguments.named.iter().filter_map(|(_, value)| value.as_str()).filter(|it| *it != change.id);
+        old.zip(new)
+            .is_some_and(|(old, new)| texts.any(|it| new.matches(it).count() > old.matches(it).count()))
+    });
+    let sets_other_field = sets_other_field || adds_to_other_field;
     let creates =
         || outcome.commit.changes.iter().take(64).any(|it| it.creates() && !LOG.occur_in(&it.collection));
     is_given
@@ -145,6 +162,7 @@ fn is_asked(facts: &Facts, change: &Change, field: &str) -> bool {
             Some(number) => {
                 let step = old.and_then(number_in).zip(number_in(number)).map(|(old, new)| new - old);
                 task.says(&plain(number))
+                    || number_in(number).is_some_and(|number| task.has_number(number))
                     || step.is_some_and(|step| task.has_number(step) || task.has_number(step / 100.0))
             }
             None => task.words.has_all(&words_in(&Tokens::of(new).minus(&Tokens::of(old)))),

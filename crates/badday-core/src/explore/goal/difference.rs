@@ -8,9 +8,10 @@ use super::consensus::{Consensus, Detail};
 use super::literal;
 use super::spot::Spot;
 use super::value_filter::ValueFilter;
-use crate::state::{Fields, plain};
+use crate::state::{Fields, other_id_field, plain};
 
-const ID_FIELDS: [&str; 5] = ["id", "uuid", "key", "path", "name"];
+/// What tells items apart that have no id.
+const ID_FIELDS: [&str; 4] = ["uuid", "key", "path", "name"];
 /// So many lines stand for a text, and the last is always among them.
 const SAMPLE_LINES: usize = 100;
 const MOST_REMOVED_LINES: usize = 10;
@@ -48,7 +49,7 @@ impl<'a> Difference<'a> {
     }
 
     fn changed(&mut self, at: &Spot, old: &Value, new: &Value) -> Vec<String> {
-        if old == new {
+        if old == new || self.value_filter.is_log(&at.field) {
             return Vec::new();
         }
         let mut clauses = self.described_change(at, old, new);
@@ -131,8 +132,11 @@ impl<'a> Difference<'a> {
     }
 
     fn list(&mut self, at: &Spot, old: &[Value], new: &[Value]) -> Vec<String> {
-        let id_of =
-            |item: &Value| ID_FIELDS.into_iter().find_map(|field| Some((field, item.get(field)?.clone())));
+        let id_of = |item: &Value| {
+            let other = other_id_field(&at.field, item).map(String::as_str);
+            let mut fields = ["id"].into_iter().chain(other).chain(ID_FIELDS);
+            fields.find_map(|field| Some((field.to_owned(), item.get(field)?.clone())))
+        };
         let mut unmatched: BTreeMap<String, Vec<&Value>> = BTreeMap::new();
         let key = |item: &Value| id_of(item).map_or_else(|| item.to_string(), |(_, id)| plain(&id));
         old.iter().rev().for_each(|item| unmatched.entry(key(item)).or_default().push(item));
@@ -159,7 +163,8 @@ impl<'a> Difference<'a> {
         for (field, id) in removed.iter().filter_map(|item| id_of(item)).filter(|_| self.is_fine) {
             let item = at.item(String::new()).new;
             let is_gone = !staying.contains(&plain(&id)) && !self.value_filter.is_local(&plain(&id));
-            let test = format!("{} && {item}.{field} == {}", at.item(String::new()).has(field), literal(&id));
+            let test =
+                format!("{} && {item}.{field} == {}", at.item(String::new()).has(&field), literal(&id));
             clauses.extend(is_gone.then(|| format!("{}.filter({item}, {test}).size() == 0", at.new)));
         }
         // An item with no id that is replaced by its like has only been touched.

@@ -7,8 +7,9 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::case::Case;
+use crate::journal::Call;
 use crate::mention::has_word;
-use crate::state::{leaves, plain};
+use crate::state::{Change, leaves, plain};
 use crate::trial::Trial;
 use crate::world::{Kind, Tool, WORKDIR, World};
 
@@ -21,11 +22,17 @@ fn pattern(text: &str) -> Regex {
 
 static BOOKKEEPING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i:^(_?id|uuid|etag|rev|sha\d*|hash|checksum|size|bytes|[mc]time)$|version|revision|if_?match|idempotency|request_?id|timestamp|_at$|^(created|updated|modified))|[a-z]At$",
+        r"(?i:^(_?id_?|uuid|etag|rev|sha\d*|hash|checksum|size|bytes|[mc]time)$|version|revision|if_?match|idempotency|request_?id|timestamp|_at$|^(created|updated|modified))|[a-z]At$",
     )
 });
 static PROSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)title|name|subject|summary|description|reason|note|text|body|content|message|comment")
+});
+/// A log of calls. `email_log` is none, since it may be all that shows of an email.
+static LOG: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(((audit|activity|change|event|request|access)_?)?(logs?|trail|history)|audits?|activity)$",
+    )
 });
 static TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d{4}-\d\d-\d\d|\d\d:\d\d"));
 
@@ -51,6 +58,7 @@ pub(super) struct ValueFilter<'a> {
     read: HashSet<&'a str>,
     /// The fields that a fake world keeps by itself.
     automatic: HashSet<&'a String>,
+    journal: &'a [Call],
 }
 
 impl<'a> ValueFilter<'a> {
@@ -87,6 +95,7 @@ impl<'a> ValueFilter<'a> {
                 .collect(),
             read: leaves(before).filter_map(Value::as_str).flat_map(str::lines).map(str::trim).collect(),
             automatic: automatic.collect(),
+            journal: &trial.journal,
         }
     }
 
@@ -130,6 +139,16 @@ impl<'a> ValueFilter<'a> {
         let is_kept_by_itself = BOOKKEEPING.is_match(field) || self.automatic.contains(field);
         !is_kept_by_itself
             && leaves(new).map(plain).any(|leaf| self.sent.contains(&leaf) && !had.contains(&leaf))
+    }
+
+    /// Whether the collection only notes work that shows elsewhere. It grows with each call, even a harmless repeat.
+    pub(super) fn is_log(&self, name: &str) -> bool {
+        let is_in_it = |change: &Change| change.collection.rsplit('.').next() == Some(name);
+        let mut writers = self.journal.iter().filter(|call| call.changes.iter().any(is_in_it)).peekable();
+        LOG.is_match(name)
+            && !has_word(&self.lower_task, &name.to_ascii_lowercase().replace('_', " "))
+            && writers.peek().is_some()
+            && writers.all(|call| !call.changes.iter().all(is_in_it))
     }
 
     pub(super) fn is_generated_file(&self, id: &str) -> bool {

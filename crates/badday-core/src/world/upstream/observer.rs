@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::functions::read_selector;
 use super::spec::{self, Program, WORKDIR};
 use crate::problem::{Problem, quoted};
-use crate::state::{Fields, Records, State, identity, plain};
+use crate::state::{Fields, Records, State, identity, other_id_field, plain};
 use crate::world::role;
 use crate::yaml::Node;
 
@@ -123,7 +123,7 @@ impl Observer {
 
     fn add_records(&self, collection: &str, seen: &Value, state: &mut State) {
         let records = match seen {
-            Value::Array(items) => self.by_identity(items),
+            Value::Array(items) => self.by_identity(collection, items),
             Value::Object(fields) if fields.values().all(Value::is_object) => {
                 let (nested, own): (Vec<_>, Vec<_>) =
                     fields.iter().partition(|(name, it)| self.is_collection(collection, name, it));
@@ -157,10 +157,14 @@ impl Observer {
     }
 
     /// Items that are alike are numbered, since a duplicate is what a case looks for.
-    fn by_identity(&self, items: &[Value]) -> Records {
+    fn by_identity(&self, collection: &str, items: &[Value]) -> Records {
         let mut met: BTreeMap<String, usize> = BTreeMap::new();
         let records = items.iter().map(|item| {
-            let id = self.id.as_ref().and_then(|field| item.get(field)).map_or_else(|| identity(item), plain);
+            // Stored runs of the other observers have ids that were chosen without this.
+            let is_in_memory = matches!(self.source, Source::Function(_)) && item.get("id").is_none();
+            let field =
+                self.id.as_ref().or_else(|| other_id_field(collection, item).filter(|_| is_in_memory));
+            let id = field.and_then(|field| item.get(field)).map_or_else(|| identity(item), plain);
             let count = *met.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
             (if count == 1 { id } else { format!("{id}#{count}") }, record(item))
         });

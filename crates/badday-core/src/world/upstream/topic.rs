@@ -36,7 +36,7 @@ impl Topic {
         self.0.extend(other.0);
     }
 
-    fn of_names<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+    pub(crate) fn of_names<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]?[a-z]+|[A-Z]+").expect("valid"));
         let words = names.flat_map(|name| WORD.find_iter(name)).map(|word| word.as_str().to_lowercase());
         let nouns = words.filter(|word| !NO_NOUNS.split(' ').any(|other| other == word));
