@@ -4,4 +4,5 @@ mod install;
 mod instrument;
 
 pub use install::Hooks;
+pub use instrument::survey::{Defined, Mention, Outline, survey};
 pub use instrument::{Instrumented, instrument};

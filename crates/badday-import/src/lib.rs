@@ -5,6 +5,7 @@ mod error;
 pub mod init;
 mod naming;
 pub mod promote;
+pub mod survey;
 mod trace;
 
 pub use error::{ImportError, ListedRun};

@@ -1,6 +1,7 @@
 //! Runs a program so that nothing of it is left afterwards, whatever it does.
 
 pub mod folder;
+pub mod project_copy;
 mod service;
 mod survivors;
 mod tail;

@@ -3,6 +3,7 @@
 use badday_config::ConfigError;
 use badday_core::{Problem, Verdict};
 use badday_import::ImportError;
+use badday_import::survey::SurveyError;
 use badday_proxy::connect::ConnectError;
 use badday_record::{Manifest, RecordError};
 use badday_report::ReportError;
@@ -78,6 +79,12 @@ impl From<ImportError> for Failure {
             ImportError::File(problem) => problem.into(),
             error => Self::new(&error, error.help()),
         }
+    }
+}
+
+impl From<SurveyError> for Failure {
+    fn from(error: SurveyError) -> Self {
+        Self::new(&error, error.help())
     }
 }
 

@@ -38,7 +38,7 @@ function install(socket) {
 
   /** @type {ReturnType<typeof import("./runtime.cjs").start> | undefined} */
   let runtime;
-  const get = () => (runtime ??= require("./runtime.cjs").start(peer, packageFiles));
+  const get = () => (runtime ??= require(process.env.BADDAY_SURVEY ? "./survey.cjs" : "./runtime.cjs").start(peer, packageFiles));
   Object.defineProperty(globalThis, "__badday", { get, configurable: true });
 
   // Every compiler for CommonJS ends here, ts-node and tsx too.

@@ -12,6 +12,10 @@ def start() -> None:
         return
     wire.path = os.environ["BADDAY_HOOK"]
     wire.notify({"started": "python"})
+    if os.environ.get("BADDAY_SURVEY"):
+        from . import survey
+
+        survey.start()
     selectors = [Selector(text) for text in json.loads(os.environ.get("BADDAY_FUNCTIONS", "[]"))]
     if selectors:
         loading.install(selectors)

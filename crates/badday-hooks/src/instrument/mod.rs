@@ -6,6 +6,7 @@ mod definitions;
 mod names;
 mod select;
 mod signature;
+pub(crate) mod survey;
 mod syntax;
 mod tools;
 
@@ -50,13 +51,21 @@ struct Wrapped {
 /// `selectors` are the entries of `functions` that name this file, such as `shop` or `shop:refund`.
 /// The error says why the file cannot be read.
 pub fn instrument(source: &str, path: &str, selectors: &[String]) -> Result<Instrumented, String> {
+    with_program(source, path, |program| rewrite(program, path, selectors))
+}
+
+fn with_program<T: Send>(
+    source: &str,
+    path: &str,
+    read: impl FnOnce(&Program) -> T + Send,
+) -> Result<T, String> {
     if most_open_brackets(source) > MOST_OPEN_BRACKETS {
         return Err(format!("{path} is nested more than {MOST_OPEN_BRACKETS} deep"));
     }
     thread::scope(|scope| {
         let work = || {
             let allocator = Allocator::default();
-            parse(&allocator, source, path).map(|program| rewrite(&program, path, selectors))
+            parse(&allocator, source, path).map(|program| read(&program))
         };
         let working = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
         let working = working.map_err(|error| format!("cannot parse {path}: {error}"))?;

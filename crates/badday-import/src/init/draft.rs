@@ -188,7 +188,7 @@ fn tools_section(tools: &[InferredTool]) -> String {
     ["tools:\n".to_owned()].into_iter().chain(lines).collect()
 }
 
-fn path_to_current_folder(folder: &Path) -> PathBuf {
+pub(crate) fn path_to_current_folder(folder: &Path) -> PathBuf {
     let steps = folder.components().filter(|step| *step != Component::CurDir);
     let back: Option<PathBuf> =
         steps.map(|step| matches!(step, Component::Normal(_)).then_some("..")).collect();

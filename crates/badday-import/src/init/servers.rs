@@ -123,7 +123,7 @@ fn without_blanks(mut server: Value) -> Value {
     server
 }
 
-fn withhold_credentials(server_name: &str, server: &mut Value, variables: &mut Vec<String>) {
+pub(crate) fn withhold_credentials(server_name: &str, server: &mut Value, variables: &mut Vec<String>) {
     let mut withhold = |value: &mut Value, variable: String| {
         if !plain(value).contains("${") {
             let variable = variable.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");

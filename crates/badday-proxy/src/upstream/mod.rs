@@ -147,10 +147,12 @@ impl Supervisor {
         // Servers compare paths with their links resolved.
         let path = folder.path().canonicalize()?;
         let (_, text) = self.workdir.insert((folder, path.to_string_lossy().into_owned()));
-        if let Some(files) = self.spec.files.clone() {
-            tokio::task::spawn_blocking(move || badday_process::folder::copy(&files, &path, |_| true))
-                .await??;
-        }
+        let spec = self.spec.clone();
+        let fill = move || {
+            spec.files.iter().try_for_each(|files| process::folder::copy(files, &path, |_| true))?;
+            spec.agent.copy.iter().try_for_each(|project| process::project_copy::copy(project, &path))
+        };
+        tokio::task::spawn_blocking(fill).await??;
         Ok(text.clone())
     }
 

@@ -129,9 +129,20 @@ impl CommandAgent {
             "workdir" => workdir.unwrap_or(WORKDIR),
             _ => &mcp_config,
         };
-        let mut command = Command::new(&self.program);
+        let filled = |text: &String| PLACEHOLDER.replace_all(text, fill).into_owned();
+        let start = context.proxy.case.world.upstream().map(|upstream| &upstream.agent);
+        let copy = workdir.filter(|_| start.is_some_and(|start| start.copy.is_some())).map(Path::new);
+        let folder = match &self.folder {
+            Folder::Current => copy.map(Path::to_owned),
+            Folder::Given(folder) => Some(copy.unwrap_or(Path::new("")).join(folder)),
+            Folder::Scratch => Some(files.scratch.clone()),
+        };
+        // A script finds its files beside itself.
+        let copied = copy.and(folder.as_ref()).and_then(|folder| process::find(&self.name, folder));
+        let mut command = Command::new(copied.as_ref().unwrap_or(&self.program));
         command
-            .args(self.arguments.iter().map(|word| PLACEHOLDER.replace_all(word, fill).into_owned()))
+            .args(self.arguments.iter().map(filled))
+            .envs(start.into_iter().flat_map(|start| &start.env).map(|(name, value)| (name, filled(value))))
             .env("BADDAY_TASK", task)
             .env("BADDAY_MCP_CONFIG", &mcp_config)
             .envs(loopback_without_proxy())
@@ -141,11 +152,9 @@ impl CommandAgent {
             .env("BADDAY_USAGE", &files.usage)
             .envs(context.tap.iter().flat_map(Tap::variables))
             .envs(self.hooks.get().filter(|_| needs_hooks(context)).into_iter().flat_map(Hooks::variables));
-        match &self.folder {
-            Folder::Current => &mut command,
-            Folder::Given(folder) => command.current_dir(folder),
-            Folder::Scratch => command.current_dir(&files.scratch),
-        };
+        if let Some(folder) = folder {
+            command.current_dir(folder);
+        }
         command
     }
 }

@@ -126,6 +126,9 @@ pub struct Reach {
 pub struct InitArgs {
     #[arg(default_value = "cases")]
     pub folder: PathBuf,
+    /// Run this agent once, for real, and draft a world from the tools that it uses
+    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["mcp", "from"])]
+    pub command: Vec<String>,
     /// Draft a world for the MCP server that this command line starts, or that is at this URL
     #[arg(long, value_name = "COMMAND", conflicts_with = "from")]
     pub mcp: Option<String>,

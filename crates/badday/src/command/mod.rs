@@ -5,6 +5,7 @@ mod compare;
 mod demo;
 mod explore;
 mod init;
+mod init_agent;
 mod list;
 mod merge;
 mod promote;
@@ -35,6 +36,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Report { run } => report::run(&run),
         Command::Serve(args) => serve::run(args).await,
         Command::List { topic, name } => list::run(topic, name.as_deref()),
+        Command::Init(args) if !args.command.is_empty() => init_agent::run(&args.folder, &args.command).await,
         Command::Init(args) => init::run(&args),
         Command::Connect { url } => {
             threads::on_one(connect(&url))??;

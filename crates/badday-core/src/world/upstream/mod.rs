@@ -1,5 +1,6 @@
 //! A world whose tools are the user's own: MCP servers, an HTTP API, and functions in the agent's process.
 
+mod agent_start;
 mod function_tool;
 mod functions;
 mod host;
@@ -28,11 +29,12 @@ use super::{Backing, Collection, DiscoveryCache, Kind, Tool, ToolListing, World,
 use crate::problem::Problem;
 use crate::yaml::Node;
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "mcp",
     "http",
     "functions",
     "raises",
+    "agent",
     "files",
     "setup",
     "teardown",

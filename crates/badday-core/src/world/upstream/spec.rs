@@ -9,6 +9,7 @@ use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
+use super::agent_start::AgentStart;
 use super::functions::Functions;
 use super::host::Host;
 use super::observer::Observer;
@@ -29,6 +30,7 @@ pub struct Upstream {
     pub folder: PathBuf,
     pub servers: Vec<Server>,
     pub functions: Option<Functions>,
+    pub agent: AgentStart,
     pub files: Option<PathBuf>,
     pub setup: Option<Program>,
     pub teardown: Option<Program>,
@@ -82,6 +84,7 @@ impl Upstream {
             settle_limit: settle_seconds
                 .map_or(USUAL_SETTLING, |it| Duration::from_secs(it.min(1_000_000) as u64)),
             folder: Path::new(".").join(folder),
+            agent: root.optional("agent", |node| AgentStart::read(node, folder))?.unwrap_or_default(),
             files: root.optional("files", |node| existing_folder(node, folder))?,
             setup: root.optional("setup", Program::read)?,
             teardown: root.optional("teardown", Program::read)?,
