@@ -96,7 +96,9 @@ class Peer(socketserver.ThreadingUnixStreamServer):
 
     @property
     def answers(self):
-        return [answer for message in self.messages for answer in message["answers"]]
+        """Without `exact`, which has a test of its own."""
+        answers = [answer for message in self.messages for answer in message["answers"]]
+        return [{key: value for key, value in answer.items() if key != "exact"} for answer in answers]
 
     @property
     def wrapped(self):

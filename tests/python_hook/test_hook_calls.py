@@ -1,6 +1,7 @@
 """What the hook does during a call, and when a process ends."""
 
 import pytest
+
 from peer import DONE, HANG, RUN, peer, raising  # noqa: F401
 
 

@@ -1,6 +1,7 @@
 """Each way in which Python can load a tool, and which functions a selector chooses."""
 
 import pytest
+
 from peer import DONE, RUN, peer  # noqa: F401
 
 SHOP = """

@@ -18,10 +18,11 @@ import uuid
 import attrs
 import pydantic
 import pytest
+
 from peer import DONE, HOOK, RUN, peer  # noqa: F401
 
 sys.path.insert(0, str(HOOK))
-from badday_hook.rebuild import rebuild
+from badday_hook.rebuild import is_exact, rebuild
 from badday_hook.values import encode, returned
 
 
@@ -122,6 +123,7 @@ def test_an_edited_value_keeps_its_type(make, hint):
     for rebuilt in [rebuild(encode(edited), real), *([rebuild(encode(edited), None, hint)] if hint else [])]:
         assert (type(rebuilt), rebuilt) == (type(edited), edited)
     assert real == make("ab")
+    assert (is_exact(real, hint), is_exact(real, None)) == (hint is not None, hint is str)
 
 
 def any_value(chance, depth):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import os
+from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 from . import arguments, errors, observers, values
-from .rebuild import rebuild, snapshot
+from .rebuild import is_exact, rebuild, with_fields
 
 if TYPE_CHECKING:
     from .tool import Tool
@@ -24,7 +27,7 @@ class Call:
         self.path = path
         self.named = tool.parameters.given(given)
         # The function and its caller may both change a list or a dict that they share.
-        self.original = {name: snapshot(value, arguments.state) for name, value in self.named.items()}
+        self.original = {name: _snapshot(value, arguments.state) for name, value in self.named.items()}
         self.result: Any = None
         self.error: BaseException | None = None
         self.inner: list[str] = []
@@ -41,7 +44,7 @@ class Call:
         if "rerun" in request:
             state = {*arguments.state, *map(id, observers.seen.values())}
             copied = [name for name, value in self.named.items() if id(value) not in state]
-            changes = {name: snapshot(self.original[name], state) for name in copied}
+            changes = {name: _snapshot(self.original[name], state) for name in copied}
         if request.get("replace"):
             name, *path = (
                 part.replace("~1", "/").replace("~0", "~") for part in request["replace"]["pointer"].split("/")[1:]
@@ -53,6 +56,9 @@ class Call:
 
     def report(self) -> Message:
         answer = values.returned(self.result) if self.error is None else errors.raised(self.error)
+        if self.error is None:
+            with contextlib.suppress(RecursionError):
+                answer["exact"] = is_exact(self.result, self.tool.parameters.hints.get("return"))
         if answer.get("returned"):
             self.tool.sample = self.result
         return {**answer, "inner": self.inner} if self.inner else answer
@@ -75,3 +81,23 @@ def _replaced(data: Any, path: list[str], value: Any) -> Any:
     key = int(path[0]) if isinstance(data, list) else path[0]
     data[key] = _replaced(data[key], path[1:], value)
     return data
+
+
+def _snapshot(value: Any, shared: Container[int], above: tuple[int, ...] = ()) -> Any:
+    """A copy of the JSON-like parts of a value. Anything else, and what `shared` has by id, stays the same object."""
+    kind = type(value)
+    if kind in values.SCALARS or id(value) in shared or id(value) in above:
+        return value
+    above = (*above, id(value))
+    if kind in (list, tuple, set, bytearray):
+        return kind(_snapshot(item, shared, above) for item in value)
+    if isinstance(value, dict):
+        mapping = copy.copy(value)
+        for key, part in value.items():
+            mapping[key] = _snapshot(part, shared, above)
+        return mapping
+    if values.is_record(kind):
+        return with_fields(
+            value, {name: _snapshot(it, shared, above) for name, it in (values.fields(value) or {}).items()}
+        )
+    return value

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import threading
 from collections.abc import Awaitable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import TYPE_CHECKING, Any
@@ -14,6 +16,9 @@ if TYPE_CHECKING:
 
 #: The event loop of the latest async call, on which an async observer is most likely to work.
 latest_loop: Any = None
+#: The async calls that wait for badday, each with its thread.
+_suspended: dict[Conversation, int] = {}
+os.register_at_fork(after_in_child=_suspended.clear)
 
 
 class Conversation:
@@ -42,37 +47,68 @@ class Conversation:
         while True:
             while (request := connection.take()) is None:
                 if self.is_async:
-                    await waiting.readable(connection.socket.fileno())
-                connection.read()
-            if "keep" in request and self.call:
-                kept[request["keep"]] = self.call
-            elif "observe" in request or "rerun" in request:
-                self.send(await self._answer(request))
-            else:
+                    await self._suspend()
+                else:
+                    await self._serve_suspended()
+                connection.read(wait=not self.is_async)
+            if not _is_job(request):
                 return request
+            await self._do(request, self.is_async)
 
-    async def _answer(self, request: Message) -> Message:
+    async def _suspend(self) -> None:
+        _suspended[self] = threading.get_ident()
+        try:
+            await waiting.readable(self.connection.socket.fileno())
+        finally:
+            _suspended.pop(self, None)
+
+    async def _serve_suspended(self) -> None:
+        """While this thread blocks, its async calls cannot answer. badday may be waiting for one of them to."""
+        thread = threading.get_ident()
+        others = {each.connection.socket.fileno(): each for each, its in list(_suspended.items()) if its == thread}
+        while others:
+            for descriptor in waiting.any_readable([self.connection.socket.fileno(), *others]):
+                if descriptor not in others:
+                    return
+                other = others[descriptor]
+                if (request := other.connection.take_if(_is_job)) is None:
+                    del others[descriptor]
+                else:
+                    await other._do(request, is_async=False)
+
+    async def _do(self, request: Message, is_async: bool) -> None:
+        if "keep" not in request:
+            self.send(await self._answer(request, is_async))
+        elif self.call:
+            kept[request["keep"]] = self.call
+
+    async def _answer(self, request: Message, is_async: bool) -> Message:
         before = scope.inner.set([])
         try:
             if "observe" in request:
-                value = await self._finish(observers.read(request["observe"]), latest_loop)
+                value = await _finish(observers.read(request["observe"]), latest_loop, is_async)
                 return {"value": values.encode(value, private=True)}
             call = kept[request["rerun"]]
-            return values.returned(await self._finish(call.start(request), call.loop))
+            return values.returned(await _finish(call.start(request), call.loop, is_async))
         except Exception as error:
             return errors.raised(error)
         finally:
             scope.inner.reset(before)
 
-    async def _finish(self, value: Any, loop: Any) -> Any:
-        """Runs a coroutine or a generator that no caller will."""
-        if isinstance(value, GeneratorType):
-            return list(value)
-        if isinstance(value, AsyncGeneratorType):
-            value = _items(value)
-        if isinstance(value, CoroutineType):
-            return await value if self.is_async else waiting.block_on(value, loop)
-        return value
+
+def _is_job(request: Message) -> bool:
+    return "observe" in request or "rerun" in request or "keep" in request
+
+
+async def _finish(value: Any, loop: Any, is_async: bool) -> Any:
+    """Runs a coroutine or a generator that no caller will."""
+    if isinstance(value, GeneratorType):
+        return list(value)
+    if isinstance(value, AsyncGeneratorType):
+        value = _items(value)
+    if isinstance(value, CoroutineType):
+        return await value if is_async else waiting.block_on(value, loop)
+    return value
 
 
 async def _items(stream: AsyncGeneratorType[Any, Any]) -> list[Any]:

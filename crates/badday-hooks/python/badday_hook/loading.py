@@ -68,8 +68,7 @@ def _compile(tree: ast.Module, name: str, file: str) -> CodeType:
     from . import ending, scope, selection
 
     chosen = selection.Selection(tree, name, _naming(name, file))
-    for notice in chosen.notices():
-        wire.notify(notice)
+    wire.notify(*chosen.notices())
     files.add(os.path.abspath(file))
     scope.install()
     scope.modules.add(file)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import copy
 import datetime
 import enum
+import functools
 import json
+import math
 import os
 import typing
 from collections import abc
 from typing import Any
 
-from .values import SCALARS, SEQUENCES, encode, fields, is_a, is_model, is_record, is_union, key_text
+from .values import SCALARS, SEQUENCES, encode, fields, is_a, is_model, is_record, is_union, key_text, scalar
 
 
 def rebuild(data: Any, like: Any, hint: Any = None) -> Any:
@@ -26,11 +28,11 @@ def rebuild(data: Any, like: Any, hint: Any = None) -> Any:
 
 
 def _as_sample(data: Any, like: Any, hint: Any) -> Any:
-    kind = type(like)
+    kind: Any = type(like)
     if encode(like) == data:
         return like
     if getattr(kind, "__pydantic_root_model__", False):
-        return _with_fields(like, {"root": rebuild(data, like.root)})
+        return with_fields(like, {"root": rebuild(data, like.root)})
     if isinstance(like, (str, int, float, enum.Enum)) or not isinstance(data, (dict, list)):
         return _scalar(data, kind)
     inner = (typing.get_args(hint) or [None])[-1 if isinstance(data, dict) else 0]
@@ -41,7 +43,7 @@ def _as_sample(data: Any, like: Any, hint: Any) -> Any:
         new = {name: rebuild(data[name], part, hints.get(name)) for name, part in parts.items() if name in data}
         # A record cannot lack a field, so one that was cut off is empty.
         cut = {name: type(part)() for name, part in parts.items() if type(part) in (str, list, dict)}
-        return _with_fields(like, {**parts, **cut, **new})
+        return with_fields(like, {**parts, **cut, **new})
     if not isinstance(like, abc.Mapping):
         return data
     keys = {key_text(key): key for key in like}
@@ -68,7 +70,7 @@ def _sequence(data: list[Any], like: Any, hint: Any) -> Any:
     return items if isinstance(like, abc.MappingView) else type(like)(items)
 
 
-def _with_fields(like: Any, parts: dict[str, Any]) -> Any:
+def with_fields(like: Any, parts: dict[str, Any]) -> Any:
     kind = type(like)
     if isinstance(like, tuple):
         return kind._make(parts.values())
@@ -115,6 +117,7 @@ def _scalar(data: Any, kind: Any) -> Any:
     return float(data) if kind is float else data
 
 
+@functools.lru_cache(maxsize=256)
 def _hints(kind: type) -> dict[str, Any]:
     try:
         return typing.get_type_hints(kind)
@@ -163,19 +166,20 @@ def _as_class(data: Any, kind: Any, inner: tuple[Any, ...]) -> Any:
     return _scalar(data, kind)
 
 
-def snapshot(value: Any, shared: abc.Container[int], above: tuple[int, ...] = ()) -> Any:
-    """A copy of the JSON-like parts of a value. Anything else, and what `shared` has by id, stays the same object."""
-    kind = type(value)
-    if kind in SCALARS or id(value) in shared or id(value) in above:
-        return value
-    above = (*above, id(value))
-    if kind in (list, tuple, set, bytearray):
-        return kind(snapshot(item, shared, above) for item in value)
-    if isinstance(value, dict):
-        mapping = copy.copy(value)
-        for key, part in value.items():
-            mapping[key] = snapshot(part, shared, above)
-        return mapping
-    if is_record(kind):
-        return _with_fields(value, {name: snapshot(it, shared, above) for name, it in (fields(value) or {}).items()})
-    return value
+def is_exact(value: Any, hint: Any) -> bool:
+    """Whether `rebuild` could make this value from its JSON, with no real one to go by."""
+    kind, origin, inner = type(value), typing.get_origin(hint), typing.get_args(hint)
+    if kind in SCALARS:
+        return kind is not float or math.isfinite(value)
+    if hasattr(hint, "__metadata__"):
+        return is_exact(value, hint.__origin__)
+    if is_union(origin):
+        return any(is_exact(value, each) for each in inner)
+    if kind is dict:
+        parts = _hints(hint) if isinstance(hint, type) and hint is not dict else {}
+        keys, rest = inner if len(inner) == 2 else (None, None)
+        return all(is_exact(it, parts.get(key, rest)) and type(key) in (str, keys) for key, it in value.items())
+    if kind is list or (kind in (tuple, set, frozenset) and kind is (origin or hint)):
+        return all(is_exact(item, inner[0] if inner else None) for item in value)
+    is_made = is_record(kind) or hasattr(kind, "_fields") or isinstance(value, enum.Enum) or scalar(value) is not None
+    return kind is hint and is_made

@@ -67,13 +67,18 @@ def fields(value: Any, private: bool = False) -> dict[str, Any] | None:
         return None
     slots = [name for each in kind.__mro__ for name, it in vars(each).items() if type(it) is types.MemberDescriptorType]
     found = {**{name: getattr(value, name, None) for name in slots}, **getattr(value, "__dict__", {})}
-    hidden = ("__", "_sa_") if private and not _is_installed(kind) else "_"
+    hidden = ("__", "_sa_") if private and not is_from_library(kind) else "_"
     return {name: part for name, part in found.items() if not name.startswith(hidden)} or None
 
 
-def _is_installed(kind: type) -> bool:
-    file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-    return is_installed(file) if file else kind.__module__ in sys.builtin_module_names
+def is_from_library(thing: Any) -> bool:
+    """Whether a class, a function or a module is Python's own or an installed package's."""
+    if isinstance(thing, types.FunctionType):
+        name, space = thing.__globals__.get("__name__"), thing.__globals__
+    else:
+        name = thing.__name__ if isinstance(thing, types.ModuleType) else thing.__module__
+        space = getattr(sys.modules.get(name), "__dict__", {})
+    return is_installed(space["__file__"]) if space.get("__file__") else name in sys.builtin_module_names
 
 
 def _is_described(value: object) -> bool:
@@ -82,7 +87,7 @@ def _is_described(value: object) -> bool:
     if isinstance(value, (type, types.ModuleType, types.FunctionType, types.MethodType)):
         return True
     marks = ("__next__", "__anext__", "__await__", "__enter__", "__aenter__", "close", "addHandler")
-    return any(hasattr(kind, mark) for mark in marks) and _is_installed(kind)
+    return any(hasattr(kind, mark) for mark in marks) and is_from_library(kind)
 
 
 def scalar(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import select
 import sys
 from collections.abc import Awaitable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -38,6 +39,15 @@ async def readable(descriptor: int) -> None:
             loop.remove_reader(descriptor)
     elif "trio" in sys.modules:
         await sys.modules["trio"].lowlevel.wait_readable(descriptor)
+    else:
+        any_readable([descriptor])
+
+
+def any_readable(descriptors: list[int]) -> list[int]:
+    poll = select.poll()
+    for each in descriptors:
+        poll.register(each, select.POLLIN)
+    return [each for each, _ in poll.poll()]
 
 
 def block_on(awaitable: Awaitable[T], home: asyncio.AbstractEventLoop | None) -> T:

@@ -9,7 +9,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     Message = dict[str, Any]
 
@@ -59,10 +59,11 @@ class Connection:
         except (BrokenPipeError, ConnectionResetError):
             raise Closed from None
 
-    def read(self) -> None:
-        """Waits for more bytes."""
+    def read(self, wait: bool = True) -> None:
         try:
-            data = self.socket.recv(1 << 16)
+            data = self.socket.recv(1 << 16, 0 if wait else _socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            return
         except ConnectionResetError:
             data = b""
         if not data:
@@ -80,6 +81,17 @@ class Connection:
             raise Closed
         return message
 
+    def take_if(self, is_wanted: Callable[[Message], bool]) -> Message | None:
+        """Takes a message from a socket that is readable. Any other is left there, and still wakes its owner."""
+        try:
+            first, end, _ = self.socket.recv(1 << 16, _socket.MSG_PEEK).partition(b"\n")
+        except OSError:
+            return None
+        if not end or self.unread or not is_wanted(json.loads(first)):
+            return None
+        self.unread += self.socket.recv(len(first) + 1)
+        return self.take()
+
     def receive(self) -> Message:
         while (message := self.take()) is None:
             self.read()
@@ -95,16 +107,16 @@ class Connection:
         self.socket.close()
 
 
-def notify(notice: Message) -> None:
-    """Sends a notice, and waits until badday has taken it. After the trial there is no one to tell."""
+def notify(*notices: Message) -> None:
+    """Sends notices, and waits until badday has taken them. After the trial there is no one to tell."""
     if path is None:
         return
-    try:
-        connection = Connection.open(path, notice)
+    for notice in notices:
         try:
-            while connection.socket.recv(1 << 16):
-                pass
-        finally:
-            connection.close()
-    except (Closed, ConnectionResetError):
-        pass
+            connection = Connection.open(path, notice)
+            try:
+                connection.receive()
+            finally:
+                connection.close()
+        except Closed:
+            pass
