@@ -10,6 +10,7 @@ mod replies;
 mod runs;
 mod scale;
 mod trials;
+mod warm;
 
 use anyhow::Result;
 
@@ -20,6 +21,8 @@ use crate::table::Row;
 pub enum Work {
     /// A scripted trial, beside faultbench
     InProcess,
+    /// A trial inside pytest, beside faultbench and beside starting the agent each time
+    Warm,
     /// A trial with an instant model, beside inspect-ai
     Model,
     /// The latency of the stdio relay, beside ajantik
@@ -46,6 +49,7 @@ impl Work {
     pub fn measure(self, setup: &Setup) -> Result<Vec<Row>> {
         match self {
             Self::InProcess => trials::in_process(setup),
+            Self::Warm => warm::measure(setup),
             Self::Model => trials::with_a_model(setup),
             Self::Relay => relay::measure(setup),
             Self::Replies => replies::measure(setup),

@@ -24,8 +24,8 @@ pub struct Run<'a> {
 impl Run<'_> {
     pub fn measure(&self, setup: &Setup, trials: usize) -> Result<Measured> {
         let (out, mut command) = (TempDir::new_in(setup.scratch(""))?, setup.program("badday"));
-        command.arg("run").arg(self.case).args(self.flags).args(["--trials", &trials.to_string()]);
-        let measured = measure(command.arg("--out").arg(out.path()))?;
+        command.arg("run").arg(self.case).args(["--trials", &trials.to_string()]);
+        let measured = measure(command.arg("--out").arg(out.path()).args(self.flags))?;
         let mut stored = 0;
         for line in BufReader::new(File::open(out.path().join("trials.jsonl"))?).lines() {
             let trial: Value = serde_json::from_str(&line?)?;

@@ -11,20 +11,22 @@ use crate::process::{Measured, measure};
 use crate::setup::{Setup, source};
 use crate::table::{Figure, Row, Target, median};
 
-const FIVE_COMMENTS: Script = Script {
+pub(super) const TRIALS: usize = 1000;
+
+pub(super) const FIVE_COMMENTS: Script = Script {
     delay: Duration::ZERO,
     calls: 5,
     tool: "add_comment",
     arguments: |made| json!({"ticket_id": format!("T-{made}"), "text": "Seen."}),
 };
 
-struct Cost {
+pub(super) struct Cost {
     /// Of one more trial, so that starting and importing do not count.
-    each: Figure,
+    pub(super) each: Figure,
     memory: Figure,
 }
 
-fn cost(setup: &Setup, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Result<Cost> {
+pub(super) fn cost(setup: &Setup, trials: usize, run: impl Fn(usize) -> Result<Measured>) -> Result<Cost> {
     let trials = setup.size(trials);
     // The first start compiles Python, and reads the programs from disk.
     run(1)?;
@@ -37,11 +39,7 @@ fn cost(setup: &Setup, trials: usize, run: impl Fn(usize) -> Result<Measured>) -
     })
 }
 
-pub fn in_process(setup: &Setup) -> Result<Vec<Row>> {
-    const TRIALS: usize = 1000;
-    let case = source("benchmarks/cases/five_writes_and_a_timeout.yaml");
-    let run = Run { case: &case, flags: NAIVE, verdict: "fail", calls: 6 };
-    let ours = cost(setup, TRIALS, |trials| run.measure(setup, trials))?;
+pub(super) fn faultbench(setup: &Setup) -> Result<Option<Figure>> {
     let theirs = setup.peer("faultbench")?.map(|programs| {
         cost(setup, TRIALS, |trials| {
             let mut pytest = setup.command(programs.join("pytest"));
@@ -57,7 +55,14 @@ pub fn in_process(setup: &Setup) -> Result<Vec<Row>> {
             Ok(measured)
         })
     });
-    let theirs = theirs.transpose()?.map(|cost| cost.each);
+    Ok(theirs.transpose()?.map(|cost| cost.each))
+}
+
+pub fn in_process(setup: &Setup) -> Result<Vec<Row>> {
+    let case = source("benchmarks/cases/five_writes_and_a_timeout.yaml");
+    let run = Run { case: &case, flags: NAIVE, verdict: "fail", calls: 6 };
+    let ours = cost(setup, TRIALS, |trials| run.measure(setup, trials))?;
+    let theirs = faultbench(setup)?;
     let claiming =
         Run { case: "billing_timeout_after_accept".as_ref(), flags: NAIVE, verdict: "fail", calls: 4 };
     let claiming = cost(setup, TRIALS, |trials| claiming.measure(setup, trials))?;
