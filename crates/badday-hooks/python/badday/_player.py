@@ -31,6 +31,8 @@ class Player:
         self.agent_takes = _parameters(agent)
         self.setup_takes = _parameters(setup) if setup else {}
         self.loop: asyncio.AbstractEventLoop | None = None
+        self.env: dict[str, str] = {}
+        #: The test's own values of those variables.
         self.replaced: dict[str, str | None] = {}
 
     @contextlib.contextmanager
@@ -134,10 +136,11 @@ class Player:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = own
-        for name, value in env.items():
+        for name, value in env.items() - self.env.items():
             if name not in self.replaced:
                 self.replaced[name] = os.environ.get(name)
             os.environ[name] = value
+        self.env = env
         if env.get("BADDAY_CA"):
             from badday_hook import trust
 

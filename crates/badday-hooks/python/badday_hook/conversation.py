@@ -48,7 +48,7 @@ class Conversation:
             while (request := connection.take()) is None:
                 if self.is_async:
                     await self._suspend()
-                else:
+                elif _suspended:
                     await self._serve_suspended()
                 connection.read(wait=not self.is_async)
             if not _is_job(request):

@@ -168,15 +168,16 @@ def _as_class(data: Any, kind: Any, inner: tuple[Any, ...]) -> Any:
 
 def is_exact(value: Any, hint: Any) -> bool:
     """Whether `rebuild` could make this value from its JSON, with no real one to go by."""
-    kind, origin, inner = type(value), typing.get_origin(hint), typing.get_args(hint)
+    kind = type(value)
     if kind in SCALARS:
         return kind is not float or math.isfinite(value)
+    origin, inner = typing.get_origin(hint), typing.get_args(hint)
     if hasattr(hint, "__metadata__"):
         return is_exact(value, hint.__origin__)
     if is_union(origin):
         return any(is_exact(value, each) for each in inner)
     if kind is dict:
-        parts = _hints(hint) if isinstance(hint, type) and hint is not dict else {}
+        parts = _hints(hint) if hasattr(hint, "__total__") else {}
         keys, rest = inner if len(inner) == 2 else (None, None)
         return all(is_exact(it, parts.get(key, rest)) and type(key) in (str, keys) for key, it in value.items())
     if kind is list or (kind in (tuple, set, frozenset) and kind is (origin or hint)):

@@ -23,6 +23,7 @@ SEQUENCES = (list, tuple, deque, UserList, MappingView)
 BYTES = (bytes, bytearray, memoryview)
 # badday reads JSON to a depth of 128, and puts a value inside its own.
 _DEPTH = 64
+_INTEGERS = 2**63
 
 
 def is_union(origin: object) -> bool:
@@ -122,7 +123,7 @@ def key_text(key: object) -> str:
 def encode(value: Any, private: bool = False, above: tuple[int, ...] = ()) -> Any:
     """`private` also reads attributes such as `_refunds`, which is right for a state."""
     kind = type(value)
-    if (kind is str and value.isascii()) or (kind is int and abs(value) < 2**63) or kind is bool or value is None:
+    if (kind is str and value.isascii()) or (kind is int and abs(value) < _INTEGERS) or kind is bool or value is None:
         return value
     if id(value) in above or len(above) > _DEPTH:
         return f"<{kind.__name__}>"
@@ -141,8 +142,15 @@ def encode(value: Any, private: bool = False, above: tuple[int, ...] = ()) -> An
         if (parts := fields(value, private)) is not None:
             value = parts
     # Each is copied first, since another thread may be writing to it.
-    if isinstance(value, (dict, Mapping)):
-        return {key_text(key): encode(part, private, above) for key, part in list(value.items())}
+    if kind is not list and isinstance(value, (dict, Mapping)):
+        data = {}
+        for key, part in list(value.items()):
+            # The usual cases stand here again, since a state is read twice for each write.
+            kind = type(part)
+            if not (kind is str and part.isascii() or kind is int and -_INTEGERS < part < _INTEGERS):
+                part = encode(part, private, above)
+            data[key if type(key) is str and key.isascii() else key_text(key)] = part
+        return data
     if isinstance(value, SEQUENCES):
         return [encode(item, private, above) for item in list(value)]  # type: ignore[arg-type]
     if isinstance(value, Set):

@@ -19,8 +19,11 @@ LIMIT = 16 << 20
 #: The trial's socket. With none, wrapped functions run as if they were not.
 path: str | None = None
 
+# Without it, a program that has restored SIGPIPE would die of a closed socket.
+_NO_SIGNAL = getattr(_socket, "MSG_NOSIGNAL", 0)
 _token = os.urandom(4).hex()
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+_decode = json.JSONDecoder().raw_decode
 
 
 class Closed(RuntimeError):
@@ -44,7 +47,8 @@ class Connection:
     def open(cls, to: str, first: Message) -> Connection:
         connection = cls(_socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM))
         try:
-            connection.socket.settimeout(None)
+            if _socket.getdefaulttimeout() is not None:
+                connection.socket.settimeout(None)
             connection.socket.connect(to)
             connection.send(line({"v": VERSION, "process": f"{os.getpid()}-{_token}", **first}))
         except (OSError, Closed):
@@ -54,8 +58,7 @@ class Connection:
 
     def send(self, data: bytes) -> None:
         try:
-            # Without the flag, a program that has restored SIGPIPE would die here.
-            self.socket.sendall(data, getattr(_socket, "MSG_NOSIGNAL", 0))
+            self.socket.sendall(data, _NO_SIGNAL)
         except (BrokenPipeError, ConnectionResetError):
             raise Closed from None
 
@@ -75,7 +78,7 @@ class Connection:
         end = self.unread.find(b"\n")
         if end < 0:
             return None
-        message: Message = json.loads(self.unread[:end].decode())
+        message: Message = _decode(self.unread[:end].decode())[0]
         del self.unread[: end + 1]
         if "error" in message:
             raise Closed
