@@ -73,6 +73,7 @@ class Peer(socketserver.ThreadingUnixStreamServer):
             "PYTHONPATH": os.pathsep.join(map(str, [HOOK / "startup", HOOK, *path])),
             "BADDAY_HOOK": self.server_address,
             "BADDAY_FUNCTIONS": json.dumps(functions),
+            "BADDAY_NAMES": json.dumps([each["observe"] for each in ending if "observe" in each]),
         }
         serving = threading.Thread(target=self.serve_forever, args=[0.005])
         serving.start()

@@ -39,6 +39,21 @@ def test_a_kept_call_has_its_first_arguments_and_lands_before_the_users_clean_up
     assert peer.answers[-1] == {"value": [2, 2, 2]}
 
 
+@pytest.mark.parametrize("observed", ["shop:DATA", "shop:REFUNDS"])
+def test_a_state_that_is_handed_to_a_tool_is_no_argument_and_is_not_copied(peer, observed):
+    shop = "REFUNDS = []\nDATA = {'refunds': REFUNDS}\ndef refund(data, order): data['refunds'].append(order)"
+    peer.write(shop=shop, agent="import shop; shop.refund(shop.DATA, 1); print(shop.REFUNDS)")
+    done = peer.run(["shop"], [{"keep": 1}, RUN, {"rerun": 1}, DONE], ending=[{"observe": observed}])
+    assert (peer.calls, done.stdout) == ([("refund", {"order": 1})], "[1, 1]\n")
+
+
+def test_a_value_that_cannot_be_read_does_not_fail_the_call(peer):
+    shop = "class Lazy(dict):\n    def items(self): raise OSError\ndef echo(value): return value"
+    peer.write(shop=shop, agent="import shop; shop.echo(shop.Lazy())")
+    peer.run(["shop:echo"])
+    assert (peer.calls, peer.answers) == ([("echo", {"value": "<Lazy>"})], [{"returned": "<Lazy>", "opaque": True}])
+
+
 def test_a_thread_that_outlives_the_program_gets_an_ending(peer):
     agent = """
         import threading, shop

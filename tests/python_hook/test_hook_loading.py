@@ -18,8 +18,9 @@ REFUND = ("refund", {"order": 1, "cents": 5})
 )
 def test_a_module_is_named_as_people_type_it(peer, selector):
     peer.write(tools__shop=SHOP, agent="from tools.shop import refund; print(refund(1))")
-    assert peer.run([selector, "shop.ts", "json.py"]).stdout == "1\n"
-    assert peer.calls == [REFUND]
+    assert peer.run([selector, "shop.ts", "tool.py"]).stdout == "1\n"
+    assert peer.calls == [("shop.refund" if selector.strip("./") == "tools" else "refund", REFUND[1])]
+    assert not peer.having("problem")
     assert [each["loaded"] for each in peer.having("loaded")] == [selector.split(":")[0]]
 
 

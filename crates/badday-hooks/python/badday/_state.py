@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from badday_hook import arguments, observers, scope
+from badday_hook import observers, scope
 from badday_hook.values import SCALARS, encode
 
 from ._memory import Memory, tables
@@ -77,14 +77,14 @@ class State:
             is_reader = callable(part) and not isinstance(part, sqlite3.Connection)
             self.readers[name] = part if is_reader else functools.partial(self._read, part)
             observers.given[f"test:{name}"] = self.readers[name]
-            arguments.state[id(part)] = part
+            observers.given_objects.add(id(part))
         try:
             yield
         finally:
             self.memory.restore()
             self.memory.close()
-            for each in (observers.given, observers.seen, arguments.state):
-                each.clear()
+            observers.given.clear()
+            observers.given_objects.clear()
 
     def _read(self, part: object) -> object:
         """Follows a global or an attribute that was given a new object, as by `REFUNDS = [*REFUNDS, new]`."""

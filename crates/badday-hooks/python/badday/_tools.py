@@ -108,7 +108,7 @@ class Tools:
             self.modules.add(name)
             with open(file, "rb") as source:
                 tree = ast.parse(source.read(), file)
-            selection = Selection(tree, name, [each for each in selectors if each.covers(name, file)])
+            selection = Selection(tree, name, file, [each for each in selectors if each.covers(name, file)])
             self._add_chosen(selection, file, [each for each in functions if each.__globals__ is vars(module)])
         self.module_count = len(sys.modules)
 
@@ -123,11 +123,11 @@ class Tools:
         codes: list[CodeType] = []
         for each in selection.chosen:
             for function in defined_as(*each.parents, each.node):
-                self.tools.setdefault(function, Tool(function, each.name, each.selectors[0].module))
+                self.tools.setdefault(function, Tool(function, *selection.names(each)))
             for depth, parent in enumerate(each.parents):
                 if isinstance(parent, ast.ClassDef):
                     continue
-                codes = codes or list(_codes(selection.compile(file)))
+                codes = codes or list(_codes(selection.compile()))
                 for factory in defined_as(*each.parents[: depth + 1]):
                     own = factory.__code__
                     same = (it for it in codes if (it.co_name, it.co_firstlineno) == (own.co_name, own.co_firstlineno))

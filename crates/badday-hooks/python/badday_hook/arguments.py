@@ -9,6 +9,7 @@ import typing
 from types import FunctionType
 from typing import Any
 
+from . import observers
 from . import values as json_values
 from .stand_in import VARARGS, VARKEYWORDS, parameters
 
@@ -18,9 +19,6 @@ _MARKS = re.compile(r"_?Depends|Dependency|Injected\w*")
 # In these packages, a class such as `Context` is the framework's own.
 _FRAMEWORKS = re.compile(r"(agents|pydantic_ai|lang(chain|graph)\w*|(fast)?mcp|strands|llama_index|google\.adk)\b")
 _CONTEXTS = re.compile(r"\w*(Context|ContextWrapper|Runtime)")
-
-#: A warm test's state objects, by id. One that is handed to a tool is its state, and no argument.
-state: dict[int, object] = {}
 
 
 class Parameters:
@@ -108,7 +106,16 @@ def _is_context(kind: type) -> bool:
 
 def _is_supplied(value: object) -> bool:
     kind: type = type(value)
-    return kind not in json_values.SCALARS and (id(value) in state or _is_service(kind))
+    return kind not in json_values.SCALARS and (_is_service(kind) or _is_state(value))
+
+
+def _is_state(value: object) -> bool:
+    """Whether it is observed, or holds something that is. A tool that is handed its state must always get the real one."""
+    parts = (
+        value if isinstance(value, dict) else json_values.fields(value) if json_values.is_record(type(value)) else None
+    )
+    held = [id(part) for part in list((parts or {}).values()) if type(part) not in json_values.SCALARS]
+    return not observers.state_ids().isdisjoint([id(value), *held])
 
 
 @functools.lru_cache(maxsize=1024)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import copy
 import os
-from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
-from . import arguments, errors, observers, values
+from . import errors, values
 from .rebuild import is_exact, rebuild, with_fields
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ class Call:
         self.path = path
         self.named = tool.parameters.given(given)
         # The function and its caller may both change a list or a dict that they share.
-        self.original = {name: _snapshot(value, arguments.state) for name, value in self.named.items()}
+        self.original = {name: _snapshot(value) for name, value in self.named.items()}
         self.result: Any = None
         self.error: BaseException | None = None
         self.inner: list[str] = []
@@ -35,16 +34,14 @@ class Call:
         self.loop: Any = None
 
     def opening(self) -> Message:
-        args = {name: values.encode(value) for name, value in self.named.items()}
+        args = {name: values.encode_or_name(value) for name, value in self.named.items()}
         return {"call": self.tool.name, "module": self.tool.module, "args": args}
 
     def start(self, request: Message) -> Any:
         """Calls the real function, as a `run` or a `rerun` asks."""
         changes: dict[str, Any] = {}
         if "rerun" in request:
-            state = {*arguments.state, *map(id, observers.seen.values())}
-            copied = [name for name, value in self.named.items() if id(value) not in state]
-            changes = {name: _snapshot(self.original[name], state) for name in copied}
+            changes = {name: _snapshot(value) for name, value in self.original.items()}
         if request.get("replace"):
             name, *path = (
                 part.replace("~1", "/").replace("~0", "~") for part in request["replace"]["pointer"].split("/")[1:]
@@ -57,7 +54,7 @@ class Call:
     def report(self) -> Message:
         answer = values.returned(self.result) if self.error is None else errors.raised(self.error)
         if self.error is None:
-            with contextlib.suppress(RecursionError):
+            with contextlib.suppress(Exception):
                 answer["exact"] = is_exact(self.result, self.tool.parameters.hints.get("return"))
         if answer.get("returned"):
             self.tool.sample = self.result
@@ -83,21 +80,19 @@ def _replaced(data: Any, path: list[str], value: Any) -> Any:
     return data
 
 
-def _snapshot(value: Any, shared: Container[int], above: tuple[int, ...] = ()) -> Any:
-    """A copy of the JSON-like parts of a value. Anything else, and what `shared` has by id, stays the same object."""
+def _snapshot(value: Any, above: tuple[int, ...] = ()) -> Any:
+    """A copy of the JSON-like parts of a value. Anything else stays the same object."""
     kind = type(value)
-    if kind in values.SCALARS or id(value) in shared or id(value) in above:
+    if kind in values.SCALARS or id(value) in above:
         return value
     above = (*above, id(value))
-    if kind in (list, tuple, set, bytearray):
-        return kind(_snapshot(item, shared, above) for item in value)
-    if isinstance(value, dict):
-        mapping = copy.copy(value)
-        for key, part in value.items():
-            mapping[key] = _snapshot(part, shared, above)
-        return mapping
-    if values.is_record(kind):
-        return with_fields(
-            value, {name: _snapshot(it, shared, above) for name, it in (values.fields(value) or {}).items()}
-        )
+    with contextlib.suppress(Exception):
+        if kind in (list, tuple, set, bytearray):
+            return kind(_snapshot(item, above) for item in value)
+        if isinstance(value, dict) and (mapping := copy.copy(value)) is not value:
+            for key, part in value.items():
+                mapping[key] = _snapshot(part, above)
+            return mapping
+        if values.is_record(kind):
+            return with_fields(value, {name: _snapshot(it, above) for name, it in (values.fields(value) or {}).items()})
     return value

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _PYTEST = "_pytest.assertion.rewrite"
 _selectors: list[Selector] = []
-#: The files of the named modules that this process has loaded.
-files: set[str] = set()
+#: The modules that this process has loaded, as the selectors spell them.
+_loaded: set[str] = set()
 
 
 def install(selectors: list[Selector]) -> None:
@@ -48,8 +48,8 @@ def install(selectors: list[Selector]) -> None:
 
 def missed() -> list[str]:
     """The named modules that were imported some other way, such as from an archive or before the hook started."""
-    found = {each.module: getattr(sys.modules.get(each.dotted), "__file__", None) for each in _selectors}
-    return [name for name, file in found.items() if file and os.path.abspath(file) not in files]
+    found = {each.module for each in _selectors if getattr(sys.modules.get(each.dotted), "__file__", None)}
+    return sorted(found - _loaded)
 
 
 def _naming(name: str, file: str) -> list[Selector]:
@@ -67,13 +67,13 @@ def _parse(file: str) -> ast.Module:
 def _compile(tree: ast.Module, name: str, file: str) -> CodeType:
     from . import ending, scope, selection
 
-    chosen = selection.Selection(tree, name, _naming(name, file))
+    chosen = selection.Selection(tree, name, file, _naming(name, file))
     wire.notify(*chosen.notices())
-    files.add(os.path.abspath(file))
+    _loaded.update(chosen.prefixes)
     scope.install()
     scope.modules.add(file)
     ending.due = True
-    return chosen.compile(file)
+    return chosen.compile()
 
 
 def _compile_path(source: Any, file: str, *more: Any, **options: Any) -> Any:

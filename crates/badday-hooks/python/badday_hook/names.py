@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-_STANDARD = os.path.dirname(os.__file__) + os.sep
+# The standard library, and the hook itself.
+_LIBRARIES = (os.path.dirname(os.__file__) + os.sep, os.path.dirname(__file__) + os.sep)
 
 
 def is_installed(file: str) -> bool:
-    return file.startswith(_STANDARD) or "/site-packages/" in file or "/dist-packages/" in file
+    return file.startswith(_LIBRARIES) or "/site-packages/" in file or "/dist-packages/" in file
 
 
 def name_of_script(file: str) -> str:
@@ -32,6 +33,14 @@ class Selector:
         if self.means(name, file) or name.startswith(self.dotted + "."):
             return True
         return "/" in self.module and self.tail + "/" in file and not is_installed(file)
+
+    def prefix(self, name: str, file: str) -> str:
+        """`mail.` for the module `tools.mail` under `tools`, so that two submodules can each have a `send`."""
+        if self.means(name, file):
+            return ""
+        if name.startswith(self.dotted + "."):
+            return name[len(self.dotted) + 1 :] + "."
+        return _without_ending(file).rpartition(self.tail + "/")[2].replace("/", ".") + "."
 
     def means(self, name: str, file: str) -> bool:
         if name == self.dotted:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
+import json
 import os
 import sys
 import types
@@ -15,13 +17,17 @@ from .names import Selector, name_of_script
 given: dict[str, object] = {}
 #: The globals of each file that has a wrapped function.
 namespaces: dict[str, dict[str, Any]] = {}
-#: The objects that were read. A kept call goes on sharing them with the agent.
-seen: dict[str, object] = {}
+#: The objects among those, by id.
+given_objects: set[int] = set()
 
 
 def module(text: str) -> types.ModuleType:
-    """The module as the agent has it. Importing its script by name would run a second copy."""
     selector = Selector(text)
+    return _imported(selector) or importlib.import_module(selector.dotted)
+
+
+def _imported(selector: Selector) -> types.ModuleType | None:
+    """The module as the agent has it. Importing its script by name would run a second copy."""
     main = sys.modules["__main__"]
     script = os.path.abspath(getattr(main, "__file__", ""))
     if selector.means(main.__spec__.name if main.__spec__ else name_of_script(script), script):
@@ -32,7 +38,7 @@ def module(text: str) -> types.ModuleType:
         file = vars(each).get("__file__") if type(each) is types.ModuleType else None
         if file and selector.means(name, os.path.abspath(file)):
             return each
-    return _loaded_by_path(selector) or importlib.import_module(selector.dotted)
+    return _loaded_by_path(selector)
 
 
 def _loaded_by_path(selector: Selector) -> types.ModuleType | None:
@@ -51,7 +57,15 @@ def read(name: str) -> Any:
     else:
         text, _, member = name.partition(":")
         value = functools.reduce(getattr, member.split("."), module(text))
-    if callable(value):
-        return value()
-    seen[name] = value
-    return value
+    return value() if callable(value) else value
+
+
+def state_ids() -> set[int]:
+    """The objects that are observed, as far as that shows without importing or calling anything."""
+    ids = set(given_objects)
+    for name in json.loads(os.environ.get("BADDAY_NAMES", "[]")):
+        text, _, member = name.partition(":")
+        if name not in given and member and (found := _imported(Selector(text))):
+            with contextlib.suppress(Exception):
+                ids.add(id(functools.reduce(getattr, member.split("."), found)))
+    return ids

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 import re
 from collections.abc import Iterator
 from types import CodeType
@@ -38,9 +39,10 @@ class Definition:
 
 
 class Selection:
-    def __init__(self, tree: ast.Module, module: str, selectors: list[Selector]) -> None:
+    def __init__(self, tree: ast.Module, module: str, file: str, selectors: list[Selector]) -> None:
+        self.file = file
+        self.prefixes = {each.module: each.prefix(module, os.path.abspath(file)) for each in selectors}
         self.tree = tree
-        self.selectors = selectors
         self.is_test = re.search(r"(^|\.)test_\w*$|_test$", module) is not None
         self.exported = _exported(tree)
         self.classes: dict[str, ast.ClassDef] = {}
@@ -88,21 +90,29 @@ class Selection:
 
     def notices(self) -> list[dict[str, Any]]:
         """One for each way in which the selectors spell this module."""
-        wrapped = {each.name: [selector.text for selector in each.selectors] for each in self.chosen}
-        functions = [{"name": name, "selectors": selectors} for name, selectors in wrapped.items()]
-        others = sorted({each.name for each in self.definitions} - set(wrapped))
-        spellings = dict.fromkeys(selector.module for selector in self.selectors)
-        return [{"loaded": spelling, "functions": functions, "others": others} for spelling in spellings]
+        notices = []
+        for spelling, prefix in self.prefixes.items():
+            texts = {it.name: [each.text for each in it.selectors if each.module == spelling] for it in self.chosen}
+            functions = [{"name": prefix + name, "selectors": each} for name, each in texts.items() if each]
+            others = sorted({each.name for each in self.definitions if not texts.get(each.name)})
+            notices.append({"loaded": spelling, "functions": functions, "others": others})
+        return notices
 
-    def compile(self, file: str) -> CodeType:
+    def names(self, definition: Definition) -> tuple[str, str]:
+        """What its calls give as their function and their module."""
+        spelling = definition.selectors[0].module
+        return self.prefixes[spelling] + definition.name, spelling
+
+    def compile(self) -> CodeType:
         """The module's code, in which each chosen function has ours as its innermost decorator."""
         for each in self.chosen:
-            names = f"{each.name!r}, {each.selectors[0].module!r}"
-            decorator = ast.parse(f"__import__('badday_hook.tool').tool.decorator({names})", mode="eval").body
+            decorator = ast.parse(
+                f"__import__('badday_hook.tool').tool.decorator{self.names(each)!r}", mode="eval"
+            ).body
             for part in ast.walk(decorator):
                 ast.copy_location(part, each.node)
             each.node.decorator_list.append(decorator)
-        return compile(self.tree, file, "exec", dont_inherit=True)
+        return compile(self.tree, self.file, "exec", dont_inherit=True)
 
 
 def _last_name(node: ast.expr) -> str:

@@ -56,7 +56,7 @@ def make(call: Call) -> Generator[Any, Any, Any]:
             finally:
                 scope.inner.reset(before)
             if len(items) < _MOST_REPORTED:
-                items.append(values.encode(item))
+                items.append(values.encode_or_name(item))
             try:
                 step, sent = stream.send, (yield item)
             except BaseException as error:
@@ -91,7 +91,7 @@ async def make_async(call: Call) -> AsyncGenerator[Any, Any]:
             finally:
                 scope.inner.reset(before)
             if len(items) < _MOST_REPORTED:
-                items.append(values.encode(item))
+                items.append(values.encode_or_name(item))
             try:
                 step, sent = stream.asend, (yield item)
             except BaseException as error:

@@ -177,9 +177,20 @@ def describe(value: Any) -> Any:
         return f"<{kind.__name__}>"
 
 
+def encode_or_name(value: Any) -> Any:
+    """A value that cannot be read must not fail the call that has it."""
+    try:
+        return encode(value)
+    except Exception:
+        return f"<{type(value).__name__}>"
+
+
 def returned(value: Any) -> dict[str, Any]:
     """The answer that reports a result."""
-    data = encode(value)
+    try:
+        data = encode(value)
+    except Exception:
+        return {"returned": f"<{type(value).__name__}>", "opaque": True}
     if type(value) in SCALARS or isinstance(value, (dict, list, str, enum.Enum)) or scalar(value) is not None:
         return {"returned": data}
     if not hasattr(type(value), "__array__") and fields(value) is not None:
