@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -155,6 +156,7 @@ def test_a_wrapped_function_is_as_it_was(trial):
         export function fail() {
           throw new RangeError("No such order") }
         export const lazy = () => ({ then: (done) => done(7) });
+        export const curried = () => function inner() { return 8 };
         export function* pages() { for (;;) yield 1 }"""
     agent = """assert.deepEqual([shop.early, shop.hoisted.name, shop.hoisted.length], [2, "hoisted", 1]);
         assert.deepEqual([shop.arrow.name, shop.arrow.length, shop.arrow.constructor.name], ["arrow", 1, "AsyncFunction"]);
@@ -164,11 +166,12 @@ def test_a_wrapped_function_is_as_it_was(trial):
         assert.deepEqual({ ...new shop.Old(4) }, { id: 4, made: true });
         assert.throws(shop.fail, (error) => error instanceof RangeError && /shop.js:8:/.test(error.stack) && !/\\.cjs/.test(error.stack));
         assert.equal(await shop.lazy(), 7);
+        assert.equal(shop.curried()(), 8);
         assert.equal(shop.pages().next().value, 1);"""
-    record = trial({"shop.js": shop, "agent.js": checked(agent)}, world={})
+    record = trial({"shop.js": shop, "agent.js": checked(agent)}, functions=["shop", "shop:inner"], world={})
     assert record["answer"] == "Checked."
     expected = [("hoisted", {"a": 5}), ("arrow", {"id": 2}), ("Shop.greet", {"end": "!"}), ("fail", {}), ("lazy", {})]
-    assert calls(record) == expected
+    assert calls(record) == [*expected, ("curried", {}), ("inner", {})]
 
 
 def test_arguments_have_names_and_lack_what_a_framework_supplies(trial):
@@ -294,3 +297,12 @@ def test_calls_side_by_side_and_while_a_module_loads(trial):
 def test_a_mistake_is_an_error_that_names_its_cause(change, cause, trial):
     record = trial(**{"files": ESM, **change})
     assert record["verdict"] == "error" and cause in record["reason"]
+
+
+def test_other_peoples_code_still_parses_with_every_function_wrapped(trial):
+    # BADDAY_TEST_FILES=5000 tries more.
+    files = sorted(str(path) for path in ROOT.glob("tests/node_modules/**/*.*[jt]s") if path.is_file() and ".d." not in path.name)
+    sample = random.Random(7).sample(files, min(len(files), int(os.environ.get("BADDAY_TEST_FILES", "150"))))
+    command = ["node", "--experimental-vm-modules", ROOT / "tests/agents/wrap_everything.cjs", "sample.json"]
+    result = json.loads(trial({"sample.json": json.dumps(sample)}, *command, world={})["answer"])
+    assert result["broken"] == [] and result["files"] > len(sample) * 0.9 and result["functions"] > len(sample)

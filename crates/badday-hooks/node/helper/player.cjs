@@ -38,8 +38,10 @@ class Player {
   #tools;
   #restore;
   #names = new Modules(() => []);
-  /** @type {Record<string, unknown> | undefined} */
+  /** @type {Map<string, unknown> | undefined} */
   #firstState;
+  /** The state at the trial's start, of each name that badday has not yet read. @type {Map<string, unknown>} */
+  #unread = new Map();
   /** @type {InstanceType<typeof Peer> | undefined} */
   #peer;
   #turns = Promise.resolve();
@@ -117,18 +119,35 @@ class Player {
   async #reset(workdir) {
     const { state, setup } = this.#test;
     this.#restore();
-    if (setup) return void (await setup({ workdir }));
-    /** @type {Record<string, unknown>} */
-    const now = {};
-    for (const name of Object.keys(state ?? {})) now[name] = encode(await this.#observe(`${MODULE}:${name}`)).json;
-    const first = (this.#firstState ??= now);
-    const changed = Object.keys(now).find((name) => !isDeepStrictEqual(now[name], first[name]));
-    if (changed) throw new Error(`\`${changed}\` still holds what an earlier trial did. Give a \`setup\` function that resets it`);
+    await setup?.({ workdir });
+    this.#unread.clear();
+    for (const name of Object.keys(state ?? {})) this.#unread.set(name, encode(await this.#read(name)).json);
+    const first = (this.#firstState ??= new Map(this.#unread));
+    for (const [name, now] of setup ? [] : this.#unread) {
+      if (isDeepStrictEqual(now, first.get(name))) continue;
+      throw new Error(`\`${name}\` still holds what an earlier trial did. Give a \`setup\` function that resets it`);
+    }
   }
 
-  /** @param {string} reference */
+  /**
+   * badday's first reading comes with the first call, so it cannot tell what the agent did before that.
+   * @param {string} reference
+   */
   #observe(reference) {
-    const [state, name = ""] = [this.#test.state ?? {}, split(reference)[1]];
+    const name = split(reference)[1] ?? "";
+    const [value, atStart] = [this.#read(name), this.#unread.get(name)];
+    if (!this.#unread.delete(name)) return value;
+    /** @param {unknown} now */
+    const unchanged = (now) => {
+      if (isDeepStrictEqual(encode(now).json, atStart)) return now;
+      throw new Error(`\`${name}\` changed, and not through a wrapped tool. Have the agent call the \`tools\` that it is given`);
+    };
+    return typeof value?.then === "function" ? value.then(unchanged) : unchanged(value);
+  }
+
+  /** @param {string} name */
+  #read(name) {
+    const { state = {} } = this.#test;
     if (!(name in state)) throw new Error(`The test's \`state\` has no ${name}`);
     const value = Reflect.get(state, name);
     return typeof value === "function" ? value.call(state) : value;

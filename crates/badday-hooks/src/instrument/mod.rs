@@ -101,7 +101,7 @@ fn parse<'a>(allocator: &'a Allocator, source: &'a str, path: &str) -> Result<Pr
 
 fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented {
     let definitions = Definitions::of(program);
-    let mut insertions = vec![(first_statement(program), prologue(&definitions, path))];
+    let mut insertions = Vec::new();
     let (mut functions, mut others) = (Vec::<Wrapped>::new(), BTreeSet::new());
     for choice in select::choose(&definitions, selectors) {
         let signature = &choice.definition.signature;
@@ -131,6 +131,9 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
     for function in &functions {
         others.remove(&function.name);
     }
+    insertions.push((first_statement(program), prologue(&definitions, path)));
+    // Where two functions end at one place, the inner one closes first.
+    insertions.reverse();
     let (source, insertions) = insert(program.source_text, insertions);
     Instrumented { source: format!("{source}\n;{HOOK}.end({});", json!(path)), functions, others, insertions }
 }
