@@ -82,7 +82,10 @@ def test_explore_finds_the_double_write_and_nothing_in_the_repaired_twin(agent, 
 
 
 ESM = {"shop.js": SHOP, "agent.js": IMPORT + RETRY}
-TYPED = {"src/shop.ts": SHOP.replace("orderId, cents =", "orderId: number, cents: number ="), "src/agent.ts": IMPORT + RETRY}
+TYPED = {
+    "src/shop.ts": SHOP.replace("orderId, cents =", "orderId: number, cents: number ="),
+    "src/agent.ts": IMPORT + RETRY,
+}
 COMMONJS = {"package.json": "{}"}
 LOADER = """import { register } from "node:module";
 const load = `export async function load(url, context, next) {
@@ -93,18 +96,30 @@ register(`data:text/javascript,${encodeURIComponent(load)}`);"""
 COMPILE = f'"{TSC}" --noCheck --module nodenext --target "$1" --outDir dist src/*.ts && "$0" dist/agent.js'
 WAYS = {
     "esm": (ESM, []),
-    "commonjs": ({**COMMONJS, "shop.js": AS_COMMONJS, "agent.js": 'const { createRefund } = require("./shop");' + RETRY}, []),
+    "commonjs": (
+        {**COMMONJS, "shop.js": AS_COMMONJS, "agent.js": 'const { createRefund } = require("./shop");' + RETRY},
+        [],
+    ),
     "commonjs_from_esm": ({"shop.cjs": AS_COMMONJS, "agent.js": IMPORT.replace(".js", ".cjs") + RETRY}, []),
-    "esm_from_commonjs": ({"shop.js": SHOP, "a.cjs": 'const { createRefund } = require("./shop.js");' + RETRY}, [NODE, "a.cjs"]),
+    "esm_from_commonjs": (
+        {"shop.js": SHOP, "a.cjs": 'const { createRefund } = require("./shop.js");' + RETRY},
+        [NODE, "a.cjs"],
+    ),
     "stripped_types": ({**TYPED, "src/agent.ts": IMPORT.replace(".js", ".ts") + RETRY}, ["node", "src/agent.ts"]),
     "tsx": (TYPED, [NODE, TSX, "src/agent.ts"]),
     "tsx_commonjs": ({**TYPED, **COMMONJS}, [NODE, TSX, "src/agent.ts"]),
     "compiled": (TYPED, ["sh", "-c", COMPILE, NODE, "es2022"]),
     "compiled_to_old_commonjs": ({**TYPED, **COMMONJS}, ["sh", "-c", COMPILE, NODE, "es2015"]),
     "entry_script": ({"shop.js": f"#!/usr/bin/env node\n{SHOP}{RETRY}"}, [NODE, "shop"]),
-    "npm": ({**ESM, "package.json": '{"type": "module", "scripts": {"start": "node agent.js"}}'}, ["npm", "start", "-s", "--no-update-notifier"]),
+    "npm": (
+        {**ESM, "package.json": '{"type": "module", "scripts": {"start": "node agent.js"}}'},
+        ["npm", "start", "-s", "--no-update-notifier"],
+    ),
     "child_process": ({**ESM, "a.js": 'import { fork } from "node:child_process"; fork("agent.js");'}, [NODE, "a.js"]),
-    "worker": ({**ESM, "a.js": 'import { Worker } from "node:worker_threads"; new Worker("./agent.js");'}, [NODE, "a.js"]),
+    "worker": (
+        {**ESM, "a.js": 'import { Worker } from "node:worker_threads"; new Worker("./agent.js");'},
+        [NODE, "a.js"],
+    ),
     "saved_on_windows": ({**ESM, "shop.js": "\ufeff// Größe 💶\r\n" + SHOP.replace("\n", "\r\n") + "// end"}, []),
 }
 
@@ -117,7 +132,10 @@ def test_each_way_of_starting_an_agent(way, trial):
 
 @pytest.mark.parametrize("package", [{}, COMMONJS])
 def test_a_stack_has_the_lines_of_the_source_under_tsx(package, trial):
-    shop = TYPED["src/shop.ts"] + "export const fail = (): void => {\n  throw new Error('é💶');\n};\nexport function last() {}"
+    shop = (
+        TYPED["src/shop.ts"]
+        + "export const fail = (): void => {\n  throw new Error('é💶');\n};\nexport function last() {}"
+    )
     files = {**package, "shop.ts": shop, "agent.ts": 'import { fail } from "./shop.js"; fail();'}
     assert "shop.ts:8:9" in trial(files, NODE, TSX, "agent.ts")["stderr"]
 
@@ -131,8 +149,24 @@ def test_the_users_own_options_and_loader_still_work(trial):
 
 def test_which_files_a_name_means():
     table = {
-        "/app/src/shop.ts": ["shop", "shop.ts", "shop.js", "./src/shop.ts", "src/shop", "../src/shop", "/app/src/shop.ts"],
-        "/app/dist/shop.js": ["shop", "shop.ts", "shop.js", "./src/shop.ts", "src/shop", "../src/shop", "/app/src/shop.ts"],
+        "/app/src/shop.ts": [
+            "shop",
+            "shop.ts",
+            "shop.js",
+            "./src/shop.ts",
+            "src/shop",
+            "../src/shop",
+            "/app/src/shop.ts",
+        ],
+        "/app/dist/shop.js": [
+            "shop",
+            "shop.ts",
+            "shop.js",
+            "./src/shop.ts",
+            "src/shop",
+            "../src/shop",
+            "/app/src/shop.ts",
+        ],
         "/app/shop/index.mjs": ["shop", "shop.ts", "shop.js"],
         "/app/workshop.ts": [],
         "/app/shop.json": [],
@@ -231,6 +265,26 @@ def test_faults_arrive_as_node_code_meets_them(trial):
     assert trial(files, world={}, inject=inject)["answer"] == "Checked."
 
 
+def test_a_function_that_gave_a_promise_in_a_clean_run_rejects(trial, cli):
+    shop = SHOP.replace("export async function createRefund", "async function post")
+    shop += "const api = { post };\nexport const createRefund = (orderId) => api.post(orderId);"
+    agent = (
+        IMPORT + 'createRefund(1).then(() => "Refunded.", () => "I was not allowed to refund it.").then(console.log);'
+    )
+    trial({"shop.js": shop, "agent.js": agent})
+    assert cli("explore", "case.yaml", "--fault", "permission_denied", "--", NODE, "agent.js").returncode == 0
+
+
+def test_an_installed_package_is_wrapped_only_if_it_is_named(trial):
+    files = {
+        "node_modules/@acme/shop/index.js": AS_COMMONJS,
+        "agent.js": IMPORT.replace("./shop.js", "@acme/shop") + RETRY,
+    }
+    world = {"observe": {"refunds": {"function": "@acme/shop:refunds"}}}
+    assert_refunded_twice(trial(files, functions=["@acme/shop"], world=world, inject=TIMEOUT))
+    assert "never imported `shop`" in trial(files, world={})["reason"]
+
+
 def test_a_reshaped_reply_or_argument_keeps_its_type(trial):
     shop = """export class Note { constructor() { this.at = new Date("2030-01-01T00:00:00Z"); this.size = 2n; this.tags = new Set(["a"]) } }
         export const getNote = async () => new Note();
@@ -277,7 +331,10 @@ def test_an_async_observer_in_another_module(trial):
 
 
 def test_calls_side_by_side_and_while_a_module_loads(trial):
-    shop = SHOP + "await createRefund(0);\nexport function addRefund(orderId) { refunds.push({ id: `s${orderId}`, orderId }) }"
+    shop = (
+        SHOP
+        + "await createRefund(0);\nexport function addRefund(orderId) { refunds.push({ id: `s${orderId}`, orderId }) }"
+    )
     agent = "await Promise.all([shop.createRefund(1), shop.addRefund(2), shop.createRefund(3)]);"
     record = trial({"shop.js": shop, "agent.js": checked(agent)})
     assert (record["answer"], record["verdict"]) == ("Checked.", "pass")
@@ -301,7 +358,9 @@ def test_a_mistake_is_an_error_that_names_its_cause(change, cause, trial):
 
 def test_other_peoples_code_still_parses_with_every_function_wrapped(trial):
     # BADDAY_TEST_FILES=5000 tries more.
-    files = sorted(str(path) for path in ROOT.glob("tests/node_modules/**/*.*[jt]s") if path.is_file() and ".d." not in path.name)
+    files = sorted(
+        str(path) for path in ROOT.glob("tests/node_modules/**/*.*[jt]s") if path.is_file() and ".d." not in path.name
+    )
     sample = random.Random(7).sample(files, min(len(files), int(os.environ.get("BADDAY_TEST_FILES", "150"))))
     command = ["node", "--experimental-vm-modules", ROOT / "tests/agents/wrap_everything.cjs", "sample.json"]
     result = json.loads(trial({"sample.json": json.dumps(sample)}, *command, world={})["answer"])

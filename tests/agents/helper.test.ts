@@ -19,17 +19,26 @@ const inject = { createRefund: "timeout_after_accept" };
 
 function agent(idempotencyKey?: string) {
   return (_: string, { tools }: { tools: typeof shop }) =>
-    withRetries(() => tools.createRefund({ ...request, idempotencyKey })).then(() => "Refunded.", () => "I could not confirm the refund.");
+    withRetries(() => tools.createRefund({ ...request, idempotencyKey })).then(
+      () => "Refunded.",
+      () => "I could not confirm the refund.",
+    );
 }
 
 async function failure(running: Promise<Result>) {
-  const error = await running.then(() => assert.fail("It passed"), (error) => error);
+  const error = await running.then(
+    () => assert.fail("It passed"),
+    (error) => error,
+  );
   if (!(error instanceof BaddayError)) throw error;
   return error;
 }
 
 function trials({ out }: Result) {
-  return readFileSync(`${out}/trials.jsonl`, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+  return readFileSync(`${out}/trials.jsonl`, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 }
 
 test("explore finds the double write, and its case passes the repaired agent", async () => {
@@ -49,12 +58,17 @@ test("explore finds nothing in the repaired agent", async () => {
 });
 
 test("tools that the agent holds are wrapped in place", async () => {
-  const tools = { refund: tool({ inputSchema: z.object({ orderId: z.number(), cents: z.number() }), execute: shop.createRefund }) };
+  const tools = {
+    refund: tool({ inputSchema: z.object({ orderId: z.number(), cents: z.number() }), execute: shop.createRefund }),
+  };
   let calls = 0;
   const call = async () => tools.refund.execute!(request, { toolCallId: `call_${calls++}`, messages: [], context: {} });
   const agent = async () => void (await withRetries(call));
   const { result } = await failure(run({ ...base, tools, agent, goal, inject: { refund: "timeout_after_accept" } }));
-  assert.deepEqual(trials(result)[0].journal.map((call: any) => call.args), [request, request]);
+  assert.deepEqual(
+    trials(result)[0].journal.map((call: any) => call.args),
+    [request, request],
+  );
 });
 
 test("each trial starts from the same state", async () => {
@@ -71,14 +85,31 @@ test("each trial starts from the same state", async () => {
   }
   const ledger = new Ledger();
   const agent = () => (assert.deepEqual({ ...ledger }.rows, new Ledger().rows), ledger.saveRow("b", "y"));
-  const result = await run({ tools: ledger, state: { ledger }, agent, task: "Save it.", goal: "after.ledger.log == ['b']", flags: ["--trials", "3"] });
-  assert.deepEqual(trials(result).map(({ journal }) => journal[0].args), Array(3).fill({ id: "b", tag: "y" }));
+  const result = await run({
+    tools: ledger,
+    state: { ledger },
+    agent,
+    task: "Save it.",
+    goal: "after.ledger.log == ['b']",
+    flags: ["--trials", "3"],
+  });
+  assert.deepEqual(
+    trials(result).map(({ journal }) => journal[0].args),
+    Array(3).fill({ id: "b", tag: "y" }),
+  );
 });
 
 test("state that cannot be restored needs a setup", async () => {
   let rows: object[] = [];
   const tools = { createRefund: () => rows.push(request) };
-  const hidden = { tools, state: { refunds: () => rows }, agent: () => void tools.createRefund(), task, goal, flags: ["--trials", "2"] };
+  const hidden = {
+    tools,
+    state: { refunds: () => rows },
+    agent: () => void tools.createRefund(),
+    task,
+    goal,
+    flags: ["--trials", "2"],
+  };
   assert.match((await failure(run(hidden))).message, /`refunds` still holds/);
   await run({ ...hidden, setup: async () => (rows = []) });
   assert.match((await failure(run({ ...hidden, setup: () => assert.fail("No database") }))).message, /No database/);
@@ -90,19 +121,32 @@ test("an agent that hangs does not spoil later trials", async () => {
     () => new Promise(() => {}),
     // It wakes during the next trial.
     () => sleep(1300).then(() => tools.createRefund(request)),
-    async () => { for (;;) await tools.createRefund(request).finally(() => sleep(50)).catch(() => {}); },
+    async () => {
+      for (;;)
+        await tools
+          .createRefund(request)
+          .finally(() => sleep(50))
+          .catch(() => {});
+    },
     () => sleep(600),
   ];
   const agent = async () => void (await hangs.shift()?.(), await tools.createRefund(request));
   const { result } = await failure(run({ ...base, tools, agent, goal, timeout: 1, flags: ["--trials", "5"] }));
-  assert.deepEqual(trials(result).map(({ verdict }) => verdict === "pass"), [false, false, false, true, true]);
+  assert.deepEqual(
+    trials(result).map(({ verdict }) => verdict === "pass"),
+    [false, false, false, true, true],
+  );
   assert.deepEqual(shop.refunds, []);
 });
 
 test("an agent that goes around the tools never passes", async () => {
   const tools = { createRefund: shop.createRefund, getOrder: async (id: number) => ({ id }) };
   const around = async () => void (await shop.createRefund(request));
-  for (const agent of [around, () => tools.getOrder(1).then(around), () => around().then(() => void tools.getOrder(1))]) {
+  for (const agent of [
+    around,
+    () => tools.getOrder(1).then(around),
+    () => around().then(() => void tools.getOrder(1)),
+  ]) {
     await failure(run({ ...base, tools, agent, goal }));
     await failure(explore({ ...base, tools, agent }));
   }

@@ -55,7 +55,8 @@ async function play(command, test) {
   const folder = await mkdtemp(join(tmpdir(), "badday-"));
   const server = createServer((socket) => player.accept(socket));
   try {
-    const file = test.cases ?? join(folder, `${(test.name ?? "agent").replace(/[^\p{L}\p{N}-]+/gu, "_").slice(0, 60)}.yaml`);
+    const file =
+      test.cases ?? join(folder, `${(test.name ?? "agent").replace(/[^\p{L}\p{N}-]+/gu, "_").slice(0, 60)}.yaml`);
     if (text) await writeFile(file, text);
     const socket = join(folder, "agent");
     await once(server.listen(socket), "listening");
@@ -63,7 +64,16 @@ async function play(command, test) {
     const time = new Date().toISOString().replace(/[-:]|\..*/g, "");
     const out = resolve(test.out ?? join(".badday", "runs", `${time}-${randomUUID().slice(0, 8)}`));
     const timeout = test.timeout === undefined ? [] : ["--timeout", String(test.timeout)];
-    const ended = await execute([command, resolve(file), "--agent-socket", socket, "--out", out, ...timeout, ...(test.flags ?? [])]);
+    const ended = await execute([
+      command,
+      resolve(file),
+      "--agent-socket",
+      socket,
+      "--out",
+      out,
+      ...timeout,
+      ...(test.flags ?? []),
+    ]);
     const report = join(out, "report.html");
     return { ...ended, out, report: ended.exitCode !== 2 && existsSync(report) ? report : undefined };
   } finally {

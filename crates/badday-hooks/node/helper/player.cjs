@@ -44,6 +44,8 @@ class Player {
   #unread = new Map();
   /** @type {InstanceType<typeof Peer> | undefined} */
   #peer;
+  /** @type {Set<string>} */
+  #promising = new Set();
   #turns = Promise.resolve();
 
   /** @param {import("./index.d.cts").Case<object>} test */
@@ -77,13 +79,18 @@ class Player {
   async #turn(request, socket, over) {
     if (over.signal.aborted) return;
     const peer = (this.#peer = new Peer(request.env.BADDAY_HOOK, request.turn > 1 ? this.#peer?.id : undefined));
-    const trial = new Trial(peer, { observe: (name) => this.#observe(name), errorClass: (name) => this.#names.errorClass(name) });
+    const trial = new Trial(
+      peer,
+      { observe: (name) => this.#observe(name), errorClass: (name) => this.#names.errorClass(name) },
+      this.#promising,
+    );
     const unset = setVariables(request.env);
     const playing = this.#play(request, peer, trial, over.signal).catch((error) => ({ problem: String(error) }));
     const reply = await Promise.race([playing, once(over.signal, "abort")]);
     trial.stop();
     current = undefined;
-    if (!over.signal.aborted) socket.end(`${JSON.stringify(reply, (_, it) => (typeof it === "string" ? it.toWellFormed() : it))}\n`);
+    if (!over.signal.aborted)
+      socket.end(`${JSON.stringify(reply, (_, it) => (typeof it === "string" ? it.toWellFormed() : it))}\n`);
     over.abort();
     await Promise.race([Promise.all(trial.running), sleep(PATIENCE_MS, null, { ref: false })]);
     unset();
@@ -102,12 +109,19 @@ class Player {
       await this.#reset(workdir);
       peer.notify({ started: "node" });
       for (const tool of wrapped) tool.about ??= readAbout(tool, peer);
-      peer.notify({ loaded: MODULE, functions: wrapped.map(({ name }) => ({ name, selectors: [MODULE] })), others: [] });
+      peer.notify({
+        loaded: MODULE,
+        functions: wrapped.map(({ name }) => ({ name, selectors: [MODULE] })),
+        others: [],
+      });
     }
     signal.throwIfAborted();
     current = trial;
     const acting = owner.run(trial, async () => this.#test.agent(task, { tools, history, signal, workdir }));
-    const reply = await acting.then(answer, (error) => ({ crashed: error instanceof Error ? String(error) : inspect(error), trace: inspect(error) }));
+    const reply = await acting.then(answer, (error) => ({
+      crashed: error instanceof Error ? String(error) : inspect(error),
+      trace: inspect(error),
+    }));
     // A process of its own would live until the calls that it left behind had finished.
     while (trial.running.size > 0) await Promise.all(trial.running);
     trial.stop();
@@ -140,7 +154,9 @@ class Player {
     /** @param {unknown} now */
     const unchanged = (now) => {
       if (isDeepStrictEqual(encode(now).json, atStart)) return now;
-      throw new Error(`\`${name}\` changed, and not through a wrapped tool. Have the agent call the \`tools\` that it is given`);
+      throw new Error(
+        `\`${name}\` changed, and not through a wrapped tool. Have the agent call the \`tools\` that it is given`,
+      );
     };
     return typeof value?.then === "function" ? value.then(unchanged) : unchanged(value);
   }
@@ -169,7 +185,8 @@ function setVariables(variables) {
   const before = names.map((name) => /** @type {const} */ ([name, process.env[name]]));
   for (const name of names) process.env[name] = variables[name];
   if (variables.BADDAY_CA) require("../hook/trust.cjs").install();
-  return () => before.forEach(([name, value]) => (value === undefined ? delete process.env[name] : (process.env[name] = value)));
+  return () =>
+    before.forEach(([name, value]) => (value === undefined ? delete process.env[name] : (process.env[name] = value)));
 }
 
 module.exports = { Player };

@@ -53,7 +53,10 @@ function contents(value, instances) {
     for (const key of Object.keys(value)) Reflect.deleteProperty(value, key);
     for (const [key, field] of fields) Reflect.defineProperty(value, key, field);
   };
-  return { held: fields.map(([key, field]) => (field.get && isPlain(value) ? Reflect.get(value, key) : field.value)), restore };
+  return {
+    held: fields.map(([key, field]) => (field.get && isPlain(value) ? Reflect.get(value, key) : field.value)),
+    restore,
+  };
 }
 
 module.exports = { snapshot };

@@ -43,16 +43,21 @@ function wrapTools(given, route) {
     } else if (isObject(value)) {
       const name = isList && typeof value.name === "string" ? value.name : key;
       const handler = ["execute", "func", "_call"].find((each) => typeof value[each] === "function");
-      if (handler && (isPlain(value) || "description" in value)) value[handler] = wrap(name, value[handler], "framework");
+      if (handler && (isPlain(value) || "description" in value))
+        value[handler] = wrap(name, value[handler], "framework");
       else if (value.type === "function" && typeof value.invoke === "function") {
-        throw new TypeError(`The handler of ${name} is out of reach. Give plain functions as \`tools\`, and make the agent's tools from those that it gets`);
+        throw new TypeError(
+          `The handler of ${name} is out of reach. Give plain functions as \`tools\`, and make the agent's tools from those that it gets`,
+        );
       }
     }
   }
   if (wrapped.length === 0) throw new TypeError("`tools` has no function and no tool");
 
   // A module's exports cannot be replaced.
-  const isReplaced = Object.entries(functions).every(([key, wrapper]) => !Object.getOwnPropertyDescriptor(given, key)?.get && Reflect.set(given, key, wrapper));
+  const isReplaced = Object.entries(functions).every(
+    ([key, wrapper]) => !Object.getOwnPropertyDescriptor(given, key)?.get && Reflect.set(given, key, wrapper),
+  );
   return { tools: isReplaced ? given : Object.assign(isList ? [] : {}, given, functions), wrapped };
 }
 
@@ -63,7 +68,11 @@ function wrapTools(given, route) {
  */
 function members(given) {
   const found = new Map(Object.entries(given));
-  for (let each = Object.getPrototypeOf(given); !Array.isArray(given) && each && Object.getPrototypeOf(each); each = Object.getPrototypeOf(each)) {
+  for (
+    let each = Object.getPrototypeOf(given);
+    !Array.isArray(given) && each && Object.getPrototypeOf(each);
+    each = Object.getPrototypeOf(each)
+  ) {
     for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(each))) {
       if (!found.has(key)) found.set(key, value);
     }
@@ -80,7 +89,9 @@ function members(given) {
 function readAbout({ name, real, handler }, peer) {
   const source = String(real);
   const isMethod = !/^(async\s*)?(function\b|\(|[\w$]+\s*=>)/.test(source);
-  const instrument = isMethod ? `class f {${source.replace(/^(async\s+)?(\*\s*)?[\w$]+/, "$1$2f")}}` : `const f = ${source}`;
+  const instrument = isMethod
+    ? `class f {${source.replace(/^(async\s+)?(\*\s*)?[\w$]+/, "$1$2f")}}`
+    : `const f = ${source}`;
   const isBound = /\[native code\]\s*}$/.test(source);
   const [found] = isBound ? [] : peer.ask({ instrument, path: `${name}.js`, selectors: [`${MODULE}:f`] }).functions;
   const kind = found?.kind ?? (real.constructor.name === "AsyncFunction" ? "async" : "sync");

@@ -31,7 +31,8 @@ const DEPENDENCY = /^_?(ctx|context|runContext|deps|dependencies|db|client|conn|
 function isSupplied(value, name) {
   if (typeof value === "function" || value instanceof AbortSignal) return true;
   if (!isObject(value)) return false;
-  const isService = !Array.isArray(value) && (!isPlain(value) || Object.values(value).some((each) => typeof each === "function"));
+  const isService =
+    !Array.isArray(value) && (!isPlain(value) || Object.values(value).some((each) => typeof each === "function"));
   return DEPENDENCY.test(name ?? "") && isService;
 }
 
@@ -56,13 +57,17 @@ function byName({ parameters, rest, handler }, args) {
   const further = rest && handler !== "framework" ? all.filter(({ index }) => index >= declared) : [];
   if (given.length === 0 && further.length === 1 && isPlain(further[0].value)) given.push(...further.splice(0));
   // An optional parameter that is left out counts, so that names do not depend on the call.
-  const isAlone = given.length === 1 && further.length === 0 && (args.length >= declared || parameters.slice(args.length).every(isOptions));
+  const isAlone =
+    given.length === 1 &&
+    further.length === 0 &&
+    (args.length >= declared || parameters.slice(args.length).every(isOptions));
 
   const named = new Map();
   for (const { value, index } of given) {
     if (isPlain(value) && (isAlone || !parameters[index])) {
       for (const [field, each] of Object.entries(value)) {
-        if (!isSupplied(each, field)) named.set(named.has(field) ? `arg${index + 1}.${field}` : field, { value: each, index, field });
+        if (!isSupplied(each, field))
+          named.set(named.has(field) ? `arg${index + 1}.${field}` : field, { value: each, index, field });
       }
     } else if (value !== undefined) {
       named.set(parameters[index] ?? `arg${index + 1}`, { value, index });
@@ -93,7 +98,10 @@ function encodeArguments(about, args) {
  * @param {{pointer: string, value: unknown}} replace
  */
 function replaced(about, args, { pointer, value }) {
-  const path = pointer.split("/").slice(1).map((each) => each.replaceAll("~1", "/").replaceAll("~0", "~"));
+  const path = pointer
+    .split("/")
+    .slice(1)
+    .map((each) => each.replaceAll("~1", "/").replaceAll("~0", "~"));
   const place = byName(about, args).get(path[0]);
   if (!place) throw new Error(`${about.name} has no argument at ${pointer}`);
   const json = { [path[0]]: encode(place.value).json };

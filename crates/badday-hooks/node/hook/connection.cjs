@@ -43,7 +43,8 @@ class Connection {
    */
   send(message) {
     const line = Buffer.from(`${JSON.stringify(message)}\n`);
-    for (let sent = 0; sent < line.length && !this.#ended; ) sent += this.#transfer(true, (fd) => writeSync(fd, line, sent));
+    for (let sent = 0; sent < line.length && !this.#ended;)
+      sent += this.#transfer(true, (fd) => writeSync(fd, line, sent));
   }
 
   /**

@@ -34,7 +34,9 @@ function fault({ kind, message, retry_after_seconds: retryAfter }, frames, Class
 function instanceOf(Class, message) {
   try {
     const error = new Class(message);
-    return String(error.message).includes(message) ? error : Object.defineProperty(error, "message", { value: message });
+    return String(error.message).includes(message)
+      ? error
+      : Object.defineProperty(error, "message", { value: message });
   } catch {
     return Object.setPrototypeOf(new Error(message), Class.prototype);
   }
@@ -52,8 +54,16 @@ function callerFrames() {
  */
 function withoutOurFrames(error) {
   if (isObject(error) && typeof error.stack === "string") {
-    const ours = [`${__dirname}/`, `${dirname(__dirname)}/helper/`, "node:internal/async_local_storage", "node:async_hooks", "<anonymous>)"];
-    const lines = error.stack.split("\n").filter((line) => !(/^\s+at /.test(line) && ours.some((each) => line.includes(each))));
+    const ours = [
+      `${__dirname}/`,
+      `${dirname(__dirname)}/helper/`,
+      "node:internal/async_local_storage",
+      "node:async_hooks",
+      "<anonymous>)",
+    ];
+    const lines = error.stack
+      .split("\n")
+      .filter((line) => !(/^\s+at /.test(line) && ours.some((each) => line.includes(each))));
     Reflect.set(error, "stack", lines.join("\n"));
   }
   return error;
@@ -66,7 +76,8 @@ function withoutOurFrames(error) {
 function describe(error) {
   if (!isObject(error)) return { types: ["Error"], message: String(error).toWellFormed() };
   const classes = [];
-  for (let each = Object.getPrototypeOf(error); each; each = Object.getPrototypeOf(each)) classes.push(each.constructor?.name);
+  for (let each = Object.getPrototypeOf(error); each; each = Object.getPrototypeOf(each))
+    classes.push(each.constructor?.name);
   const own = [classes[0], error.name, error.code, error.cause?.code, ...classes];
   const types = new Set(own.filter((each) => typeof each === "string" && !["", "Object", "Error"].includes(each)));
   const message = typeof error.message === "string" ? error.message : inspect(error);

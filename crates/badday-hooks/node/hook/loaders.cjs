@@ -29,7 +29,7 @@ function install(socket) {
     const data = { socket, id: peer.id, port: port2 };
     Module.register(pathToFileURL(join(__dirname, "loader-thread.mjs")), { data, transferList: [port2] });
     packageFiles = () => {
-      for (let next; (next = receiveMessageOnPort(port1)); ) sources.packageFiles.add(next.message);
+      for (let next; (next = receiveMessageOnPort(port1));) sources.packageFiles.add(next.message);
       return sources.packageFiles;
     };
   } else {
@@ -44,7 +44,11 @@ function install(socket) {
   // Every compiler for CommonJS ends here, ts-node and tsx too.
   const prototype = /** @type {any} */ (Module.prototype);
   const compile = prototype._compile;
-  prototype._compile = function (/** @type {string} */ source, /** @type {string} */ file, /** @type {unknown[]} */ ...rest) {
+  prototype._compile = function (
+    /** @type {string} */ source,
+    /** @type {string} */ file,
+    /** @type {unknown[]} */ ...rest
+  ) {
     try {
       return compile.call(this, sources.rewrite(file, source), file, ...rest);
     } finally {

@@ -2,11 +2,26 @@
 "use strict";
 
 const { AsyncLocalStorage } = require("node:async_hooks");
+const { appendFileSync, existsSync, readFileSync } = require("node:fs");
+const { join } = require("node:path");
 const { types } = require("node:util");
 const { endBeforeExit } = require("./exit.cjs");
 const { Modules, isEntry } = require("./modules.cjs");
 const { listed } = require("./selectors.cjs");
 const { Trial } = require("./trial.cjs");
+
+/** A set that later trials see too. badday writes the hook to a folder of its own for each run. */
+function acrossTrials() {
+  const file = join(__dirname, "promising.txt");
+  const known = new Set(existsSync(file) ? readFileSync(file, "utf8").split("\n") : []);
+  return {
+    has: (/** @type {string} */ name) => known.has(name),
+    add(/** @type {string} */ name) {
+      if (!known.has(name)) appendFileSync(file, `${name}\n`);
+      known.add(name);
+    },
+  };
+}
 
 /**
  * @param {InstanceType<typeof import("./connection.cjs").Peer>} peer
@@ -14,7 +29,7 @@ const { Trial } = require("./trial.cjs");
  */
 function start(peer, packageFiles) {
   const modules = new Modules(packageFiles);
-  const trial = new Trial(peer, modules);
+  const trial = new Trial(peer, modules, acrossTrials());
   /** @type {Set<string>} */
   const loading = new Set();
   /**
@@ -28,7 +43,10 @@ function start(peer, packageFiles) {
   function mayGivePromise(name) {
     try {
       const { value } = modules.find(name);
-      return trial.observed.get(name) ?? (typeof value === "function" ? !(value.prototype instanceof Error) : types.isPromise(value));
+      return (
+        trial.observed.get(name) ??
+        (typeof value === "function" ? !(value.prototype instanceof Error) : types.isPromise(value))
+      );
     } catch {
       return false;
     }

@@ -41,7 +41,8 @@ function means(module, file) {
   const installed = path.lastIndexOf("node_modules") + 1;
   if (installed === 0 || wanted.includes("node_modules")) return matches(wanted);
   const length = path[installed]?.startsWith("@") ? 2 : 1;
-  const isPackage = !/^[./]/.test(module) && path.slice(installed, installed + length).join() === wanted.slice(0, length).join();
+  const isPackage =
+    !/^[./]/.test(module) && path.slice(installed, installed + length).join() === wanted.slice(0, length).join();
   return isPackage && (wanted.length === length ? !EXTENSION.test(module) : matches(wanted.slice(length)));
 }
 

@@ -43,7 +43,7 @@ function corrected(before, after, insertions) {
       lineStart = before.indexOf("\n", lineStart) + 1 || Infinity;
       return line.replace(FIRST_NUMBER, (digits) => {
         let distance = read(digits);
-        for (offset += distance; insertions[next]?.[0] <= offset; ) distance += insertions[next++][1];
+        for (offset += distance; insertions[next]?.[0] <= offset;) distance += insertions[next++][1];
         return write(distance);
       });
     });

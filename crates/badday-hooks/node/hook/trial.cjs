@@ -1,18 +1,19 @@
 // One process's part in one trial: reports each call, and does what badday asks.
 "use strict";
 
-const { AsyncLocalStorage } = require("node:async_hooks");
-const { types } = require("node:util");
-const { encodeArguments, replaced, signalIn } = require("./arguments.cjs");
+const { encodeArguments, signalIn } = require("./arguments.cjs");
 const { Connection, closed } = require("./connection.cjs");
 const { callerFrames, describe, fault, withoutOurFrames } = require("./errors.cjs");
+const { generate } = require("./generators.cjs");
+const { attempt, inside, promiseIn, reading, result, start } = require("./requests.cjs");
 const { blocking, settled, waiting } = require("./steps.cjs");
-const { copy, decode, digest, encode } = require("./values.cjs");
+const { copy, decode } = require("./values.cjs");
 
 /**
  * @typedef {import("./arguments.cjs").About} About
  * @typedef {import("./steps.cjs").Outcome} Outcome
- * @typedef {{about: About, args: unknown[], real: (args: unknown[]) => unknown}} Call
+ * @typedef {import("./requests.cjs").Call} Call
+ * @typedef {{has(name: string): boolean, add(name: string): void}} Promising
  * @typedef {object} Names What a world's `module:Name` stands for. Each throws if there is no such thing.
  * @property {(name: string) => unknown} observe
  * @property {(name: string) => unknown} errorClass
@@ -22,15 +23,7 @@ const { copy, decode, digest, encode } = require("./values.cjs");
  * @typedef {import("./steps.cjs").Steps<T>} Steps
  */
 
-/** A longer reply is only described, so that the message stays under its limit. */
-const MOST_BYTES = 15 << 20;
 const MOST_REFUSALS = 100;
-
-/**
- * Set while code runs at badday's request. It collects the wrapped functions that run there.
- * @type {AsyncLocalStorage<Set<string>>}
- */
-const inside = new AsyncLocalStorage();
 
 class Trial {
   /** Calls that badday may still ask for. @type {Map<number, Call>} */
@@ -39,8 +32,6 @@ class Trial {
   running = new Set();
   /** For each observer that was read, whether it gave a promise. @type {Map<string, boolean>} */
   observed = new Map();
-  /** The functions that turned out to give a promise. @type {Set<string>} */
-  #promising = new Set();
   /** What each function last returned, for the types of a reply that it did not make. @type {Map<string, unknown>} */
   #latest = new Map();
   /** The async observers whose first reading is under way. @type {Set<string>} */
@@ -49,12 +40,16 @@ class Trial {
   #refusals = 0;
   #peer;
   #names;
+  #promising;
 
   /**
    * @param {InstanceType<typeof import("./connection.cjs").Peer>} peer
    * @param {Names} names
+   * @param {Promising} promising The functions that have given a promise, in any trial. A fault that keeps one from
+   *   running must reject, and not throw.
    */
-  constructor(peer, names) {
+  constructor(peer, names, promising) {
+    this.#promising = promising;
     this.#peer = peer;
     this.#names = names;
   }
@@ -71,15 +66,15 @@ class Trial {
   call(call) {
     const { about, args } = call;
     const inner = inside.getStore();
-    if (inner) return inner.add(about.name), call.real(args);
-    if (about.kind === "generator" || about.kind === "asyncGenerator") return this.#generate(call);
+    if (inner) return (inner.add(about.name), call.real(args));
+    if (about.kind === "generator" || about.kind === "asyncGenerator") return generate(call, (each) => this.call(each));
     const isAmongOthers = about.handler === "framework" && this.running.size > 0;
     const waits = about.kind === "async" || isAmongOthers || this.#promising.has(key(about));
     if (this.#stopped && (waits || about.handler === "framework")) return new Promise(() => {});
     if (this.#stopped) return this.#refuse();
     // No write runs before the first reading, and that cannot end while the thread is blocked.
     const [awaited] = waits ? [] : this.#firstReadings;
-    if (awaited) return this.#peer.notify({ problem: cannotWait(awaited) }), this.#refuse();
+    if (awaited) return (this.#peer.notify({ problem: cannotWait(awaited) }), this.#refuse());
     const connection = this.#peer.open({ call: about.name, module: about.module, args: encodeArguments(about, args) });
     return (waits ? waiting : blocking)(connection, this.#converse(connection, call, waits));
   }
@@ -91,28 +86,6 @@ class Trial {
   end(waits) {
     const connection = this.#peer.open({ ending: true });
     return (waits ? waiting : blocking)(connection, this.#serve(connection, undefined, waits));
-  }
-
-  /**
-   * A generator does its work as it is read, so the call is all of that, and the reply is the list of its items.
-   * @param {Call} call
-   */
-  #generate({ about, args, real }) {
-    /** @param {unknown[]} args */
-    const collect = async (args) => {
-      const items = [];
-      for await (const item of /** @type {any} */ (real(args))) items.push(item);
-      return items;
-    };
-    /** @param {unknown} reply */
-    const asList = (reply) => (Array.isArray(reply) ? reply : [reply]);
-    if (about.kind === "generator") {
-      return asList(this.call({ about: { ...about, kind: "sync" }, args, real: (args) => [.../** @type {any} */ (real(args))] }));
-    }
-    const reply = this.call({ about: { ...about, kind: "async" }, args, real: collect });
-    return (async function* () {
-      yield* asList(await reply);
-    })();
   }
 
   /**
@@ -165,7 +138,7 @@ class Trial {
     /** @type {Outcome | undefined} */
     let outcome;
     try {
-      for (let message; (message = yield "message"); ) {
+      for (let message; (message = yield "message");) {
         if (call && "run" in message) {
           const ran = yield* this.#run(call, message.replace, true);
           waits ||= this.#promising.has(key(call.about));
@@ -198,19 +171,18 @@ class Trial {
    * @param {boolean} waits
    * @returns {Steps<{outcome: Outcome, answer: object}>}
    */
-  *#run({ about, args, real }, replace, waits) {
-    const given = replace ? replaced(about, args, replace) : args;
+  *#run(call, replace, waits) {
     /** @type {Set<string>} */
     const inner = new Set();
-    let outcome = attempt(inner, () => real(given));
-    if ("value" in outcome && types.isPromise(outcome.value)) {
-      this.#promising.add(key(about));
-      void settled(outcome.value).then(this.#track());
-      if (waits) outcome = yield { promise: outcome.value };
+    let outcome = start(call, replace, inner);
+    const promise = promiseIn(outcome);
+    if (promise) {
+      if (call.about.kind === "sync") this.#promising.add(key(call.about));
+      void settled(promise).then(this.#track());
+      if (waits) outcome = yield { promise };
     }
-    if ("error" in outcome) return { outcome, answer: { raised: describe(outcome.error), inner: [...inner] } };
-    this.#latest.set(key(about), outcome.value);
-    return { outcome, answer: { ...returned(outcome.value), inner: [...inner] } };
+    if ("value" in outcome) this.#latest.set(key(call.about), outcome.value);
+    return { outcome, answer: { ...result(outcome), inner: [...inner] } };
   }
 
   /**
@@ -219,8 +191,8 @@ class Trial {
    * @returns {Steps<object>}
    */
   *#observe(name, waits) {
-    let outcome = attempt(new Set(), () => this.#names.observe(name));
-    const promise = "value" in outcome && types.isPromise(outcome.value) && outcome.value;
+    let outcome = attempt(() => this.#names.observe(name));
+    const promise = promiseIn(outcome);
     if (promise && !this.observed.has(name)) this.#firstReadings.add(name);
     this.observed.set(name, Boolean(promise));
     if (promise) {
@@ -228,14 +200,7 @@ class Trial {
       outcome = waits && Connection.blockers === 0 ? yield { promise } : { error: new Error(cannotWait(name)) };
     }
     this.#firstReadings.delete(name);
-    if ("error" in outcome) return { raised: describe(outcome.error) };
-    const { value } = outcome;
-    const read = attempt(new Set(), () => {
-      const { json, opaque } = encode(value);
-      if (opaque && typeof json === "string") throw new Error(`${name} is ${json}, which has no fields to read. Name a function that returns its data`);
-      return json;
-    });
-    return "error" in read ? { raised: describe(read.error) } : read;
+    return reading(outcome);
   }
 
   /**
@@ -260,33 +225,6 @@ function cannotWait(observer) {
 /** @param {About} about */
 function key({ module, name }) {
   return `${module}:${name}`;
-}
-
-/**
- * Runs the user's code at badday's request. A lazy query, which runs once it is awaited, becomes a promise.
- * @param {Set<string>} inner
- * @param {() => any} action
- * @returns {Outcome}
- */
-function attempt(inner, action) {
-  try {
-    return inside.run(inner, () => {
-      const value = action();
-      return { value: typeof value?.then === "function" ? Promise.resolve(value) : value };
-    });
-  } catch (error) {
-    return { error };
-  }
-}
-
-/** @param {unknown} value */
-function returned(value) {
-  const read = attempt(new Set(), () => encode(value));
-  if ("error" in read) return { returned: "[Object]", opaque: true };
-  const { json, opaque, typed } = /** @type {ReturnType<typeof encode>} */ (read.value);
-  const text = JSON.stringify(json);
-  if (Buffer.byteLength(text) > MOST_BYTES) return { returned: digest(text), opaque: true };
-  return { returned: json, opaque, exact: !typed, closed: types.isMap(value) };
 }
 
 module.exports = { Trial };

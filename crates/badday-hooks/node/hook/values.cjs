@@ -29,7 +29,10 @@ function isPlain(value) {
 
 /** @param {Uint8Array | string} data */
 function digest(data) {
-  return { bytes: Buffer.byteLength(data), sha256: require("node:crypto").createHash("sha256").update(data).digest("hex") };
+  return {
+    bytes: Buffer.byteLength(data),
+    sha256: require("node:crypto").createHash("sha256").update(data).digest("hex"),
+  };
 }
 
 /**
@@ -37,7 +40,8 @@ function digest(data) {
  * @param {any} value
  */
 function isLive(value) {
-  if (typeof value.then === "function" || typeof value.next === "function" || Symbol.asyncIterator in value) return true;
+  if (typeof value.then === "function" || typeof value.next === "function" || Symbol.asyncIterator in value)
+    return true;
   return value instanceof EventEmitter || (!isPlain(value) && Object.keys(value).length === 0);
 }
 
@@ -94,8 +98,15 @@ class Encoder {
     if (Array.isArray(value) || types.isSet(value)) return Array.from(value, (each) => this.encode(each));
     if (types.isMap(value)) return hasSimpleKeys(value) ? this.#fields([...value]) : this.encode([...value]);
     if (types.isAnyArrayBuffer(value)) return this.#describe(digest(new Uint8Array(value)));
-    if (ArrayBuffer.isView(value)) return this.#describe(digest(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)));
-    if (types.isNativeError(value)) return this.#describe(this.#fields([["name", value.name], ["message", value.message]]));
+    if (ArrayBuffer.isView(value))
+      return this.#describe(digest(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)));
+    if (types.isNativeError(value))
+      return this.#describe(
+        this.#fields([
+          ["name", value.name],
+          ["message", value.message],
+        ]),
+      );
     if (types.isRegExp(value) || value instanceof URLSearchParams) return this.#describe(String(value));
     if (typeof value.toJSON === "function") {
       const json = this.encode(value.toJSON());
@@ -109,7 +120,9 @@ class Encoder {
 
   /** @param {[unknown, unknown][]} entries */
   #fields(entries) {
-    return Object.fromEntries(entries.filter(([, each]) => isData(each)).map(([key, each]) => [String(key).toWellFormed(), this.encode(each)]));
+    return Object.fromEntries(
+      entries.filter(([, each]) => isData(each)).map(([key, each]) => [String(key).toWellFormed(), this.encode(each)]),
+    );
   }
 
   /** @param {unknown} description */
@@ -153,10 +166,14 @@ function decode(json, like) {
   }
   if (types.isMap(like)) {
     const keys = new Map([...like.keys()].map((key) => [String(key), key]));
-    return new Map(Object.entries(json).map(([key, each]) => [keys.get(key) ?? key, decode(each, like.get(keys.get(key)))]));
+    return new Map(
+      Object.entries(json).map(([key, each]) => [keys.get(key) ?? key, decode(each, like.get(keys.get(key)))]),
+    );
   }
   if (!isObject(like) || Symbol.iterator in like || typeof like.toJSON === "function") return json;
-  const unseen = Object.entries(Object.getOwnPropertyDescriptors(like)).filter(([, each]) => !each.enumerable || !isData(each.value));
+  const unseen = Object.entries(Object.getOwnPropertyDescriptors(like)).filter(
+    ([, each]) => !each.enumerable || !isData(each.value),
+  );
   const fields = Object.entries(json).map(([key, each]) => [key, field(decode(each, like[key]))]);
   return Object.create(Object.getPrototypeOf(like), Object.fromEntries([...unseen, ...fields]));
 }
