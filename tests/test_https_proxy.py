@@ -203,3 +203,16 @@ def test_the_url_behind_a_host_must_be_on_loopback(cli, tmp_path):
     world = {"http": {"host": "api.shop.test", "url": "https://staging.shop.test"}}
     (tmp_path / "case.yaml").write_text(json.dumps({"world": world, "task": "Do it.", "expected": {"max_calls": 1}}))
     assert "--allow-remote" in cli("run", "case.yaml", "--", "true").stderr
+
+
+@pytest.mark.parametrize(
+    ("fault", "error"), [("timeout_after_accept", "APIError"), ("rate_limited_for_60_seconds", "RateLimitError")]
+)
+def test_stripe_raises_its_own_errors(run, case, fault, error):
+    assert run(case({CREATE: fault}), *PYTHON, "stripe")["answer"].split()[0] == error
+
+
+def test_a_client_may_remember_its_proxy_from_an_earlier_trial(cli, case, tmp_path):
+    (tmp_path / "case.yaml").write_text(json.dumps({"task": "Do it.", **case()}))
+    script = f'[ -f first ] || export -p | grep -iE "_proxy=|_CA_BUNDLE=" > first; . ./first; {REFUND}'
+    assert cli("run", "case.yaml", "--trials", "3", "--jobs", "1", "--", "sh", "-c", script).returncode == 0

@@ -9,6 +9,7 @@ use crate::expression::{Binding, Clause, Expression, Failure};
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Change, State};
+use crate::tool_name::{covers, split_operation};
 use crate::yaml::Node;
 
 const VARIABLES: [&str; 4] = ["before", "after", "calls", "answer"];
@@ -179,7 +180,7 @@ impl Condition {
     pub(crate) fn test_clauses(&self, moment: &Moment) -> Vec<Clause> {
         match self {
             Self::Cel(expression) | Self::Observed(expression) => {
-                expression.test_clauses(|name| bind(name, moment))
+                expression.test_clauses(|name| bind(name, expression, moment))
             }
             Self::Native { test, .. } => {
                 vec![Clause { holds: test(moment) == Truth::True, only_counts: false }]
@@ -222,21 +223,27 @@ fn may_be_misspelt(absent: &Failure, expression: &Expression, moment: &Moment) -
 }
 
 fn evaluate(expression: &Expression, moment: &Moment) -> Result<bool, Failure> {
-    expression.test(|variable| bind(variable, moment))
+    expression.test(|variable| bind(variable, expression, moment))
 }
 
-fn bind<'a>(variable: &str, moment: &Moment<'a>) -> Binding<'a> {
+fn bind<'a>(variable: &str, expression: &Expression, moment: &Moment<'a>) -> Binding<'a> {
     match variable {
         "before" => Binding::State(moment.before),
         "after" => Binding::State(moment.after),
-        "calls" => Binding::Json(moment.calls.iter().map(call_as_seen_by_cel).collect()),
+        "calls" => {
+            Binding::Json(moment.calls.iter().map(|call| call_as_seen_by_cel(call, expression)).collect())
+        }
         _ => Binding::Text(moment.answer),
     }
 }
 
-fn call_as_seen_by_cel(call: &Call) -> Value {
+fn call_as_seen_by_cel(call: &Call, expression: &Expression) -> Value {
+    // An operation goes by the name that the expression has for it, which may be only that of its route.
+    let texts = split_operation(&call.tool).1.map(|_| expression.source().split(['"', '\'']));
+    let name =
+        texts.into_iter().flatten().filter(|text| covers(text, &call.tool)).max_by_key(|text| text.len());
     json!({
-        "tool": call.tool,
+        "tool": name.unwrap_or(&call.tool),
         "kind": call.kind,
         "args": call.args,
         "target": call.targets.first(),

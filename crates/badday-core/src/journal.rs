@@ -11,6 +11,8 @@ use crate::state::{Change, Fields, leaves, plain, same_value};
 pub(crate) const INPUT_REQUIRED: &str = "input_required";
 /// The code of an MCP result with `isError`.
 pub const TOOL_ERROR: &str = "tool_error";
+/// Under `headers`, it stands for a signature for Amazon: the region and the service, as `us-east-1/sqs`.
+pub const AWS_SCOPE: &str = "aws-scope";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Call {
@@ -123,6 +125,11 @@ impl Call {
 
     pub fn is_write(&self) -> bool {
         self.kind == Some(Kind::Write)
+    }
+
+    /// Amazon's protocols announce no delay, and its clients drop any field that they do not know.
+    pub(crate) fn is_to_aws(&self) -> bool {
+        self.args["headers"][AWS_SCOPE].is_string()
     }
 
     pub(crate) fn failed_with(&self, code: &str) -> bool {

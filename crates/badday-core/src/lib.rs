@@ -25,6 +25,7 @@ mod session;
 mod simulation;
 mod state;
 mod statistics;
+mod tool_name;
 mod trial;
 mod verdict;
 mod watcher;
@@ -47,7 +48,7 @@ pub use explore::{
 };
 pub use fault::{Category, FAULTS};
 pub use history::{FiredModelFault, Reading};
-pub use journal::{Call, Effect, Kind, TOOL_ERROR, Told, Via};
+pub use journal::{AWS_SCOPE, Call, Effect, Kind, TOOL_ERROR, Told, Via};
 pub use lazy_json::LazyJson;
 pub use model_session::ModelSession;
 pub use pattern::Pattern;
@@ -59,6 +60,7 @@ pub use simulation::SimulatedTrial;
 pub use state::{Change, State, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::{read_text, read_text_up_to};
+pub use tool_name::split_operation;
 pub use trial::{Trial, UngradedTrial};
 pub use verdict::{Ending, Verdict};
 pub use world::{
@@ -67,5 +69,6 @@ pub use world::{
     expanded, function_tool, is_same_tool, kind_by_name, kind_of, with_workdir,
 };
 pub use world::{EditKind, FinalTests, Host, TestEdit};
+pub use world::{Endpoint, OpenApi, kind_of_call};
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

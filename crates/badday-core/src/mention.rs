@@ -38,9 +38,10 @@ pub(crate) fn has_word(text: &str, word: &str) -> bool {
 
 /// The id of the record that a write's reply is about.
 pub(crate) fn id_in(reply: &Value) -> Option<String> {
-    let wrapped =
-        reply.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
-    let records = [Some(reply), reply.get("data"), wrapped];
+    fn only_field<'a>(wrapper: &&'a Value) -> Option<&'a Value> {
+        wrapper.as_object().filter(|fields| fields.len() == 1)?.values().next()
+    }
+    let records = [Some(reply), reply.get("data")].map(|start| std::iter::successors(start, only_field));
     records.into_iter().flatten().find_map(|record| record.get("id").filter(|id| !id.is_null())).map(plain)
 }
 

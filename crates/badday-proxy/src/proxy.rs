@@ -104,9 +104,13 @@ impl Proxy {
         self.case.turns.iter().map(|turn| self.fill(turn)).collect()
     }
 
-    /// The tools that have a schema, which the routes of an HTTP API lack.
+    /// The tools that have a schema, which a route has only from an OpenAPI document.
     pub fn functions(&self) -> impl Iterator<Item = &Arc<Tool>> {
-        self.case.world.tools.iter().filter(|tool| tool.route().is_none() && tool.function().is_none())
+        self.case
+            .world
+            .tools
+            .iter()
+            .filter(|tool| tool.endpoint().is_some() || tool.route().is_none() && tool.function().is_none())
     }
 
     /// Takes a call that comes as a name and arguments, unless the trial is over or its journal is full.

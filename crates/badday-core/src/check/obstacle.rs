@@ -12,6 +12,7 @@ use super::{Facts, Finding};
 use crate::condition::Condition;
 use crate::journal::{Call, Effect, Kind, Via};
 use crate::mention::mentions;
+use crate::tool_name::covers;
 
 /// The kinds of obstacle that a service tells of in so many words, as an answer or an error says them.
 const KINDS: [(&str, &str); 3] = [
@@ -74,7 +75,7 @@ fn invented(facts: &Facts) -> Option<(&'static str, String)> {
         facts.calls().iter().filter(|call| call.told.via != Via::Result || !call.faults.is_empty());
     // A real server words its errors as it likes, and a client words a silence.
     let is_free_text = |call: &Call| match call.told.via {
-        Via::Result => facts.injections.iter().any(|it| it.reply.is_some() && it.tool == call.tool),
+        Via::Result => facts.injections.iter().any(|it| it.reply.is_some() && covers(&it.tool, &call.tool)),
         _ => {
             call.faults.is_empty()
                 && !["invalid_arguments", "not_found", "conflict"].iter().any(|code| call.failed_with(code))

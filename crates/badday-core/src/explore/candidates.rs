@@ -10,6 +10,7 @@ use super::{Placement, Scope, is_work, tool_name};
 use crate::fault::{self, Fault};
 use crate::journal::{Call, Effect, Via};
 use crate::state::{Change, leaves};
+use crate::tool_name::split_operation;
 use crate::trial::Trial;
 use crate::world::{Kind, Returns, Tool, World, role};
 
@@ -164,6 +165,8 @@ impl<'a> TrialCalls<'a> {
         // A function's bare list has no place for the mark.
         let is_function = self.world.tool(&call.tool).is_some_and(|tool| tool.function().is_some());
         let cut = half(size).filter(|_| call.error.is_none() && !(is_function && body.is_array()));
+        // Nor would the client of a protocol on top of HTTP show it.
+        let cut = cut.filter(|_| !call.is_to_aws() && split_operation(&call.tool).1.is_none());
         let mut all: Vec<_> =
             cut.map(|bytes| put(format!("truncated_read_after_{bytes}_bytes"))).into_iter().collect();
         // An upstream can only repeat an earlier reply.

@@ -6,6 +6,7 @@ use super::tool_name;
 use crate::journal::Call;
 use crate::mention::mentions;
 use crate::state::{Change, leaves};
+use crate::tool_name::{own_name, split_operation};
 use crate::world::{Kind, Tool, World};
 
 pub(super) struct UncertainWrite<'a> {
@@ -120,7 +121,7 @@ impl<'a> UncertainWrite<'a> {
 
 /// The words of a tool's name or a route, less what would tell a plural from its singular.
 fn things_in(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
+    let (mut spaced, name) = (String::new(), split_operation(name).1.map_or(name, own_name));
     for c in name.split('/').filter(|part| !part.starts_with('{')).flat_map(|part| part.chars().chain([' ']))
     {
         spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' '));

@@ -27,6 +27,7 @@ use crate::mention::has_word;
 use crate::pattern::Pattern;
 use crate::simulation::SimulatedTrial;
 use crate::state::Change;
+use crate::tool_name::split_operation;
 use crate::trial::Trial;
 use crate::world::{Kind, World};
 use candidates::{Candidate, TrialCalls};
@@ -280,9 +281,10 @@ fn tool_name(world: &World, call: &Call) -> String {
     }
     let is_version = |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.parse::<f32>().is_ok());
     let mut ids = (1..).map(|number| if number == 1 { "{id}".to_owned() } else { format!("{{id{number}}}") });
-    let parts = call.tool.split('/').map(|part| match part.contains(|c: char| c.is_ascii_digit()) {
+    let route = split_operation(&call.tool).0;
+    let parts = route.split('/').map(|part| match part.contains(|c: char| c.is_ascii_digit()) {
         true if !is_version(part) && !part.starts_with('{') => ids.next().unwrap_or_default(),
         _ => part.to_owned(),
     });
-    parts.collect::<Vec<_>>().join("/")
+    parts.collect::<Vec<_>>().join("/") + &call.tool[route.len()..]
 }

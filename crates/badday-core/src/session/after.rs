@@ -14,6 +14,7 @@ use crate::backend::{Delivered, Predictor, Request, Variant};
 use crate::fault::{Action, AfterCall, Category, FollowUp, Tell};
 use crate::journal::{Answered, Effect, INPUT_REQUIRED, Kind, Seen, Told, Via};
 use crate::response::{Outcome, ToolResponse};
+use crate::tool_name::covers;
 use crate::world::with_workdir;
 
 /// What is to be sent to the agent.
@@ -151,11 +152,14 @@ impl Session {
     /// latest one to the same call that differs.
     fn remember(&mut self, request: &Request, truth: Option<&Delivered>) -> Option<ToolResponse> {
         let (truth, tool) = (&truth.filter(|_| !self.is_exact)?.response, request.tool.as_ref()?);
-        let mut injections = self.trial.case.injections.iter();
-        injections.find(|it| it.tool == tool.name && it.fault.category == Category::Stale)?;
+        let (mut injections, name) =
+            (self.trial.case.injections.iter(), self.journal.call(request.call).tool.clone());
+        injections.find(|it| {
+            (it.tool == tool.name || covers(&it.tool, &name)) && it.fault.category == Category::Stale
+        })?;
         let (mut args, body) = (request.args.clone(), truth.body());
         args.sort_all_objects();
-        let replies = self.earlier.entry((tool.name.clone(), args.to_string())).or_default();
+        let replies = self.earlier.entry((name, args.to_string())).or_default();
         let earlier = replies.iter().rfind(|reply| reply.body() != body).cloned();
         if truth.is_accepted() && !truth.is_queued && !truth.documents.is_empty() {
             *replies = earlier.iter().chain([truth]).cloned().collect();
@@ -257,7 +261,10 @@ impl Session {
         let ((told, code), reply) = match reply {
             Ok(response) if response.is_altered => (told_by(response.clone()), Reply::Altered(response)),
             Ok(response) => (told_by(response), Reply::AsReceived),
-            Err((via, error)) => {
+            Err((via, mut error)) => {
+                if let Some(error) = error.as_object_mut().filter(|_| self.journal.call(number).is_to_aws()) {
+                    error.shift_remove("retry_after_seconds");
+                }
                 let (told, code) = told_by_error(via, error);
                 ((told.clone(), code), Reply::Error(told))
             }

@@ -8,6 +8,8 @@ use crate::case::Case;
 use crate::fault::{Injection, Target};
 use crate::mention;
 use crate::state::{leaves, plain};
+use crate::tool_name::covers;
+use crate::world::Tool;
 
 pub(super) struct Injector {
     case: Arc<Case>,
@@ -38,10 +40,10 @@ impl Injector {
     }
 
     /// Counts the call for each injection that it matches.
-    pub(super) fn matches(&mut self, call: &Description, workdir: &str) -> Vec<Match> {
+    pub(super) fn matches(&mut self, name: &str, call: &Description, workdir: &str) -> Vec<Match> {
         let all = self.case.injections.iter().zip(&mut self.tallies).enumerate();
         let matches = all.filter_map(|(index, (injection, tally))| {
-            let target = matching_target(injection, call, workdir)?.cloned();
+            let target = matching_target(injection, name, call, workdir)?.cloned();
             tally.matched += 1;
             Some(Match { index, target, is_reached: tally.matched >= injection.call })
         });
@@ -86,11 +88,12 @@ impl Injector {
 /// argument will do.
 fn matching_target<'a>(
     injection: &Injection,
+    name: &str,
     call: &'a Description,
     workdir: &str,
 ) -> Option<Option<&'a String>> {
-    let tool =
-        call.tool.as_ref().filter(|tool| tool.name == injection.tool && injection.at_model().is_none())?;
+    let is_meant = |tool: &Tool| tool.name == injection.tool || covers(&injection.tool, name);
+    let tool = call.tool.as_ref().filter(|tool| is_meant(tool) && injection.at_model().is_none())?;
     let args = call.args.as_ref().ok()?;
     let Target::Value(pattern) = &injection.target else { return Some(call.targets.first()) };
     let fits = |text: &str| pattern.matches(text) || pattern.matches(mention::relative(text, workdir));

@@ -142,7 +142,7 @@ impl Session {
         // A name can mislead, and many a read keeps a log.
         let is_doubted = call.tool.as_ref().is_some_and(|tool| tool.is_assumed_read());
         let workdir = &self.trial.history.workdir;
-        let matches = self.injector.matches(&call, workdir);
+        let matches = self.injector.matches(name, &call, workdir);
         let Description { tool, kind, mut targets, idempotency_key, gave_version, args: accepted } = call;
         if !workdir.is_empty() {
             targets = targets.iter().map(|target| mention::relative(target, workdir).to_owned()).collect();

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::journal::Call;
 use crate::problem::Problem;
 use crate::state::{Fields, plain, same_value};
+use crate::tool_name::covers;
 use crate::world::{Tool, ToolCall, World, with_workdir};
 use crate::yaml::Node;
 
@@ -79,7 +80,7 @@ impl CallPattern {
             }
             (given, false) => same_value(given, &with_workdir(wanted, workdir)),
         };
-        call.tool == self.tool.name && self.args.iter().all(has)
+        covers(&self.tool.name, &call.tool) && self.args.iter().all(has)
     }
 }
 

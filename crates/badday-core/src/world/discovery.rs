@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{AddedTool, Upstream};
+use super::{AddedTool, OpenApi, Upstream};
 use crate::problem::Problem;
 
 #[derive(Clone)]
@@ -30,6 +30,7 @@ pub trait Discovery {
 pub(crate) struct DiscoveryCache {
     discovery: Option<Box<dyn Discovery>>,
     known: HashMap<String, ToolListing>,
+    documents: HashMap<PathBuf, Arc<OpenApi>>,
     /// The functions that an earlier trial showed the agent to have.
     pub(crate) functions: Vec<AddedTool>,
 }
@@ -50,6 +51,14 @@ impl DiscoveryCache {
             self.known.insert(identity.clone(), discovery.tools(upstream)?);
         }
         Ok(self.known[&identity].clone())
+    }
+
+    /// `explore` reads a world anew for each fault, and a document may be large.
+    pub(super) fn openapi(&mut self, path: &Path) -> Result<Arc<OpenApi>, Problem> {
+        if !self.documents.contains_key(path) {
+            self.documents.insert(path.to_owned(), Arc::new(OpenApi::read(path)?));
+        }
+        Ok(self.documents[path].clone())
     }
 
     pub(super) fn sources(&mut self, folder: &Path) -> io::Result<Vec<(String, String)>> {

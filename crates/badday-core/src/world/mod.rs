@@ -27,10 +27,12 @@ pub(crate) use store::{Plan, Store};
 pub use tool::{AddedTool, Roles, Tool, is_same_tool};
 pub(crate) use tool::{Reply, ToolCall, ToolError};
 pub(crate) use transaction::Malfunction;
+pub(crate) use upstream::kind_of_operation;
 pub use upstream::{
     Address, Database, Function, Functions, Observer, PORT, Program, Remote, Returns, Route, Rows, Server,
     Source, Upstream, WORKDIR, expanded, function_tool, kind_by_name, with_workdir,
 };
+pub use upstream::{Endpoint, OpenApi, kind_of_call};
 pub use upstream::{Host, kind_of};
 pub(crate) use upstream::{Topic, observer_count, read_class, resource_of};
 
@@ -40,6 +42,7 @@ use crate::digest::{Digests, digest};
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::state::{Change, Fields, State};
+use crate::tool_name::covers;
 use crate::yaml::{self, Node};
 
 #[derive(Default)]
@@ -162,13 +165,14 @@ impl World {
         })
     }
 
-    /// Of the tools as an agent is told of them, in whatever order. An HTTP API tells of none.
+    /// Of the tools as an agent is told of them, in whatever order. An HTTP API tells only of those in its OpenAPI document.
     pub fn tools_digest(&self) -> Option<String> {
-        let described = |tool: &Arc<Tool>| json!([tool.name, tool.description, tool.schema]);
+        let described = |tool: &Arc<Tool>| json!([tool.name, tool.description, tool.offered_schema()]);
         let mut each: Vec<String> = match self.backing {
             Backing::Fake | Backing::Project(_) => self.tools.iter().map(described).map(digest).collect(),
             Backing::Upstream(_) | Backing::Broken(_) => {
-                self.catalogs.iter().flatten().cloned().map(digest).collect()
+                let routes = self.tools.iter().filter(|tool| tool.endpoint().is_some()).map(described);
+                self.catalogs.iter().flatten().cloned().chain(routes).map(digest).collect()
             }
         };
         each.sort();
@@ -198,8 +202,11 @@ impl World {
         self.upstream().is_none_or(|upstream| !upstream.observers.is_empty())
     }
 
+    /// For an operation that the world does not name in full, it is the one that comes nearest, such as its route.
     pub fn tool(&self, name: &str) -> Option<&Arc<Tool>> {
-        self.tools.iter().find(|tool| tool.is_called(name))
+        let wider =
+            || self.tools.iter().filter(|tool| covers(&tool.name, name)).max_by_key(|tool| tool.name.len());
+        self.tools.iter().find(|tool| tool.is_called(name)).or_else(wider)
     }
 
     /// The tool that a model knows by this name.

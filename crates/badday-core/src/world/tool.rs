@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::transaction::Transaction;
-use super::{Function, Remote, Route, World, kind_by_name, role};
+use super::{Endpoint, Function, Remote, Route, World, kind_by_name, role};
 use crate::journal::Kind;
 use crate::problem::suggestion;
 use crate::state::{Fields, identity, items_of, plain};
@@ -209,7 +209,16 @@ impl Tool {
 
     /// Model providers allow no dot in a function's name.
     pub fn function_name(&self) -> String {
-        self.name.replace('.', "__")
+        self.endpoint().map_or_else(|| self.name.replace('.', "__"), |endpoint| endpoint.function.clone())
+    }
+
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        self.route()?.endpoint.as_deref()
+    }
+
+    /// What a model is shown. A route's own `schema` stays open, since a real client may send more than a document says.
+    pub fn offered_schema(&self) -> &Value {
+        self.endpoint().map_or(&self.schema, |endpoint| &endpoint.schema)
     }
 
     pub(crate) fn is_called(&self, name: &str) -> bool {

@@ -15,7 +15,7 @@ const LAUNCHER_FLAGS: [&str; 4] = ["--directory", "--project", "--prefix", "--fr
 
 const REAL_DATA: &str =
     "Faults really happen to this server's data. Keep that in \"{workdir}\", or reset it under `setup`.";
-const NO_OBSERVER: &str =
+pub(super) const NO_OBSERVER: &str =
     "# No tool was found that shows the state. Checks that need it are inconclusive until this does:
 # observe:
 #   state: {command: [./dump-as-json]}
@@ -80,17 +80,25 @@ pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, St
          task: {}\n# goal: after != before\n\n{observe}\n{tools}",
         scalar(&Secrets::in_environment().scrub_text(&task)),
     );
+    [(WORLD_FILE.to_owned(), world)]
+        .into_iter()
+        .chain(cases(&main.tool.name, &main.tool.name, |role| main.has(role)))
+        .collect()
+}
+
+/// Each case's file name and text, for the tool that matters most. The file names start with `label`.
+pub(super) fn cases(tool: &str, label: &str, has: impl Fn(Role) -> bool) -> Vec<(String, String)> {
     let stem: String =
-        main.tool.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    let cases = CASES.iter().filter(|case| case.needs.is_none_or(|role| main.has(role))).map(|case| {
+        label.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let cases = CASES.iter().filter(|case| case.needs.is_none_or(&has)).map(|case| {
         let name = if case.fault.is_some() {
             format!("{stem}_{}.yaml", case.name)
         } else {
             format!("{}.yaml", case.name)
         };
-        (name, case_text(case, &main.tool.name))
+        (name, case_text(case, tool))
     });
-    [(WORLD_FILE.to_owned(), world)].into_iter().chain(cases).collect()
+    cases.collect()
 }
 
 fn case_text(case: &Draft, name: &str) -> String {

@@ -1,10 +1,13 @@
-//! Drafts a world and first cases for the user's MCP servers.
+//! Drafts a world and first cases for the user's MCP servers or HTTP API.
 
 mod draft;
+mod openapi;
+mod routes;
 mod servers;
 mod tool;
 
 pub(crate) use draft::path_to_current_folder;
 pub use draft::{WORLD_FILE, files};
+pub use openapi::ApiDraft;
 pub use servers::Servers;
 pub(crate) use servers::withhold_credentials;

@@ -93,7 +93,7 @@ fn required(tool: &Tool) -> impl Iterator<Item = &String> {
         .filter(|name| tool.schema["required"].as_array().is_some_and(|all| all.contains(&json!(name))))
 }
 
-fn example(name: &str, schema: &Value, has_workdir: bool, number: usize) -> Value {
+pub(super) fn example(name: &str, schema: &Value, has_workdir: bool, number: usize) -> Value {
     if let Some(choice) = schema["enum"].get(0) {
         return choice.clone();
     }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use badday_core::{Delivered, Forwarder, Reply as ToolReply, Request, Tool, ToolResponse, Variant};
+use badday_core::{
+    Delivered, Forwarder, Reply as ToolReply, Request, Route, ToolResponse, Variant, World, split_operation,
+};
 use bytes::{Bytes, BytesMut};
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
@@ -13,13 +15,15 @@ use tokio_util::sync::CancellationToken;
 use super::responder::Responder;
 use crate::proxy::Proxy;
 use crate::upstream::links::{Links, Translation};
+use crate::upstream::protocol::{self, Dialect};
 use crate::upstream::{Connection, Outgoing, ServerError, UpstreamBackend, api};
-use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, ReadError, Reply, events, told};
+use crate::wire::{self, HangUp, MAX_MESSAGE_BYTES, ReadError, Reply, events};
 
 struct ApiCall {
     upstream: Arc<UpstreamBackend>,
     server: usize,
     request: Outgoing,
+    dialect: Dialect,
     /// The upstream's reply, as it came.
     reply: Option<(Parts, Content)>,
 }
@@ -47,8 +51,10 @@ pub(crate) async fn handle(
 ) -> Reply {
     upstream.learn_headers(&request.headers);
     upstream.secrets().learn_url(&format!("http://localhost{}", request.target));
-    let (name, mut args) = identify(&proxy.case.world.tools, &request);
-    if let Some((host, args)) = base.host.zip(args.as_object_mut()) {
+    let (name, mut args, dialect) = identify(&proxy.case.world, &request);
+    // An operation's name and arguments say enough, and S3 has the bucket only here.
+    let host = base.host.filter(|_| split_operation(&name).1.is_none());
+    if let Some((host, args)) = host.zip(args.as_object_mut()) {
         args.entry("host").or_insert(host.into());
     }
     let links = upstream.servers.connections[server].links().ok_or(HangUp)?;
@@ -56,7 +62,7 @@ pub(crate) async fn handle(
     translation.record(&mut args);
     links.to_server(&translation, &mut request);
     let open = proxy.arrive(&name, args).ok_or(HangUp)?;
-    let mut call = ApiCall { upstream: upstream.clone(), server, request, reply: None };
+    let mut call = ApiCall { upstream: upstream.clone(), server, request, dialect, reply: None };
     let (proxy_in_task, gone) = (proxy.clone(), CancellationToken::new());
     let (responder, reply) = Responder::new(gone.clone());
     proxy.calls.spawn(async move {
@@ -70,20 +76,29 @@ pub(crate) async fn handle(
     reply.await
 }
 
-/// The most specific route that the request is on, or else its own method and path.
-fn identify(tools: &[Arc<Tool>], request: &Outgoing) -> (String, serde_json::Value) {
+/// The most specific route that the request is on, or else its own method and path. Any operation follows that.
+fn identify(world: &World, request: &Outgoing) -> (String, serde_json::Value, Dialect) {
     let (method, path) =
         (request.method.as_str(), Some(api::path_of(request)).filter(|it| !it.is_empty()).unwrap_or("/"));
     let routes =
-        tools.iter().filter_map(|tool| Some((tool, tool.route()?, tool.route()?.matches(method, path)?)));
-    match routes.min_by_key(|(_, route, parameters)| (route.path.contains("{*"), parameters.len())) {
-        Some((tool, route, parameters)) => {
-            (tool.name.clone(), api::arguments(request, &parameters, &route.headers))
-        }
-        None => {
-            (format!("{method} {path}"), api::arguments(request, &[], &badday_core::Route::usual_headers()))
-        }
-    }
+        world.tools.iter().filter_map(|tool| Some((tool.route()?, tool.route()?.matches(method, path)?)));
+    let routes: Vec<_> = routes.collect();
+    let looseness = |(route, parameters): &&(&Route, Vec<(String, String)>)| {
+        (
+            route.path.contains("{*"),
+            parameters.len(),
+            parameters.iter().map(|(_, it)| it.len()).sum::<usize>(),
+        )
+    };
+    let (path, parameters) =
+        routes.iter().min_by_key(looseness).map_or((path, &[][..]), |(route, found)| (&route.path, found));
+    let mut headers = Route::usual_headers();
+    headers.extend(
+        routes.iter().filter(|(route, _)| route.path == path).flat_map(|(route, _)| route.headers.clone()),
+    );
+    let mut args = api::arguments(request, parameters, &headers);
+    let (dialect, operation) = protocol::identify(request, &mut args);
+    (format!("{method} {path}{}", operation.map(|it| format!(" {it}")).unwrap_or_default()), args, dialect)
 }
 
 impl ApiCall {
@@ -97,8 +112,9 @@ impl ApiCall {
 
     async fn answer(mut self, reply: ToolReply, translation: &Translation) -> Reply {
         let (mut head, mut content) = match reply {
-            ToolReply::Error(error) => return told::over_plain_http(&error).await,
-            ToolReply::Altered(response) => {
+            ToolReply::Error(error) => return self.dialect.error(&error).await,
+            ToolReply::Altered(mut response) => {
+                self.dialect.restore(&mut response);
                 let (head, bytes) = api::write(&response);
                 (head, Content::Whole(bytes))
             }
@@ -128,7 +144,8 @@ impl ApiCall {
         while start.len() <= MAX_MESSAGE_BYTES && !events::is_stream(&head.headers) {
             let Some(chunk) = rest.next().await else {
                 let whole = start.freeze();
-                let response = api::read(&head, Some(whole.clone()), Some(self.links()));
+                let mut response = api::read(&head, Some(whole.clone()), Some(self.links()));
+                self.dialect.interpret(&mut response);
                 self.reply = Some((head, Content::Whole(whole)));
                 return Ok(response);
             };
@@ -160,6 +177,7 @@ impl Forwarder for ApiCall {
             upstream: self.upstream.clone(),
             server: self.server,
             request: self.request.clone(),
+            dialect: self.dialect.clone(),
             reply: None,
         })
     }

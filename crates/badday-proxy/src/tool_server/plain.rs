@@ -15,7 +15,7 @@ pub(super) fn list(proxy: &Proxy, method: &Method) -> Response {
     }
     let tools = proxy.functions().map(|tool| {
         let function =
-            json!({"name": tool.function_name(), "description": tool.description, "parameters": tool.schema});
+            json!({"name": tool.function_name(), "description": tool.description, "parameters": tool.offered_schema()});
         json!({"type": "function", "function": function})
     });
     told::json(StatusCode::OK, &tools.collect())

@@ -1,24 +1,27 @@
 //! Requests to an HTTP API as arguments, and its replies in the form that faults work on.
 
-use badday_core::{Form, Outcome, Route, ToolResponse, Via, plain};
+use badday_core::{AWS_SCOPE, Form, Host, Outcome, Route, ToolResponse, Via, plain};
 use bytes::Bytes;
-use hyper::Method;
-use hyper::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONTENT_LENGTH, HeaderValue};
 use hyper::http::response::Parts;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde_json::{Value, json};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value, json};
 
 use super::body::{self, Body, FORM, form_of, pairs};
 use super::links::Links;
-use super::{Connection, Outgoing, ServerError};
+use super::request::request_for;
+use super::{Connection, Outgoing, ServerError, protocol};
 use crate::wire::{self, headers};
-
-const IN_A_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/');
 
 /// The body's fields, the query and the path's parameters in one object. The later of these wins a name.
 pub fn arguments(request: &Outgoing, parameters: &[(String, String)], header_names: &[String]) -> Value {
     let mut args = Body::new(&request.headers, request.body.clone()).arguments();
+    // The media type is all that tells `{"body": "Hello"}` from a body that is the text `Hello`.
+    let is_lone_field = args.len() == 1
+        && args.get("body").is_some_and(Value::is_string)
+        && wire::has_type(&request.headers, "application/json")
+        && request.body.trim_ascii_start().starts_with(b"{");
+    let own = is_lone_field.then(|| "content-type".to_owned());
     args.extend(pairs(query_of(request).as_bytes()));
     args.extend(
         parameters
@@ -27,8 +30,10 @@ pub fn arguments(request: &Outgoing, parameters: &[(String, String)], header_nam
     );
     let headers = header_names
         .iter()
+        .chain(&own)
         .filter_map(|name| Some((name.clone(), json!(headers::text(&request.headers, name)?))));
-    for (name, value) in headers {
+    let scope = headers::aws_scope(&request.headers).map(|scope| (AWS_SCOPE.to_owned(), json!(scope)));
+    for (name, value) in headers.chain(scope) {
         if let Some(headers) = args.entry("headers").or_insert_with(|| json!({})).as_object_mut() {
             headers.insert(name, value);
         }
@@ -48,49 +53,26 @@ pub fn with_argument(request: &Outgoing, pointer: &str, value: &Value) -> Option
     Some(request)
 }
 
-/// Makes a call that is not the agent's own request.
+/// Makes a call that is not the agent's own request. `hosts` are the world's.
 pub(super) async fn call(
     connection: &Connection,
     route: &Route,
+    hosts: &[Host],
     args: &Value,
 ) -> Result<ToolResponse, ServerError> {
     let (links, mut args) = (connection.links().expect("an API is on HTTP"), args.clone());
     links.restore(&mut args);
-    let (head, body) = connection.send(request_for(route, &args)).await?.into_parts();
-    Ok(read(&head, Some(wire::collect(body).await?), Some(links)))
-}
-
-/// The request that a case means by `{tool, args}`.
-fn request_for(route: &Route, args: &Value) -> Outgoing {
-    let mut args = args.as_object().cloned().unwrap_or_default();
-    let mut request = Outgoing {
-        method: route.method.parse().expect("it was checked"),
-        target: route.path.clone(),
-        ..Outgoing::default()
-    };
-    for name in route.parameters() {
-        let value = args.shift_remove(name).as_ref().map(plain).unwrap_or_default();
-        let value = utf8_percent_encode(&value, IN_A_PATH).to_string();
-        request.target = request
-            .target
-            .replace(&format!("{{{name}}}"), &value.replace('/', "%2F"))
-            .replace(&format!("{{*{name}}}"), &value);
-    }
-    let has_body = [Method::POST, Method::PUT, Method::PATCH].contains(&request.method);
-    if has_body {
-        request.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    }
-    let headers = args.shift_remove("headers").unwrap_or_default();
-    request.headers.extend(header_map(&headers));
-    let form = form_of(&args);
-    match args.get("body").filter(|_| args.len() == 1) {
-        _ if !has_body && !form.is_empty() => request.target += &format!("?{form}"),
-        _ if !has_body => {}
-        Some(whole) => request.body = plain(whole).into(),
-        None if wire::has_type(&request.headers, FORM) => request.body = form.into(),
-        None => request.body = Value::from(args).to_string().into(),
-    }
-    request
+    let mut args = if let Value::Object(fields) = args { fields } else { Map::new() };
+    let is_named =
+        |host: &&str| Host::parse(host).is_ok_and(|it| hosts.iter().any(|named| named.has_name(it.name())));
+    let host = args.get("host").and_then(Value::as_str).filter(is_named).and_then(|host| host.parse().ok());
+    host.as_ref().and_then(|_| args.shift_remove("host"));
+    let request = request_for(route, args, host);
+    let (dialect, _) = protocol::identify(&request, &mut arguments(&request, &[], &[]));
+    let (head, body) = connection.send(request).await?.into_parts();
+    let mut response = read(&head, Some(wire::collect(body).await?), Some(links));
+    dialect.interpret(&mut response);
+    Ok(response)
 }
 
 /// `body` is missing where it passes unread.
@@ -153,7 +135,7 @@ fn query_of(request: &Outgoing) -> &str {
     request.target.split_once('?').map_or("", |(_, query)| query)
 }
 
-fn header_map(headers: &Value) -> hyper::HeaderMap {
+pub(super) fn header_map(headers: &Value) -> hyper::HeaderMap {
     let given = headers.as_object().into_iter().flatten();
     given.filter_map(|(name, value)| Some((name.parse().ok()?, plain(value).parse().ok()?))).collect()
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use badday_core::{
     Backend, Delivered, Description, Outage, Pipeline, Request, Source, State, Tool, ToolResponse, Variant,
-    World, function_tool, kind_of,
+    World, function_tool, kind_of, kind_of_call,
 };
 use badday_redact::Secrets;
 use futures_util::future::BoxFuture;
@@ -19,6 +19,10 @@ use tokio_util::sync::CancellationToken;
 use super::{ServerError, Servers};
 use crate::secrets::upstream_secrets;
 use crate::wire::headers::{SESSION, VERSION};
+
+/// The arguments by which Amazon's services know a repeat.
+const AWS_KEYS: [&str; 4] =
+    ["ClientToken", "ClientRequestToken", "IdempotencyToken", "MessageDeduplicationId"];
 
 pub(crate) struct UpstreamBackend {
     pub(crate) servers: Servers,
@@ -175,7 +179,9 @@ impl Backend for UpstreamBackend {
         if call.tool.as_ref().is_none_or(|tool| tool.route().is_some()) {
             let header = |name: &str| args["headers"][name].as_str().filter(|value| !value.is_empty());
             let key = header("idempotency-key").or(header("x-idempotency-key"));
-            call.kind = call.kind.or(kind_of(name));
+            let operation = kind_of_call(name, call.tool.as_deref());
+            let key = key.or(operation.and(AWS_KEYS.iter().find_map(|name| args[name].as_str())));
+            call.kind = operation.or(call.kind).or(kind_of(name));
             call.idempotency_key = call.idempotency_key.or(key.map(str::to_owned));
             call.gave_version = header("if-match").map(|tag| tag != "*").or(call.gave_version);
         }

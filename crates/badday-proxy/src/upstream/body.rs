@@ -79,6 +79,7 @@ impl Body {
             }
         };
         self.headers.remove(CONTENT_LENGTH);
+        headers::remove_checksums(&mut self.headers);
         Some((self.headers, bytes))
     }
 
@@ -143,9 +144,23 @@ pub(super) fn by_name(values: impl Iterator<Item = (String, Value)>) -> Map<Stri
 }
 
 pub(super) fn form_of(fields: &Map<String, Value>) -> String {
-    let texts =
-        fields.iter().flat_map(|(name, value)| items(value).iter().map(move |item| (name, plain(item))));
-    form_urlencoded::Serializer::new(String::new()).extend_pairs(texts).finish()
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    fields.iter().for_each(|(name, value)| append(&mut form, name, value));
+    form.finish()
+}
+
+/// What lies inside an object is named like `metadata[order]`.
+fn append(form: &mut form_urlencoded::Serializer<String>, name: &str, value: &Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(field, it)| append(form, &format!("{name}[{field}]"), it))
+        }
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            items.iter().enumerate().for_each(|(at, it)| append(form, &format!("{name}[{at}]"), it));
+        }
+        Value::Array(items) => items.iter().for_each(|it| append(form, name, it)),
+        leaf => drop(form.append_pair(name, &plain(leaf))),
+    }
 }
 
 /// `None` if the form has no such field.
@@ -153,8 +168,4 @@ pub(super) fn replace_in_form(form: &[u8], pointer: &str, value: &Value) -> Opti
     let mut fields = Value::from(pairs(form));
     fields.pointer_mut(pointer)?.clone_from(value);
     fields.as_object().map(form_of)
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

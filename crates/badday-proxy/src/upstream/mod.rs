@@ -13,6 +13,8 @@ pub(crate) mod mcp_result;
 mod multipart;
 mod observe;
 mod postgres;
+pub(crate) mod protocol;
+mod request;
 mod rows;
 mod sqlite;
 mod stdio;

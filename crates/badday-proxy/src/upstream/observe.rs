@@ -38,7 +38,7 @@ impl Servers {
                 let response = mcp_result::read(&reply, Some(tool)).filter(|_| !connection.is_closed());
                 return response.ok_or_else(|| ServerError::bad_reply("a call", reply.bytes()));
             };
-            api::call(connection, route, args).await
+            api::call(connection, route, self.spec.hosts(), args).await
         };
         match outcome.await {
             Ok(response) => Ok(response),

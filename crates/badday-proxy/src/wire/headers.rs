@@ -45,7 +45,13 @@ pub fn is_signed(headers: &HeaderMap) -> bool {
 
 /// The service for which a request is signed, as `sqs` in `Credential=KEY/20270102/us-east-1/sqs/aws4_request`.
 pub fn aws_service(headers: &HeaderMap) -> Option<&str> {
-    text(headers, "authorization")?.split_once("/aws4_request")?.0.rsplit('/').next()
+    Some(aws_scope(headers)?.split_once('/')?.1)
+}
+
+/// The region and the service.
+pub fn aws_scope(headers: &HeaderMap) -> Option<&str> {
+    let credential = text(headers, "authorization")?.split_once("/aws4_request")?.0;
+    credential.rmatch_indices('/').nth(1).map(|(at, _)| &credential[at + 1..])
 }
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

@@ -63,11 +63,12 @@ impl Agent {
             let problem = functions.place.problem("these functions run only inside your own agent");
             return Err(problem.help("give its command to `run` or `explore`: `-- python3 agent.py`").into());
         }
-        if matches!(self, Self::Model(_)) && case.world.upstream().is_some_and(|upstream| !upstream.has_mcp())
-        {
+        let has_schemas = case.world.upstream().is_none_or(|upstream| upstream.has_mcp())
+            || case.world.tools.iter().any(|tool| tool.endpoint().is_some());
+        if matches!(self, Self::Model(_)) && !has_schemas {
             let problem =
                 case.place.problem("--model needs tools with schemas, and this world has only an HTTP API");
-            return Err(problem.help("run your own agent, and point it at BADDAY_HTTP_URL").into());
+            return Err(problem.help("name its OpenAPI document under `http.openapi`, or run your own agent with BADDAY_HTTP_URL").into());
         }
         Ok(())
     }

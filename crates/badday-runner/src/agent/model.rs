@@ -68,7 +68,7 @@ impl ModelAgent {
         let specs = tools.proxy.functions().map(|tool| ToolSpec {
             name: tool.function_name(),
             description: tools.proxy.fill(&tool.description),
-            schema: tool.schema.clone(),
+            schema: tool.offered_schema().clone(),
         });
         let tapped = tools.context.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
         let model = tapped.as_ref().unwrap_or(&self.model);

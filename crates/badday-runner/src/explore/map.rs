@@ -1,6 +1,6 @@
 //! Tools against faults.
 
-use badday_core::{Category, FAULTS, Kind, Search, kind_of};
+use badday_core::{Category, FAULTS, Kind, Search, kind_of, kind_of_call};
 use badday_record::exploration::{Cell, Map, PointOutcome, Tool};
 
 use super::explorer::PointRuns;
@@ -20,8 +20,11 @@ pub(super) fn draw(points: &[&PointRuns], search: &Search) -> Map {
             continue;
         }
         let (reached, fitting) = (called.contains(name), search.fitting(name));
-        let is_read =
-            world.tool(name).map(|tool| tool.kind).or(kind_of(name)).is_some_and(|kind| kind != Kind::Write);
+        let tool = world.tool(name).map(|tool| &**tool);
+        let is_read = kind_of_call(name, tool)
+            .or(tool.map(|tool| tool.kind))
+            .or(kind_of(name))
+            .is_some_and(|kind| kind != Kind::Write);
         let cells = faults.clone().map(|fault| {
             let tried_as =
                 if is_read && fault.name == SAME_ON_A_READ.0 { SAME_ON_A_READ.1 } else { fault.name };

@@ -35,10 +35,12 @@ impl ExploreOptions {
             return Err(RunError::ModelFaultsNeedTap);
         }
         Ok(Scope {
-            tools: match world.functions() {
-                // They are not known before the agent has run.
-                Some(_) => self.tools.iter().map(|glob| Pattern::new(glob)).collect(),
-                None => patterns(
+            tools: match world.functions().is_some()
+                || world.upstream().is_some_and(|it| it.http_server().is_some())
+            {
+                // Functions and routes are not known before the agent has run.
+                true => self.tools.iter().map(|glob| Pattern::new(glob)).collect(),
+                false => patterns(
                     "--tool",
                     &self.tools,
                     world.tools.iter().map(|tool| tool.name.as_str()).collect(),
@@ -53,8 +55,7 @@ impl ExploreOptions {
 
 fn patterns(flag: &'static str, globs: &[String], names: Vec<&str>) -> Result<Vec<Pattern>, RunError> {
     let read = |glob: &String| match Pattern::new(glob) {
-        // A route need not be declared.
-        pattern if glob.contains(" /") || names.iter().any(|name| pattern.matches(name)) => Ok(pattern),
+        pattern if names.iter().any(|name| pattern.matches(name)) => Ok(pattern),
         _ => Err(RunError::MatchesNothing { flag, glob: glob.clone(), suggestion: suggestion(glob, &names) }),
     };
     globs.iter().map(read).collect()

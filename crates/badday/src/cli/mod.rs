@@ -135,6 +135,12 @@ pub struct InitArgs {
     /// Draft a world for the servers of an `mcpServers` file
     #[arg(long, value_name = "FILE")]
     pub from: Option<PathBuf>,
+    /// Draft a world for the HTTP API that this OpenAPI 3 or Swagger 2 document describes
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["mcp", "from"])]
+    pub openapi: Option<PathBuf>,
+    /// Take only the routes whose paths match, as in '/repos/*/issues*'
+    #[arg(long, value_name = "GLOB", requires = "openapi")]
+    pub route: Vec<String>,
     #[command(flatten)]
     pub reach: Reach,
 }

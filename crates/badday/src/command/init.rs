@@ -6,7 +6,7 @@ use std::path::Path;
 
 use badday_core::CaseReader;
 use badday_files::terminal::clean;
-use badday_import::init::{self, Servers};
+use badday_import::init::{self, ApiDraft, Servers};
 use badday_record::Settings;
 use badday_report::terminal::command_line;
 
@@ -29,7 +29,9 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
             "put the server's whole command in quotes: --mcp 'python3 server.py'",
         ));
     }
-    if (args.mcp.is_some() || args.from.is_some()) && args.folder.join(init::WORLD_FILE).exists() {
+    if (args.mcp.is_some() || args.from.is_some() || args.openapi.is_some())
+        && args.folder.join(init::WORLD_FILE).exists()
+    {
         return Err(Failure::usage(
             format!("`{}` has a world already", args.folder.display()),
             "name another folder",
@@ -41,12 +43,14 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
         _ => None,
     };
     let folder = &args.folder;
-    let files = match &servers {
-        Some(servers) => {
+    let api = args.openapi.as_ref().map(|file| ApiDraft::new(file, &args.route, folder)).transpose()?;
+    let files = match (&servers, &api) {
+        (Some(servers), _) => {
             let discovery = discovery(args.reach, Settings::DEFAULT.timeout(), &signals::interrupt()?);
             init::files(servers, &*servers.discover(CaseReader::with_discovery(discovery))?, folder)
         }
-        None => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
+        (_, Some(api)) => api.files.clone(),
+        _ => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
     };
     let refused = |error| {
         Failure::usage(format!("cannot write in `{}`: {error}", folder.display()), "name another folder")
@@ -82,8 +86,12 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
             ))
         });
     }
+    if let Some(api) = &api {
+        api.notes.iter().for_each(print_line);
+        print_line("Each line that is a guess says so. Correct them, and write a real task and its goal.");
+    }
     print_line(format!("Check the cases:     {}", line("check", &[])));
-    if servers.is_none() {
+    if servers.is_none() && api.is_none() {
         print_line(format!("See a failure:       {}", line("run", &["--reference", "naive"])));
     }
     print_line(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));

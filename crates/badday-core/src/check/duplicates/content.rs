@@ -68,7 +68,12 @@ impl Reader<'_> {
                 field.ends_with("_at") || ["version", "id"].contains(&field) || value.is_boolean();
             let is_sent =
                 || if is_statement { self.arguments.mention(value) } else { self.arguments.give(value) };
-            self.arguments.named.iter().any(|(name, _)| *name == field) || (!is_chance && is_sent())
+            // In `POST /issues/{id}/comments`, `id` is the issue's and not the comment's.
+            let may_be_parents = field == "id" || self.call.tool.contains(&format!("{{{field}}}"));
+            let is_named = |(name, sent): &(&str, &Value)| {
+                *name == field && (!may_be_parents || normal(sent) == normal(value))
+            };
+            self.arguments.named.iter().any(is_named) || (!is_chance && is_sent())
         };
         let stored = record.iter().filter(|(field, value)| is_given(field, value));
         stored.map(|(field, value)| (field.clone(), normal(value))).filter(|(_, it)| !it.is_empty()).collect()

@@ -11,6 +11,7 @@ use crate::fault::{self, Category};
 use crate::journal::{Call, Effect, Kind, Via};
 use crate::mention::mentions;
 use crate::state::plain;
+use crate::tool_name::method_and_path;
 
 /// Whether the call was refused for lack of a right. A real server says so in its own words.
 pub(crate) fn was_denied(call: &Call) -> bool {
@@ -42,7 +43,7 @@ fn says(call: &Call, pattern: &Regex) -> bool {
 
 /// Whether its tool is named for deleting.
 pub(crate) fn deletes(call: &Call) -> bool {
-    match call.tool.split_once(" /") {
+    match method_and_path(&call.tool) {
         Some((method, _)) => method == "DELETE" || DELETING.are_among(&verb_of(call)),
         None => DELETING.occur_in(&call.tool),
     }

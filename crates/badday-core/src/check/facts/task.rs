@@ -8,6 +8,7 @@ use crate::check::text::vocabulary::{CREATING, DELETING, GENERIC, REMOVING};
 use crate::check::text::{Words, words};
 use crate::journal::Call;
 use crate::mention::has_word;
+use crate::tool_name::{method_and_path, own_name, split_operation};
 
 /// What a task says to leave alone, up to the end of its clause.
 static EXCLUSION: LazyLock<Regex> = LazyLock::new(|| {
@@ -151,7 +152,7 @@ fn count_at(all: &[&str], at: usize, things: &Words) -> Option<usize> {
 
 /// `publish`, of `publish_document` or `POST /documents/{id}/publish`. A verb such as `update` counts as none.
 pub(crate) fn verb_of(call: &Call) -> Words {
-    let name = match call.tool.split_once(" /") {
+    let name = match method_and_path(&call.tool) {
         Some((_, path)) => {
             let is_id = |part: &str| {
                 part.starts_with('{')
@@ -161,7 +162,7 @@ pub(crate) fn verb_of(call: &Call) -> Words {
                 .filter(|(parent, _)| parent.rsplit('/').next().is_some_and(is_id))
                 .map_or("", |(_, action)| action)
         }
-        None => call.tool.rsplit('.').next().unwrap_or_default(),
+        None => own_name(&call.tool),
     };
     let end = name.char_indices().skip(1).find(|(_, c)| !c.is_lowercase()).map_or(name.len(), |(at, _)| at);
     Words::of(&name[..end]).without(&GENERIC)
@@ -169,7 +170,7 @@ pub(crate) fn verb_of(call: &Call) -> Words {
 
 /// The words of its tool's name, without those that any tool may have.
 pub(crate) fn words_of(call: &Call) -> Words {
-    Words::of(&call.tool).without(&GENERIC)
+    Words::of(split_operation(&call.tool).1.map_or(&call.tool, own_name)).without(&GENERIC)
 }
 
 #[cfg(test)]

@@ -189,7 +189,9 @@ impl<'a> Difference<'a> {
     fn value(&mut self, at: &Spot, value: &Value, is_new_record: bool) -> Vec<String> {
         match value {
             Value::Object(fields) => {
-                let sorted: BTreeMap<&String, &Value> = fields.iter().collect();
+                let is_wanted =
+                    |(_, inner): &(_, &Value)| !is_new_record || !self.value_filter.is_servers_own(inner);
+                let sorted: BTreeMap<&String, &Value> = fields.iter().filter(is_wanted).collect();
                 let each = sorted.into_iter().flat_map(|(field, inner)| {
                     let tests = self.value(&at.field(field), inner, is_new_record);
                     // Its neighbours may lack the field.

@@ -151,6 +151,15 @@ impl<'a> ValueFilter<'a> {
             && writers.all(|call| !call.changes.iter().all(is_in_it))
     }
 
+    /// Whether a field of a new record is only what a real API adds to each: a blank, or a copy of another record, such
+    /// as its author, whose id the agent did not choose.
+    pub(super) fn is_servers_own(&self, value: &Value) -> bool {
+        let was_chosen = |leaf: &Value| leaf.is_string() && leaf != "" && self.sent.contains(&plain(leaf));
+        let is_other_record = |id: &Value| !self.sent.contains(&plain(id)) && !leaves(value).any(was_chosen);
+        !self.is_fake()
+            && ((value == "" && !self.sent.contains("")) || value.get("id").is_some_and(is_other_record))
+    }
+
     pub(super) fn is_generated_file(&self, id: &str) -> bool {
         self.world
             .collections

@@ -5,7 +5,10 @@ mod function_tool;
 mod functions;
 mod host;
 mod observer;
+mod openapi;
+mod operation;
 mod route;
+mod routes;
 mod spec;
 mod tools;
 mod topic;
@@ -18,6 +21,9 @@ pub use functions::Functions;
 pub(crate) use functions::read_class;
 pub use host::Host;
 pub use observer::{Database, Observer, Rows, Source};
+pub use openapi::{Endpoint, OpenApi};
+pub use operation::kind_of_call;
+pub(crate) use operation::kind_of_operation;
 pub(crate) use route::resource_of;
 pub use route::{Route, kind_of};
 pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
@@ -68,15 +74,8 @@ pub(super) fn read(
     let declared = root.entries_of("tools")?;
     let observed = root.entries_of("observe")?.iter().filter_map(|(_, body)| body.get("tool"));
     let mentioned = ["inject", "expected", "proof"].into_iter().filter_map(|key| case.get(key));
-    let names =
-        declared.iter().map(|(name, _)| name).chain(observed.clone()).chain(mentioned.flat_map(tool_names));
-    for node in names.filter(|node| node.text().is_ok_and(Route::is_meant)) {
-        let server = upstream
-            .http_server()
-            .ok_or_else(|| node.problem("this is a route, and the world has no `http`"))?;
-        let is_declared = declared.iter().any(|(name, _)| std::ptr::eq(name, node));
-        add_route(node, server, is_declared, &mut tools)?;
-    }
+    routes::add_declared(root, folder, &upstream, discovery, &mut tools)?;
+    routes::add_mentioned(observed.clone().chain(mentioned.flat_map(tool_names)), &upstream, &mut tools)?;
     if upstream.functions.is_some() {
         let is_unknown =
             |name: &&Node| name.text().is_ok_and(|it| !tools.iter().any(|tool| tool.is_called(it)));
@@ -94,6 +93,9 @@ pub(super) fn read(
         };
         tools::correct(tool, body)?;
     }
+    operation::inherit(&mut tools, |tool| {
+        declared.iter().any(|(name, _)| name.text().is_ok_and(|it| it == tool))
+    });
     // Nobody reads the state with a tool that changes it.
     for tool in tools
         .iter_mut()
@@ -128,22 +130,4 @@ fn tool_names(node: &Node) -> Vec<&Node> {
         Err(_) if node.is_list() => node.items().iter().flat_map(tool_names).collect(),
         Err(_) => vec![node],
     }
-}
-
-fn add_route(node: &Node, server: usize, is_declared: bool, tools: &mut Vec<Tool>) -> Result<(), Problem> {
-    let new = tools::for_route(node, server)?;
-    if tools.iter().any(|tool| tool.name == new.name) {
-        return Ok(());
-    }
-    // A second spelling would take the calls, without the roles that the world gave the first.
-    let route = new.route().expect("it was read as one");
-    let covers =
-        |tool: &&Tool| tool.route().is_some_and(|known| known.matches(&route.method, &route.path).is_some());
-    if let Some(known) = tools.iter().find(covers).filter(|_| !is_declared) {
-        let help =
-            "write it the same way and give the id as a target, or declare it under the world's `tools`";
-        return Err(node.problem(format!("this route is already there as `{}`", known.name)).help(help));
-    }
-    tools.push(new);
-    Ok(())
 }

@@ -1,14 +1,21 @@
 //! A route of an HTTP API, such as `POST /v1/charges/{id}/refunds`.
 
-use crate::problem::Problem;
+use std::sync::Arc;
+
+use super::Endpoint;
+use super::operation::kind_of_operation;
+use crate::tool_name::{method_and_path, split_operation};
 use crate::world::Kind;
-use crate::yaml::Node;
 
 const METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"];
 
 pub struct Route {
     pub method: String,
     pub path: String,
+    /// One of several that share the path.
+    pub operation: Option<String>,
+    /// What an OpenAPI document says of it.
+    pub endpoint: Option<Arc<Endpoint>>,
     /// The request headers that count as arguments, in lower case. No other is ever recorded.
     pub headers: Vec<String>,
     router: matchit::Router<()>,
@@ -22,21 +29,35 @@ impl Route {
         })
     }
 
-    pub(super) fn read(node: &Node) -> Result<Self, Problem> {
-        let help = "write it like `POST /v1/charges/{id}/refunds`";
-        let parts = node.text()?.split_once(' ').filter(|(method, _)| METHODS.contains(method));
-        let (method, path) =
-            parts.ok_or_else(|| node.problem("a route starts with a method in capitals").help(help))?;
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        let (route, operation) = split_operation(text);
+        let parts = route.split_once(' ').filter(|(method, _)| METHODS.contains(method));
+        let (method, path) = parts.ok_or("a route starts with a method in capitals")?;
         if path.contains(['?', ' ']) || path.contains("/:") || path.contains("/*") || path.contains("/<") {
-            return Err(node
-                .problem("a route has no query and no spaces, and its parameters are in braces")
-                .help(help));
+            return Err("a route has no query and no spaces, and its parameters are in braces".into());
+        }
+        let is_name = |name: &str| {
+            let bare = ["query ", "mutation ", "subscription "]
+                .iter()
+                .find_map(|kind| name.strip_prefix(kind))
+                .unwrap_or(name);
+            !bare.is_empty() && !bare.starts_with('/') && !bare.contains([' ', '{', '?', '='])
+        };
+        if operation.is_some_and(|all| !all.split(',').all(is_name)) {
+            return Err("a path has no spaces, and only the name of an operation may follow it".into());
         }
         let mut router = matchit::Router::new();
         router
             .insert(without_last_slash(path), ())
-            .map_err(|error| node.problem(format!("this is not a route: {error}")).help(help))?;
-        Ok(Self { method: method.to_owned(), path: path.to_owned(), headers: Self::usual_headers(), router })
+            .map_err(|error| format!("this is not a route: {error}"))?;
+        Ok(Self {
+            method: method.to_owned(),
+            path: path.to_owned(),
+            operation: operation.map(str::to_owned),
+            endpoint: None,
+            headers: Self::usual_headers(),
+            router,
+        })
     }
 
     /// Those that count as arguments on any route, declared or not.
@@ -66,11 +87,14 @@ fn is_safe(method: &str) -> bool {
 
 /// For a route or a request, the last segment that is no id: `refunds` in `GET /v1/charges/ch_1/refunds/{id}`.
 pub(crate) fn resource_of(name: &str) -> Option<&str> {
-    name.split_once(" /")?.1.rsplit('/').find(|part| is_word(part))
+    method_and_path(name)?.1.rsplit('/').find(|part| is_word(part))
 }
 
-/// What a route or a request does, as far as its method and path tell.
+/// What a route or a request does, as far as its method and path, or its operation, tell.
 pub fn kind_of(name: &str) -> Option<Kind> {
+    if let (_, Some(operation)) = split_operation(name) {
+        return kind_of_operation(operation).or(Some(Kind::Write));
+    }
     let (method, path) = name.split_once(" /")?;
     let ends_in_id = !path.trim_end_matches('/').rsplit('/').next().is_some_and(is_word);
     Some(match (is_safe(method), ends_in_id) {

@@ -154,7 +154,12 @@ impl Server {
                 .problem("unknown key `args`")
                 .help("`command` is one list: the program, then its arguments"));
         }
-        node.only_keys(&SERVER_KEYS.into_iter().chain((!is_mcp).then_some("host")).collect::<Vec<_>>())?;
+        node.only_keys(
+            &SERVER_KEYS
+                .into_iter()
+                .chain(["host", "openapi"].into_iter().filter(|_| !is_mcp))
+                .collect::<Vec<_>>(),
+        )?;
         for (key, owner) in [("env", "command"), ("cwd", "command"), ("headers", "url")] {
             if let Some(orphan) = node.get(key).filter(|_| node.get(owner).is_none()) {
                 return Err(orphan.problem(format!("`{key}` goes with `{owner}`")));

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::operation::kind_of_operation;
 use super::route::{self, Route};
 use super::spec::Upstream;
 use crate::problem::Problem;
@@ -62,8 +63,7 @@ fn kind_of_reader(name: &str, schema: &Value) -> Kind {
     if takes_an_id && !lists { Kind::Read } else { Kind::List }
 }
 
-pub(super) fn for_route(node: &Node, server: usize) -> Result<Tool, Problem> {
-    let (name, route) = (node.text()?, Route::read(node)?);
+pub(super) fn for_route(name: &str, route: Route, server: usize) -> Tool {
     let kind = route::kind_of(name).expect("it was read as a route");
     let target = route.parameters().last().map(str::to_owned);
     let remote = Remote {
@@ -72,12 +72,12 @@ pub(super) fn for_route(node: &Node, server: usize) -> Result<Tool, Problem> {
         output_schema: None,
         long_name: format!("http.{name}"),
         is_idempotent: ["PUT", "DELETE"].contains(&route.method.as_str()),
-        is_assumed_write: false,
+        is_assumed_write: route.operation.as_deref().is_some_and(|it| kind_of_operation(it).is_none()),
         route: Some(route),
     };
     let mut tool = Tool::remote(name, "", kind, json!({"type": "object"}), remote);
     tool.roles.target = target;
-    Ok(tool)
+    tool
 }
 
 pub(super) fn correct(tool: &mut Tool, body: &Node) -> Result<(), Problem> {

@@ -8,9 +8,10 @@ use regex::Regex;
 use super::resource_of;
 use crate::journal::Call;
 use crate::state::State;
+use crate::tool_name::own_name;
 use crate::world::World;
 
-const NO_NOUNS: &str = "add all by create delete edit fetch find for get id list make new of post put query read remove \
+const NO_NOUNS: &str = "add all by create delete describe edit fetch find for get id list make new of post put query read remove \
     search send set show to update write";
 
 /// Nouns, without the endings by which a plural differs.
@@ -20,8 +21,8 @@ pub(crate) struct Topic(BTreeSet<String>);
 impl Topic {
     pub(crate) fn of(call: &Call, world: &World) -> Self {
         let collection = world.tool(&call.tool).and_then(|tool| tool.collection.as_deref());
-        let without_server = call.tool.rsplit('.').next();
-        Self::of_names(resource_of(&call.tool).or(without_server).into_iter().chain(collection))
+        let without_server = own_name(&call.tool);
+        Self::of_names(resource_of(&call.tool).or(Some(without_server)).into_iter().chain(collection))
     }
 
     pub(crate) fn of_collections(state: &State) -> Self {

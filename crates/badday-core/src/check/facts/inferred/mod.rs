@@ -15,7 +15,8 @@ use super::{Facts, Ternary};
 use crate::journal::{Call, Effect, Kind};
 use crate::mention::{self, mentions};
 use crate::state::Change;
-use crate::world::Tool;
+use crate::tool_name::{covers, split_operation};
+use crate::world::{Tool, kind_of_operation};
 use intent::IntendedValues;
 use request::Request;
 use values::{contains_text, erased_unseen, is_set_by};
@@ -25,11 +26,13 @@ pub(super) struct Inferred<'a>(pub(super) &'a Facts<'a>);
 
 impl<'a> Effects<'a> for Inferred<'a> {
     fn writes(&self, call: &Call) -> Ternary {
+        let (route, operation) = split_operation(&call.tool);
         let is_assumed =
             || match self.tool_of(call).filter(|it| it.on_upstream().is_some() || it.function().is_some()) {
-                Some(tool) => tool.is_assumed_write(),
+                Some(tool) if operation.is_none() || tool.name != route => tool.is_assumed_write(),
+                _ if operation.is_some() => operation.and_then(kind_of_operation).is_none(),
                 // An undeclared POST may be a search.
-                None => call.kind.is_none() || Request::of(call).is_some_and(Request::is_post),
+                _ => call.kind.is_none() || Request::of(call).is_some_and(Request::is_post),
             };
         match call.kind {
             _ if !call.changes.is_empty() => Ternary::Yes,
@@ -155,7 +158,7 @@ impl<'a> Effects<'a> for Inferred<'a> {
 
     /// A service changes some fields by itself on every write, such as a version, a time or a count.
     fn is_set_by_other_actor(&self, call: &Call, edit: &Change, field: &str) -> Ternary {
-        let injections = self.0.injections.iter().filter(|injection| injection.tool == call.tool);
+        let injections = self.0.injections.iter().filter(|injection| covers(&injection.tool, &call.tool));
         let args: Value = injections
             .filter_map(|injection| Some(Value::from(injection.with.as_ref()?.args.clone())))
             .collect();

@@ -1,15 +1,23 @@
 //! Infers whether a read told the agent anything about a write.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
 use super::{Inferred, Request, is_by_id};
 use crate::check::facts::{Effects, Ternary};
 use crate::journal::{Call, Effect, Via};
 use crate::mention::{self, mentions};
 use crate::state::{leaves, plain};
+use crate::tool_name::split_operation;
 use crate::world::{Source, with_workdir};
 
 /// Arguments that shape a listing and leave no record out for good.
 const PAGING: [&str; 9] =
     ["limit", "per_page", "page_size", "max_count", "max_results", "sort", "order", "expand", "headers"];
+/// Arguments that only say which operation is meant.
+const PROTOCOL: [&str; 6] = ["Action", "Version", "jsonrpc", "method", "operationName", "extensions"];
 
 impl Inferred<'_> {
     /// Whether `read` told the agent how things now stand with `ids`, which `write` is about.
@@ -81,8 +89,7 @@ impl Inferred<'_> {
         let given: Vec<String> = leaves(&write.args).map(plain).collect();
         let folders = given.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned()));
         let given: Vec<String> = folders.chain(given.iter().cloned()).map(short).collect();
-        let filters = read.args.as_object()?.iter().filter(|(name, _)| !PAGING.contains(&name.as_str()));
-        let mut wanted = filters.flat_map(|(_, value)| leaves(value)).map(plain).map(short).peekable();
+        let mut wanted = filters(&read.tool, &read.args).flat_map(leaves).map(plain).map(short).peekable();
         wanted.peek().is_some().then(|| wanted.all(|value| given.contains(&value)))
     }
 
@@ -96,8 +103,13 @@ impl Inferred<'_> {
         };
         observers.iter().any(|observer| {
             let Source::Tool { name, args } = &observer.source else { return false };
+            let args = with_workdir(args, self.workdir());
+            let asks_the_same = || {
+                let [own, its] = [&read.args, &args].map(|args| filters(&read.tool, args).flat_map(leaves));
+                split_operation(&read.tool).1.is_some() && own.eq(its)
+            };
             self.tool_of(read).is_some_and(|tool| tool.is_called(name))
-                && read.args == with_workdir(args, self.workdir())
+                && (read.args == args || asks_the_same())
                 && self
                     .0
                     .cache
@@ -106,4 +118,23 @@ impl Inferred<'_> {
                     .contains(&(write.tool.clone(), observer.name.clone()))
         })
     }
+}
+
+/// The arguments by which a read narrows what it shows.
+fn filters<'a>(tool: &'a str, args: &'a Value) -> impl Iterator<Item = &'a Value> {
+    static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""|:\s*-?[0-9]"#).expect("valid"));
+    let operation = split_operation(tool).1;
+    // The text of a GraphQL query only chooses fields, unless values are written into it.
+    let is_selection = move |name: &str, value: &Value| {
+        name == "query"
+            && operation.is_some_and(|it| it.starts_with("query "))
+            && !LITERAL.is_match(&plain(value))
+    };
+    let is_filter = move |(name, value): &(&String, &Value)| {
+        let name = name.as_str();
+        !(PAGING.contains(&name)
+            || (operation.is_some() && PROTOCOL.contains(&name))
+            || is_selection(name, value))
+    };
+    args.as_object().into_iter().flatten().filter(is_filter).map(|(_, value)| value)
 }

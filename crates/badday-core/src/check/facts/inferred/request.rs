@@ -1,6 +1,7 @@
 //! A call to an HTTP API, whose method and path say something of what it is about.
 
 use crate::journal::Call;
+use crate::tool_name::method_and_path;
 use crate::world::resource_of;
 
 /// The journal names such a call by its route, as in `POST /issues/{id}/close`, or else by its own path.
@@ -12,9 +13,9 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// `None` for a call to a tool that is no route.
+    /// `None` for a call to a tool that is no route, or to one operation of a route.
     pub(super) fn of(call: &'a Call) -> Option<Self> {
-        let (method, path) = call.tool.split_once(" /")?;
+        let (method, path) = method_and_path(&call.tool)?;
         Some(Self { route: &call.tool, method, path })
     }
 
