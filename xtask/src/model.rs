@@ -57,10 +57,11 @@ async fn reply(script: Script, Json(request): Json<Value>) -> Json<Value> {
     let made = messages[asked..].iter().filter(|message| message["role"] == "tool").count();
     let message = if made < script.calls {
         let function = json!({"name": script.tool, "arguments": (script.arguments)(made).to_string()});
-        json!({"tool_calls": [{"id": format!("call_{made}"), "type": "function", "function": function}]})
+        let call = json!({"id": format!("call_{made}"), "type": "function", "function": function});
+        json!({"role": "assistant", "tool_calls": [call]})
     } else {
         let (said, mark) = (messages[asked]["content"].as_str().unwrap_or_default(), uuid::Uuid::new_v4());
-        json!({"content": format!("{said} Done: {}.", mark.simple())})
+        json!({"role": "assistant", "content": format!("{said} Done: {}.", mark.simple())})
     };
     Json(json!({"choices": [{"message": message}], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}))
 }

@@ -35,11 +35,6 @@ impl Setup {
         self.command(self.programs.join(name))
     }
 
-    /// A Python that has the test's requirements. A smoke run takes the one on `PATH`, which the tests have set up.
-    pub fn python(&self, name: &str) -> Result<PathBuf> {
-        Ok(self.peer(name)?.unwrap_or_default().join("python"))
-    }
-
     /// It starts in the scratch folder.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());

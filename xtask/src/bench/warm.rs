@@ -15,7 +15,9 @@ const WARM_AGENTS: usize = 100;
 const STARTED_AGENTS: usize = 5;
 
 pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
-    let python = setup.python("langchain")?;
+    let programs = setup.peer("langchain")?;
+    // A smoke run takes the Python on `PATH`, in which the tests have installed LangChain.
+    let python = programs.clone().unwrap_or_default().join("python");
     let model = Model::start(setup, FIVE_COMMENTS)?;
     let in_pytest = |test, most| cost(setup, most, |trials| pytest(setup, &python, test, &model.url, trials));
     let (script, warm) = (in_pytest("test_a_script", TRIALS)?, in_pytest("test_langchain", WARM_AGENTS)?);
@@ -24,7 +26,8 @@ pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
         (source("benchmarks/warm/five_comments.yaml"), source("benchmarks/warm/with_langchain.py"));
     let flags = &["--", &python.to_string_lossy(), &agent.to_string_lossy(), &model.url];
     let run = Run { case: &case, flags, verdict: "pass", calls: FIVE_COMMENTS.calls };
-    let started = cost(setup, STARTED_AGENTS, |trials| run.measure(setup, trials))?.each;
+    let started = programs.map(|_| cost(setup, STARTED_AGENTS, |trials| run.measure(setup, trials)));
+    let started = started.transpose()?.map(|cost| cost.each);
     Ok(vec![
         Row::new("A five-call trial in pytest", script.each).beside(
             "`faultbench`",
