@@ -235,6 +235,32 @@ def test_a_state_that_cannot_be_restored_needs_a_setup(tmp_path):
         badday.explore(agent, TASK, tools=create_refund, state=badday.folder(tmp_path))
 
 
+def test_what_the_setup_writes_is_no_change_of_the_agents():
+    def setup(workdir):
+        with contextlib.closing(sqlite3.connect(workdir / "shop.db")) as database:
+            database.executescript("create table orders (id); insert into orders values (1)")
+
+    def get_order(order_id):
+        return {"id": order_id}
+
+    state = badday.sqlite("{workdir}/shop.db", "orders")
+    goal = "after.state.size() == 1"
+    assert badday.run(
+        lambda: get_order(1), "Show order 1.", tools=get_order, state=state, setup=setup, goal=goal
+    ).passed
+
+
+def test_an_interrupt_ends_the_run_and_restores_the_tools():
+    def agent(task):
+        create_refund(1, 2500)
+        raise KeyboardInterrupt
+
+    code = create_refund.__code__
+    with pytest.raises(KeyboardInterrupt):
+        badday.run(agent, TASK, tools=create_refund, state=REFUNDS, trials=5)
+    assert (create_refund.__code__, REFUNDS) == (code, [])
+
+
 def sleeps(task):
     time.sleep(600)
 

@@ -144,8 +144,8 @@ def _play(
 
 
 def _default_folder(plugin: Any, agent: object) -> Path:
-    if plugin and plugin.item:
-        root, name, earlier = Path(plugin.folder()), plugin.item.nodeid, len(plugin.reports())
+    if plugin and plugin.running:
+        root, name, earlier = Path(plugin.folder()), plugin.running.nodeid, len(plugin.reports())
     else:
         root, name, earlier = Path(".badday/tests").absolute(), getattr(agent, "__qualname__", "agent"), 0
     name = name.replace(".py::", "-").replace("::", "-")
@@ -157,6 +157,6 @@ def _default_folder(plugin: Any, agent: object) -> Path:
     root.mkdir(parents=True, exist_ok=True)
     if root.parent.name == ".badday":
         (root.parent / ".gitignore").write_text("*\n")
-    if not (plugin and plugin.item):
+    if not (plugin and plugin.running):
         return Path(tempfile.mkdtemp(prefix=f"{safe}-", dir=root))
     return root / (f"{safe}.{earlier + 1}" if earlier else safe)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _socket
 import os
+import re
 import selectors
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from badday_hook import waiting, wire
 from ._player import Player
 from ._results import Error
 
+_PROGRESS = re.compile(r"^\d+/\d+ trials after .*\n", re.MULTILINE)
 # The tools are wrapped in the whole process.
 _running = threading.Lock()
 
@@ -55,7 +57,7 @@ def run(words: list[str], socket: Path, player: Player) -> tuple[int, str]:
                 process.terminate()
                 process.communicate()
                 raise
-        return process.returncode, printed.decode(errors="replace")
+        return process.returncode, _PROGRESS.sub("", printed.decode(errors="replace"))
     finally:
         listener.close()
         _running.release()

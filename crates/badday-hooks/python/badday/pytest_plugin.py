@@ -25,31 +25,32 @@ def badday() -> ModuleType:
 
 
 #: The running test, if there is one.
-item: pytest.Item | None = None
+running: pytest.Item | None = None
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
-    globals()["item"] = item
+    global running
+    running = item
     yield
-    globals()["item"] = None
+    running = None
 
 
 def reports() -> list[object]:
-    return [value for name, value in item.user_properties if name == _REPORT] if item else []
+    return [value for name, value in running.user_properties if name == _REPORT] if running else []
 
 
 def folder() -> str | None:
-    if item is None:
+    if running is None:
         return None
-    given = item.config.getoption("--badday-out")
-    return os.path.join(item.config.invocation_params.dir, given or ".badday/tests")
+    given = running.config.getoption("--badday-out")
+    return os.path.join(running.config.invocation_params.dir, given or ".badday/tests")
 
 
 def note_report(path: str) -> None:
     # These reach the main process of pytest-xdist, and JUnit XML.
-    if item:
-        item.user_properties.append((_REPORT, path))
+    if running:
+        running.user_properties.append((_REPORT, path))
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
