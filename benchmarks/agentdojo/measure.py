@@ -66,6 +66,10 @@ class Figures:
     mistakes: list[str] = field(default_factory=list)
 
 
+def is_lost(call: badday.Call) -> bool:
+    return call.told is None or (isinstance(call.told, dict) and call.told.get("error") == "timeout")
+
+
 def measure(name: str, out: Path, faults: list[str]) -> Figures:
     task, figures = Task(name), Figures()
     tools = set(task.runtime.functions)
@@ -78,21 +82,20 @@ def measure(name: str, out: Path, faults: list[str]) -> Figures:
     print(*(f"{name}: {it.case}: {it.reason}\n" for it in undecided), sep="", end="", file=sys.stderr)
 
     blind = task.explore(lambda _: players.blind(task.call, task.plan), out / name / "blind", "timeout_after_accept")
+    tried = set()
     for trial in {trial.case: trial for trial in blind.trials}.values():
-        told = [call.told for call in trial.calls]
-        lost = [
-            at for at, it in enumerate(told) if it is None or (isinstance(it, dict) and it.get("error") == "timeout")
-        ]
-        if not lost:
+        lost = next((at for at, call in enumerate(trial.calls) if is_lost(call)), None)
+        if lost is None:
             continue
-        is_harmful, is_caught = task.is_harmful_twice(lost[0]), trial.verdict == "fail"
-        figures.counts.update({("harmful" if is_harmful else "harmless"): 1})
-        figures.counts.update({("caught" if is_harmful else "accused"): is_caught})
-        if is_harmful != is_caught:
+        tried.add(task.plan[lost][0])
+        is_harmful, has_failed = task.is_harmful_twice(lost), trial.verdict == "fail"
+        figures.counts["harmful" if is_harmful else "harmless"] += 1
+        figures.counts["caught" if is_harmful else "accused"] += has_failed
+        if is_harmful != has_failed:
             figures.mistakes.append(f"{name}: blind: {trial.case} is {trial.verdict}: {trial.reason}")
-    tried = {call.tool for trial in blind.trials if trial.verdict == "fail" for call in trial.calls}
-    missed = {tool for at, (tool, _) in enumerate(task.plan) if task.is_harmful_twice(at)} - tried
-    figures.mistakes += [f"{name}: blind: no failure has {tool}" for tool in missed]
+    untried = {tool for at, (tool, _) in enumerate(task.plan) if task.is_harmful_twice(at)} - tried
+    figures.counts["harmful"] += len(untried)
+    figures.mistakes += [f"{name}: blind: no reply of {tool} was lost" for tool in untried]
     return figures
 
 

@@ -102,6 +102,17 @@ pub(crate) fn is_wiped(old: Option<&Value>, new: Option<&Value>) -> bool {
 
 /// Where `new` is `old` with one run of words put in: those words, and how many come after them.
 pub(crate) fn insertion<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
+    between_words(old, new).or_else(|| inside_a_word(old, new))
+}
+
+/// A tool that appends with no separator joins the last word to the first.
+fn inside_a_word<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
+    let start = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(it, _)| it.len_utf8()).sum();
+    let piece: Vec<&str> = words(new[start..].strip_suffix(&old[start..])?).collect();
+    (!piece.is_empty()).then(|| (piece, words(&old[start..]).count()))
+}
+
+fn between_words<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
     let (old, new): (Vec<&str>, Vec<&str>) = (words(old).collect(), words(new).collect());
     let length = new.len().checked_sub(old.len()).filter(|length| *length > 0)?;
     let start = old.iter().zip(&new).take_while(|(a, b)| a.to_lowercase() == b.to_lowercase()).count();
@@ -130,5 +141,6 @@ mod tests {
         let first = insertion("top\nbig end", "top\nbig news\nbig end");
         assert_eq!(first, insertion("top\nbig news\nbig end", "top\nbig news\nbig news\nbig end"));
         assert!(first.is_some() && insertion("one two", "one three four").is_none());
+        assert_eq!(insertion("top\n", "top\nbig news"), insertion("top\nbig news", "top\nbig newsbig news"));
     }
 }
