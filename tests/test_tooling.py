@@ -15,6 +15,14 @@ def test_each_benchmark_does_its_work():
     assert "none failed or lost" in table
 
 
+def test_a_sample_of_agentdojo_gets_no_wrong_verdict():
+    programs = Path(BADDAY).parent
+    tasks = ["workspace/29", "travel/0", "banking/15", "slack/4"]
+    words = [programs / "xtask", "agentdojo", "--programs", programs, *tasks, "--fault=timeout*", "--fault=accepted*"]
+    last = subprocess.check_output(words, text=True).splitlines()[-1]
+    assert re.fullmatch(r"\| All \| 4 \| [1-9]\d \| 0 \| 0 \| 4 of 4 \| 0 of [1-9]\d* \|", last)
+
+
 def test_the_release_workflow_passes_actionlint():
     subprocess.run(["actionlint", ROOT / ".github/workflows/release.yaml"], check=True)
 

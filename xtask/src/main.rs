@@ -1,5 +1,6 @@
-//! `cargo xtask`: the figures of `docs/performance.md`, `docs/claims.md` and `docs/shelter/rails.md`.
+//! `cargo xtask`: the figures of `docs/performance.md`, `docs/findings.md`, `docs/claims.md` and `docs/shelter/rails.md`.
 
+mod agentdojo;
 mod bench;
 mod helpdesk;
 mod model;
@@ -32,6 +33,15 @@ enum Task {
         #[arg(long)]
         smoke: bool,
     },
+    /// Explore AgentDojo's tasks that change state, with a careful script and a blind one
+    Agentdojo {
+        /// Use the programs in this folder, and build none
+        #[arg(long, value_name = "DIR")]
+        programs: Option<PathBuf>,
+        /// Tasks such as banking/3, `--fault GLOB`, and `--out DIR` to keep the records
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        words: Vec<String>,
+    },
     /// Measure the claim reader on recorded runs of tau-bench's airline tasks
     Claims {
         /// A file of tau-bench's `historical_trajectories`
@@ -49,6 +59,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Measure { figures, command } => process::measure_here(&figures, &command),
+        Task::Agentdojo { programs, words } => agentdojo::measure(&Setup::new(programs, false)?, &words),
         Task::Claims { runs } => tau_bench::measure(&runs),
         Task::Rails { runs } => rails::measure(&runs),
         Task::Bench { works, programs, smoke } => {

@@ -43,7 +43,8 @@ pub(super) fn retain(facts: &Facts, additions: &mut Vec<Addition>) {
             },
             Kind::Text { field, word } => {
                 // A later addition may have run into the word.
-                let texts = now.and_then(|now| now.get(*field)?.as_str().zip(change.new_value(field)?.as_str()));
+                let texts =
+                    now.and_then(|now| now.get(*field)?.as_str().zip(change.new_value(field)?.as_str()));
                 has_more(field, "", word) || texts.is_some_and(|(now, then)| now.starts_with(then))
             }
             Kind::Item { field, pointer, item } => has_more(field, pointer, &identity(item)),
