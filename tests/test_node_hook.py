@@ -108,6 +108,15 @@ WAYS = {
     "stripped_types": ({**TYPED, "src/agent.ts": IMPORT.replace(".js", ".ts") + RETRY}, ["node", "src/agent.ts"]),
     "tsx": (TYPED, [NODE, TSX, "src/agent.ts"]),
     "tsx_commonjs": ({**TYPED, **COMMONJS}, [NODE, TSX, "src/agent.ts"]),
+    "tsx_commonjs_from_esm": (
+        {"shop.cts": SHOP, "agent.ts": 'import shop from "./shop.cjs"; const { createRefund } = shop;' + RETRY},
+        [NODE, TSX, "agent.ts"],
+    ),
+    "tsx_with_jsx": (
+        {"shop.tsx": SHOP + "const page = () => <p />;", "agent.ts": IMPORT + RETRY},
+        [NODE, TSX, "agent.ts"],
+    ),
+    "no_package_type": ({**ESM, **COMMONJS}, []),
     "compiled": (TYPED, ["sh", "-c", COMPILE, NODE, "es2022"]),
     "compiled_to_old_commonjs": ({**TYPED, **COMMONJS}, ["sh", "-c", COMPILE, NODE, "es2015"]),
     "entry_script": ({"shop.js": f"#!/usr/bin/env node\n{SHOP}{RETRY}"}, [NODE, "shop"]),

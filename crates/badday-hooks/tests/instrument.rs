@@ -99,6 +99,8 @@ fn commonjs_exports_count_however_they_are_spelt() {
         "module.exports.refund = () => {}; with (a) {}",
         "'use strict'\nexports.refund = void 0; const refund = () => {}; exports.refund = refund;",
         "exports.refund = (0, ai_1.tool)({ execute: async () => {} });",
+        "__filename = ''; (() => { module.exports = { refund }; function refund() {} })()",
+        "(function (define) { define() })(function () { exports.refund = () => {} })",
         "Object.assign(exports, { refund() {} });",
         "__export(shop_exports, { refund: () => a }); const a = __name(() => {}, 'a');",
         "_export(exports, { get refund() { return refund } }); function refund() {}",

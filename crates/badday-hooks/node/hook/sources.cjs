@@ -30,7 +30,7 @@ class Sources {
   loaded(url, output) {
     const { source, format } = output;
     // CommonJS is wrapped as it is compiled, after ts-node has checked its types.
-    if (!url.startsWith("file:") || source == null || format?.startsWith("commonjs")) return output;
+    if (!url.startsWith("file:") || source == null || !format?.startsWith("module")) return output;
     const file = fileURLToPath(url);
     if (!this.#isWanted(file)) return output;
     const text = typeof source === "string" ? source : new TextDecoder().decode(source);

@@ -117,5 +117,5 @@ pub(super) fn enclosure<'p, 'a>(program: &'p Program<'a>) -> Option<&'p Function
         _ => return None,
     };
     let only_assigns = |each: &Statement| matches!(each, Statement::ExpressionStatement(it) if it.expression.is_assignment());
-    earlier.iter().all(only_assigns).then_some(body)
+    (call.arguments.is_empty() && earlier.iter().all(only_assigns)).then_some(body)
 }
