@@ -112,7 +112,7 @@ def reader_of(page, block):
         return as_happy_path
     if "repo" in block.get("world", "") and isinstance(block["world"], dict):
         return as_repository
-    by_key = {"suites": as_project, "claims": as_claims, "mcp": as_world, "http": as_world}
+    by_key = {"suites": as_project, "claims": as_claims, "mcp": as_world, "http": as_world, "functions": as_world}
     return next((by_key[key] for key in block if key in by_key), as_case)
 
 

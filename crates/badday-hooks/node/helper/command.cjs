@@ -6,6 +6,7 @@ const { once } = require("node:events");
 
 /** The module under which a test's tools and state are known to badday. */
 const MODULE = "tools";
+const PROGRESS = /^\d+\/\d+ trials after .*\n/gm;
 const CASE_KEYS = ["task", "turns", "goal", "inject", "expected"];
 const OWN_KEYS = ["tools", "state", "agent", "setup", "world", "name", "timeout", "out", "flags", "cases"];
 
@@ -40,6 +41,7 @@ async function execute(words) {
   process.once("exit", stop);
   try {
     const [code, signal] = await once(child, "close");
+    output = output.replace(PROGRESS, "");
     return { exitCode: code ?? 3, output: signal ? `${output}\nbadday was ended by ${signal}` : output };
   } catch (cause) {
     const where = named ? `BADDAY_BINARY is ${named}, which cannot be run` : "The `badday` command is not on PATH";
