@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ import yaml
 from conftest import ROOT
 from live import SERVERS
 from models import Model
+from shelter.postgres import Cluster
 
 PYTHON = sys.executable
 TASK = "Refund order 1"
@@ -39,6 +41,8 @@ def env():
 @pytest.fixture
 def project(cli, tmp_path, env):
     class Project:
+        folder = tmp_path
+
         def write(self, files):
             for name, text in files.items():
                 (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -488,3 +492,30 @@ def test_a_world_that_exists_is_kept_and_the_agent_does_not_run(cli, tmp_path):
     (tmp_path / "world.yaml").write_text("mine")
     done = cli("init", ".", "--", "touch", "ran")
     assert done.returncode == 2 and (tmp_path / "world.yaml").read_text() == "mine" and not (tmp_path / "ran").exists()
+
+
+def test_a_postgres_database_is_observed_without_its_password(project):
+    cluster = Cluster()
+    try:
+        name = cluster.new_database()
+        url = f"postgresql://postgres:plum-4471-tree@127.0.0.1:{cluster.port}/{name}"
+        agent = f"""
+        import os, psycopg
+        db = psycopg.connect(os.environ.get("SHOP_URL", {url!r}), autocommit=True)
+        db.execute("create table if not exists refunds (id serial primary key, order_id int)")
+
+        def refund(order_id):
+            db.execute("insert into refunds (order_id) values (%s)", [order_id])
+
+        try:
+            refund(1)
+        except TimeoutError:
+            refund(1)
+        """
+        for env, drafted in [({"SHOP_URL": url}, "${SHOP_URL}"), ({}, "postgres:${PGPASSWORD:-}@127.0.0.1")]:
+            shutil.rmtree(project.folder / "cases", ignore_errors=True)
+            [observer] = project.init({"agent.py": agent}, PYTHON, "agent.py", TASK, **env)["observe"].values()
+            assert drafted in observer["postgres"] and "plum" not in project.text
+        assert "Trials really change the database" in project.done.stdout and project.finds_the_double_write()
+    finally:
+        cluster.remove()

@@ -7,13 +7,13 @@ const fs = require("node:fs");
 const { ClientRequest } = require("node:http");
 const Module = require("node:module");
 const { Socket } = require("node:net");
-const { isAbsolute, resolve } = require("node:path");
+const { basename, isAbsolute, resolve } = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 /** @typedef {import("./survey.cjs").Report} Report */
 
 /** The parts of a JSON body that tell a model, or an MCP server, from another API. No other part is passed on. */
-const TELLING = ["model", "messages", "input", "contents", "prompt", "tools", "toolConfig", "functions", "jsonrpc", "method"];
+const TELLING = ["model", "messages", "input", "contents", "prompt", "system", "tools", "toolConfig", "functions", "jsonrpc", "method"];
 /** The version with which a PostgreSQL client opens, and its messages that hold a statement. */
 const [POSTGRES_3, STATEMENT] = [3 << 16, /^(?:Q.{4}|P.{4}[^\0]*\0)\W*(\w+)/s];
 
@@ -92,11 +92,18 @@ function watchStreams(report) {
   /** @type {WeakMap<object, (text: string) => void>} */
   const listeners = new WeakMap();
   watch(ChildProcess.prototype, "spawn", () => {}, (_, child, { args, cwd, envPairs }) => {
+    report("program", { name: basename(args[0]) });
     const settings = envPairs.map((/** @type {string} */ pair) => pair.split(/=(.*)/s, 2));
     const env = Object.fromEntries(settings.filter((/** @type {string[]} */ [name, value]) => process.env[name] !== value));
     listeners.set(child.stdin, (text) => {
       if (/"method":\s*"tools\//.test(text)) report("server", { command: args, cwd: resolve(cwd ?? "."), env });
     });
+  });
+  watch(Socket.prototype, "connect", (_, first, second) => {
+    // `net.connect` passes its arguments on as one list.
+    const [to] = [first].flat();
+    const { host = "localhost", port } = typeof to === "object" ? to : { port: to, host: typeof second === "string" ? second : undefined };
+    if (Number(port)) report("connection", { host, port: Number(port) });
   });
   watch(Socket.prototype, "write", (socket, data) => {
     const listener = listeners.get(socket);
@@ -119,8 +126,8 @@ function watchStreams(report) {
  */
 function sqliteWatcher(report) {
   const watched = new WeakSet();
-  /** @param {any} Database */
-  function watchClass({ prototype }) {
+  /** @param {object} prototype */
+  function watchMethods(prototype) {
     if (watched.has(prototype)) return;
     watched.add(prototype);
     /** @param {any} database @param {string} statement */
@@ -136,11 +143,12 @@ function sqliteWatcher(report) {
   const native = () =>
     quietly(() => {
       const isLoaded = /** @type {any} */ (process).moduleLoadList.includes("NativeModule sqlite");
-      if (isLoaded) watchClass(process.getBuiltinModule("node:sqlite").DatabaseSync);
+      if (isLoaded) watchMethods(process.getBuiltinModule("node:sqlite").DatabaseSync.prototype);
     });
   watch(Module.prototype, "require", () => {}, (exports, parent, name) => {
     if (name === "node:sqlite") native();
-    if (name === "./database" && parent.filename.includes("/better-sqlite3/")) watchClass(exports);
+    // better-sqlite3 copies these methods to its class.
+    if (name === "./methods/wrappers" && parent.filename.includes("/better-sqlite3/")) watchMethods(exports);
   });
   return native;
 }

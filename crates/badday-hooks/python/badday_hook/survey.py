@@ -9,7 +9,7 @@ from collections import Counter
 from types import CodeType, FrameType
 from typing import Any, Callable, Optional
 
-from . import scope, survey_effects, survey_memory, survey_outline, values
+from . import scope, survey_effects, survey_memory, survey_outline, values, wire
 from .names import is_installed
 from .stand_in import parameters
 from .survey_effects import report, within
@@ -53,7 +53,14 @@ def _read(file: str, namespace: dict[str, Any]) -> dict[tuple[int, str], str] | 
     path = os.path.abspath(file)
     if not path.endswith(".py") or is_installed(path) or path.startswith(_HOOK):
         return None
-    outline = survey_outline.Outline(path)
+    try:
+        outline = survey_outline.Outline(path)
+    except (OSError, SyntaxError):
+        # Generated code can name a file that it did not come from.
+        return None
+    except Exception as error:
+        wire.notify({"problem": f"{path} could not be read: {error!r}"})
+        return None
     is_fixed = path.startswith(_FIXED_FOLDERS) or any(name.startswith("__editable__") for name in sys.modules)
     report("module", file=path, functions=outline.functions, mentions=outline.mentions, fixed=is_fixed)
     survey_memory.namespaces[path] = namespace

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _socket
 import contextlib
 import functools
 import json
@@ -16,7 +17,7 @@ from . import scope, wire
 from .names import is_installed
 
 #: The parts of a JSON body that tell a model, or an MCP server, from another API. No other part is passed on.
-_TELLING = ("model", "messages", "input", "contents", "prompt", "tools", "toolConfig", "functions", "jsonrpc", "method")
+_TELLING = ("model", "messages", "input", "contents", "prompt", "system", "tools", "toolConfig", "functions", "jsonrpc", "method")
 _WRITING = os.O_WRONLY | os.O_RDWR
 _reported: set[int] = set()
 
@@ -117,11 +118,15 @@ def _file(kind: str, path: Any, **more: Any) -> None:
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "os.rename", "os.remove", "subprocess.Popen"):
+    if event not in ("open", "os.rename", "os.remove", "socket.connect", "subprocess.Popen"):
         return
     with contextlib.suppress(Exception):
         if event == "subprocess.Popen":
             _started(*arguments[1:])
+        elif event == "socket.connect":
+            # A datagram socket connects only to learn the machine's own address.
+            if isinstance(arguments[1], tuple) and arguments[0].type == _socket.SOCK_STREAM:
+                report("connection", host=arguments[1][0], port=arguments[1][1])
         elif event != "open" or arguments[2] & _WRITING:
             path = os.fsdecode(arguments[event == "os.rename"])
             if "__pycache__" not in path and not is_installed(path):
@@ -135,6 +140,8 @@ def _started(words: Any, folder: Any, env: Any) -> None:
     if frame:
         own = {name: value for name, value in (env or {}).items() if os.environ.get(name) != value}
         report("server", command=list(map(os.fsdecode, words)), cwd=os.path.abspath(folder or "."), env=own)
+    else:
+        report("program", name=os.path.basename(os.fsdecode(words[0])))
 
 
 def _watch_sqlite() -> None:

@@ -25,7 +25,7 @@ class Outline:
         self.functions: list[dict[str, Any]] = []
         self.mentions: list[dict[str, Any]] = []
         self._chains: dict[ast.AST, ast.AST] = {}
-        for definition in Selection(tree, "", []).definitions:
+        for definition in Selection(tree, "", file, []).definitions:
             self._define(definition)
         for node in ast.walk(tree):
             self._visit(node)

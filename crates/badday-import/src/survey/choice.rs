@@ -9,6 +9,7 @@ use super::names::{normal, serves_the_program, sets_up};
 use super::request::Request;
 use super::seen::{Event, Fact, Seen};
 use super::tools::Tool;
+use super::unread;
 
 const TOUCHES_STATE: &str = "it touched a state";
 
@@ -101,15 +102,22 @@ impl<'s> Choice<'s> {
         self.add(self.keys(|it| is_registered(it) && !it.asks_model), "it is registered as a tool", None);
     }
 
-    /// It ran, and a table or a branch has it under its own name or under a text that its caller was handed.
+    /// It ran, and a table or a branch has it under its own name, or under one that its caller or the model was told.
     pub fn add_dispatched(&mut self) {
         let working = self.working();
+        let is_in_prompt = |label: &String| {
+            self.seen
+                .requests()
+                .any(|(_, it)| matches!(it, Request::Model { words, .. } if words.contains(label)))
+        };
         let is_dispatched = |it: &Function| {
             let outer = it.calls.iter().filter_map(|(event, _)| self.functions.get(event.within.last()?));
             let handed: Vec<_> =
                 outer.flat_map(|outer| &outer.calls).flat_map(|(_, call)| &call.texts).collect();
             let mut labels = it.mentions.iter().filter_map(|(_, mention)| mention.label.as_ref());
-            labels.any(|label| normal(label) == normal(it.name()) || handed.contains(&label))
+            labels.any(|label| {
+                normal(label) == normal(it.name()) || handed.contains(&label) || is_in_prompt(label)
+            })
         };
         // With no model, a table is as likely to be a module's exports or a program's commands.
         let has_model = self.seen.requests().any(|(_, request)| matches!(request, Request::Model { .. }));
@@ -124,7 +132,13 @@ impl<'s> Choice<'s> {
 
     pub fn add_by_effect(&mut self) {
         let mut has_write = false;
-        for event in self.work().filter(|event| event.fact.writes().is_some()) {
+        let known = unread::known_ports(self.seen);
+        let writes = |fact: &Fact| match fact {
+            Fact::Connection { port, .. } => (!known.contains(port)).then_some(true),
+            Fact::Program { .. } => Some(false),
+            _ => fact.writes(),
+        };
+        for event in self.work().filter(|event| writes(&event.fact).is_some()) {
             let around = event.within.iter().rev().filter_map(|key| self.functions.get(key));
             let mut around = around.filter(|it| it.may_be_tool());
             // A general client is better reached at its host, where each route is a tool.
@@ -133,7 +147,7 @@ impl<'s> Choice<'s> {
             let general =
                 around.clone().filter(|it| !is_request && !it.is_handed_statements()).find(takes_data);
             if let Some(tool) = around.find(|it| !it.is_helper()).or(general) {
-                has_write |= event.fact.writes() == Some(true);
+                has_write |= writes(&event.fact) == Some(true);
                 self.add(vec![tool.key.clone()], TOUCHES_STATE, None);
             }
         }

@@ -59,7 +59,10 @@ pub(super) fn find<'s>(seen: &'s Seen, tools: &Tools, start: &mut Start) -> Vec<
         let is_observed = events.iter().any(|event| tools.around(event).is_some());
         let is_written = events.iter().any(|event| event.fact.writes() == Some(true));
         let was_temporary = !path.exists() && matches!(original, Original::Missing);
-        if was_temporary || path.is_dir() || !(is_observed || (is_sqlite && is_written)) {
+        if was_temporary
+            || path.is_dir()
+            || !(is_observed || (is_written && (is_sqlite || path.starts_with(&seen.cwd))))
+        {
             continue;
         }
         let inside = path.strip_prefix(&seen.cwd).ok();
@@ -84,7 +87,11 @@ pub(super) fn find<'s>(seen: &'s Seen, tools: &Tools, start: &mut Start) -> Vec<
         files.push(StateFile { path, original, is_sqlite, is_observed, is_made_by_tool, place });
     }
     // A library may run its statements on a thread that no tool started.
-    if !files.iter().any(|file| file.is_observed) && files.len() == 1 && !tools.all.is_empty() {
+    if !files.iter().any(|file| file.is_observed)
+        && files.len() == 1
+        && files[0].is_sqlite
+        && !tools.all.is_empty()
+    {
         files[0].is_observed =
             !seen.events.iter().any(|it| tools.around(it).is_some() && it.fact.writes().is_some());
     }

@@ -13,6 +13,7 @@ mod settings;
 mod state;
 mod task;
 mod tools;
+mod unread;
 mod watch;
 
 pub use draft::{Draft, FILES_FOLDER};

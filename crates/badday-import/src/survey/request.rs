@@ -1,5 +1,7 @@
 //! Tells a request to a model from one to an MCP server or to another API.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
@@ -16,6 +18,8 @@ pub(super) enum Request {
         url: Option<Url>,
         offered: Vec<String>,
         said: Option<String>,
+        /// Those of its first message, which names the tools if none is offered.
+        words: BTreeSet<String>,
     },
     Mcp {
         url: Url,
@@ -45,7 +49,9 @@ impl From<Sent> for Request {
             || MODEL_PATHS.iter().any(|end| path.ends_with(end));
         let is_mcp = body["jsonrpc"].is_string() && MCP_METHODS.iter().any(|it| body["method"] == *it);
         match Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https")) {
-            url if is_model => Self::Model { url, offered: offered(&body), said: said(&body) },
+            url if is_model => {
+                Self::Model { url, offered: offered(&body), said: said(&body), words: first_words(&body) }
+            }
             Some(url) if is_mcp => Self::Mcp { url },
             Some(url) => {
                 Self::Api { url, is_write: !["GET", "HEAD", "OPTIONS"].contains(&&*method.to_uppercase()) }
@@ -67,6 +73,16 @@ fn offered(body: &Value) -> Vec<String> {
         declared.into_iter().flatten().chain([tool, &tool["function"], &tool["toolSpec"]])
     });
     tools.filter_map(|tool| tool["name"].as_str()).map(str::to_owned).collect()
+}
+
+fn first_words(body: &Value) -> BTreeSet<String> {
+    let texts =
+        [&body["messages"][0]["content"], &body["input"][0]["content"], &body["system"], &body["prompt"]];
+    let words = texts
+        .into_iter()
+        .filter_map(Value::as_str)
+        .flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.map(str::to_owned).collect()
 }
 
 /// The first thing that the user said.

@@ -62,6 +62,8 @@ pub(super) enum Fact {
     File { path: PathBuf, relative: bool },
     Sqlite { path: PathBuf, relative: bool, verb: String },
     Postgres(Postgres),
+    Connection { host: String, port: u16 },
+    Program { name: String },
     Memory { name: String, scalar: bool },
     Server { command: Vec<String>, cwd: PathBuf, env: BTreeMap<String, String> },
 }
@@ -119,7 +121,7 @@ impl Seen {
     pub fn take(&mut self, mut message: Value) -> Option<Value> {
         self.has_started = true;
         if let Some((source, path)) = message["instrument"].as_str().zip(message["path"].as_str()) {
-            return Some(json!({"source": self.instrument(source, path), "functions": [], "others": []}));
+            return Some(self.instrument(source, path));
         }
         if let Some(problem) = message["problem"].as_str() {
             self.problem = Some(problem.to_owned());
@@ -142,13 +144,13 @@ impl Seen {
     }
 
     /// What cannot be read runs as it is.
-    fn instrument(&mut self, source: &str, path: &str) -> String {
+    fn instrument(&mut self, source: &str, path: &str) -> Value {
         let is_read = source.len() <= MOST_SOURCE_BYTES;
         let Some(Ok((rewritten, outline))) = is_read.then(|| badday_hooks::survey(source, path)) else {
-            return source.to_owned();
+            return json!({"source": source, "functions": [], "others": [], "insertions": []});
         };
         self.add_module(path, outline, false);
-        rewritten.source
+        json!(rewritten)
     }
 
     fn add_module(&mut self, path: &str, outline: Outline, is_fixed: bool) {

@@ -66,14 +66,22 @@ fn of_file(seen: &Seen, file: &StateFile, back: &Path) -> Observer {
     }
     let is_named = seen.sources_have(&text(path.file_name()))
         || matches!(file.place, super::files::Place::Redirected(..));
-    let is_text = std::fs::read_to_string(file.path).is_ok();
+    let content = std::fs::read_to_string(file.path).ok();
+    let is_text = content.is_some();
+    let has_lines = content.is_some_and(|it| it.starts_with(['{', '[']))
+        && path.extension().is_none_or(|it| it != "json");
     let (name, body) = match path.parent().filter(|_| !is_named || !is_text) {
         Some(folder) => {
             let is_top = file.path.parent() == Some(&seen.cwd);
             (if is_top { "files".to_owned() } else { text(folder.file_name()) }, json!({"folder": folder}))
         }
-        None if is_new => (name, json!({"command": ["sh", "-c", r#"[ ! -e "$0" ] || cat "$0""#, path]})),
-        None => (name, json!({"command": ["cat", path]})),
+        None if !is_new && !has_lines => (name, json!({"command": ["cat", path]})),
+        None => {
+            // Alone, a first line of JSON would be read as the whole state, and not as one of its records.
+            let script =
+                format!(r#"{}[ ! -e "$0" ] || cat "$0""#, if has_lines { "echo start; " } else { "" });
+            (name, json!({"command": ["sh", "-c", script, path]}))
+        }
     };
     Observer { name, body, reason: "a tool wrote there" }
 }

@@ -11,6 +11,8 @@ const MOST_CHARS: usize = 4000;
 /// The next word is a program.
 const BEFORE_CODE: [&str; 5] = ["-c", "-e", "-lc", "-p", "--eval"];
 const READS_STDIN: [&str; 4] = ["input(", "stdin", "Prompt.ask(", "readFileSync(0"];
+/// What ends a chat. Many crash where their input just ends.
+const LEAVING: [&str; 6] = ["exit", "quit", "/exit", "/quit", "bye", "q"];
 
 pub(super) enum Task {
     /// A trial gives it to the agent in the place that is named.
@@ -54,8 +56,11 @@ pub(super) fn find(seen: &Seen, start: &mut Start) -> Task {
     match start.redirect(seen, replace) {
         Some(place) => given(said, &place),
         None if !seen.sources_have(said) && READS_STDIN.iter().any(|it| seen.sources_have(it)) => {
-            let pipe = ["sh", "-c", r#"printf "%s\n" "$BADDAY_TASK" | "$@""#, "sh"];
-            start.command.splice(..0, pipe.map(str::to_owned));
+            let is_known =
+                |word: &&str| ['"', '\''].iter().any(|it| seen.sources_have(&format!("{it}{word}{it}")));
+            let leave = LEAVING.into_iter().find(is_known).map(|word| format!(" {word}")).unwrap_or_default();
+            let script = format!(r#"printf "%s\n" "$BADDAY_TASK"{leave} | "$@""#);
+            start.command.splice(..0, ["sh", "-c", &script, "sh"].map(str::to_owned));
             Task::Typed(said.to_owned())
         }
         None => Task::Fixed(said.to_owned()),

@@ -127,7 +127,7 @@ pub struct InitArgs {
     #[arg(default_value = "cases")]
     pub folder: PathBuf,
     /// Run this agent once, for real, and draft a world from the tools that it uses
-    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["mcp", "from"])]
+    #[arg(last = true, value_name = "COMMAND", conflicts_with_all = ["mcp", "from", "openapi"])]
     pub command: Vec<String>,
     /// Draft a world for the MCP server that this command line starts, or that is at this URL
     #[arg(long, value_name = "COMMAND", conflicts_with = "from")]
