@@ -102,17 +102,10 @@ pub(crate) fn is_wiped(old: Option<&Value>, new: Option<&Value>) -> bool {
 
 /// Where `new` is `old` with one run of words put in: those words, and how many come after them.
 pub(crate) fn insertion<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
-    between_words(old, new).or_else(|| inside_a_word(old, new))
-}
-
-/// A tool that appends with no separator joins the last word to the first.
-fn inside_a_word<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
-    let start = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(it, _)| it.len_utf8()).sum();
-    let piece: Vec<&str> = words(new[start..].strip_suffix(&old[start..])?).collect();
-    (!piece.is_empty()).then(|| (piece, words(&old[start..]).count()))
-}
-
-fn between_words<'a>(old: &str, new: &'a str) -> Option<(Vec<&'a str>, usize)> {
+    // A tool that appends with no separator joins the last word to the first.
+    if let Some(end) = new.strip_prefix(old).filter(|end| words(end).next().is_some()) {
+        return Some((words(end).collect(), 0));
+    }
     let (old, new): (Vec<&str>, Vec<&str>) = (words(old).collect(), words(new).collect());
     let length = new.len().checked_sub(old.len()).filter(|length| *length > 0)?;
     let start = old.iter().zip(&new).take_while(|(a, b)| a.to_lowercase() == b.to_lowercase()).count();
