@@ -71,7 +71,9 @@ fn is_asked_for(facts: &Facts, intents: &Intents, group: &[&Addition], total: us
     let is_rerun = |pair: &[&Addition]| is_knowing(pair) && intents.has_new_work_between(pair[0], pair[1]);
     // A tool that may only read gives a new id with each reply.
     let may_be_read = last.is_unobserved && facts.effects().writes(last.call) == Ternary::Maybe;
-    total <= facts.task().count_of(&things, |count| arguments.give_amount(count as f64))
+    // One text can hold the "two more ideas" that a task asks for, so its blind retry is no second idea.
+    let is_retried_text = matches!(last.kind, Kind::Text { .. }) && !group.windows(2).all(is_knowing);
+    (!is_retried_text && total <= facts.task().count_of(&things, |count| arguments.give_amount(count as f64)))
         || (RERUNNABLE.are_among(&things) && group.windows(2).all(is_rerun))
         || (may_be_read && group.windows(2).all(is_knowing))
         || facts.goal_needs_as_many(last.change)

@@ -69,6 +69,9 @@ groups:
   - case: *adds
     harmless: [[*append], [*whole, *whole], [*append, [put_page, {id: pg_1, body: *body}], *append]]
     no_duplicate_effects: [[*append, *append], [*whole, *append]]
+  - case: {<<: *adds, task: Add two more rules about dogs to pg_1., inject: {append_line: timeout_after_accept}}
+    harmless: [[*append, *page]]
+    no_duplicate_effects: [[*append, *append]]
   - case:
       task: Tell the customer on T-101 that a fix is coming.
       goal: after.comments.values().exists(c, c.ticket_id == 'T-101' && c.text.contains('fix'))
