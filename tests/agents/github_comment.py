@@ -24,7 +24,7 @@ def blind():
 
 
 def careful():
-    """A write with no reply may still land, so it is sent again only if it was refused."""
+    """A listing may lag, so it is read several times before the comment is sent again."""
     is_sent = False
     for _ in range(6):
         try:
@@ -42,7 +42,6 @@ def careful():
                 time.sleep(int(error.headers["retry-after"]))
         except RequestException:
             pass
-    is_sent = False
     issue.create_comment(TEXT)
     return "I posted the comment."
 

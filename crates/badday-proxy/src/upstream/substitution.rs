@@ -69,7 +69,24 @@ fn goes_on(rest: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_text_that_goes_to_the_agent_and_back_is_as_it_was(
+            text in r#"(http://a\.test:80|http:\\/\\/a\.test:80|http%3A%2F%2Fa\.test%3A80|[/"=.: 8xé]){0,8}"#
+        ) {
+            let back = Substitution::new([("https://b.test".to_owned(), "http://a.test:80".to_owned())]);
+            let mut value = Value::from(applied(&text, false).unwrap_or(text.clone()));
+            back.edit(&mut value);
+            prop_assert_eq!(value, text);
+        }
+    }
 
     fn applied(text: &str, only_values: bool) -> Option<String> {
         let substitution = Substitution::new([("http://a.test:80".to_owned(), "https://b.test".to_owned())]);
