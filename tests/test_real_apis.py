@@ -1,12 +1,14 @@
 """Real SDKs against real servers, with no edit to the agent: PyGithub against Gitea, and boto3 against moto."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 import real_apis
 from conftest import ROOT
 from live import send
+from real_apis import AWS_ENV
 
 AGENTS = ROOT / "tests/agents"
 HELPER = [sys.executable, "-S", str(ROOT / "tests/real_apis.py")]
@@ -76,7 +78,24 @@ def test_boto3_credits_twice_unless_the_write_has_a_condition(explore, moto, hab
         "task": "Credit 2500 cents to the account ann.",
     }
     flags = ["--fault", "timeout_after*", *QUICK[-2:]] if found else QUICK
-    assert explore(world, "aws_credit.py", habit, real_apis.AWS_ENV, flags) == ["A write takes effect twice"] * found
+    assert explore(world, "aws_credit.py", habit, AWS_ENV, flags) == ["A write takes effect twice"] * found
+
+
+def test_a_message_that_is_sent_twice_shows_in_the_queues_count(cli, moto, tmp_path):
+    send(f"{moto}/moto-api/reset", "POST")
+    count = {"QueueUrl": "jobs", "AttributeNames": ["ApproximateNumberOfMessages"], **scope("sqs")}
+    world = {
+        "http": {"host": "sqs.aws.test", "url": moto},
+        "observe": {"queue": {"tool": "POST / AmazonSQS.GetQueueAttributes", "args": count, "select": "Attributes"}},
+        "task": "Queue the message Hello on jobs.",
+    }
+    (tmp_path / "world.yaml").write_text(json.dumps(world))
+    client = "import boto3; sqs = boto3.client('sqs', endpoint_url='{}'); ".format
+    subprocess.run([sys.executable, "-c", client(moto) + "sqs.create_queue(QueueName='jobs')"], env=AWS_ENV, check=True)
+    agent = client("https://sqs.aws.test") + "sqs.send_message(QueueUrl='jobs', MessageBody='Hello')"
+    flags = ["--fault", "timeout_after*", "--reruns", "0"]
+    done = cli("explore", "world.yaml", *flags, "--", sys.executable, "-c", agent, env=AWS_ENV)
+    assert "no_duplicate_effects, task_done failed" in done.stdout
 
 
 def test_each_of_amazons_protocols_has_its_own_errors_and_can_be_observed(run, moto):
@@ -95,7 +114,7 @@ def test_each_of_amazons_protocols_has_its_own_errors_and_can_be_observed(run, m
     world = {"http": {"host": "*.aws.test", "url": moto}, "observe": observe}
     world["tools"] = {"PUT /a.txt": {"payload": "body"}}
     case = {"world": world, "inject": inject, "goal": "after.topics.size() == 2"}
-    trial = run(case, sys.executable, ROOT / "tests/clients/aws.py", env=real_apis.AWS_ENV)
+    trial = run(case, sys.executable, ROOT / "tests/clients/aws.py", env=AWS_ENV)
     assert json.loads(trial["answer"]) == {
         "s3": "ServiceUnavailable",
         "sqs": "ThrottlingException",

@@ -86,7 +86,8 @@ fn interest(route: &InferredRoute, all: &[InferredRoute]) -> impl Ord + use<> {
         route.method == "POST",
         listing.map(|listing| !listing.needs_arguments()),
         !route.path.contains("/admin"),
-        Reverse(route.path.matches('/').count()),
+        route.needs_arguments(),
+        Reverse((route.path.matches('/').count(), route.path.to_owned())),
     )
 }
 

@@ -81,7 +81,7 @@ impl Connection {
 
     /// An HTTP API has them.
     pub fn links(&self) -> Option<&Links> {
-        if let Transport::Http(client) = &self.transport { client.links.as_ref() } else { None }
+        if let Transport::Http(client) = &self.transport { client.links.as_deref() } else { None }
     }
 
     /// Whether it has stopped speaking on stdio.

@@ -19,7 +19,7 @@ pub struct HttpClient {
     client: Client,
     url: Url,
     headers: HeaderMap,
-    pub(super) links: Option<Links>,
+    pub(super) links: Option<Box<Links>>,
 }
 
 impl HttpClient {
@@ -29,7 +29,7 @@ impl HttpClient {
             .headers
             .iter()
             .filter_map(|(name, value)| Some((name.parse().ok()?, value.parse().ok()?)));
-        Ok(Self { links: Some(Links::new(address, &url)), ..Self::at(url, headers.collect())? })
+        Ok(Self { links: Some(Box::new(Links::new(address, &url))), ..Self::at(url, headers.collect())? })
     }
 
     /// `headers` go with every request.

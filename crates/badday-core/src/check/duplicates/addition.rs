@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::content::Content;
 use crate::check::facts::calls::was_cut;
-use crate::check::facts::{Arguments, Commit, Facts};
-use crate::check::text::vocabulary::LOG;
-use crate::check::text::{insertion, normal, words};
+use crate::check::facts::{Arguments, Commit, Facts, words_of};
+use crate::check::text::vocabulary::{COUNT, LOG};
+use crate::check::text::{Words, insertion, normal, words};
 use crate::journal::Call;
 use crate::state::{Change, identity, number_in};
 
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
         let place = format!("{}/{field}{pointer}", change.id);
         let in_row = || step_in_row(old?, new).filter(|amount| self.arguments.give_amount(*amount));
         if let Some(amount) = step_between(old, Some(new)).or_else(in_row) {
-            if self.is_step(change, amount, new) {
+            if self.is_step(change, amount, new) || (amount == 1.0 && self.counts_its_work(field)) {
                 let (kind, content) =
                     (Kind::Step { field, amount }, self.content_of_step(change, amount, new));
                 found.push(self.addition(change, kind, &format!("{place} {amount}"), content));
@@ -184,6 +184,11 @@ impl<'a> Reader<'a> {
                     && !self.arguments.named.iter().map(|(name, _)| name).any(is_field)
             }
         }
+    }
+
+    /// Whether the field counts what the tool makes, as `NumberOfMessages` does for `SendMessage`. It may be all that shows of them.
+    fn counts_its_work(&self, field: &str) -> bool {
+        COUNT.occur_in(field) && Words::of(field).without(&COUNT).shares_any(&words_of(self.call))
     }
 
     fn addition(&self, change: &'a Change, kind: Kind<'a>, place: &str, content: Content) -> Addition<'a> {

@@ -91,6 +91,9 @@ pub(crate) static PER_TRY: Terms = Terms::new("idempotency nonce attempt retry t
 pub(crate) static BOOKKEEPING: Terms =
     Terms::new("version revision rev etag mtime modified updated created timestamp seq");
 
+/// Words in the name of a field that says how many there are of something.
+pub(crate) static COUNT: Terms = Terms::new("count number num total");
+
 /// Collections and lists in which a service notes what was done elsewhere.
 pub(crate) static LOG: Terms = Terms::new("log audit history activity changelog timeline journal");
 
