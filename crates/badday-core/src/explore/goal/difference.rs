@@ -63,8 +63,9 @@ impl<'a> Difference<'a> {
 
     fn described_change(&mut self, at: &Spot, old: &Value, new: &Value) -> Vec<String> {
         // XML and DynamoDB give a count or a sum as text.
-        let number =
-            |value: &Value| value.as_str()?.parse::<i64>().ok().filter(|it| *value == it.to_string());
+        let number = |value: &Value| {
+            value.as_str()?.parse::<i64>().ok().filter(|it| value.as_str() == Some(&it.to_string()))
+        };
         let is_computed = || !self.value_filter.is_agents_change(&at.field, old, new);
         if let Some((a, b)) =
             number(old).zip(number(new)).filter(|_| !self.value_filter.is_fake() && is_computed())
