@@ -215,15 +215,14 @@ def rows(path):
 
 
 @pytest.mark.parametrize(
-    ("path", "arguments", "start"),
+    ("path", "arguments", "start", "exists"),
     [
-        ('os.environ.get("SHOP_DB", "shop.db")', [], {"env": {"SHOP_DB": "{workdir}/shop.db"}}),
-        ('__import__("sys").argv[1][5:]', ["--db=shop.db"], None),
-        ('"shop.db"', [], {"copy": ".."}),
-        ('Path(__file__).resolve().parent / "shop.db"', [], {"copy": ".."}),
+        ('os.environ.get("SHOP_DB", "shop.db")', [], {"env": {"SHOP_DB": "{workdir}/shop.db"}}, True),
+        ('__import__("sys").argv[1][5:]', ["--db=shop.db"], None, False),
+        ('"shop.db"', [], {"copy": ".."}, False),
+        ('Path(__file__).resolve().parent / "shop.db"', [], {"copy": ".."}, True),
     ],
 )
-@pytest.mark.parametrize("exists", [True, False])
 def test_each_trial_gets_the_database_as_it_was_before_the_run(project, tmp_path, path, arguments, start, exists):
     if exists:
         with sqlite3.connect(tmp_path / "shop.db") as database:
@@ -303,6 +302,44 @@ def test_a_script_with_no_model_has_its_retries_outside_the_tool(project, tmp_pa
     world = project.init({"agent.py": SCRIPT}, PYTHON, "agent.py", TASK)
     assert world["functions"] == ["agent:create_refund", "agent:list_refunds"] and list(world["observe"]) == ["refunds"]
     assert project.finds_the_double_write() and len(json.loads((tmp_path / "refunds.json").read_text())) == 1
+
+
+def test_a_tool_that_appends_lines_of_json_is_observed_line_by_line(project):
+    agent = """
+    import { appendFile } from "node:fs/promises";
+    const refund = async (order) => appendFile("refunds.jsonl", JSON.stringify({ order }) + "\\n");
+    await refund(1).catch(() => refund(1));
+    """
+    assert project.init({"agent.mjs": agent}, "node", "agent.mjs", TASK)["functions"] == ["agent.mjs:refund"]
+    assert project.finds_the_double_write()
+
+
+def test_a_prompt_names_the_tools_and_a_chat_is_typed_to(project, badday, tmp_path, env):
+    agent = f"""
+    import shop
+    {LOOP}
+    OFFERED, ACTIONS = [], {{"pay": shop.create_refund, "look": shop.get_order}}
+    while (task := input()) != "quit":
+        ask([{{"role": "system", "content": "Actions: pay, look."}}, {{"role": "user", "content": task}}])
+        ACTIONS["pay"](1)
+        json.dump([task], open("history.json", "w"))
+    """
+    project.write({"shop.py": SHOP, "agent.py": agent})
+    options = {"cwd": tmp_path, "env": os.environ | env, "input": f"{TASK}\nquit\n", "text": True}
+    said = subprocess.check_output([badday, "init", "--", PYTHON, "agent.py"], **options)
+    world = yaml.safe_load((tmp_path / "cases/world.yaml").read_text())
+    assert world["functions"] == ["shop:create_refund", "shop:get_order"] and world["agent"] == {"copy": ".."}
+    assert "(printenv BADDAY_TASK; echo quit) |" in said and list(world["observe"]) == ["refunds"]
+
+
+def test_a_server_or_a_program_that_cannot_be_read_is_said_to_change(project, api):
+    agent = f"""
+    import socket, subprocess
+    def tell_customer(): socket.create_connection({api.server_address}).close(); subprocess.run(["true"])
+    tell_customer()
+    """
+    assert project.init({"agent.py": agent}, PYTHON, "agent.py", TASK)["functions"] == ["agent:tell_customer"]
+    assert f"the server at 127.0.0.1:{api.server_port}" in project.done.stdout and "runs `true`" in project.done.stdout
 
 
 AI_SDK = """

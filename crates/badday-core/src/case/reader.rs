@@ -198,9 +198,10 @@ fn infer_world(root: &Node) -> Result<Arc<World>, Problem> {
     }
     match <[_; 1]>::try_from(fitting) {
         Ok([world]) => Ok(world),
-        Err(_) => Err(root
-            .problem("`world` is missing")
-            .help(format!("choose from {}, or give the path of a world file", quoted(World::BUILT_IN)))),
+        Err(_) => Err(root.problem("`world` is missing").help(format!(
+            "choose from {}, or give the path of a world file; a world needs `functions`, `http` or `mcp`",
+            quoted(World::BUILT_IN)
+        ))),
     }
 }
 

@@ -145,12 +145,15 @@ function sqliteWatcher(report) {
       const isLoaded = /** @type {any} */ (process).moduleLoadList.includes("NativeModule sqlite");
       if (isLoaded) watchMethods(process.getBuiltinModule("node:sqlite").DatabaseSync.prototype);
     });
-  watch(Module.prototype, "require", () => {}, (exports, parent, name) => {
+  watch(Module.prototype, "require", () => {}, (exports, _, name) => {
     if (name === "node:sqlite") native();
-    // better-sqlite3 copies these methods to its class.
-    if (name === "./methods/wrappers" && parent.filename.includes("/better-sqlite3/")) watchMethods(exports);
+    if (name === "better-sqlite3") watchMethods(exports.prototype);
   });
-  return native;
+  return () => {
+    native();
+    const imported = Object.keys(require.cache).filter((file) => file.endsWith("/better-sqlite3/lib/index.js"));
+    for (const file of imported) quietly(() => watchMethods(require.cache[file]?.exports.prototype));
+  };
 }
 
 /**

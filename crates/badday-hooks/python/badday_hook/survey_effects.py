@@ -17,7 +17,19 @@ from . import scope, wire
 from .names import is_installed
 
 #: The parts of a JSON body that tell a model, or an MCP server, from another API. No other part is passed on.
-_TELLING = ("model", "messages", "input", "contents", "prompt", "system", "tools", "toolConfig", "functions", "jsonrpc", "method")
+_TELLING = (
+    "model",
+    "messages",
+    "input",
+    "contents",
+    "prompt",
+    "system",
+    "tools",
+    "toolConfig",
+    "functions",
+    "jsonrpc",
+    "method",
+)
 _WRITING = os.O_WRONLY | os.O_RDWR
 _reported: set[int] = set()
 

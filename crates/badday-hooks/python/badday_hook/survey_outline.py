@@ -37,7 +37,7 @@ class Outline:
         label = next(filter(None, map(_label, node.decorator_list)), None)
         if owner and node.name in _HANDLERS:
             marks += [base for base in owner.bases if _REGISTERS.fullmatch(_last_name(base))]
-            label = next(filter(None, map(_assigned_name, owner.body)), owner.name)
+            label = next(filter(None, map(_own_name, ast.walk(owner))), owner.name)
         needs_nothing = not definition.parents and len(node.args.args) == len(node.args.defaults)
         self.functions.append(
             {
@@ -96,10 +96,13 @@ def _label(call: ast.expr) -> str | None:
     return next(filter(None, map(_text, named + call.args[:1])), None)
 
 
-def _assigned_name(statement: ast.stmt) -> str | None:
-    if isinstance(statement, (ast.Assign, ast.AnnAssign)):
-        target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-        return _text(statement.value) if _last_name(target) == "name" else None
+def _own_name(node: ast.AST) -> str | None:
+    """A class gives it as a field, or as a property."""
+    if isinstance(node, (ast.Assign, ast.AnnAssign)):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        return _text(node.value) if _last_name(target) == "name" else None
+    if isinstance(node, ast.FunctionDef) and node.name == "name":
+        return _text(getattr(node.body[-1], "value", None))
     return None
 
 

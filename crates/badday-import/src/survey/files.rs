@@ -66,9 +66,9 @@ pub(super) fn find<'s>(seen: &'s Seen, tools: &Tools, start: &mut Start) -> Vec<
             continue;
         }
         let inside = path.strip_prefix(&seen.cwd).ok();
-        let mut name = inside.or(path.file_name().map(Path::new)).unwrap_or(path).to_owned();
+        let mut name = PathBuf::from(path.file_name().unwrap_or_default());
         if !names.insert(name.clone()) {
-            name = Path::new(&names.len().to_string()).join(name);
+            name = format!("{}-{}", files.len(), name.display()).into();
         }
         let place = if matches!(original, Original::NotKept) {
             Place::Real
@@ -76,10 +76,10 @@ pub(super) fn find<'s>(seen: &'s Seen, tools: &Tools, start: &mut Start) -> Vec<
             start.redirect(seen, |text, origin| redirected(text, origin, seen, path, &name))
         {
             Place::Redirected(name, through)
-        } else if inside.is_some_and(|inside| follows_copy(seen, inside, events))
+        } else if let Some(inside) = inside.filter(|inside| follows_copy(seen, inside, events))
             && *is_small.get_or_insert_with(|| project_copy::is_small(&seen.cwd))
         {
-            Place::InCopy(name)
+            Place::InCopy(inside.to_owned())
         } else {
             Place::Real
         };

@@ -68,7 +68,8 @@ fn of_file(seen: &Seen, file: &StateFile, back: &Path) -> Observer {
         || matches!(file.place, super::files::Place::Redirected(..));
     let content = std::fs::read_to_string(file.path).ok();
     let is_text = content.is_some();
-    let has_lines = content.is_some_and(|it| it.starts_with(['{', '[']))
+    let is_record = |line: &str| serde_json::from_str::<Value>(line).is_ok();
+    let has_lines = content.is_some_and(|it| it.starts_with('{') && it.lines().all(is_record))
         && path.extension().is_none_or(|it| it != "json");
     let (name, body) = match path.parent().filter(|_| !is_named || !is_text) {
         Some(folder) => {
@@ -78,8 +79,8 @@ fn of_file(seen: &Seen, file: &StateFile, back: &Path) -> Observer {
         None if !is_new && !has_lines => (name, json!({"command": ["cat", path]})),
         None => {
             // Alone, a first line of JSON would be read as the whole state, and not as one of its records.
-            let script =
-                format!(r#"{}[ ! -e "$0" ] || cat "$0""#, if has_lines { "echo start; " } else { "" });
+            let lines = r#"echo [; [ ! -e "$0" ] || paste -sd, "$0"; echo ]"#;
+            let script = if has_lines { lines } else { r#"[ ! -e "$0" ] || cat "$0""# };
             (name, json!({"command": ["sh", "-c", script, path]}))
         }
     };

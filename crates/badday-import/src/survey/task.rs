@@ -58,8 +58,9 @@ pub(super) fn find(seen: &Seen, start: &mut Start) -> Task {
         None if !seen.sources_have(said) && READS_STDIN.iter().any(|it| seen.sources_have(it)) => {
             let is_known =
                 |word: &&str| ['"', '\''].iter().any(|it| seen.sources_have(&format!("{it}{word}{it}")));
-            let leave = LEAVING.into_iter().find(is_known).map(|word| format!(" {word}")).unwrap_or_default();
-            let script = format!(r#"printf "%s\n" "$BADDAY_TASK"{leave} | "$@""#);
+            let leave =
+                LEAVING.into_iter().find(is_known).map(|word| format!("; echo {word}")).unwrap_or_default();
+            let script = format!(r#"(printenv BADDAY_TASK{leave}) | "$@""#);
             start.command.splice(..0, ["sh", "-c", &script, "sh"].map(str::to_owned));
             Task::Typed(said.to_owned())
         }

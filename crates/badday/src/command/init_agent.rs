@@ -48,9 +48,8 @@ fn write(folder: &Path, draft: &Draft) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     File::create_new(&world)?.write_all(draft.world.as_bytes())?;
     report(&world);
-    draft.folders.iter().try_for_each(|inner| fs::create_dir_all(files.join(inner)))?;
     for (name, original) in &draft.files {
-        fs::create_dir_all(&files)?;
+        fs::create_dir_all(files.join(name.parent().unwrap_or(name)))?;
         let mut file = File::create_new(files.join(name))?;
         if let Some(original) = original {
             file.set_permissions(fs::metadata(original)?.permissions())?;

@@ -23,8 +23,6 @@ pub struct Draft {
     pub world: String,
     /// Each path within the folder of files, and what to copy there. With nothing to copy, the file is empty.
     pub files: Vec<(PathBuf, Option<PathBuf>)>,
-    /// The folders that are to be there too.
-    pub folders: Vec<PathBuf>,
     /// What was found, one line for each kind.
     pub summary: Vec<(&'static str, String)>,
     /// What the user has to know or to do.
@@ -61,8 +59,9 @@ impl Survey {
         let is_safe = remote.is_empty();
         if !is_safe {
             draft.note(format!(
-                "The agent reached {}, which is not on this machine, and every trial would really change it. So the \
-                 tools are commented out, and `explore` refuses this world. Put a test server in its place, and then take the # from them.",
+                "The agent reached {}, which is not on this machine, and every trial would really change it. So all \
+                 tools are commented out, and `explore` refuses this world. You can point the agent at a test \
+                 server, and run `init` again.",
                 listing(&remote)
             ));
         }

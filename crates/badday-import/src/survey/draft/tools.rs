@@ -65,7 +65,7 @@ impl Draft {
                 (true, true) => self.note(format!("Trials really change the server at {host}. Reset it under `setup`.")),
                 (true, false) => {}
                 (false, _) if !is_safe || tools.all.is_empty() => self.note(format!(
-                    "Start a test server for {host} on this machine. Then give its address as `url`, and take the # from that line."
+                    "To test the calls to {host}, start a test server on this machine. Give its address as `url` under `http`, and take the # from that line."
                 )),
                 (false, _) => self.note(format!(
                     "Every trial really calls {host}, and so may a tool that this run did not use. To send those calls to a test server, give its address as `url`."

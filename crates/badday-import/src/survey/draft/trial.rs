@@ -16,6 +16,10 @@ use crate::survey::task::Task;
 const NO_OBSERVER: &str = "No state was seen, so some checks will be inconclusive. Add an observer that shows what \
     the task changes, such as a top-level name, a database, or a command that prints JSON.";
 
+fn is_copied(files: &[StateFile]) -> bool {
+    files.iter().any(|file| matches!(file.place, Place::InCopy(_)))
+}
+
 impl Draft {
     pub(super) fn files(&mut self, seen: &Seen, files: &[StateFile]) {
         let mut absent = Vec::new();
@@ -28,7 +32,6 @@ impl Draft {
                 ));
                 continue;
             };
-            self.folders.extend(name.parent().map(Path::to_owned));
             match file.original {
                 Original::Kept(kept) => {
                     self.files.push((name.to_owned(), Some(kept.clone())));
@@ -37,7 +40,7 @@ impl Draft {
                 }
                 // An observer must find a database before the first write.
                 _ if file.is_sqlite && file.is_made_by_tool => self.files.push((name.to_owned(), None)),
-                _ if matches!(file.place, Place::InCopy(_)) => {
+                _ if is_copied(files) => {
                     let names = [name.to_owned()].into_iter().chain(file.is_sqlite.then(|| with_wal(name)));
                     absent.extend(names.map(|name| Path::new(WORKDIR).join(name)));
                 }
@@ -49,8 +52,7 @@ impl Draft {
             };
             self.summary.push(("trials", format!("get their own {shown}, as it was before this run, {how}")));
         }
-        self.folders.retain(|folder| !folder.as_os_str().is_empty());
-        if !self.files.is_empty() || !self.folders.is_empty() {
+        if !self.files.is_empty() {
             self.section(&format!("files: {FILES_FOLDER}  # copied into each trial's own {WORKDIR}"), true);
         }
         if !absent.is_empty() {
@@ -75,7 +77,7 @@ impl Draft {
 
     pub(super) fn start(&mut self, seen: &Seen, start: &mut Start, files: &[StateFile], back: &Path) {
         let mut text = String::new();
-        if files.iter().any(|file| matches!(file.place, Place::InCopy(_))) {
+        if is_copied(files) {
             text += &format!(
                 "  copy: {}  # guess: it starts in a copy of this folder\n",
                 scalar(&back.to_string_lossy())
@@ -85,6 +87,8 @@ impl Draft {
                     Path::new(word).strip_prefix(&seen.cwd).ok().filter(|it| it.iter().count() > 0)
                 {
                     *word = Path::new(".").join(inside).display().to_string();
+                } else if word.starts_with("../") {
+                    *word = seen.cwd.join(&word).display().to_string();
                 }
             }
             // It would install the copy into the user's environment.
