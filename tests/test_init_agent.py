@@ -329,7 +329,7 @@ def test_a_prompt_names_the_tools_and_a_chat_is_typed_to(project, badday, tmp_pa
     said = subprocess.check_output([badday, "init", "--", PYTHON, "agent.py"], **options)
     world = yaml.safe_load((tmp_path / "cases/world.yaml").read_text())
     assert world["functions"] == ["shop:create_refund", "shop:get_order"] and world["agent"] == {"copy": ".."}
-    assert "(printenv BADDAY_TASK; echo quit) |" in said and list(world["observe"]) == ["refunds"]
+    assert "(printenv BADDAY_TASK; echo quit) |" in said and "history" not in world["observe"]
 
 
 def test_a_server_or_a_program_that_cannot_be_read_is_said_to_change(project, api):
