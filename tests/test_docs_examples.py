@@ -18,9 +18,7 @@ NOT_RUN = re.compile(r"\b(pip|cargo|npx|shelter dev|scripts/test)\b|localhost:|a
 TUTORIAL = "cp -r examples/tutorial/. ."
 # Each page, with what its reader has at the start.
 WALKS = {
-    "README.md": f"""{TUTORIAL}; cp fixed_agent.py my_agent.py; cp examples/own_server/server.py .
-        cp $TRACES/openai_agents.json trace.json
-        echo 'suites: {{all: {{cases: billing_happy_path}}}}' > badday.yaml""",
+    "README.md": "cp examples/functions/{agent,shop}.py .; python3 examples/functions/make_db.py shop.db",
     "docs/tutorial.md": TUTORIAL,
     "docs/own-server.md": "",
     "docs/explore.md": "",
@@ -54,6 +52,9 @@ def test_each_command_exits_as_the_page_says(page, shell, tmp_path):
         if page == "docs/own-server.md" and (own_command(line) or [])[:2] == ["badday", "init"]:
             script.append(f"cat > cases/world.yaml <<'END'\n{blocks(page, 'yaml')[0]}END")
     assert len(script) > 2 and shell("set -x\n" + "\n".join(script)) == 0
+    if page == "README.md":
+        runs = "".join(path.read_text() for path in tmp_path.glob(".badday/runs/*/run.json"))
+        assert "A write takes effect twice" in runs
     if page == "docs/own-server.md":
         lines = [
             line

@@ -204,6 +204,15 @@ def test_a_name_that_reaches_nothing_is_an_error(play, world, case, python, caus
     assert cause in trial["reason"]
 
 
+def test_a_function_keeps_its_name_beside_a_method_of_that_name(play):
+    shop = SHOP + "class Bank:\n    def create_refund(self):\n        pass\n"
+    trial = play("Bank().create_refund()\ncreate_refund('o1', 5)", shop=shop, inject={"create_refund": "slow_by_1_ms"})
+    assert [(call["tool"], bool(call.get("faults"))) for call in trial["journal"]] == [
+        ("Bank.create_refund", False),
+        ("create_refund", True),
+    ]
+
+
 def test_an_agent_that_crashes_at_its_start_is_told_as_that(play):
     trial = play("create_refund('o1', 5)", {**IN_MEMORY, "functions": ["mail"]}, shop="raise SystemExit(7)")
     assert (trial["verdict"], trial["reason"]) == ("error", "the agent exited with code 7")
@@ -231,6 +240,7 @@ DIRECTLY = "DB['refunds']['x'] = {'order_id': 'o1', 'amount': 5}"
     ("lines", "case"),
     [
         (DIRECTLY, {}),
+        (f"{DIRECTLY}\nget_order('o1')", {}),
         (f"get_order('o1')\n{DIRECTLY}", {}),
         (
             f"try:\n    create_refund('o1', 5)\nexcept OSError:\n    {DIRECTLY}",

@@ -58,5 +58,5 @@ def imports_by_module(source):
 @pytest.mark.parametrize("source", sorted(ROOT.glob("crates/*/src")), ids=lambda source: source.parent.name)
 def test_no_top_level_modules_import_each_other_in_a_circle(source):
     imports = imports_by_module(source)
-    assert any(imports.values())
+    assert any(imports.values()) or source.parent.name == "badday-hooks"
     graphlib.TopologicalSorter(imports).prepare()

@@ -37,4 +37,4 @@ def answer(task: str, repaired: bool = False) -> str:
 
 
 if __name__ == "__main__":
-    print(answer(os.environ["BADDAY_TASK"], "--repaired" in sys.argv))
+    print(answer(os.environ.get("BADDAY_TASK") or sys.argv[1], "--repaired" in sys.argv))

@@ -4,6 +4,7 @@
 //! be meant to work in the trial's folder.
 
 use crate::case::Case;
+use crate::condition::Condition;
 use crate::history::History;
 use crate::journal::Call;
 use crate::state::Change;
@@ -13,9 +14,10 @@ use crate::world::Source;
 pub(super) fn find(history: &History, case: &Case) -> Option<String> {
     let upstream = case.world.upstream().filter(|upstream| upstream.needs_hooks())?;
     let (has_goal, has_functions) = (case.goal.is_some(), upstream.functions.is_some());
+    let has_write = history.journal.iter().any(Call::is_write);
     let made = || history.journal.iter().flat_map(|call| &call.changes);
     // A server may have other users and jobs of its own, and functions have none.
-    let is_suspect = |change: &&Change| match history.journal.iter().any(Call::is_write) {
+    let is_suspect = |change: &&Change| match has_write {
         true if made().next().is_none() => has_functions,
         true => has_functions && made().any(|made| made.collection == change.collection),
         false => has_functions || has_goal || case.is_open(),
@@ -30,12 +32,17 @@ pub(super) fn find(history: &History, case: &Case) -> Option<String> {
             change.collection
         ));
     }
-    if history.changed_before_calls && !history.journal.iter().any(Call::is_write) {
+    if history.changed_before_calls && !has_write {
         return Some(format!("the state changed before any call, and no call wrote; {help}"));
     }
-    // State in memory has no reading from before the agent started.
+    // State in memory is first read at the first call. A goal that held by then may have been met directly.
     let is_in_memory = upstream.observers.iter().any(|it| matches!(it.source, Source::Function(_)));
-    (history.journal.is_empty() && is_in_memory && has_goal).then(|| {
-        "no call arrived, so it is not known what the agent did to the state in its memory".to_owned()
+    let may_be_met = |goal: &Condition| {
+        history.journal.is_empty() || (goal.description().contains("after") && !goal.looks_back())
+    };
+    (is_in_memory && !has_write && case.goal.as_ref().is_some_and(|(goal, _)| may_be_met(goal))).then(|| {
+        "no call wrote, so the agent may have changed the state in its memory directly; if it is meant only to \
+         read, let the goal compare `after` with `before`"
+            .to_owned()
     })
 }

@@ -13,7 +13,8 @@ pub(crate) struct Catalog {
     /// The name as a tool of each function that was called, by its module and its name there.
     called: BTreeMap<(String, String), String>,
     modules: Vec<Loaded>,
-    long_names: BTreeSet<String>,
+    /// Each function's name within its module, by its name with the module's.
+    long_names: BTreeMap<String, String>,
     /// A call in which other wrapped functions ran, with their names.
     outer: Option<(String, Vec<String>)>,
 }
@@ -21,7 +22,8 @@ pub(crate) struct Catalog {
 impl Catalog {
     pub(crate) fn add(&mut self, loaded: Loaded) {
         self.has_hook_started = true;
-        self.long_names.extend(loaded.functions.iter().map(|it| long_name(&loaded.module, &it.name)));
+        let names = loaded.functions.iter().map(|it| (long_name(&loaded.module, &it.name), it.name.clone()));
+        self.long_names.extend(names);
         self.modules.push(loaded);
     }
 
@@ -49,8 +51,11 @@ impl Catalog {
             return known.clone();
         }
         let own = long_name(module, name);
-        let is_taken =
-            |short: &str| self.long_names.iter().any(|other| *other != own && ends_in(other, short));
+        // A function has the first right to its name, before a method that has it too.
+        let is_taken = |short: &str| {
+            let mut others = self.long_names.iter().filter(|(other, _)| **other != own);
+            others.any(|(long, other)| if short == name { other == name } else { ends_in(long, short) })
+        };
         let is_a_servers = |short: &str| world.tool(short).is_some_and(|tool| tool.function().is_none());
         let starts = own.rmatch_indices('.').map(|(at, _)| at + 1).chain([0]);
         let mut free = starts.map(|at| &own[at..]).filter(|short| !is_taken(short) && !is_a_servers(short));
