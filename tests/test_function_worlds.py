@@ -356,6 +356,16 @@ def test_only_the_users_own_agent_can_have_functions(cli, tmp_path, words):
     assert "read, and not played" in cli("check", "case.yaml").stdout
 
 
+def test_a_slow_exploration_names_its_first_finding_before_it_ends(cli, tmp_path):
+    (tmp_path / "world.yaml").write_text(json.dumps({"functions": ["shop"], "task": "Refund 5 of order o1."}))
+    (tmp_path / "shop.py").write_text(SHOP)
+    steps = ONCE_MORE.format("create_refund('o1', 5)")
+    (tmp_path / "agent.py").write_text(f"from shop import *\nimport time\ntime.sleep(1.3)\n{steps}")
+    done = cli("explore", "world.yaml", "--budget", "4", "--", sys.executable, "agent.py")
+    assert "Found so far: A write takes effect twice, with timeout_after_accept on create_refund" in done.stderr
+    assert "nothing reads this upstream's state" in done.stderr and '{"world"' not in done.stderr
+
+
 def test_a_run_is_graded_again_with_no_agent(play, cli, tmp_path):
     trial = play(ONCE_MORE.format("create_refund('o1', 5)"), inject={"create_refund": "timeout_after_accept"})
     (tmp_path / "shop.py").unlink()

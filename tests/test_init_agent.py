@@ -460,7 +460,8 @@ def test_no_trial_writes_to_a_remote_host(project, api, name, argument):
     files = client("http://api.shop.test", name, argument)
     world = project.init(files, PYTHON, "agent.py", TASK, http_proxy=api.url, no_proxy="")
     assert not {"http", "functions"} & set(world) and "# http: {host: api.shop.test, url:" in project.text
-    assert project.explore().returncode == 2 and api.count == 1
+    refused = project.explore()
+    assert refused.returncode == 2 and "a world needs one of" in refused.stderr and api.count == 1
 
 
 def test_an_mcp_server_on_stdio_is_drafted_without_its_key(project):

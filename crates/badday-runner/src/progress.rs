@@ -10,6 +10,9 @@ pub trait Progress {
     /// A trial is now in the record.
     fn trial_ended(&self) {}
 
+    /// An exploration has met a flaw for the first time, under these faults.
+    fn flaw_found(&self, _title: &str, _faults: &str) {}
+
     /// The case with this index needs no more trials. An error ends the run.
     fn case_ended(&self, _record: &Record, _case: usize) -> Result<(), RecordError> {
         Ok(())

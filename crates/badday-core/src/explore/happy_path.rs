@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::goal::NoGoal;
 use super::goal::{AND, ANY_ANSWERED_CALL, restore};
 use super::{Placement, agreed_goal, cel_literal};
-use crate::case::{Case, CaseReader, FORMAT, is_world};
+use crate::case::{Case, CaseReader, FORMAT, is_case, is_world};
 use crate::condition::{Condition, Moment, Truth};
 use crate::fault;
-use crate::problem::Problem;
+use crate::problem::{Place, Problem};
 use crate::state::{Change, Fields};
 use crate::trial::Trial;
 use crate::verdict::Verdict;
@@ -50,14 +50,25 @@ impl HappyPath {
     /// `text` is that of a case, or of a world, as if it were the file at `path`.
     pub fn read(mut reader: CaseReader, path: &Path, text: &str) -> Result<Self, Problem> {
         let mut root = yaml::parse(&path.display().to_string(), text.as_bytes())?;
-        if is_world(&root) {
+        let is_world = is_world(&root) || (root.get("task").is_some() && !is_case(&root));
+        if is_world {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             root = yaml::parse(
                 &path.display().to_string(),
                 json!({"world": format!("./{name}")}).to_string().as_bytes(),
             )?;
         }
-        let case = Arc::new(reader.read_with(path, &root, None, true)?);
+        // The user never wrote the line that names the world.
+        let made_up = root.place().text;
+        let placed = |mut problem: Problem| {
+            if is_world && problem.place.text == made_up {
+                *problem.place = Place::whole_file(&problem.place.file);
+            }
+            problem
+        };
+        let mut case = reader.read_with(path, &root, None, true).map_err(placed)?;
+        case.warnings = case.warnings.into_iter().map(placed).collect();
+        let case = Arc::new(case);
         if let Some(injection) = case.injections.first() {
             let help = "remove `inject`; the faults to try follow from what the agent does without any";
             return Err(injection.place.problem("this case is no happy path").help(help));

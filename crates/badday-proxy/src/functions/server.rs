@@ -124,8 +124,10 @@ fn note_loaded(proxy: &Proxy, agent: &AgentSide, loaded: Loaded) {
     let (mut catalog, world) = (agent.catalog(), &proxy.case.world);
     catalog.add(loaded);
     // Which faults are fair depends on the tools that the agent did not call, too.
-    for name in proxy.case.is_open().then(|| catalog.tool_names(world)).unwrap_or_default() {
-        proxy.pipeline.note_tool(function_tool(world, &name, &Value::Null));
+    if proxy.case.is_open() {
+        for name in catalog.tool_names(world) {
+            proxy.pipeline.note_tool(function_tool(world, &name, &Value::Null));
+        }
     }
 }
 

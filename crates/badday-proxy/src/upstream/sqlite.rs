@@ -63,7 +63,7 @@ impl Reader {
 
     fn query(&mut self, sql: &str) -> Result<Vec<Map<String, Value>>, RowsError> {
         let mut statement = self.database.prepare(sql)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let (mut found, mut rows) = (statement.query([])?, Vec::new());
         while let Some(row) = found.next()? {
             let mut fields = Map::new();

@@ -12,6 +12,7 @@ use futures_util::stream::FuturesUnordered;
 use super::ExploreOptions;
 use crate::error::RunError;
 use crate::progress::Progress;
+use crate::redaction::with_world_secrets;
 use crate::runner::{FinishedTrial, Runner};
 use crate::tap::{Recording, Replay};
 
@@ -135,7 +136,14 @@ impl Explorer {
         let (trial, fired) = (&record.trial, fired(&point.faults, &record.trial));
         let flaw = (trial.verdict == Verdict::Fail && !fired.is_empty())
             .then(|| (Flaw::of(trial), Flaw::deciding_check(trial).map(|check| check.name.clone())));
-        self.flaws.extend(flaw.iter().map(|(flaw, _)| flaw.key));
+        if let Some((flaw, _)) = flaw.as_ref().filter(|(flaw, _)| self.flaws.insert(flaw.key)) {
+            let faults: Vec<String> = point.faults.iter().map(Placement::to_string).collect();
+            self.progress.flaw_found(
+                flaw.title,
+                &with_world_secrets(&self.runner.secrets, &point.case.world)
+                    .scrub_text(&faults.join(", then ")),
+            );
+        }
         let will_be_replayed = record.number == 1 && point.faults.len() < usize::from(self.depth);
         let recording = recording.filter(|_| will_be_replayed || flaw.is_some()).map(Arc::new);
         let has_all_fired = fired.len() == point.faults.len();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use badday_files::terminal::clean;
 use badday_record::{Record, RecordError};
 use badday_report::terminal::run_summary;
 use badday_runner::Progress;
@@ -51,6 +52,13 @@ impl Progress for ProgressDisplay {
 
     fn trial_ended(&self) {
         self.bar.inc(1);
+    }
+
+    /// A quick exploration shows its findings soon enough at its end.
+    fn flaw_found(&self, title: &str, faults: &str) {
+        if self.bar.elapsed() >= FIRST_GAP {
+            self.bar.suspend(|| eprint_line(format!("Found so far: {title}, with {}", clean(faults))));
+        }
     }
 
     fn case_ended(&self, record: &Record, case: usize) -> Result<(), RecordError> {
