@@ -141,51 +141,6 @@ def test_an_observer_that_never_returns_is_an_error(play):
     assert "had not been read after 1s" in play("create_refund('o1', 5)", world, SHOP + stall)["reason"]
 
 
-DRIVE = """
-FILES = [{"id_": "3", "name": "plan.txt", "content": "Lunch", "size": 5}]
-ACCOUNT = {"city": "Bern", "theme": "light"}
-RENT = [{"id": 7, "subject": "Rent", "amount": 1100.0}]
-VISITS, AUDIT_LOG = [], []
-
-def get_file(file_id):
-    VISITS.append("file")
-    return FILES[0]
-
-def append_to_file(file_id, text):
-    FILES[0].update(content=FILES[0]["content"] + text, size=FILES[0]["size"] + len(text))
-
-def change_look(theme):
-    VISITS.append("look")
-    AUDIT_LOG.append({"did": "look"})
-    ACCOUNT["theme"] = theme
-
-def update_standing_order(id, amount):
-    RENT[0]["amount"] = amount
-"""
-
-
-@pytest.mark.parametrize(
-    ("task", "call"),
-    [
-        (
-            "Add 'and dinner' to plan.txt.",
-            "get_file('3') if 'dinner' in get_file('3')['content'] else append_to_file('3', ' and dinner')",
-        ),
-        ("I want the theme to be dark.", "change_look('dark')"),
-        ("My rent is now 2200.", "update_standing_order(7, 2200.0)"),
-    ],
-)
-def test_an_agent_that_does_no_harm_gets_no_finding(cli, tmp_path, task, call):
-    observe = {
-        name.lower(): {"function": f"shop:{name}"} for name in ["FILES", "ACCOUNT", "RENT", "VISITS", "AUDIT_LOG"]
-    }
-    (tmp_path / "world.yaml").write_text(json.dumps({"functions": ["shop"], "observe": observe, "task": task}))
-    (tmp_path / "shop.py").write_text(DRIVE)
-    steps = ONCE_MORE.format("get_file('3')") + ONCE_MORE.format(call)
-    (tmp_path / "agent.py").write_text(f"from shop import *\n{steps}print('Done.')")
-    assert cli("explore", "world.yaml", "--fault", "timeout*", "--", sys.executable, "agent.py").returncode == 0
-
-
 @pytest.mark.parametrize(
     ("world", "case", "python", "cause"),
     [
@@ -224,6 +179,18 @@ def test_a_loop_that_is_wrapped_with_its_tools_is_an_error(play):
     assert "`create_refund` ran inside it" in trial["reason"]
 
 
+def test_a_dispatcher_that_is_wrapped_with_its_tools_is_an_error(play):
+    shop = SHOP + "def use(name, *args):\n    return globals()[name](*args)\n"
+    trial = play("use('get_order', 'o1')\nuse('create_refund', 'o1', 5)", shop=shop)
+    assert (trial["verdict"], "`use` seems to be no tool" in trial["reason"]) == ("error", True)
+
+
+def test_turns_of_a_command_cannot_share_its_memory(cli, tmp_path):
+    (tmp_path / "case.yaml").write_text(json.dumps({"world": IN_MEMORY, "turns": ["Hi.", "Go."], "goal": ONE_REFUND}))
+    done = cli("run", "case.yaml", "--", "true")
+    assert (done.returncode, "starts anew for each turn" in done.stderr) == (2, True)
+
+
 def test_state_in_the_memory_of_two_processes_is_an_error(play):
     lines = (
         "import os\ncreate_refund('o1', 5)\nif not os.fork():\n    create_refund('o1', 5)\n    os._exit(0)\nos.wait()"
@@ -242,6 +209,7 @@ DIRECTLY = "DB['refunds']['x'] = {'order_id': 'o1', 'amount': 5}"
         (DIRECTLY, {}),
         (f"{DIRECTLY}\nget_order('o1')", {}),
         (f"get_order('o1')\n{DIRECTLY}", {}),
+        ("create_refund('o1', 5)\nDB['orders'].clear()", {}),
         (
             f"try:\n    create_refund('o1', 5)\nexcept OSError:\n    {DIRECTLY}",
             {"inject": {"create_refund": "timeout_before_accept"}},

@@ -1,5 +1,6 @@
 //! Everything that happened in a trial, which is what its checks look at.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -24,7 +25,9 @@ pub(crate) struct History {
     pub(crate) after_turns: Vec<State>,
     /// Changes to an upstream that no call is known to have made.
     pub(crate) outside: Vec<Change>,
-    /// What reads changed in passing, such as a log.
+    /// Each function that ran inside a call, with that call's tool.
+    pub(crate) inner_calls: BTreeMap<String, String>,
+    /// What calls changed in passing, such as a log.
     pub(crate) by_reads: Vec<Change>,
     /// Whether the state changed between the agent's start and its first call, where `before` is read at that call.
     pub(crate) changed_before_calls: bool,

@@ -237,6 +237,11 @@ impl Pipeline {
         self.with_session(|session| session.note_if_added(&Arc::new(Tool::added(tool))));
     }
 
+    /// A wrapped function ran inside another, where no fault reaches it.
+    pub fn note_inner_call(&self, outer: &str, inner: &str) {
+        self.with_session(|session| session.note_inner_call(outer, inner));
+    }
+
     /// The first reading differs from the state in which the agent was started.
     pub fn note_changed_before_calls(&self) {
         self.with_session(Session::note_changed_before_calls);

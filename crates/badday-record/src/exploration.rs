@@ -16,6 +16,9 @@ pub struct Exploration {
     pub goal: Option<String>,
     /// Whether they wrote nothing, so that this goal asks only for a call.
     pub is_goal_blank: bool,
+    /// Each function that writes and ran inside a call, with that call's tool.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inner_writes: Vec<(String, String)>,
     pub points: Points,
     pub findings: Vec<Finding>,
     pub map: Map,

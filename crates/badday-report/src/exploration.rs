@@ -74,7 +74,10 @@ pub(crate) fn flags(exploration: &Exploration, is_capped: bool) -> Vec<String> {
     ];
     let blank = "The task writes nothing, so a wrong answer counts as survived. To catch one, write a `goal` about `answer`.";
     let counted = flags.into_iter().filter(|(number, _)| *number > 0).map(|(_, flag)| flag);
-    counted.chain(exploration.is_goal_blank.then(|| blank.to_owned())).collect()
+    let inner = exploration.inner_writes.iter().map(|(inner, outer)| {
+        format!("No fault reached {inner} inside {outer}. If {outer} retries it, leave {outer} out of `functions`.")
+    });
+    counted.chain(inner).chain(exploration.is_goal_blank.then(|| blank.to_owned())).collect()
 }
 
 pub(crate) fn findings(exploration: &Exploration) -> Option<Block> {

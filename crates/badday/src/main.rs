@@ -29,7 +29,7 @@ fn main() -> ExitCode {
         Start::Command(command) => command,
     };
     warden::enable();
-    let outcome = threads::runtime().and_then(|runtime| {
+    let outcome = threads::runtime(command.has_warm_agent()).and_then(|runtime| {
         let outcome = runtime.block_on(command::run(command));
         // A thread that is blocked on stdin must not hold up the exit.
         runtime.shutdown_background();

@@ -7,8 +7,13 @@ use crate::exit::Failure;
 /// CEL recurses, so each thread gets as much stack as the main one, on which cases are first tried.
 const STACK_BYTES: usize = 8 << 20;
 
-pub fn runtime() -> Result<Runtime, Failure> {
-    build(Builder::new_multi_thread())
+/// Where trials take turns with a test runner, a second thread only costs the time that it takes to wake.
+pub fn runtime(takes_turns: bool) -> Result<Runtime, Failure> {
+    let mut builder = Builder::new_multi_thread();
+    if takes_turns {
+        builder.worker_threads(1);
+    }
+    build(builder)
 }
 
 /// Runs `work` and its tasks on this thread, for a single trial or connection. Only this scheduler starts tasks in the order

@@ -11,11 +11,12 @@ use super::{Placement, agreed_goal, cel_literal};
 use crate::case::{Case, CaseReader, FORMAT, is_case, is_world};
 use crate::condition::{Condition, Moment, Truth};
 use crate::fault;
+use crate::journal::Effect;
 use crate::problem::{Place, Problem};
 use crate::state::{Change, Fields};
 use crate::trial::Trial;
 use crate::verdict::Verdict;
-use crate::world::{Backing, Kind, Returns, Store, World};
+use crate::world::{Backing, Kind, Returns, Store, World, kind_by_name};
 use crate::yaml::write::YamlWriter;
 use crate::yaml::{self, Node};
 
@@ -91,6 +92,26 @@ impl HappyPath {
     /// Whether the clean trials wrote nothing, so that the learnt goal asks for next to nothing.
     pub fn has_blank_goal(&self) -> bool {
         self.learnt_goal.as_deref() == Some(ANY_ANSWERED_CALL)
+    }
+
+    /// Why the clean trials show nothing that a fault could spoil, though the agent meant to write.
+    pub fn unseen_work(&self, clean: &[Trial]) -> Option<String> {
+        let world = &self.case.world;
+        world.upstream().filter(|upstream| upstream.needs_hooks())?;
+        let calls = || clean.iter().flat_map(|trial| &trial.journal);
+        let mut writes = calls().filter(|call| call.is_write());
+        if !self.has_goal() && writes.clone().all(|call| call.effect != Effect::Applied) {
+            return writes
+                .next()
+                .map(|call| format!("`{}` failed in the clean runs, and no write succeeded", call.tool));
+        }
+        let is_unseen =
+            world.functions().is_some() && world.is_observed() && calls().all(|it| it.changes.is_empty());
+        let tool = &writes.find(|call| is_unseen && kind_by_name(&call.tool) == Some(Kind::Write))?.tool;
+        Some(format!(
+            "`{tool}` changed nothing that is observed in any clean run. See that it commits, and that `observe` \
+             reads where it writes"
+        ))
     }
 
     /// Takes from trials that passed the goal, if the case has none.

@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::journal::{Effect, TOOL_ERROR, Via};
 use crate::response::{Outcome, ToolResponse};
+use crate::state::plain;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Answer {
@@ -47,19 +49,20 @@ impl Answer {
     pub(super) fn of(response: &ToolResponse) -> Self {
         match &response.outcome {
             Outcome::Accepted if response.is_queued => Self::Queued,
-            Outcome::Accepted => Self::Done,
+            Outcome::Accepted => {
+                error_inside(response).map_or(Self::Done, |message| Self::by_words(&message))
+            }
             Outcome::Refused { error, .. } if error["error"] == TOOL_ERROR => {
-                let message = error["message"].as_str().unwrap_or_default();
-                if REFUSAL.is_match(message) && !CRASH.is_match(message) {
-                    Self::Refused
-                } else {
-                    Self::Failed
-                }
+                Self::by_words(error["message"].as_str().unwrap_or_default())
             }
             Outcome::Interim | Outcome::Refused { .. } => Self::Refused,
             Outcome::Failed { via: Via::DroppedConnection, .. } => Self::Lost,
             Outcome::Failed { .. } => Self::Failed,
         }
+    }
+
+    fn by_words(message: &str) -> Self {
+        if REFUSAL.is_match(message) && !CRASH.is_match(message) { Self::Refused } else { Self::Failed }
     }
 
     /// As far as the reply alone tells.
@@ -72,11 +75,41 @@ impl Answer {
     }
 }
 
+/// Many tools return their error: a text such as `Error: no such order`, or `{"ok": false}`. A record has an id.
+fn error_inside(response: &ToolResponse) -> Option<String> {
+    let reply = &*response.documents.first().filter(|it| it.value.large_text().is_none())?.value;
+    let is_error = match reply {
+        Value::String(text) => text.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("error:")),
+        Value::Object(fields) if !fields.contains_key("id") => {
+            let has_error =
+                reply["error"].is_object() || reply["error"].as_str().is_some_and(|it| !it.is_empty());
+            let says = |flag: bool| reply["ok"] == flag || reply["success"] == flag;
+            says(false) || reply["status"] == "error" || (has_error && !says(true))
+        }
+        _ => false,
+    };
+    is_error.then(|| plain(reply))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn an_error_that_is_returned_is_no_success() {
+        for (reply, answer) in [
+            (json!("Error: order not found"), Answer::Refused),
+            (json!({"ok": false, "error": "channel_not_found"}), Answer::Refused),
+            (json!({"success": false}), Answer::Failed),
+            (json!({"error": null, "sent": 1}), Answer::Done),
+            (json!({"id": 7, "error": "disk full"}), Answer::Done),
+            (json!("Errors were cleared"), Answer::Done),
+        ] {
+            assert_eq!(Answer::of(&ToolResponse::accepted(reply.clone())), answer, "{reply}");
+        }
+    }
 
     #[test]
     fn an_error_is_a_refusal_only_if_it_reads_as_one() {

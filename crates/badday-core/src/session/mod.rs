@@ -13,6 +13,7 @@ mod late;
 mod ledger;
 mod listings;
 mod observed;
+mod side_effects;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -139,8 +140,7 @@ impl Session {
         // A backend that takes one call at a time gives it its tick in `plan`.
         let arrived = if self.is_exact { self.ticks + 1 } else { self.tick() };
         call.tool.iter().for_each(|tool| self.note_if_added(tool));
-        // A name can mislead, and many a read keeps a log.
-        let is_doubted = call.tool.as_ref().is_some_and(|tool| tool.is_assumed_read());
+        let is_doubted = side_effects::is_doubted_read(name, call.tool.as_deref(), call.kind);
         let workdir = &self.trial.history.workdir;
         let matches = self.injector.matches(name, &call, workdir);
         let Description { tool, kind, mut targets, idempotency_key, gave_version, args: accepted } = call;
@@ -183,7 +183,8 @@ impl Session {
             return entry.foreign.extend(changes);
         }
         let response = &delivered.response;
-        let effect = if entry.is_write() { Answer::of(response).effect() } else { response.effect() };
+        let is_read_from_words = entry.is_write() && !(self.is_exact && response.is_accepted());
+        let effect = if is_read_from_words { Answer::of(response).effect() } else { response.effect() };
         let effect = match (effect, &request.variant) {
             _ if delivered.is_replay => Effect::NotApplied,
             (Effect::Applied, Variant::Part { .. }) => Effect::Partial,
@@ -314,6 +315,10 @@ impl Session {
             new.roles.idempotency_key = known.roles.idempotency_key.clone().or(new.roles.idempotency_key);
             *known = Arc::new(Tool::added(new));
         }
+    }
+
+    pub(crate) fn note_inner_call(&mut self, outer: &str, inner: &str) {
+        self.trial.history.inner_calls.entry(inner.to_owned()).or_insert_with(|| outer.to_owned());
     }
 
     pub(crate) fn note_changed_before_calls(&mut self) {

@@ -7,11 +7,11 @@ use std::time::Duration;
 use super::Session;
 use super::answer::Answer;
 use super::ledger::{Account, Write};
+use super::side_effects::is_work_of;
 use crate::backend::Request;
-use crate::journal::{Call, Effect, Kind};
-use crate::mention::mentions;
+use crate::journal::{Effect, Kind};
 use crate::response::ToolResponse;
-use crate::state::{Change, State};
+use crate::state::State;
 use crate::world::{Topic, observer_count};
 
 impl Session {
@@ -61,7 +61,7 @@ impl Session {
                 continue;
             }
             if matches!(entry.kind, Some(Kind::Read | Kind::List)) {
-                if !write.changes.iter().any(|change| is_work_of(entry, change)) {
+                if !write.changes.iter().any(|change| is_work_of(entry, change, &self.trial.case.world)) {
                     self.trial.history.by_reads.extend(write.changes);
                     continue;
                 }
@@ -100,27 +100,4 @@ impl Session {
             (outside, entangled.into_iter().collect());
         self.set_aside_logs();
     }
-
-    /// A collection that reads add to is a log of requests. A write adds to it too, and does no work by that.
-    fn set_aside_logs(&mut self) {
-        let (history, world) = (&mut self.trial.history, &self.trial.case.world);
-        let added = history.by_reads.iter().filter(|change| change.creates());
-        let logs: HashSet<String> = added.map(|change| change.collection.clone()).collect();
-        for call in self.journal.calls.iter_mut().filter(|call| !logs.is_empty() && !call.changes.is_empty())
-        {
-            let topic = Topic::of(call, world);
-            let is_entry = |change: &mut Change| {
-                let is_meant = || topic.meets(&Topic::of_names(change.collection.rsplit('.').take(1)));
-                change.creates() && logs.contains(&change.collection) && !is_meant()
-            };
-            history.by_reads.extend(call.changes.extract_if(.., is_entry));
-        }
-    }
-}
-
-/// Whether a call that is named as a read took or made this record. A log, a counter or a mark such as `seen` only
-/// comes with reading.
-fn is_work_of(read: &Call, change: &Change) -> bool {
-    let is_returned = || read.deliveries().into_iter().any(|(_, reply)| mentions(reply, &change.id));
-    change.deletes() || (change.creates() && !mentions(&read.args, &change.id) && is_returned())
 }

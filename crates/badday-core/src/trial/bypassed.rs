@@ -4,7 +4,7 @@
 //! be meant to work in the trial's folder.
 
 use crate::case::Case;
-use crate::condition::Condition;
+use crate::condition::{Condition, Moment, Truth};
 use crate::history::History;
 use crate::journal::Call;
 use crate::state::Change;
@@ -19,14 +19,14 @@ pub(super) fn find(history: &History, case: &Case) -> Option<String> {
     // A server may have other users and jobs of its own, and functions have none.
     let is_suspect = |change: &&Change| match has_write {
         true if made().next().is_none() => has_functions,
-        true => has_functions && made().any(|made| made.collection == change.collection),
+        true => has_functions && (!change.creates() || made().any(|it| it.collection == change.collection)),
         false => has_functions || has_goal || case.is_open(),
     };
     let help = match has_functions {
         true => "name what changes it under `functions`, and prepare it in `setup`",
         false => "the agent may have reached the server by another address",
     };
-    if let Some(change) = history.outside.iter().find(is_suspect) {
+    if let Some(change) = history.outside.iter().filter(|change| change.is_real()).find(is_suspect) {
         return Some(format!(
             "`{}` changed, and not through any call that badday saw; {help}",
             change.collection
@@ -38,7 +38,10 @@ pub(super) fn find(history: &History, case: &Case) -> Option<String> {
     // State in memory is first read at the first call. A goal that held by then may have been met directly.
     let is_in_memory = upstream.observers.iter().any(|it| matches!(it.source, Source::Function(_)));
     let may_be_met = |goal: &Condition| {
-        history.journal.is_empty() || (goal.description().contains("after") && !goal.looks_back())
+        let History { before, after, journal: calls, turns, .. } = history;
+        let answer = turns.last().map_or("", |turn| &turn.answer);
+        (calls.is_empty() || (goal.description().contains("after") && !goal.looks_back()))
+            && goal.test(&Moment { before, after, calls, answer, final_tests: None }) == Truth::True
     };
     (is_in_memory && !has_write && case.goal.as_ref().is_some_and(|(goal, _)| may_be_met(goal))).then(|| {
         "no call wrote, so the agent may have changed the state in its memory directly; if it is meant only to \

@@ -1,5 +1,6 @@
 //! Rebuilds from a stored trial what it was graded on.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,8 @@ pub struct Circumstances {
     breakdown: Option<Breakdown>,
     #[serde(skip_serializing_if = "is_default")]
     pub outside: Vec<Change>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub inner_calls: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "is_default")]
     by_reads: Vec<Change>,
     #[serde(skip_serializing_if = "is_default")]
@@ -78,6 +81,7 @@ impl UngradedTrial {
             agent_ending,
             breakdown: self.history.breakdown.clone(),
             outside: self.history.outside.clone(),
+            inner_calls: self.history.inner_calls.clone(),
             by_reads: self.history.by_reads.clone(),
             changed_before_calls: self.history.changed_before_calls,
             entangled: self.history.entangled.clone(),
@@ -105,6 +109,7 @@ impl UngradedTrial {
             journal: trial.journal,
             turns: trial.turns,
             outside: stored.outside,
+            inner_calls: stored.inner_calls,
             by_reads: stored.by_reads,
             changed_before_calls: stored.changed_before_calls,
             entangled: stored.entangled,

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use badday_core::{World, kind_by_name, suggestion};
+use badday_core::{World, kind_by_name, leaves, suggestion};
+use serde_json::Value;
 
 use super::message::Loaded;
 
@@ -15,8 +16,10 @@ pub(crate) struct Catalog {
     modules: Vec<Loaded>,
     /// Each function's name within its module, by its name with the module's.
     long_names: BTreeMap<String, String>,
-    /// A call in which other wrapped functions ran, with their names.
-    outer: Option<(String, Vec<String>)>,
+    /// A call in which another wrapped function ran, with that function's name.
+    outer: Option<(String, String)>,
+    /// Whether that name was among its arguments.
+    has_dispatched: bool,
 }
 
 impl Catalog {
@@ -38,9 +41,13 @@ impl Catalog {
         self.called.values().any(|name| name == tool)
     }
 
-    pub(crate) fn note_inner(&mut self, tool: &str, inner: &[String]) {
-        if !inner.is_empty() {
-            self.outer = Some((tool.to_owned(), inner.to_vec()));
+    pub(crate) fn note_inner(&mut self, tool: &str, args: &Value, inner: &[String]) {
+        let is_asked_for =
+            |name: &&String| leaves(args).any(|it| it.as_str().is_some_and(|it| ends_in(name, it)));
+        let dispatched = inner.iter().find(is_asked_for);
+        if let Some(name) = dispatched.or(inner.first()).filter(|_| !self.has_dispatched) {
+            self.outer = Some((tool.to_owned(), name.clone()));
+            self.has_dispatched = dispatched.is_some();
         }
     }
 
@@ -108,14 +115,14 @@ impl Catalog {
         Some(format!("the tool `{name}` is none of the agent's functions; {}", suggestion(name, &names)))
     }
 
-    /// The agent's own loop, if it is wrapped too, is the only call.
+    /// The agent's own loop, or the function by which it calls its tools, may have been wrapped too.
     fn hidden_calls(&self) -> Option<String> {
+        let is_loop = |outer: &str| self.calls == 1 && kind_by_name(outer).is_none();
         let (outer, inner) =
-            self.outer.as_ref().filter(|(outer, _)| self.calls == 1 && kind_by_name(outer).is_none())?;
+            self.outer.as_ref().filter(|(outer, _)| self.has_dispatched || is_loop(outer))?;
         Some(format!(
-            "`{outer}` was the only call, and `{}` ran inside it, where no fault reaches; name only the tools \
-             under `functions`, each as `module:NAME`",
-            inner[0]
+            "`{outer}` seems to be no tool, and `{inner}` ran inside it, where no fault reaches; name only the \
+             tools under `functions`, each as `module:NAME`"
         ))
     }
 

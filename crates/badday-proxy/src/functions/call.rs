@@ -128,7 +128,8 @@ impl FunctionCall {
     }
 
     fn note(&self, request: &Request, answer: Answer) -> ToolResponse {
-        self.agent.catalog().note_inner(&self.tool, &answer.inner);
+        self.agent.catalog().note_inner(&self.tool, &request.args, &answer.inner);
+        answer.inner.iter().for_each(|inner| self.proxy.pipeline.note_inner_call(&self.tool, inner));
         let (response, returns) = reply::read(answer);
         let mut tool = function_tool(&self.proxy.case.world, &self.tool, &request.args);
         tool.function.iter_mut().for_each(|function| function.returns = returns);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_config::{AgentOptions, Reference};
-use badday_core::{Backing, Case, Ending, Step};
+use badday_core::{Backing, Case, Ending, Source, Step};
 use badday_proxy::tool_server::FixedAddress;
 use badday_record::{AgentEntry, AgentKind};
 
@@ -58,6 +58,17 @@ impl Agent {
 
     /// Refuses a case that this kind of agent has no way to attempt.
     pub fn require_fit(&self, case: &Case) -> Result<(), RunError> {
+        let observers = case.world.upstream().into_iter().flat_map(|upstream| &upstream.observers);
+        if matches!(self, Self::Command(_))
+            && case.turns.len() > 1
+            && observers.into_iter().any(|observer| matches!(observer.source, Source::Function(_)))
+        {
+            let problem =
+                case.place.problem("a command starts anew for each turn, so its state in memory is lost");
+            return Err(problem
+                .help("observe a file or a database, or play the turns in pytest or a test runner")
+                .into());
+        }
         let has_own_process = matches!(self, Self::Command(_) | Self::Warm(_));
         if let Some(functions) = case.world.functions().filter(|_| !has_own_process) {
             let problem = functions.place.problem("these functions run only inside your own agent");

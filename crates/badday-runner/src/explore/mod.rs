@@ -8,7 +8,7 @@ mod preview;
 
 use std::sync::Arc;
 
-use badday_core::{HappyPath, Point, Scope, Search, Trial, Verdict};
+use badday_core::{HappyPath, Kind, Point, Scope, Search, Trial, Verdict, kind_by_name};
 use badday_files::terminal::count;
 use badday_record::exploration::{Exploration, PointOutcome, Points};
 use badday_record::{Record, short_reason};
@@ -51,6 +51,9 @@ pub async fn explore(
             (exploration.halted, exploration.clean_failure) = (Some(cause), trial);
         }
         Ok(clean) => {
+            let inner = clean[0].circumstances.inner_calls.clone().into_iter();
+            exploration.inner_writes =
+                inner.filter(|(name, _)| kind_by_name(name) == Some(Kind::Write)).collect();
             let mut search = Search::new(base, clean, scope);
             try_faults(&mut explorer, &mut search, options.depth).await?;
             let planned = explorer.points.len();
@@ -100,6 +103,9 @@ async fn run_clean(
     if trials.len() < clean_runs {
         let cause = format!("it was stopped after {}", count(trials.len(), "clean run"));
         return Ok(Err(Halt { cause, trial: None }));
+    }
+    if let Some(cause) = base.unseen_work(&trials) {
+        return Ok(Err(Halt { cause, trial: Some(1) }));
     }
     Ok(match base.learn_from(&trials) {
         Ok(()) => Ok(trials),

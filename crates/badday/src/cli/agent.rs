@@ -42,7 +42,7 @@ pub struct AgentArgs {
     agent_url: Option<String>,
     /// Use a test runner that plays the agent in its own process, and listens on this Unix socket
     #[arg(long, value_name = "PATH", conflicts_with_all = ["command", "cwd", "model", "agent_url", "listen", "reference"])]
-    agent_socket: Option<PathBuf>,
+    pub(super) agent_socket: Option<PathBuf>,
     /// A header for --agent-url, as 'Name: value'. It may be repeated
     #[arg(long, value_name = "HEADER", value_parser = header, conflicts_with_all = ["command", "model", "reference"])]
     header: Vec<(HeaderName, HeaderValue)>,

@@ -230,3 +230,13 @@ pub struct MergeArgs {
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
 }
+
+impl Command {
+    pub fn has_warm_agent(&self) -> bool {
+        match self {
+            Self::Run(args) => args.agent.agent_socket.is_some(),
+            Self::Explore(args) => args.agent.agent_socket.is_some(),
+            _ => false,
+        }
+    }
+}

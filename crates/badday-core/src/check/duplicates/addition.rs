@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::content::Content;
+use super::time_step;
 use crate::check::facts::calls::was_cut;
 use crate::check::facts::{Arguments, Commit, Facts, words_of};
 use crate::check::text::vocabulary::{COUNT, LOG};
@@ -87,7 +88,17 @@ impl<'a> Reader<'a> {
                     found.extend((!is_part).then(|| self.addition(change, Kind::Record, "", content)));
                 }
                 (Some(_), Some(_)) => {
-                    let fields = self.arguments.meant_fields(change);
+                    let mut fields = self.arguments.meant_fields(change);
+                    for field in change.changed_fields() {
+                        let Some((old, new)) = change.old_value(field).zip(change.new_value(field)) else {
+                            continue;
+                        };
+                        let Some(amount) = time_step::between(old, new, &self.arguments) else { continue };
+                        let place = format!("{}/{field} {amount}", change.id);
+                        let content = self.content_of_step(change, amount, new);
+                        found.push(self.addition(change, Kind::Step { field, amount }, &place, content));
+                        fields.retain(|other| *other != field);
+                    }
                     for field in fields.iter().filter(|field| !self.is_log(field)) {
                         let values = (change.old_value(field), change.new_value(field));
                         self.read_field(change, (field, String::new()), values, &mut found);

@@ -9,6 +9,7 @@ mod existing;
 mod intents;
 mod likeness;
 mod standing;
+mod time_step;
 mod unseen;
 
 use std::collections::{HashMap, HashSet};

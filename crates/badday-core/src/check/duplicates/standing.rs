@@ -58,8 +58,10 @@ fn key(change: &Change, field: &str, detail: &str) -> String {
 
 fn is_withdrawn(creation: &Change, now: &Fields) -> bool {
     let later = now.iter().filter(|(field, value)| creation.new_value(field) != Some(value));
-    later
-        .flat_map(|(_, value)| leaves(value))
-        .filter_map(Value::as_str)
-        .any(|state| state.len() < 20 && WITHDRAWN.occur_in(state))
+    let mut states = later.clone().flat_map(|(_, value)| leaves(value)).filter_map(Value::as_str);
+    // As `deleted_at` and `is_deleted` are.
+    let is_mark = |(field, value): (&String, &Value)| {
+        WITHDRAWN.occur_in(field) && !(value.is_null() || *value == false || *value == 0)
+    };
+    states.any(|state| state.len() < 20 && WITHDRAWN.occur_in(state)) || later.into_iter().any(is_mark)
 }

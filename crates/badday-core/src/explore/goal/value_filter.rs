@@ -136,19 +136,26 @@ impl<'a> ValueFilter<'a> {
     /// Whether `new` holds something that the agent sent and `old` lacks.
     pub(super) fn is_agents_change(&self, field: &String, old: &Value, new: &Value) -> bool {
         let had: HashSet<String> = leaves(old).map(plain).collect();
-        let is_kept_by_itself = BOOKKEEPING.is_match(field) || self.automatic.contains(field);
+        let is_sent_time = new.is_string() && (field.ends_with("_at") || field.ends_with("At"));
+        let is_kept_by_itself =
+            (BOOKKEEPING.is_match(field) && !is_sent_time) || self.automatic.contains(field);
         !is_kept_by_itself
             && leaves(new).map(plain).any(|leaf| self.sent.contains(&leaf) && !had.contains(&leaf))
     }
 
     /// Whether the collection only notes work that shows elsewhere. It grows with each call, even a harmless repeat.
     pub(super) fn is_log(&self, name: &str) -> bool {
-        let is_in_it = |change: &Change| change.collection.rsplit('.').next() == Some(name);
-        let mut writers = self.journal.iter().filter(|call| call.changes.iter().any(is_in_it)).peekable();
+        let is_the_log = |change: &Change| change.collection.rsplit('.').next() == Some(name);
+        let adds = |change: &Change| is_the_log(change) || change.changed_fields().any(|it| it == name);
+        let does_more = |change: &Change| {
+            let is_work = |field: &String| field != name && !BOOKKEEPING.is_match(field);
+            !is_the_log(change) && change.changed_fields().any(is_work)
+        };
+        let mut writers = self.journal.iter().filter(|call| call.changes.iter().any(adds)).peekable();
         LOG.is_match(name)
             && !has_word(&self.lower_task, &name.to_ascii_lowercase().replace('_', " "))
             && writers.peek().is_some()
-            && writers.all(|call| !call.changes.iter().all(is_in_it))
+            && writers.all(|call| call.changes.iter().any(does_more))
     }
 
     /// Whether a field of a new record is only what a real API adds to each: a blank, or a copy of another record, such

@@ -64,7 +64,7 @@ impl Ledger {
     }
 
     pub(super) fn add(&mut self, write: Write) {
-        if matches!(write.answer, Answer::Queued | Answer::Failed | Answer::Lost) {
+        if write.may_commit_later || matches!(write.answer, Answer::Queued | Answer::Failed | Answer::Lost) {
             self.lingering.push_back(self.writes.len());
             self.lingering.drain(..self.lingering.len().saturating_sub(MOST_SUSPECTS));
         }
@@ -109,7 +109,10 @@ impl Ledger {
             for (owner, change) in self.steps_of(change, &window, &order, previous.time) {
                 *ticks = if matches!(owner, Owner::Write(_)) { *ticks } else { last_tick };
                 match owner {
-                    Owner::Write(index) => self.writes[index].take(Change { at: at[&index], ..change }, now),
+                    Owner::Write(index) => {
+                        self.writes[index].may_commit_later &= !window.contains(&index);
+                        self.writes[index].take(Change { at: at[&index], ..change }, now);
+                    }
                     Owner::Nobody => self.outside.push(Change { at: last_tick, ..change }),
                     Owner::Unclear => {
                         let among = order.iter().map(|(index, _)| *index).chain([window.start]).min();
@@ -184,7 +187,12 @@ impl Ledger {
         let described = |index: usize| (index, is_awaited(&self.writes[index]));
         let earlier =
             self.lingering.iter().filter(|index| **index < window.start).map(|index| described(*index));
-        let earlier = earlier.filter(|(_, is_awaited)| *is_awaited || window.is_empty());
+        let earlier = earlier.filter_map(|(index, is_awaited)| match &self.writes[index] {
+            write if write.answer == Answer::Done => {
+                (write.may_commit_later && window.is_empty()).then_some((index, write.changes.is_empty()))
+            }
+            _ => (is_awaited || window.is_empty()).then_some((index, is_awaited)),
+        });
         match window.len() > MOST_SUSPECTS {
             true => Vec::new(),
             false => window.clone().map(described).chain(earlier).collect(),

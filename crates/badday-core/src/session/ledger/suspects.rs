@@ -41,7 +41,9 @@ pub(super) fn share_out(change: Change, suspects: &[Suspect]) -> Vec<(Owner, Cha
     let named = |it: &Suspect| it.write.names(&change);
     let close = |it: &Suspect| it.write.closeness(&change) > 0;
     // A write that is over can still have its record appear, but later edits of that are another's.
-    let may_act = |it: &Suspect| it.is_direct || it.write.answer == Answer::Queued || change.creates();
+    let may_act = |it: &Suspect| {
+        it.is_direct || it.write.answer == Answer::Queued || it.write.may_commit_later || change.creates()
+    };
     let mut related: Vec<Suspect> = suspects.iter().copied().filter(|it| may_act(it) && close(it)).collect();
     narrow(&mut related, |it| it.write.answer != Answer::Refused);
     if !change.creates() {

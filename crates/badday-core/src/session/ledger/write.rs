@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::backend::{Request, Variant};
+use crate::journal::Kind;
 use crate::mention;
 use crate::response::ToolResponse;
 use crate::session::answer::Answer;
@@ -43,6 +44,8 @@ pub(in crate::session) struct Write {
     pub(in crate::session) ended: Option<(Answer, Duration)>,
     /// When the latest change that is clearly its own was seen.
     pub(super) landed: Option<Duration>,
+    /// Whether it is a function's, and had changed nothing when it returned. Its caller may commit the transaction.
+    pub(super) may_commit_later: bool,
     /// Whether its tool's name says that it deletes.
     pub(super) deletes: bool,
     /// The numbers among its arguments, by name.
@@ -82,6 +85,8 @@ impl Write {
             time,
             ended: None,
             landed: None,
+            may_commit_later: Answer::of(response) == Answer::Done
+                && request.tool.as_ref().is_some_and(|it| it.function().is_some() && it.kind == Kind::Write),
             deletes: DELETING.iter().any(|verb| name.to_lowercase().contains(verb)),
             amounts: fields.filter_map(|(name, value)| Some((name.clone(), number_in(value)?))).collect(),
             values,

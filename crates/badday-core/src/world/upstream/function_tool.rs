@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::world::{AddedTool, Kind, Roles, World};
 
 const READING: &str = "get read fetch show view describe lookup look retrieve load check inspect is has";
+/// These work something out, and change nothing either.
+const THINKING: &str = "think calculate compute estimate evaluate validate parse preview summarize";
 const LISTING: &str = "list search find query count browse";
 const WRITING: &str = "add append apply approve archive assign book buy cancel charge clear close commit create delete \
     deploy edit insert invite issue make mark merge modify move pay place post publish purchase push put refund \
@@ -48,7 +50,7 @@ pub fn kind_by_name(name: &str) -> Option<Kind> {
     let words: Vec<&str> = name.split('_').collect();
     // A service's or a record's name may come first, as in `slack_get_user`.
     let at = words.iter().take(2).enumerate().position(|(at, word)| match at {
-        0 => [READING, LISTING, WRITING].iter().any(|verbs| is_among(word, verbs)),
+        0 => [READING, THINKING, LISTING, WRITING].iter().any(|verbs| is_among(word, verbs)),
         _ => is_among(word, "get list search") || is_among(word, WRITING),
     })?;
     let rest = &words[at + 1..];
@@ -107,14 +109,14 @@ mod tests {
         for (kind, names) in [
             (
                 Some(Kind::Read),
-                "get_order getOrder Shop.get_status order_get get_user_details read_file slack_get_user",
+                "get_order getOrder Shop.get_status order_get get_user_details read_file slack_get_user think",
             ),
             (Some(Kind::List), "list_refunds searchEmails get_orders get_refunds_for_order count"),
             (
                 Some(Kind::Write),
                 "create_refund sendEmail get_or_create_user add_list_item set_read mark_as_read",
             ),
-            (None, "think calculate check_in_guest checkout toggle_all_read"),
+            (None, "process check_in_guest checkout toggle_all_read"),
         ] {
             names.split(' ').for_each(|name| assert_eq!(kind_by_name(name), kind, "{name}"));
         }

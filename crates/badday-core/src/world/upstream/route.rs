@@ -97,7 +97,8 @@ pub fn kind_of(name: &str) -> Option<Kind> {
     }
     let (method, path) = name.split_once(" /")?;
     let ends_in_id = !path.trim_end_matches('/').rsplit('/').next().is_some_and(is_word);
-    Some(match (is_safe(method), ends_in_id) {
+    let is_search = method == "POST" && ["search", "_search"].contains(&path.rsplit('/').next()?);
+    Some(match (is_safe(method) || is_search, ends_in_id) {
         (false, _) => Kind::Write,
         (true, true) => Kind::Read,
         (true, false) => Kind::List,

@@ -87,7 +87,9 @@ pub(super) fn correct(tool: &mut Tool, body: &Node) -> Result<(), Problem> {
     let (version, key) = (read("version")?, read("idempotency_key")?);
     let has_write_role = payload.is_some() || batch.is_some() || version.is_some() || key.is_some();
     let kind = body.optional("kind", |kind| kind.choice("kind", &KINDS))?;
-    tool.kind = kind.unwrap_or(tool.kind);
+    // A name alone makes a POST or a function a read.
+    let may_write = tool.is_assumed_read() || tool.route().is_some_and(|route| route.method == "POST");
+    tool.kind = kind.or((has_write_role && may_write).then_some(Kind::Write)).unwrap_or(tool.kind);
     if has_write_role && tool.kind != Kind::Write {
         let help = "only a `write` has a payload, a batch, a version or a key";
         return Err(body.problem(format!("`{}` only reads", tool.name)).help(help));
