@@ -141,6 +141,19 @@ def test_an_observer_that_never_returns_is_an_error(play):
     assert "had not been read after 1s" in play("create_refund('o1', 5)", world, SHOP + stall)["reason"]
 
 
+def test_an_observer_that_waits_for_the_tools_lock_ends_the_trial(play):
+    shop = """
+LOCK = __import__("threading").Lock()
+def _read():
+    with LOCK:
+        return DB
+"""
+    world = {"functions": ["shop"], "observe": {"db": {"function": "shop:_read"}}, "start_timeout": 1}
+    trial = play("with LOCK:\n    create_refund('o1', 5)", world, SHOP + shop)
+    assert trial["verdict"] == "error" and "waiting for a lock" in trial["reason"]
+    assert "waiting for a lock" in json.dumps(trial["ending"])
+
+
 @pytest.mark.parametrize(
     ("world", "case", "python", "cause"),
     [

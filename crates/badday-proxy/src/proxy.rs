@@ -190,6 +190,14 @@ impl Proxy {
         self.overrun.cancelled().await;
     }
 
+    /// Completes, with the cause, when an observer has blocked the agent's own thread for too long.
+    pub async fn stuck(&self) -> String {
+        match &self.upstream {
+            Some(upstream) => upstream.servers.agent.processes.stuck.wait().await.clone(),
+            None => std::future::pending().await,
+        }
+    }
+
     pub fn has_overrun(&self) -> bool {
         self.overrun.is_cancelled()
     }

@@ -9,15 +9,20 @@ use badday_core::Outage;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::{Notify, SetOnce, oneshot};
 
 use super::connection::{Connection, Unreadable};
 use super::message::Answer;
+
+const LIKELY_A_LOCK: &str = "it runs inside a tool's call, so it may be waiting for a lock that the tool's decorator \
+    or caller holds. Observe the data itself, or make the lock reentrant";
 
 #[derive(Default)]
 pub(crate) struct Processes {
     shared: Mutex<Shared>,
     job_added: Notify,
+    /// Set once a reading has held up one of the agent's threads for too long.
+    pub(crate) stuck: SetOnce<String>,
 }
 
 #[derive(Default)]
@@ -171,7 +176,11 @@ impl Processes {
             let asking = self.ask_until_answered(&owner, request_for(name));
             let answer = tokio::select! {
                 answer = asking => answer,
-                () = self.is_stuck_for(limit) => return Err(Outage(format!("`{name}` had not been read after {limit:?}"))),
+                () = self.is_stuck_for(limit) => {
+                    let cause = format!("`{name}` had not been read after {limit:?}; {LIKELY_A_LOCK}");
+                    let _ = self.stuck.set(cause.clone());
+                    return Err(Outage(cause));
+                }
             };
             match answer {
                 // The caller stopped waiting, and another connection may come.

@@ -114,6 +114,7 @@ impl TrialContext<'_> {
                 Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
             }
             () = self.proxy.overrun() => Ending::AgentBroke(Overrun.to_string()),
+            cause = self.proxy.stuck() => Ending::Outage(cause),
             () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
         }
     }
