@@ -193,7 +193,7 @@ def test_a_wrapped_function_is_as_it_was(trial):
     shop = """export const early = hoisted(1);
         export function hoisted(a, b = Math.random(), c) { return a + 1 }
         export const arrow = async ({ id }, ...more) => hoisted(id);
-        class Base { greet() { return "hello" } }
+        class Base { greet(word = "hello") { return word } }
         export class Shop extends Base { #name = "shop"; greet(end) { return super.greet() + this.#name + end } }
         export function Old(id) { this.id = id; this.made = new.target === Old }
         export function fail() {
@@ -374,3 +374,53 @@ def test_other_peoples_code_still_parses_with_every_function_wrapped(trial):
     command = ["node", "--experimental-vm-modules", ROOT / "tests/agents/wrap_everything.cjs", "sample.json"]
     result = json.loads(trial({"sample.json": json.dumps(sample)}, *command, world={})["answer"])
     assert result["broken"] == [] and result["files"] > len(sample) * 0.9 and result["functions"] > len(sample)
+
+
+CATCHING = """const refunds = [];
+export const done = [];
+const post = async (id) => done.push("post"), write = (id) => done.push("post");
+const log = (text) => done.push(text), connect = () => (log("open"), { close: () => log("close"), rollback() {} });
+export async function prepared(id: number, { note = "n" } = {}) {
+  log("start")
+  if (!id) return "none"
+  const label: string = `${note}${String(id)}`, db = 1
+  const client = await connect()
+  let reply
+  try { reply = await post(id) } catch (error) { client.rollback(); reply = `${label} ${error.code}` } finally { client.close() }
+  log("end")
+  return reply
+}
+export const shop = { name: "shop", plain(id){try{return write(id)}catch{log("handled");return this.name}} };
+export const translated = async (id) => { try { await post(id) } catch (error) { throw new RangeError() } };
+export async function notAwaited(id) { try { return post(id) } catch { return "caught" } }
+export async function workBefore(id) { const r = await post(id); try { return write(r) } catch { return "caught" } }
+export async function needsLocal(id) { const c = connect(); try { await post(id) } catch { return c } }
+export async function loop(id) { for (;;) try { return await post(id) } catch {} }
+"""
+# What the caller gets, what one real run does, and what the `catch` does.
+CAUGHT = {
+    "prepared": ("n7 ETIMEDOUT", "start open post close end", ""),
+    "plain": ("shop", "post", "handled"),
+    "translated": ("RangeError", "post", ""),
+    "notAwaited": ("TimeoutError", "post", ""),
+    "workBefore": ("TimeoutError", "post post", ""),
+    "needsLocal": ("TimeoutError", "open post", ""),
+    "loop": ("TimeoutError", "post", ""),
+}
+
+
+@pytest.mark.parametrize("fault", ["timeout_after_accept", "timeout_before_accept"])
+def test_a_fault_arrives_as_the_functions_own_code_would_meet_it(trial, tmp_path, fault):
+    agent = f"""import {{ writeFileSync }} from "node:fs";
+import * as all from "./shop.ts";
+const got = {{}};
+for (const name of {json.dumps(list(CAUGHT))}) {{
+  const result = await (async () => (all[name] ? all : all.shop)[name](7))().catch((error) => error.name);
+  got[name] = [result, ...all.done.splice(0)].join(" ");
+}}
+writeFileSync({json.dumps(str(tmp_path / "got.json"))}, JSON.stringify(got));"""
+    trial({"shop.ts": CATCHING, "agent.js": agent}, "node", "agent.js", inject=dict.fromkeys(CAUGHT, fault))
+    assert json.loads((tmp_path / "got.json").read_text()) == {
+        name: " ".join(filter(None, [result, run if "after" in fault else "", handler]))
+        for name, (result, run, handler) in CAUGHT.items()
+    }

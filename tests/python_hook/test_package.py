@@ -349,3 +349,21 @@ def test_the_plugin(tmp_path):
     printed = pytest_on(PLUGIN_TESTS).stdout
     assert "badday.Failed: A write takes effect twice" in printed and "_api.py" not in printed
     assert str(tmp_path / "kept/test_mine-test_fails/report.html") in printed.partition("badday reports")[2]
+
+
+def test_a_tool_that_catches_everything_gives_its_own_error():
+    label = "Error"
+
+    def refund(order_id):
+        try:
+            assert order_id
+            return create_refund(order_id, 2500)
+        except OSError as error:
+            return f"{label} in {order_id}: {type(error).__name__}"
+
+    def agent(task):
+        return f"{refund(1)}, with {len(REFUNDS)} made"
+
+    inject = {"refund": "timeout_after_accept"}
+    result = badday.run(agent, TASK, tools=[refund], state={"refunds": REFUNDS}, inject=inject, check=False)
+    assert [each.answer for each in result.trials] == ["Error in 1: TimeoutError, with 1 made"]

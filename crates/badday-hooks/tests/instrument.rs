@@ -15,7 +15,7 @@ fn wrapped(path: &str, selector: &str, source: &str) -> String {
 const SHOP: &str = r#"#!/usr/bin/env node
 export function overloaded(id: string): void;
 export function overloaded(id: unknown) { function nested() {} }
-export const arrow = async <T,>(id: T): Promise<T> => id, cast = (() => ({})) satisfies Function
+export const arrow = async <T,>(id: T): Promise<T> => id, cast = ((id) => ({})) satisfies Function
 const local = () => {}
 [1].forEach(local)
 function renamed() {}
@@ -32,6 +32,8 @@ export class Shop extends Base {
   static open() { return super.open() }
   handle(@Body() body: Order, ...rest) {}
   field = () => {};
+  static getInfo() { return { name: "pay", required: ["cents"], least: -1 } as const }
+  describe = () => `Pays ` + "an order.";
   private check() {}
   #secret() {}
 }
@@ -56,6 +58,7 @@ fn a_name_reaches_any_function_of_that_name() {
         ("nested", "nested"),
         ("local", "local"),
         ("_hidden", "_hidden"),
+        ("getInfo", "Shop.getInfo"),
         ("pages", "pages"),
         ("refund", "refund"),
         ("renamed", "refund"),

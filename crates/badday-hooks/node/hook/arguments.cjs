@@ -12,6 +12,7 @@ const { decode, encode, isObject, isPlain } = require("./values.cjs");
  * @property {"framework" | "own" | null} handler Who calls it, if it is a tool's handler.
  * @property {(string | null)[]} parameters One that is destructured has no name.
  * @property {string | null} rest
+ * @property {boolean} [catches] Whether its own `catch` can be made to meet a fault.
  */
 
 /** Fields that together mark the options of `ai`, LangChain, `@openai/agents` and an MCP server. */

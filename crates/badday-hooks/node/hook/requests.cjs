@@ -53,6 +53,30 @@ function start({ about, args, real }, replace, inner) {
   return attempt(() => real(given), inner);
 }
 
+/** @type {unknown} */
+let waitingFault;
+
+/**
+ * Enters a function that `catches`, so that only its `catch` runs, and gives what that gives.
+ * @param {Call} call
+ * @param {unknown} error
+ */
+function meet({ args, real }, error) {
+  waitingFault = error;
+  try {
+    return inside.run(new Set(), real, args);
+  } finally {
+    waitingFault = undefined;
+  }
+}
+
+/** What such a function asks as it starts. */
+function takeFault() {
+  const error = waitingFault;
+  waitingFault = undefined;
+  return error;
+}
+
 /**
  * The answer to `run` and `rerun`.
  * @param {Outcome} outcome
@@ -81,4 +105,4 @@ function reading(outcome) {
   return "error" in read ? { raised: describe(read.error) } : read;
 }
 
-module.exports = { attempt, inside, promiseIn, reading, result, start };
+module.exports = { attempt, inside, meet, promiseIn, reading, result, start, takeFault };

@@ -7,6 +7,7 @@ const { join } = require("node:path");
 const { types } = require("node:util");
 const { endBeforeExit } = require("./exit.cjs");
 const { Modules, isEntry } = require("./modules.cjs");
+const { takeFault } = require("./requests.cjs");
 const { listed } = require("./selectors.cjs");
 const { Trial } = require("./trial.cjs");
 
@@ -54,6 +55,8 @@ function start(peer, packageFiles) {
   const noteCall = endBeforeExit(trial, () => trial.kept.size > 0 || names.some(mayGivePromise));
 
   return {
+    fault: takeFault,
+
     /**
      * @param {string} file
      * @param {[string, () => unknown][]} readers

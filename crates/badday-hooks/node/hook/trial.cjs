@@ -5,7 +5,7 @@ const { encodeArguments, signalIn } = require("./arguments.cjs");
 const { Connection, closed } = require("./connection.cjs");
 const { callerFrames, describe, fault, withoutOurFrames } = require("./errors.cjs");
 const { generate } = require("./generators.cjs");
-const { attempt, inside, promiseIn, reading, result, start } = require("./requests.cjs");
+const { attempt, inside, meet, promiseIn, reading, result, start } = require("./requests.cjs");
 const { blocking, settled, waiting } = require("./steps.cjs");
 const { copy, decode } = require("./values.cjs");
 
@@ -104,7 +104,12 @@ class Trial {
     finish();
     signal?.removeEventListener("abort", hangUp);
 
-    if (ending?.raise) throw this.#fault(ending.raise, frames);
+    if (ending?.raise) {
+      const error = this.#fault(ending.raise, frames);
+      // A plain function's promise is rejected past its `catch`.
+      if (call.about.catches && !this.#promising.has(key(call.about))) return meet(call, error);
+      throw error;
+    }
     if (ending && "return" in ending) return decode(ending.return, this.#latest.get(key(call.about)));
     // A function that was given the signal says in its own way that it gave up.
     if (outcome && "error" in outcome && (ending?.done || signal?.aborted)) throw withoutOurFrames(outcome.error);

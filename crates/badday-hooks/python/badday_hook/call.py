@@ -7,7 +7,7 @@ import copy
 import os
 from typing import TYPE_CHECKING, Any
 
-from . import errors, values
+from . import errors, scope, values
 from .rebuild import is_exact, rebuild, with_fields
 
 if TYPE_CHECKING:
@@ -59,6 +59,20 @@ class Call:
         if answer.get("returned"):
             self.tool.sample = self.result
         return {**answer, "inner": self.inner} if self.inner else answer
+
+    async def meet(self, ending: Message, is_async: bool) -> Any:
+        """As `end`, but a fault goes to the function's own handlers, whose work is part of this call."""
+        if "raise" in ending and self.tool.handlers:
+            before = scope.inner.set(self.inner)
+            try:
+                result = self.tool.handlers(*self.values, errors.exception(ending["raise"]))
+                return await result if is_async else result
+            except NameError:
+                # A handler needs a local that only the function's work would bind.
+                pass
+            finally:
+                scope.inner.reset(before)
+        return self.end(ending)
 
     def end(self, ending: Message) -> Any:
         if "raise" in ending:

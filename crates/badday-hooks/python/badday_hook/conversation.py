@@ -137,14 +137,20 @@ def make(call: Call) -> Any:
     finally:
         if not isinstance(call.result, CoroutineType):
             talk.connection.close()
-    return call.end(request)
+    # A coroutine would turn a real `StopIteration` into another error.
+    return waiting.at_once(call.meet(request, is_async=False)) if "raise" in request else call.end(request)
 
 
 async def make_async(call: Call) -> Any:
-    return await _go_on(Conversation(call.path, call, is_async=True), call, None)
+    request = await _serve_async(Conversation(call.path, call, is_async=True), call, None)
+    return await call.meet(request, is_async=True)
 
 
-async def _go_on(talk: Conversation, call: Call, started: Awaitable[Any] | None) -> Any:
+async def _go_on(talk: Conversation, call: Call, started: Awaitable[Any]) -> Any:
+    return call.end(await _serve_async(talk, call, started))
+
+
+async def _serve_async(talk: Conversation, call: Call, started: Awaitable[Any] | None) -> Message:
     talk.become_async()
     try:
         while started or "run" in (request := await talk.serve()):
@@ -159,7 +165,7 @@ async def _go_on(talk: Conversation, call: Call, started: Awaitable[Any] | None)
             talk.send(call.report())
     finally:
         talk.connection.close()
-    return call.end(request)
+    return request
 
 
 def end_turn() -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from types import CodeType
 from typing import Any, Union
 
+from .effects import last_name
 from .names import Selector
 
 Def = Union[ast.FunctionDef, ast.AsyncFunctionDef]
@@ -33,9 +34,9 @@ class Definition:
 
     def looks_like_a_tool(self) -> bool:
         name = self.node.name
-        if name.startswith("_") or name == "main" or (self.owner and _CONVERTS.fullmatch(name)):
+        if name.startswith("_") or name == "main" or (self.owner and _CONVERTS.fullmatch(name)) or _is_constant(self):
             return False
-        return not any(_NO_TOOL.fullmatch(_last_name(each)) for each in self.node.decorator_list)
+        return not any(_NO_TOOL.fullmatch(last_name(each)) for each in self.node.decorator_list)
 
 
 class Selection:
@@ -71,7 +72,7 @@ class Selection:
                 and not top.name.startswith("_")
                 and (self.exported is None or top.name in self.exported)
                 and not (self.is_test and top.name.lower().startswith("test"))
-                and not (owner and any(_NO_TOOLS_BASE.fullmatch(_last_name(base)) for base in owner.bases))
+                and not (owner and any(_NO_TOOLS_BASE.fullmatch(last_name(base)) for base in owner.bases))
                 and definition.looks_like_a_tool()
             )
         if member in (node.name, ".".join(each.name for each in (*definition.parents, node))):
@@ -84,7 +85,7 @@ class Selection:
     def _with_bases(self, name: str) -> list[str]:
         names = [name]
         for each in names:
-            bases = map(_last_name, self.classes[each].bases) if each in self.classes else ()
+            bases = map(last_name, self.classes[each].bases) if each in self.classes else ()
             names.extend(base for base in bases if base not in names)
         return names
 
@@ -115,11 +116,22 @@ class Selection:
         return compile(self.tree, self.file, "exec", dont_inherit=True)
 
 
-def _last_name(node: ast.expr) -> str:
-    """`tool` for `agent.tool(retries=2)`."""
-    while isinstance(node, (ast.Call, ast.Subscript)):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+def _is_constant(definition: Definition) -> bool:
+    """Whether it takes no argument and only returns a literal, as the getter of a schema does."""
+    node = definition.node
+    marks = {last_name(each) for each in node.decorator_list}
+    parameters = sum(isinstance(each, ast.arg) for each in ast.walk(node.args))
+    implied = definition.owner is not None and "staticmethod" not in marks
+    body = node.body[ast.get_docstring(node) is not None :]
+    if isinstance(node, ast.AsyncFunctionDef) or parameters > implied or marks - {"staticmethod", "classmethod"}:
+        return False
+    if len(body) != 1 or not isinstance(body[0], ast.Return) or body[0].value is None:
+        return False
+    try:
+        ast.literal_eval(body[0].value)
+    except (ValueError, TypeError):
+        return False
+    return True
 
 
 def _exported(tree: ast.Module) -> set[str] | None:

@@ -6,7 +6,8 @@ import ast
 import re
 from typing import Any
 
-from .selection import Definition, Selection, _last_name
+from .effects import last_name
+from .selection import Definition, Selection
 
 #: A decorator, a call or a base class that makes a tool of a function.
 _REGISTERS = re.compile(
@@ -33,10 +34,10 @@ class Outline:
     def _define(self, definition: Definition) -> None:
         node, owner = definition.node, definition.owner
         self.names[min(each.lineno for each in (node, *node.decorator_list)), node.name] = definition.name
-        marks = [each for each in node.decorator_list if _REGISTERS.fullmatch(_last_name(each))]
+        marks = [each for each in node.decorator_list if _REGISTERS.fullmatch(last_name(each))]
         label = next(filter(None, map(_label, node.decorator_list)), None)
         if owner and node.name in _HANDLERS:
-            marks += [base for base in owner.bases if _REGISTERS.fullmatch(_last_name(base))]
+            marks += [base for base in owner.bases if _REGISTERS.fullmatch(last_name(base))]
             label = next(filter(None, map(_own_name, ast.walk(owner))), owner.name)
         needs_nothing = not definition.parents and len(node.args.args) == len(node.args.defaults)
         self.functions.append(
@@ -69,7 +70,7 @@ class Outline:
                     self._mention(node, _called(case.body), label)
 
     def _call(self, call: ast.Call) -> None:
-        registers = bool(_REGISTERS.fullmatch(_last_name(call)))
+        registers = bool(_REGISTERS.fullmatch(last_name(call)))
         handlers = [each.value for each in call.keywords if re.match("f|coroutine|handler|on_invoke", each.arg or "")]
         for value in (*call.args, *handlers):
             if registers or _label(call):
@@ -100,7 +101,7 @@ def _own_name(node: ast.AST) -> str | None:
     """A class gives it as a field, or as a property."""
     if isinstance(node, (ast.Assign, ast.AnnAssign)):
         target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-        return _text(node.value) if _last_name(target) == "name" else None
+        return _text(node.value) if last_name(target) == "name" else None
     if isinstance(node, ast.FunctionDef) and node.name == "name":
         return _text(getattr(node.body[-1], "value", None))
     return None
@@ -109,13 +110,13 @@ def _own_name(node: ast.AST) -> str | None:
 def _referred(value: ast.expr) -> list[str]:
     """The names of the functions that a value may stand for."""
     if isinstance(value, (ast.Name, ast.Attribute)):
-        return [_last_name(value)]
+        return [last_name(value)]
     if isinstance(value, (ast.List, ast.Tuple)):
         return [name for each in value.elts for name in _referred(each)]
-    if isinstance(value, ast.Call) and _last_name(value) == "partial":
+    if isinstance(value, ast.Call) and last_name(value) == "partial":
         return [name for each in value.args[:1] for name in _referred(each)]
     return _called([value.body]) if isinstance(value, ast.Lambda) else []
 
 
 def _called(body: list[Any]) -> list[str]:
-    return [_last_name(node) for each in body for node in ast.walk(each) if isinstance(node, ast.Call)]
+    return [last_name(node) for each in body for node in ast.walk(each) if isinstance(node, ast.Call)]

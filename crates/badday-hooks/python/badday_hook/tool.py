@@ -36,6 +36,12 @@ class Tool:
         args, kwargs = self.parameters.spread(values)
         return self.real(*args, **kwargs)
 
+    @functools.cached_property
+    def handlers(self) -> FunctionType | None:
+        from .catching import handlers_of
+
+        return handlers_of(self.real)
+
     def _begin(self, values: tuple[Any, ...]) -> Call | None:
         """The call, if it is one of the agent's."""
         inner = scope.inner.get()

@@ -110,7 +110,7 @@ impl<'a> Definitions<'a> {
     }
 }
 
-fn declared(declaration: &Declaration) -> Vec<String> {
+pub(super) fn declared(declaration: &Declaration) -> Vec<String> {
     let names = match declaration {
         _ if declaration.declare() => Vec::new(),
         Declaration::VariableDeclaration(list) => {

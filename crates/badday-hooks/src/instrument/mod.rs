@@ -2,7 +2,9 @@
 //!
 //! Text is only inserted, and never a line break, so each line keeps its number.
 
+mod catching;
 mod definitions;
+mod effects;
 mod names;
 mod select;
 mod signature;
@@ -110,6 +112,8 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
             continue;
         };
         let (kind, parameters) = (definitions.kind(choice.definition), signature.parameters.clone());
+        // A plain function's promise is rejected past its `catch`.
+        let catching = signature.catching.as_ref().filter(|_| kind == signature.kind);
         let about = json!({
             "module": select::split(first).0,
             "name": choice.name,
@@ -117,8 +121,10 @@ fn rewrite(program: &Program, path: &str, selectors: &[String]) -> Instrumented 
             "handler": choice.handler,
             "parameters": parameters.parameters,
             "rest": parameters.rest,
+            "catches": catching.is_some(),
         });
         insertions.extend(splice.insertions(&format!("{HOOK}.call({about}")));
+        insertions.extend(catching.into_iter().flatten().cloned());
         let (name, selectors) = (choice.name, choice.selectors);
         match functions.iter_mut().find(|each| each.name == name) {
             Some(same) => {

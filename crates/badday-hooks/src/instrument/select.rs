@@ -88,6 +88,6 @@ impl<'d> Candidate<'d> {
         let last = self.name.rsplit('.').next().unwrap_or_default();
         // The language calls all but `main` by itself.
         let is_special = ["main", "toJSON", "toString", "valueOf", "then"].contains(&last);
-        !(is_generator || is_special || self.defines_tools)
+        !(is_generator || is_special || self.defines_tools || self.definition.signature.is_constant)
     }
 }

@@ -9,13 +9,14 @@
 //! ```
 
 use oxc_ast::ast::{
-    Argument, ArrowFunctionExpression, Expression, FormalParameters, Function, FunctionBody, TSType,
-    TSTypeAnnotation,
+    Argument, ArrowFunctionExpression, Expression, FormalParameters, Function, FunctionBody, Statement,
+    TSType, TSTypeAnnotation,
 };
 use oxc_span::GetSpan;
 use serde::Serialize;
 
-use super::syntax::{first_result, last_name};
+use super::catching;
+use super::syntax::{first_result, is_literal, last_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,6 +40,10 @@ pub(super) struct Signature {
     pub parameters: Parameters,
     /// None for the rare function that cannot be split.
     pub splice: Option<Splice>,
+    /// The text by which its own `catch` meets a fault.
+    pub catching: Option<Vec<(u32, String)>>,
+    /// It takes no argument and only returns a literal, as the getter of a schema does.
+    pub is_constant: bool,
 }
 
 pub(super) struct Splice {
@@ -62,8 +67,11 @@ impl Signature {
     pub fn of_arrow(arrow: &ArrowFunctionExpression) -> Self {
         let list = [placeholders(&arrow.params), vec!["..._$".to_owned()]].concat().join(",");
         let around = (format!(" {}({list})=>{{return ", keyword(arrow.r#async)), format!("null,[{list}],"));
+        let kind = kind(arrow.r#async, false, arrow.return_type.as_deref());
         Self {
-            kind: kind(arrow.r#async, false, arrow.return_type.as_deref()),
+            kind,
+            catching: catching(kind, arrow.r#async, &arrow.params, &arrow.body),
+            is_constant: kind == Kind::Sync && is_constant(&arrow.params, &arrow.body, arrow.expression),
             parameters: parameters(compiled(&arrow.body).unwrap_or(&arrow.params)),
             splice: Some(Splice {
                 start: arrow.span.start,
@@ -84,12 +92,34 @@ impl Signature {
             // It reads more than it declares.
             parameters.rest.get_or_insert_with(|| "rest".to_owned());
         }
+        let (params, body) = (&function.params, function.body.as_deref());
+        let kind = kind(function.r#async, function.generator, function.return_type.as_deref());
         Self {
-            kind: kind(function.r#async, function.generator, function.return_type.as_deref()),
+            kind,
+            catching: body.and_then(|body| catching(kind, function.r#async, params, body)),
+            is_constant: kind == Kind::Sync && body.is_some_and(|body| is_constant(params, body, false)),
             parameters,
             splice: split(function, source),
         }
     }
+}
+
+fn catching(
+    kind: Kind,
+    is_async: bool,
+    params: &FormalParameters,
+    body: &FunctionBody,
+) -> Option<Vec<(u32, String)>> {
+    let is_plain = kind == if is_async { Kind::Async } else { Kind::Sync };
+    is_plain.then(|| catching::insertions(params, body, is_async))?
+}
+
+fn is_constant(params: &FormalParameters, body: &FunctionBody, is_expression: bool) -> bool {
+    let only_returns = is_expression || matches!(body.statements[..], [Statement::ReturnStatement(_)]);
+    params.items.is_empty()
+        && params.rest.is_none()
+        && only_returns
+        && first_result(body).is_some_and(is_literal)
 }
 
 /// For an old target, a compiler moves an async function's parameters to a generator inside it.

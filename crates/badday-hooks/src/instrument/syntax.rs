@@ -45,6 +45,20 @@ pub(super) fn is_function(expression: &Expression) -> bool {
     plain(expression).is_function()
 }
 
+pub(super) fn is_literal(expression: &Expression) -> bool {
+    match plain(expression) {
+        Expression::ObjectExpression(object) => object.properties.iter().all(|each| {
+            matches!(each, ObjectPropertyKind::ObjectProperty(it) if !it.computed && is_literal(&it.value))
+        }),
+        Expression::ArrayExpression(array) => {
+            array.elements.iter().all(|each| each.as_expression().is_some_and(is_literal))
+        }
+        Expression::UnaryExpression(unary) => is_literal(&unary.argument),
+        Expression::BinaryExpression(binary) => is_literal(&binary.left) && is_literal(&binary.right),
+        other => other.is_literal() || text(other).is_some(),
+    }
+}
+
 pub(super) fn text(expression: &Expression) -> Option<String> {
     match plain(expression) {
         Expression::StringLiteral(literal) => Some(literal.value.to_string()),
