@@ -13,7 +13,13 @@ use crate::state::{Change, leaves, number_in, plain};
 
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let change = &outcome.change;
-    let loses = |field: &&String| loses_something(change.old_value(field), change.new_value(field));
+    let loses = |field: &&String| {
+        let (old, new) = (change.old_value(field), change.new_value(field));
+        // A text that is appended with no separator runs into the last word.
+        let end = || new?.as_str()?.strip_prefix(old?.as_str()?);
+        loses_something(old, new)
+            && !end().is_some_and(|end| outcome.arguments.named.iter().any(|it| *it.1 == end))
+    };
     let mut fields: Vec<&String> =
         change.changed_fields().filter(loses).filter(|field| is_agents(outcome, field)).collect();
     // A field that is back at its first value undoes another actor's change, which is for
