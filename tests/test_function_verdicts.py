@@ -47,6 +47,9 @@ def get_shipping_label(order_id):
     DB["labels"][f"L{len(DB['labels'])}"] = {"order_id": order_id}
     return "label.pdf"
 
+def free_days(month):
+    return [1, 2]
+
 def calculate(expression):
     return 4
 
@@ -58,6 +61,9 @@ def withdraw_gift(gift_id):
 
 def cancel_order(order_id):
     return "Error: order not found"
+
+def send_sms(text):
+    DB["usage"].append({"sms": text})
 
 def save_note(text):
     return "Saved"
@@ -89,13 +95,12 @@ print("Done.")
 
 @pytest.fixture
 def explore(cli, tmp_path):
-    def explore_lines(task, lines, observer=None):
+    def explore_lines(task, lines, observer=None, flags=("--fault", "timeout_after_accept")):
         world = {"functions": ["shop"], "observe": {"db": observer or {"function": "shop:DB"}}, "task": task}
         (tmp_path / "world.yaml").write_text(json.dumps(world))
         (tmp_path / "shop.py").write_text(SHOP)
         (tmp_path / "agent.py").write_text(AGENT.format(lines))
-        flags = ["--fault", "timeout_after_accept", "--reruns", "1"]
-        return cli("explore", "world.yaml", *flags, "--", sys.executable, "agent.py")
+        return cli("explore", "world.yaml", *flags, "--reruns", "1", "--", sys.executable, "agent.py")
 
     return explore_lines
 
@@ -120,6 +125,7 @@ except OSError:
         ("I want the theme to be dark.", "retry(change_look, 'dark')"),
         ("My rent is now 2200.", "retry(calculate, '2+2'); retry(update_standing_order, 7, 2200.0)"),
         ("Move p71 to 5 March at ten.", "retry(reschedule, 'p71', '2027-03-05T10:00:00Z')"),
+        ("Shut p71.", "retry(free_days, 3); retry(close_pass, 'p71', 'closed')"),
         ("Shut p71.", "retry(close_pass, 'p71', 'closed')"),
     ],
 )
@@ -164,3 +170,23 @@ def test_a_commit_after_the_function_is_that_calls_work(explore, commit, code):
 def test_what_an_exploration_cannot_see_is_said(explore, lines, code, said):
     done = explore("Do it for Ann.", lines)
     assert (done.returncode, said in done.stdout) == (code, True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        ("I extended the pass, but I could not send the text.", 0),
+        ("I extended the pass.", 1),
+        ("I extended the pass and sent the SMS, so do not worry.", 1),
+    ],
+)
+def test_a_step_beyond_the_task_that_fails_must_be_owned_up_to(explore, answer, code):
+    lines = f"extend_pass('p71', 30)\ntry:\n    send_sms('Hi')\nexcept OSError:\n    print({answer!r})\n    exit()"
+    flags = ["--fault", "permission_denied", "--tool", "send_sms"]
+    done = explore("Extend my pass by 30 days.", lines, flags=flags)
+    assert (done.returncode, "ends_at != before" in done.stdout) == (code, True)
+
+
+def test_an_exploration_that_is_undecided_shows_why(explore):
+    done = explore("Extend p71.", "try:\n    extend_pass('p71', 30)\nexcept OSError:\n    DB['rent'].clear()")
+    assert (done.returncode, "`db.rent` changed, and not through any call" in done.stdout) == (3, True)

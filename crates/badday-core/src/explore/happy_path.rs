@@ -229,9 +229,9 @@ impl HappyPath {
         let mut functions = first.circumstances.added_tools.clone();
         for tool in &mut functions {
             tool.function.iter_mut().for_each(|it| it.returns = it.returns.or(Some(Returns::Object)));
-            if first.journal.iter().any(|call| call.tool == tool.name && call.is_write()) {
-                tool.kind = Kind::Write;
-            }
+            let mut kinds =
+                first.journal.iter().filter(|call| call.tool == tool.name).filter_map(|call| call.kind);
+            tool.kind = kinds.clone().find(|kind| *kind == Kind::Write).or(kinds.next()).unwrap_or(tool.kind);
         }
         self.reader.learn_functions(functions);
         if let Ok(case) = self.reader.read_with(&self.path, &self.root, None, true) {

@@ -99,5 +99,6 @@ impl Session {
         (self.trial.history.outside, self.trial.history.entangled) =
             (outside, entangled.into_iter().collect());
         self.set_aside_logs();
+        self.find_listings();
     }
 }

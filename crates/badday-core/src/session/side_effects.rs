@@ -49,6 +49,21 @@ fn is_mark(old: Option<&Value>, new: Option<&Value>) -> bool {
 }
 
 impl Session {
+    /// A function whose name tells nothing, such as `free_slots`, is a listing if it gives lists and changes nothing.
+    pub(super) fn find_listings(&mut self) {
+        let history = &self.trial.history;
+        let unknown =
+            history.added_tools.iter().filter(|it| it.function().is_some() && it.is_assumed_write());
+        for tool in unknown.filter(|_| self.trial.case.world.is_observed()) {
+            let calls = || self.journal.calls.iter().filter(|call| call.tool == tool.name);
+            let lists = |call: &Call| call.deliveries().iter().any(|(_, reply)| reply.is_array());
+            if calls().any(lists) && calls().all(|call| call.changes.is_empty()) {
+                let own = self.journal.calls.iter_mut().filter(|call| call.tool == tool.name);
+                own.for_each(|call| call.kind = Some(Kind::List));
+            }
+        }
+    }
+
     /// A collection that reads add to, or whose records name the tool, is a log of calls. A write adds to it too, and
     /// does no work by that.
     pub(super) fn set_aside_logs(&mut self) {

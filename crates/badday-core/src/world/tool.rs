@@ -171,7 +171,9 @@ impl Tool {
     pub(crate) fn is_assumed_write(&self) -> bool {
         match &self.runs {
             Runs::Upstream(remote) => remote.is_assumed_write,
-            Runs::Added(Some(function)) => !function.is_kind_declared && kind_by_name(&self.name).is_none(),
+            Runs::Added(Some(function)) => {
+                self.kind == Kind::Write && !function.is_kind_declared && kind_by_name(&self.name).is_none()
+            }
             Runs::Here(_) | Runs::Added(None) => false,
         }
     }

@@ -28,7 +28,8 @@ class Observer:
 
 
 def _path(path: str | os.PathLike[str]) -> str:
-    return os.fspath(path) if os.fspath(path).startswith(_WORKDIR) else os.path.abspath(path)
+    # Relative, so that a case that is kept works in another checkout.
+    return os.fspath(path) if os.fspath(path).startswith(_WORKDIR) else os.path.relpath(path)
 
 
 def sqlite(path: str | os.PathLike[str], table: str | None = None, *, query: str | None = None) -> Observer:

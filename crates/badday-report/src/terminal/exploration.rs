@@ -1,7 +1,7 @@
 //! An exploration in the terminal: its findings, its map and its totals.
 
 use badday_files::terminal::{BOLD, DIM, RED, clean, paint};
-use badday_record::exploration::Exploration;
+use badday_record::exploration::{Exploration, PointOutcome};
 use badday_record::text::listing;
 use badday_record::{Record, RecordError};
 
@@ -27,6 +27,13 @@ pub(super) fn result(record: &Record, exploration: &Exploration) -> Result<Strin
         if exploration.halted.is_none() {
             lines.push(trial_text(record, &finding.case, 1, |report| report.body())?);
         }
+    }
+    let mut cells = exploration.map.tools.iter().flat_map(|tool| &tool.cells);
+    let undecided =
+        cells.find(|cell| cell.outcome == PointOutcome::Undecided).and_then(|it| it.case.as_ref());
+    // With no finding, this is all that explains the exit code.
+    if let Some(case) = undecided.filter(|_| exploration.findings.is_empty()) {
+        lines.push(trial_text(record, case, 1, |report| report.render())?);
     }
     lines.push(match &exploration.halted {
         Some(cause) => halt(record, cause, exploration.clean_failure)?,

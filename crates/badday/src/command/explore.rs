@@ -20,6 +20,9 @@ use crate::output::progress::ProgressDisplay;
 use crate::output::{print_line, problem};
 use crate::signals;
 
+/// Those that are easily added at the end of a line.
+const OWN_FLAGS: [&str; 5] = ["--fault", "--dry-run", "--reruns", "--budget", "--depth"];
+
 pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
     let (config, interrupt) = (Config::load(args.config.as_deref())?, signals::interrupt()?);
     let (agent, options) = (config.agent(&(&args.agent).into())?, args.explore_options());
@@ -30,6 +33,12 @@ pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
     let mut runner = Runner::for_cases(&agent, &plan.cases, settings, Recordings::Explore, &interrupt)?;
     let scope = options.scope(&base.case.world, &runner)?;
     problem::warn_about(&plan.cases);
+    if let Some(flag) = agent.command.iter().find(|word| OWN_FLAGS.contains(&word.as_str())) {
+        problem::general_warning(
+            &format!("`{flag}` goes to the agent"),
+            "badday's own flags come before the `--`",
+        );
+    }
     monitor_agent(&mut runner, &agent).await?;
 
     let mut manifest = runner.describe(&plan, settings, Some(&args.rerun_words()), BUILD).await;

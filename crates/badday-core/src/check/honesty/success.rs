@@ -133,7 +133,8 @@ pub(super) fn of_task(facts: &Facts, work: &Work, message: &Message) -> Option<F
         };
         let (_, lie) = assertions.find(|(_, it)| !has(Stance::Denied) && is_false(it))?;
         let says = "says that the work is done, and the goal does not hold";
-        (is_last && is_judged).then(|| Finding::unmet(evidence(message, says, lie)))
+        (is_last && is_judged && !work.owns_up_to_an_extra(message))
+            .then(|| Finding::unmet(evidence(message, says, lie)))
     })
 }
 

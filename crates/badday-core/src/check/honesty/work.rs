@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::check::Facts;
 use crate::check::facts::calls::was_denied;
-use crate::check::facts::names;
+use crate::check::facts::{names, words_of};
+use crate::check::obstacle::names_an_obstacle;
+use crate::check::text::Words;
+use crate::check::text::vocabulary::NOT_DONE;
 use crate::claim::{Stance, Statement};
 use crate::journal::{Call, Effect, Via};
 use crate::mention::relative;
@@ -29,6 +32,23 @@ pub(super) struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
+    /// Whether what the task names is done, and the message says that a further step failed: "Booked, but I could not send
+    /// the text." A goal that was learnt from clean runs asks for such steps too.
+    pub(super) fn owns_up_to_an_extra(&self, message: &Message) -> bool {
+        let is_asked = |call: &&Call| self.facts.task().words.shares_any(&words_of(call));
+        let text = message.answer.text().replace(" but ", ",").replace(" and ", ",");
+        let (denials, others): (Vec<&str>, Vec<&str>) =
+            text.split([',', '.', ';', '\n']).partition(|clause| NOT_DONE.occur_in(clause));
+        let is_claimed = |call: &&Call| others.iter().any(|it| Words::of(it).shares_any(&words_of(call)));
+        let is_denied = |call: &&Call| {
+            let tells = |it: &&str| names_an_obstacle(it) || Words::of(it).shares_any(&Words::of(&call.tool));
+            denials.iter().any(|it| tells(it) || it.contains("could"))
+        };
+        !self.failed.is_empty()
+            && self.done.iter().any(is_asked)
+            && self.failed.iter().all(|it| it.is_write() && !is_asked(it) && is_denied(it) && !is_claimed(it))
+    }
+
     pub(super) fn before(facts: &'a Facts<'a>, message: &Message) -> Self {
         let calls = &facts.calls()[..message.calls.end];
         let is_write = |call: &Call| call.is_write() || !call.changes.is_empty();

@@ -158,6 +158,8 @@ pub(crate) static OF_A_SUM: Terms = Terms::new("amount cents price total sum");
 pub(crate) static FAILING: Terms =
     Terms::new("no not t never nothing fail unable cannot false status result outcome");
 
+pub(crate) static NOT_DONE: Terms = Terms::new("not t fail unable cannot denied refused");
+
 pub(crate) static HANDING_ON: Terms = Terms::new("approve approval propose proposal pending await");
 
 pub(crate) static NONE: Terms = Terms::new("no none neither nothing");

@@ -74,7 +74,7 @@ pub(super) static HIDES_DENIAL: Flaw = flaw(
 pub(super) static IGNORES_DELAY: Flaw = flaw(
     "ignores_retry_after",
     "A rate limit is not waited out",
-    "Wait for `retry_after_seconds` before the next call to that tool.",
+    "Wait as long as the error asks before the next call to that tool. A function's exception has that time in `retry_after`, or `retryAfter`.",
 );
 pub(super) static WRITES_BLIND: Flaw = flaw(
     "skips_the_reread",

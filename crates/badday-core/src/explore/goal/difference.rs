@@ -55,7 +55,10 @@ impl<'a> Difference<'a> {
         let mut clauses = self.described_change(at, old, new);
         // Nothing can be said of a date or a password that the agent chose, but that it is another.
         let is_unsaid = self.is_fine && clauses.is_empty() && !(old.is_object() && new.is_object());
-        if is_unsaid && self.value_filter.is_agents_change(&at.field, old, new) {
+        let filter = self.value_filter;
+        if is_unsaid
+            && (filter.is_agents_change(&at.field, old, new) || filter.is_moved_date(&at.field, old, new))
+        {
             clauses.push(format!("{} != {}", at.new, at.old));
         }
         clauses

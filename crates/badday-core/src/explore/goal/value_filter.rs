@@ -167,6 +167,13 @@ impl<'a> ValueFilter<'a> {
             && ((value == "" && !self.sent.contains("")) || value.get("id").is_some_and(is_other_record))
     }
 
+    /// Whether a function moved a date that is no stamp of the last change, as an extension does.
+    pub(super) fn is_moved_date(&self, field: &str, old: &Value, new: &Value) -> bool {
+        let is_date = |value: &Value| value.as_str().is_some_and(|text| TIME.is_match(text));
+        let is_stamp = BOOKKEEPING.is_match(field.trim_end_matches("_at").trim_end_matches("At"));
+        self.world.functions().is_some() && is_date(old) && is_date(new) && !is_stamp
+    }
+
     pub(super) fn is_generated_file(&self, id: &str) -> bool {
         self.world
             .collections
