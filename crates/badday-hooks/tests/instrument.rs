@@ -118,6 +118,6 @@ fn source_that_cannot_be_read_is_refused_with_the_cause() {
     let error = |source: &str| instrument(source, "shop.ts", &[]).unwrap_err();
     assert!(error("const a = 1;\nexport function (").starts_with("shop.ts:2: "));
     assert_eq!(error(&"(".repeat(1 << 20)), "shop.ts is nested more than 10000 deep");
-    let deep = format!("export const f = () => {}1{}", "[".repeat(9_000), "]".repeat(9_000));
+    let deep = format!("export const f = (a) => {}a{}", "[".repeat(9_000), "]".repeat(9_000));
     assert_eq!(wrapped("shop.ts", "shop", &deep), "f");
 }
