@@ -62,7 +62,7 @@ def test_a_draft_has_routes_roles_and_observers(cli, document, tmp_path, encodin
     assert world["tools"] == {
         "GET /v1/refunds": {},
         "POST /v1/refunds": {"target": "charge_id", "idempotency_key": {"header": "idempotency-key"}},
-        "POST /v1/refunds/search": {"kind": "list"},
+        "POST /v1/refunds/search": {},
         "PUT /v1/notes/{id}": {"payload": "text", "version": {"header": "if-match"}},
     }
 

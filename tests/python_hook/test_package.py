@@ -30,6 +30,12 @@ REFUNDS = []
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BADDAY_BINARY", BADDAY)
+    yield
+    # A thread that outlives its test would call the real function during the next.
+    for thread in threading.enumerate():
+        if thread.name == "refunding":
+            thread.join()
+    REFUNDS.clear()
 
 
 def create_refund(order_id: int, cents: int) -> dict:
@@ -284,7 +290,7 @@ def waits_for_a_thread(task):
                 create_refund(2, 1)
             time.sleep(0.01)
 
-    threading.Thread(target=refund_for_ever, daemon=True).start()
+    threading.Thread(target=refund_for_ever, name="refunding", daemon=True).start()
     threading.Event().wait()
 
 
