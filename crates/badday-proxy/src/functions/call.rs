@@ -61,6 +61,7 @@ pub(super) async fn handle(
     };
     let (gone, decided) = (CancellationToken::new(), CancellationToken::new());
     let deciding = async {
+        let _ends_serving = decided.clone().drop_guard();
         let ending = reply::ending(proxy.forward(arrived, &mut forwarder, &gone).await?.reply, functions);
         if ending.is_none() {
             proxy.over.run_until_cancelled(gone.cancelled()).await;
@@ -72,7 +73,7 @@ pub(super) async fn handle(
         proxy.over.run_until_cancelled(waiter.serve(number, requests, &decided)).await;
         gone.cancel();
     };
-    if let (Some(ending), ()) = join(async { (deciding.await, decided.cancel()).0 }, serving).await {
+    if let (Some(ending), ()) = join(deciding, serving).await {
         connection.send(&ending).await;
     }
 }
@@ -98,10 +99,15 @@ impl Waiter<'_> {
             is_open = tokio::select! {
                 biased;
                 Some(request) = own.recv() => match request {
-                    Own::Keep => (connection.send(&json!({"keep": number})).await, true).1,
+                    Own::Keep => {
+                        connection.send(&json!({"keep": number})).await;
+                        true
+                    }
                     Own::Run(request, answer) => {
                         let answered = connection.ask(&request).await;
-                        (answered.is_ok(), answer.send(answered)).0
+                        let is_open = answered.is_ok();
+                        let _ = answer.send(answered);
+                        is_open
                     }
                 },
                 job = agent.processes.next_job(process) => job.run(connection).await,

@@ -3,7 +3,6 @@
 use std::error::Error;
 use std::sync::LazyLock;
 
-use futures_util::TryStreamExt;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use hyper::{Request, Uri};
@@ -18,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tower_service::Service;
 
 use super::authority::provider;
-use crate::wire::{self, HangUp, Response, headers};
+use crate::wire::{self, Response, headers};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -81,12 +80,7 @@ pub(super) async fn send(request: Request<Incoming>) -> Result<Response, Failure
     if !body.is_end_stream() {
         request = request.body(reqwest::Body::wrap_stream(body.into_data_stream()));
     }
-    let mut answer = request.send().await?;
-    let (status, mut headers) = (answer.status(), std::mem::take(answer.headers_mut()));
-    headers::remove_hop_by_hop(&mut headers);
-    let mut response = Response::new(wire::streamed(answer.bytes_stream().map_err(|_| HangUp)));
-    (*response.status_mut(), *response.headers_mut()) = (status, headers);
-    Ok(response)
+    Ok(wire::passed_on(request.send().await?))
 }
 
 /// The user's proxy would take these names for its own machine.

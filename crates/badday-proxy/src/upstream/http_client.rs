@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use badday_core::{Address, PORT};
 use badday_files::system::is_loopback;
-use futures_util::TryStreamExt;
 use hyper::header::{ACCEPT_ENCODING, HOST, HeaderMap, HeaderValue, ORIGIN};
 use reqwest::{Client, Url};
 
 use super::links::Links;
 use super::{Outgoing, ServerError};
-use crate::wire::{self, HangUp, Response, headers};
+use crate::wire::{self, Response, headers};
 
 /// Below the time for which servers keep an idle connection, so that no request meets one as it closes.
 const IDLE: Duration = Duration::from_secs(1);
@@ -69,12 +68,7 @@ impl HttpClient {
         headers.remove(ACCEPT_ENCODING);
         headers.extend(self.headers.clone());
         let request = self.client.request(method, self.url_of(&target)).headers(headers).body(body);
-        let mut answer = request.send().await?;
-        let (status, mut headers) = (answer.status(), std::mem::take(answer.headers_mut()));
-        headers::remove_hop_by_hop(&mut headers);
-        let mut response = Response::new(wire::streamed(answer.bytes_stream().map_err(|_| HangUp)));
-        (*response.status_mut(), *response.headers_mut()) = (status, headers);
-        Ok(response)
+        Ok(wire::passed_on(request.send().await?))
     }
 
     fn url_of(&self, target: &str) -> Url {

@@ -56,6 +56,15 @@ pub fn response(status: StatusCode, content_type: &'static str, body: Body) -> R
     response
 }
 
+/// A server's reply as it goes on to the agent, with its body unread.
+pub(crate) fn passed_on(mut answer: reqwest::Response) -> Response {
+    let (status, mut headers) = (answer.status(), std::mem::take(answer.headers_mut()));
+    headers::remove_hop_by_hop(&mut headers);
+    let mut response = Response::new(streamed(answer.bytes_stream().map_err(|_| HangUp)));
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}
+
 pub fn empty(status: StatusCode) -> Response {
     let mut response = Response::new(whole(""));
     *response.status_mut() = status;
