@@ -497,11 +497,13 @@ def test_no_secret_goes_into_the_world(project):
 def test_stdin_stays_the_users_and_ctrl_c_still_drafts(project, badday, tmp_path, env):
     agent = f"import shop\n{textwrap.dedent(LOOP)}\nOFFERED = {NAMES}\n"
     agent += "def call_tool(name, args): return getattr(shop, name)(**args)\n"
-    project.write({"shop.py": SHOP, "agent.py": agent + "for line in sys.stdin: run(line); sys.stdout.flush()"})
+    # Python misses a signal that comes just before a blocking read, so this agent waits in short sleeps.
+    agent += "import time\nrun(input())\nsys.stdout.flush()\nwhile os.getenv('STAY'): time.sleep(0.05)\n"
+    project.write({"shop.py": SHOP, "agent.py": agent})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "start_new_session": True}
     project.env = env
     with subprocess.Popen(
-        [badday, "init", "--", PYTHON, "agent.py"], cwd=tmp_path, env=os.environ | env, **pipes
+        [badday, "init", "--", PYTHON, "agent.py"], cwd=tmp_path, env=os.environ | env | {"STAY": "1"}, **pipes
     ) as run:
         print(TASK, file=run.stdin, flush=True)
         assert run.stdout.readline() == "I have tried.\n"
