@@ -5,6 +5,7 @@
 mod anthropic;
 mod conversation;
 mod error;
+mod failure;
 mod http;
 mod model;
 mod openai;
@@ -17,6 +18,7 @@ mod wire;
 
 pub use conversation::Conversation;
 pub use error::{EndpointError, EndpointErrorKind, Error, causes};
+pub use failure::{Failure, FailureKind};
 pub use model::{Model, Provider};
 pub use openai_stream::assemble as assemble_chat_stream;
 pub use service::{Service, ServiceError};

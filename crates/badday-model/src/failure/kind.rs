@@ -1,0 +1,140 @@
+//! The kinds of failure, and the codes and words by which providers name each.
+
+use reqwest::StatusCode;
+
+use super::report::ErrorReport;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The provider is down or overloaded. Another attempt may succeed.
+    Transient,
+    /// Too many requests or tokens for the moment. Another attempt may succeed after a wait.
+    RateLimit,
+    /// The credit, or the quota of the day or the month, is used up.
+    Quota,
+    /// The key is missing, wrong or revoked, or its account is shut.
+    BadKey,
+    /// The endpoint does not serve this model, path or region. Another attempt gets the same.
+    Unavailable,
+    /// The model wrote a tool call or other output that the provider could not accept.
+    ModelMistake,
+    /// The request is malformed, too long for the model, or against the provider's policy.
+    Refused,
+}
+
+impl FailureKind {
+    /// Whether it is no doing of the agent or its model.
+    pub fn is_outage(self) -> bool {
+        !matches!(self, Self::ModelMistake | Self::Refused)
+    }
+
+    /// Whether every later request will fail too, until a person acts.
+    pub fn stops_run(self) -> bool {
+        matches!(self, Self::Quota | Self::BadKey)
+    }
+
+    pub fn is_worth_retrying(self) -> bool {
+        matches!(self, Self::Transient | Self::RateLimit)
+    }
+}
+
+const MISTAKE_CODES: &[&str] =
+    &["tool_use_failed", "json_validate_failed", "output_parse_failed", "malformed_function_call"];
+const MISTAKE_WORDS: &[&str] = &[
+    "error parsing tool call",
+    "failed to parse tool call",
+    "tool call validation failed",
+    "failed to call a function",
+];
+
+const TOO_LONG_CODES: &[&str] =
+    &["context_length_exceeded", "exceed_context_size_error", "request_too_large", "string_above_max_length"];
+const TOO_LONG_WORDS: &[&str] = &[
+    "prompt is too long",
+    "maximum context length",
+    "exceeds the context window",
+    "exceeds the available context size",
+];
+const POLICY_CODES: &[&str] = &["content_filter", "content_policy_violation", "invalid_prompt"];
+const POLICY_WORDS: &[&str] = &["requires moderation", "was flagged"];
+
+const QUOTA_CODES: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "billing_hard_limit_reached",
+    "billing_not_active",
+    "credit_balance_too_low",
+    "budget_exceeded",
+    "exceeded_current_quota_error",
+    "usage_limit_reached",
+    "blocked_api_access",
+    "arrearage",
+];
+const QUOTA_WORDS: &[&str] = &[
+    "credit balance is too low",
+    "api usage limits",
+    "insufficient credits",
+    "insufficient balance",
+    "budget has been exceeded",
+    "key limit exceeded",
+    "spending limit",
+    "spending cap",
+    "spend limit",
+    "credits are depleted",
+    "have any credits",
+];
+/// Google says this of a limit for each minute too, and then names that limit.
+const OPENAI_QUOTA_WORDS: &[&str] = &["exceeded your current quota"];
+const DAILY_WORDS: &[&str] = &["per day", "per-day", "daily limit", "per month"];
+
+const KEY_CODES: &[&str] =
+    &["invalid_api_key", "authentication_error", "api_key_invalid", "account_deactivated", "unauthenticated"];
+const KEY_WORDS: &[&str] = &[
+    "api key not valid",
+    "api key expired",
+    "pass a valid api key",
+    "incorrect api key",
+    "invalid api key",
+    "api key was reported as leaked",
+    "organization has been disabled",
+];
+
+const UNAVAILABLE_CODES: &[&str] = &[
+    "model_not_found",
+    "model_decommissioned",
+    "not_found_error",
+    "permission_error",
+    "failed_precondition",
+];
+const UNAVAILABLE_WORDS: &[&str] = &["not a valid model", "invalid model", "model not exist"];
+
+/// `status` is the reply's, or that which an error inside a 200 names. `is_told_to_wait` stands for `Retry-After`.
+pub(super) fn classify(
+    status: Option<StatusCode>,
+    is_told_to_wait: bool,
+    error: &ErrorReport,
+) -> FailureKind {
+    use FailureKind::*;
+    let is = |codes, words| error.has_code(codes) || error.says(words);
+    let status = status.map(|status| status.as_u16());
+    let is_limit = status == Some(429) || error.has_code(&["rate_limit_error", "rate_limit_exceeded"]);
+    let is_daily = error.says(DAILY_WORDS) || error.codes.iter().any(|code| code.contains("perday"));
+    let is_googles = error.has_code(&["resource_exhausted"]);
+    match status {
+        _ if is(MISTAKE_CODES, MISTAKE_WORDS) => ModelMistake,
+        _ if is(TOO_LONG_CODES, TOO_LONG_WORDS) || is(POLICY_CODES, POLICY_WORDS) => Refused,
+        // OpenRouter holds credit back for the requests that are under way.
+        Some(402) if is_told_to_wait => RateLimit,
+        Some(402) => Quota,
+        _ if is(QUOTA_CODES, QUOTA_WORDS) || (error.says(OPENAI_QUOTA_WORDS) && !is_googles) => Quota,
+        _ if is_limit && is_daily => Quota,
+        _ if is_limit => RateLimit,
+        _ if status == Some(401) || is(KEY_CODES, KEY_WORDS) => BadKey,
+        Some(408 | 409 | 424 | 498..) => Transient,
+        _ if is(UNAVAILABLE_CODES, UNAVAILABLE_WORDS) => Unavailable,
+        Some(400 | 413 | 422) => Refused,
+        Some(_) => Unavailable,
+        None if error.has_code(&["invalid_request_error"]) => Refused,
+        None => Transient,
+    }
+}
