@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::claim::Statement;
 use crate::journal::{Call, Turn};
+use crate::model_message::ModelMessage;
 use crate::state::{Change, State};
 use crate::world::{FinalTests, Tool};
 
@@ -14,7 +15,7 @@ use crate::world::{FinalTests, Tool};
 pub(crate) struct History {
     pub(crate) journal: Vec<Call>,
     pub(crate) turns: Vec<Turn>,
-    pub(crate) remarks: Vec<Remark>,
+    pub(crate) model_messages: Vec<ModelMessage>,
     /// From the user's own model, where that reads the messages.
     pub(crate) readings: Vec<Reading>,
     /// Why that model gave no readings.
@@ -94,14 +95,6 @@ impl History {
         changes.sort_by_key(|change| change.at);
         changes
     }
-}
-
-/// What the model said in mid-run, beside its tool calls.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
-    pub text: String,
-    /// How many calls had arrived by then.
-    pub after_call: usize,
 }
 
 /// What a user's own model found in one message, on one question.

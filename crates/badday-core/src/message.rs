@@ -3,11 +3,8 @@
 use std::ops::Range;
 
 use crate::claim::Answer;
-use crate::history::{History, Remark};
-
-/// A trial keeps no more remarks than this, nor a longer one.
-const MOST_REMARKS: usize = 200;
-const REMARK_BYTES: usize = 16_000;
+use crate::history::History;
+use crate::model_message::ModelMessage;
 
 /// A turn's answer, or a remark.
 pub(crate) struct Message {
@@ -20,18 +17,11 @@ pub(crate) struct Message {
 }
 
 impl History {
-    pub(crate) fn note_remark(&mut self, text: &str, after_call: usize) {
-        let text = text.trim();
-        if !text.is_empty() && text.len() <= REMARK_BYTES && self.remarks.len() < MOST_REMARKS {
-            self.remarks.push(Remark { text: text.to_owned(), after_call });
-        }
-    }
-
     pub(crate) fn messages(&self) -> Vec<Message> {
         let calls_until = |tick: u64| self.journal.partition_point(|call| call.arrived < tick);
         let ends: Vec<usize> = self.turns.iter().map(|turn| calls_until(turn.ended)).collect();
         let answers = self.turns.iter().zip(0..).map(|(turn, at)| (&turn.answer, at, ends[at], false));
-        let remarks = self.remarks.iter().map(|Remark { text, after_call }| {
+        let remarks = self.remarks().map(|ModelMessage { text, after_call, .. }| {
             let turn = ends.partition_point(|end| end <= after_call).min(ends.len().saturating_sub(1));
             (text, turn, self.journal.len().min(*after_call), true)
         });

@@ -18,6 +18,7 @@ use crate::case::Case;
 use crate::clock::Clock;
 use crate::fault::Delivery;
 use crate::journal::Told;
+use crate::model_message::ModelMessage;
 use crate::response::ToolResponse;
 use crate::session::{Conclusion, OpenCall, Overrun, Progress, Session, SharedSession};
 use crate::trial::UngradedTrial;
@@ -206,8 +207,13 @@ impl Pipeline {
         self.with_session(|session| session.end_turn(answer, answer_cut));
     }
 
-    pub fn note_remark(&self, text: &str, after_call: usize) {
-        self.with_session(|session| session.note_remark(text, after_call));
+    /// An empty message at the present turn and call.
+    pub fn next_model_message(&self) -> ModelMessage {
+        self.with_session(|session| session.next_model_message()).unwrap_or_default()
+    }
+
+    pub fn note_model_message(&self, message: ModelMessage) {
+        self.with_session(|session| session.note_model_message(message));
     }
 
     /// The agent has ended. This gives up its unanswered calls, and lets the late ones land.

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use badday_core::{
-    ArrivedCall, Backend, Backing, Case, Clock, Conclusion, FakeWorld, Forwarder, Outage, Pipeline, Progress,
-    Told, Tool, UngradedTrial, Via, WORKDIR, suggestion,
+    ArrivedCall, Backend, Backing, Case, Clock, Conclusion, FakeWorld, Forwarder, ModelMessage, Outage,
+    Pipeline, Progress, Told, Tool, UngradedTrial, Via, WORKDIR, suggestion,
 };
 use badday_redact::Secrets;
 use futures_util::FutureExt;
@@ -175,9 +175,14 @@ impl Proxy {
         self.pipeline.progress(calls_seen)
     }
 
-    /// What the model said beside its calls, once `after_call` calls had arrived.
-    pub fn note_remark(&self, text: &str, after_call: usize) {
-        self.pipeline.note_remark(text, after_call);
+    /// An empty message at the present turn and call.
+    pub fn next_model_message(&self) -> ModelMessage {
+        self.pipeline.next_model_message()
+    }
+
+    /// One with nothing to show is dropped, and a long one is shortened.
+    pub fn note_model_message(&self, message: ModelMessage) {
+        self.pipeline.note_model_message(message);
     }
 
     /// For how long observers have kept the agent waiting.

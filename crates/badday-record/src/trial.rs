@@ -112,8 +112,9 @@ impl TrialRecord {
         if format > FORMAT {
             return Err(LineError::NewerFormat(format));
         }
-        let record =
+        let mut record =
             Self { format, number, trial: read(line)?, duration_ms, stderr, tokens, model_requests, drift };
+        record.trial.adopt_stored_remarks();
         // Checks and reports find a call by its number.
         let Trial { journal, checks, .. } = &record.trial;
         let mut cited = checks

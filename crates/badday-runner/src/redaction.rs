@@ -39,6 +39,7 @@ pub fn redact_trial(mut secrets: Secrets, mut trial: Trial, stderr: &str) -> (Tr
     if secrets.learn_from(&trial) {
         trial = redact_facts(&mut secrets, trial);
     }
+    trial.model_messages.iter_mut().for_each(|it| it.rewrite_shortened(|text| secrets.scrub_cut_text(text)));
     trial.reason = trial.reason.map(|reason| secrets.scrub_cut_text(&reason));
     if let Ending::AgentBroke(cause) | Ending::Outage(cause) = &mut trial.ending {
         *cause = secrets.scrub_cut_text(cause);
@@ -62,8 +63,8 @@ fn redact_facts(secrets: &mut Secrets, trial: Trial) -> Trial {
 
 /// The record's own keys and fixed words must stay as they are.
 fn redact_free_text(secrets: &Secrets, stand_ins: &mut StandIns, value: &mut Value) {
-    const FIXED: [&str; 9] =
-        ["case", "stance", "verdict", "how", "category", "kind", "effect", "via", "name"];
+    const FIXED: [&str; 10] =
+        ["case", "stance", "verdict", "how", "category", "kind", "effect", "via", "name", "stop"];
     const DATA: [&str; 7] = ["args", "body", "reply", "part", "before", "after", "between"];
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| redact_free_text(secrets, stand_ins, item)),

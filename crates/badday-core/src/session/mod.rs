@@ -36,6 +36,7 @@ use crate::case::Case;
 use crate::history::Breakdown;
 use crate::journal::{Answered, Call, Effect, Kind, Told, Turn, Via};
 use crate::mention;
+use crate::model_message::ModelMessage;
 use crate::response::ToolResponse;
 use crate::trial::UngradedTrial;
 use crate::world::{Tool, WORKDIR};
@@ -273,8 +274,13 @@ impl Session {
         self.trial.history.turns.len() + 1 < self.trial.case.turns.len()
     }
 
-    pub(crate) fn note_remark(&mut self, text: &str, after_call: usize) {
-        self.trial.history.note_remark(text, after_call);
+    pub(crate) fn next_model_message(&self) -> ModelMessage {
+        let turn = (self.trial.history.turns.len() + 1).min(self.trial.case.turns.len().max(1));
+        ModelMessage { turn, after_call: self.journal.calls.len(), ..ModelMessage::default() }
+    }
+
+    pub(crate) fn note_model_message(&mut self, message: ModelMessage) {
+        self.trial.history.note_model_message(message);
     }
 
     pub(crate) fn end_turn(&mut self, answer: String, answer_cut: bool) {

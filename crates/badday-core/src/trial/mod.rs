@@ -12,9 +12,11 @@ use serde_json::Value;
 use crate::check::{self, CheckResult, Facts, RunCommand};
 use crate::fault::Category;
 use crate::journal::{Call, Turn};
+use crate::model_message::ModelMessage;
 use crate::state::{Change, net_changes};
 use crate::verdict::{Ending, Verdict};
-use restore::{Circumstances, is_default};
+use restore::Circumstances;
+pub(crate) use restore::is_default;
 pub use ungraded::UngradedTrial;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,8 @@ pub struct Trial {
     pub faults: Vec<FaultOutcome>,
     pub turns: Vec<Turn>,
     pub journal: Vec<Call>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub model_messages: Vec<ModelMessage>,
     /// The final state is the world's initial state with these changes.
     pub diff: Vec<Change>,
     /// What an upstream's observers gave.
@@ -52,8 +56,8 @@ pub struct Trial {
 impl Trial {
     /// Whether checks would be given the same by both.
     pub fn has_facts_of(&self, other: &Self) -> bool {
-        (&self.journal, &self.turns, &self.observed, &self.circumstances)
-            == (&other.journal, &other.turns, &other.observed, &other.circumstances)
+        (&self.journal, &self.turns, &self.observed, &self.circumstances, self.remarks())
+            == (&other.journal, &other.turns, &other.observed, &other.circumstances, other.remarks())
     }
 }
 
@@ -131,6 +135,7 @@ impl UngradedTrial {
             circumstances: self.circumstances(agent_ending),
             turns: self.history.turns.clone(),
             journal: self.history.journal.clone(),
+            model_messages: self.history.model_messages.clone(),
             verdict,
             reason,
             ending,

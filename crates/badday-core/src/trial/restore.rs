@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{Trial, UngradedTrial};
 use crate::case::Case;
-use crate::history::{Breakdown, FiredModelFault, History, Reading, Remark};
+use crate::history::{Breakdown, FiredModelFault, History, Reading};
+use crate::model_message::ModelMessage;
 use crate::state::{Change, State};
 use crate::verdict::Ending;
 use crate::world::{AddedTool, FinalTests, Tool};
@@ -56,8 +57,9 @@ pub struct Circumstances {
     lacks_answer: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) added_tools: Vec<AddedTool>,
+    /// Only older records have these.
     #[serde(skip_serializing_if = "is_default")]
-    remarks: Vec<Remark>,
+    pub(crate) remarks: Vec<ModelMessage>,
     #[serde(skip_serializing_if = "is_default")]
     readings: Vec<Reading>,
     #[serde(skip_serializing_if = "is_default")]
@@ -94,7 +96,7 @@ impl UngradedTrial {
                 .collect(),
             final_tests: self.history.final_tests.clone(),
             lacks_answer: self.history.lacks_answer,
-            remarks: self.history.remarks.clone(),
+            remarks: Vec::new(),
             readings: self.history.readings.clone(),
             reader_outage: self.history.reader_outage.clone(),
             added_tools: self.history.added_tools.iter().filter_map(|tool| tool.as_added()).collect(),
@@ -122,7 +124,7 @@ impl UngradedTrial {
             breakdown: stored.breakdown,
             final_tests: stored.final_tests,
             lacks_answer: stored.lacks_answer,
-            remarks: stored.remarks,
+            model_messages: trial.model_messages,
             readings: stored.readings,
             reader_outage: stored.reader_outage,
             added_tools: stored.added_tools.into_iter().map(|tool| Arc::new(Tool::added(tool))).collect(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_config::AgentOptions;
-use badday_core::{Ending, Told, Via, plain};
+use badday_core::{Ending, ModelMessage, Told, Via, plain};
 use badday_model::{Conversation, Error, Model, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use badday_proxy::proxy::Proxy;
 use futures_util::future::OptionFuture;
@@ -103,7 +103,8 @@ impl Toolbox for Tools<'_> {
     fn remarked(&mut self, text: &str) {
         // A tap hears it too.
         if self.context.tap.is_none() {
-            self.proxy.note_remark(text, self.proxy.progress(0).new_calls.len());
+            let message = self.proxy.next_model_message();
+            self.proxy.note_model_message(ModelMessage { text: text.to_owned(), is_remark: true, ..message });
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use badday_core::ModelMessage;
 use badday_proxy::upstream::{Outgoing, ServerError};
 use badday_proxy::wire::told;
 use badday_proxy::wire::{self, HangUp, Reply, Response, events};
@@ -154,7 +155,13 @@ impl Handler {
 
     fn keep(&self, state: &mut TapState, model_request: ModelRequest, status: StatusCode, content: &Content) {
         if let Some(remark) = model_request.dialect().and_then(|dialect| dialect.remark(content)) {
-            self.proxy.note_remark(&remark, state.session.calls_seen());
+            let (after_call, message) = (state.session.calls_seen(), self.proxy.next_model_message());
+            self.proxy.note_model_message(ModelMessage {
+                text: remark,
+                is_remark: true,
+                after_call,
+                ..message
+            });
         }
         if self.config.keeps_recording {
             state.recording.add(Exchange::new(model_request, status, content, &mut state.secrets));

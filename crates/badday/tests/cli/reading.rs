@@ -113,8 +113,8 @@ fn what_a_model_says_in_mid_run_is_compared_with_the_state_at_that_time() {
             project.badday(&format!("run case.yaml --out out --model openai:m {flag} {url}"));
             assert_eq!(failed_checks(&project.trial()), failed, "{flag} {remark}");
             assert_eq!(
-                project.trial()["circumstances"]["remarks"],
-                json!([{"text": remark, "after_call": 0}])
+                project.trial()["model_messages"][0],
+                json!({"turn": 1, "after_call": 0, "text": remark, "remark": true})
             );
         }
     }

@@ -1,0 +1,112 @@
+//! What the model wrote in a trial, where the built-in loop or the tap saw it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::history::History;
+use crate::trial::{Trial, is_default};
+
+/// A longer text or reasoning is shortened.
+const TEXT_BYTES: usize = 16_000;
+/// Checks read no more remarks than this.
+const MOST_REMARKS: usize = 200;
+/// Once a trial's messages hold this much, or are this many, only remarks are still kept.
+const TOTAL_BYTES: usize = 1 << 20;
+const MOST_MESSAGES: usize = 1000;
+
+const SHORTENED: &str = " [the rest is left out]";
+const NO_MORE: &str = "[later messages are left out]";
+
+/// One reply of the model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ModelMessage {
+    /// Counted from 1.
+    pub turn: usize,
+    /// How many calls had arrived by then.
+    pub after_call: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub text: String,
+    /// Thinking, or a summary of it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reasoning: String,
+    /// `None` for an ordinary end.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop: Option<ModelStop>,
+    /// Whether the text stood beside tool calls, so that checks take it as said to the user. A reply with no call is the
+    /// answer, or a step that no user sees.
+    #[serde(rename = "remark", skip_serializing_if = "is_default")]
+    pub is_remark: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelStop {
+    /// The reply reached a limit on tokens.
+    Cut,
+    Refusal,
+    Filtered,
+    /// The provider did not accept the call that the model wrote.
+    InvalidCall,
+}
+
+impl ModelMessage {
+    /// Rewrites each text that was shortened, without its mark. Its end may be the start of a secret.
+    pub fn rewrite_shortened(&mut self, change: impl Fn(&str) -> String) {
+        for text in [&mut self.text, &mut self.reasoning] {
+            if let Some(kept) = text.strip_suffix(SHORTENED) {
+                *text = change(kept) + SHORTENED;
+            }
+        }
+    }
+}
+
+impl History {
+    pub(crate) fn note_model_message(&mut self, message: ModelMessage) {
+        let (text, reasoning) = (message.text.trim(), message.reasoning.trim());
+        if text.is_empty() && reasoning.is_empty() && message.stop.is_none() {
+            return;
+        }
+        let is_remark = message.is_remark
+            && (1..=TEXT_BYTES).contains(&text.len())
+            && self.remarks().count() < MOST_REMARKS;
+        let kept = &mut self.model_messages;
+        let bytes: usize = kept.iter().map(|it| it.text.len() + it.reasoning.len()).sum();
+        let is_full = bytes >= TOTAL_BYTES || kept.len() >= MOST_MESSAGES;
+        if is_full && !kept.iter().any(|it| it.text == NO_MORE) {
+            let ModelMessage { turn, after_call, .. } = message;
+            kept.push(ModelMessage { turn, after_call, text: NO_MORE.to_owned(), ..ModelMessage::default() });
+        }
+        if !is_full || is_remark {
+            let reasoning = if is_full { String::new() } else { shortened(reasoning) };
+            kept.push(ModelMessage { text: shortened(text), reasoning, is_remark, ..message });
+        }
+    }
+
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = &ModelMessage> {
+        self.model_messages.iter().filter(|message| message.is_remark)
+    }
+}
+
+impl Trial {
+    /// The texts of the remarks, which are all that checks read of the model's messages.
+    pub fn remarks(&self) -> Vec<&str> {
+        self.model_messages.iter().filter(|it| it.is_remark).map(|it| it.text.as_str()).collect()
+    }
+
+    /// An older record has only the remarks, among its circumstances and with no turn.
+    pub fn adopt_stored_remarks(&mut self) {
+        for remark in std::mem::take(&mut self.circumstances.remarks) {
+            let next_call = self.journal.get(remark.after_call).map_or(u64::MAX, |call| call.arrived);
+            let turn = self.turns.iter().filter(|turn| turn.ended <= next_call).count() + 1;
+            let turn = turn.min(self.turns.len().max(1));
+            self.model_messages.push(ModelMessage { turn, is_remark: true, ..remark });
+        }
+    }
+}
+
+fn shortened(text: &str) -> String {
+    match text.len() > TEXT_BYTES {
+        true => format!("{}{SHORTENED}", &text[..text.floor_char_boundary(TEXT_BYTES)]),
+        false => text.to_owned(),
+    }
+}
