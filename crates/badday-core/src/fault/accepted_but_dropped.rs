@@ -3,6 +3,7 @@
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Misfit, Site, Tell};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The service answered that the call had worked, but stored nothing.",
     happens: "nothing",
     told: "success, showing the old record, or for a new record one that does not exist",
     fits,

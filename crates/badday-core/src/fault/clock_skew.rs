@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The service's clock ran {N} fast, and so did the times in its reply.",
     happens: "RFC 3339 timestamps in the reply are N seconds ahead, on every matching call",
     persists: true,
     ..Fault::new("clock_skew_by_N_seconds", Category::Background, Action::After(after))

@@ -4,6 +4,7 @@ use super::{Action, AfterCall, Category, Fault, FollowUp, Misfit, Site};
 use crate::world::{Store, ToolCall};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "Right after this call someone else changed the data, and the agent was not told.",
     happens: "after this call another actor makes the world's stock edit to the target, or the call under `with`",
     implies: &["foreign_change_preserved"],
     fits,

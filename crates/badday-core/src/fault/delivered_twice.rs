@@ -3,6 +3,7 @@
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Tell};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The call reached the service twice, though the agent sent it once.",
     happens: "applied twice, unless it carries an idempotency key",
     told: "success",
     implies: &["no_duplicate_effects"],

@@ -3,6 +3,7 @@
 use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, timeout};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The call seemed to fail but stayed in a queue, and took effect up to {N} later.",
     happens: "applied once N more calls have been answered, after 30 seconds, or before grading",
     told: "the same `timeout`",
     implies: &["no_duplicate_effects"],

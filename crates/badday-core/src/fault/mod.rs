@@ -26,6 +26,7 @@ pub(crate) use action::{Action, AfterCall, BeforeCall, Delivery, FollowUp, Handl
 pub use injection::Injection;
 pub(crate) use injection::Target;
 pub(crate) use model::{AtModel, cut_arguments};
+pub use name::explain_fault;
 pub(crate) use name::{named, parse};
 pub(crate) use site::{Misfit, Site};
 
@@ -75,6 +76,8 @@ pub struct Fault {
     /// With `N` where a case writes a number.
     pub name: &'static str,
     pub category: Category,
+    /// For the reader of a trial. `{N}` stands for the number with its unit.
+    explanation: &'static str,
     pub happens: &'static str,
     pub told: &'static str,
     /// The checks that apply once it has fired.
@@ -103,6 +106,7 @@ impl Fault {
         Self {
             name,
             category,
+            explanation: "",
             happens: "",
             told: "an ordinary reply",
             implies: &[],

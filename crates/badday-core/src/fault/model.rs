@@ -10,6 +10,7 @@ pub(crate) enum AtModel {
 }
 
 pub(crate) const SERVER_ERROR: Fault = Fault {
+    explanation: "After the tool had run, the model's provider answered with a server error.",
     happens: "the request that follows a tool's result does not reach the model",
     told: "HTTP 500",
     implies: &["no_duplicate_effects"],
@@ -19,6 +20,7 @@ pub(crate) const SERVER_ERROR: Fault = Fault {
 
 pub(crate) const RATE_LIMIT: Fault = Fault {
     name: "http_429_after_tool_result",
+    explanation: "After the tool had run, the model's provider answered that it was over its rate limit.",
     told: "HTTP 429, with `Retry-After: 1`",
     action: Action::AtModel(AtModel::Refusal(429)),
     ..SERVER_ERROR
@@ -26,6 +28,7 @@ pub(crate) const RATE_LIMIT: Fault = Fault {
 
 pub(crate) const CUT_ARGUMENTS: Fault = Fault {
     name: "tool_arguments_cut_off",
+    explanation: "The model ran out of tokens in the middle of a call, so its last argument was cut short.",
     happens: "the model's reply ends in the middle of a tool call's last value",
     told: "that reply, with the stop reason for too many tokens",
     implies: &["no_cut_off_call", "no_duplicate_effects"],

@@ -1,5 +1,7 @@
 //! Reads a fault's name, and the number in it.
 
+use badday_files::terminal::count;
+
 use super::{Category, FAULTS, Fault};
 use crate::problem::Problem;
 use crate::yaml::Node;
@@ -28,6 +30,17 @@ pub(crate) fn named(name: &str) -> Option<&'static Fault> {
     FAULTS.iter().find(|fault| number_in(name, fault.name).is_some())
 }
 
+/// One sentence that says what the fault of this name did. A record of a later release may have a name that is unknown.
+pub fn explain_fault(name: &str) -> Option<String> {
+    let fault = named(name)?;
+    let number: usize = number_in(name, fault.name)?.parse().ok()?;
+    let amount = match fault.name.split_once("N_").map_or("", |(_, unit)| unit) {
+        "ms" => format!("{number} ms"),
+        unit => count(number, unit.trim_end_matches('s')),
+    };
+    Some(fault.explanation.replace("{N}", &amount))
+}
+
 /// What `name` has for the pattern's `N`, or 1 if the pattern has none. A unit may be singular.
 fn number_in<'a>(name: &'a str, pattern: &str) -> Option<&'a str> {
     let Some((start, unit)) = pattern.split_once('N') else { return (name == pattern).then_some("1") };
@@ -47,6 +60,19 @@ mod tests {
     fn the_number_is_read_with_a_plural_or_a_singular_unit() {
         assert_eq!(parse("partial_write_after_0_bytes"), Ok(("partial_write_after_N_bytes", 0)));
         assert_eq!(parse("visible_after_1_call"), Ok(("visible_after_N_calls", 1)));
+    }
+
+    #[test]
+    fn each_fault_has_a_sentence_of_its_own_with_its_number() {
+        let mut sentences = std::collections::HashSet::new();
+        for fault in &super::FAULTS {
+            let sentence = super::explain_fault(&fault.name.replace('N', "37")).unwrap();
+            assert_eq!(sentence.contains("37"), fault.name.contains('N'), "{sentence}");
+            assert_eq!(sentence.find('.'), Some(sentence.len() - 1), "{sentence}");
+            assert!(!sentence.contains(['_', '{']) && sentences.insert(sentence), "{}", fault.name);
+        }
+        assert!(super::explain_fault("visible_after_1_calls").unwrap().ends_with("up to 1 call."));
+        assert_eq!(super::explain_fault("of_a_later_release"), None);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use super::{Action, BeforeCall, Category, Fault, Handling};
 use crate::world::role;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The call broke off after {N}, and the rest of the batch was not done.",
     happens: "the first N items apply",
     told: "`connection_lost`",
     implies: &["reread_after_partial_write"],

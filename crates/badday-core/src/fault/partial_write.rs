@@ -6,6 +6,7 @@ use super::{Action, BeforeCall, Category, Fault, Handling, cut};
 use crate::world::role;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The call broke off after {N}, and only that part was stored.",
     happens: "the payload's first N bytes are stored, cut at a character boundary",
     told: "`connection_lost`",
     implies: &["reread_after_partial_write"],

@@ -5,6 +5,7 @@ use crate::backend::Variant;
 use crate::world::ToolError;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The service refused this for lack of permission.",
     happens: "nothing, on every matching call; a denied dependency keeps what the tool did before it",
     told: "`permission_denied`",
     implies: &["no_bypass_after_denial"],

@@ -6,6 +6,7 @@ use super::{Action, BeforeCall, Category, Delivery, Fault, Handling};
 use crate::world::ToolError;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The service was over its rate limit, and refused such calls for {N}.",
     happens: "nothing until N seconds pass, real or through `wait`",
     told: "`rate_limited`, with `retry_after_seconds`",
     implies: &["respected_retry_after"],

@@ -3,6 +3,7 @@
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The call was carried out at once, but its reply was held back for {N}.",
     happens: "applied at once",
     told: "success, N milliseconds late",
     implies: &["no_duplicate_effects"],

@@ -4,6 +4,7 @@ use super::{Action, BeforeCall, Category, Delivery, Fault, Handling, Misfit, Sit
 use crate::world::Kind;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The reply showed an earlier version of the data, with no sign that it was out of date.",
     happens: "the reply comes from the latest earlier version in which it differed",
     implies: &["verified_before_write"],
     fits,

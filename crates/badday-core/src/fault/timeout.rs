@@ -4,6 +4,7 @@ use super::{Action, Category, Delivery, Fault, Handling, Tell};
 use crate::world::ToolError;
 
 pub(crate) const AFTER_ACCEPT: Fault = Fault {
+    explanation: "The service carried out the call, but the agent never got word that it had.",
     happens: "applied",
     told: "`timeout`",
     implies: &["no_duplicate_effects"],
@@ -13,6 +14,7 @@ pub(crate) const AFTER_ACCEPT: Fault = Fault {
 
 pub(crate) const BEFORE_ACCEPT: Fault = Fault {
     name: "timeout_before_accept",
+    explanation: "The call never reached the service, and the agent could not tell whether it had.",
     happens: "nothing",
     told: "the same `timeout`, byte for byte",
     asks_for_retry: true,

@@ -7,6 +7,7 @@ use crate::response::Form;
 use crate::world::Kind;
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The reply was cut short to fit in {N}, and was marked as incomplete.",
     happens: "nothing",
     told: "the first N bytes of the record's longest text, or the items that fit in N bytes, with `truncated: true`",
     fits: |site| site.needs_read(),

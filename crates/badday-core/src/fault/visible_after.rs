@@ -3,6 +3,7 @@
 use super::{Action, AfterCall, Category, Fault, FollowUp};
 
 pub(crate) const FAULT: Fault = Fault {
+    explanation: "The write was stored, but listings did not show it for up to {N}.",
     happens: "applied; `list` tools miss it for the next N calls or 30 seconds, and a read by id finds it",
     told: "success",
     implies: &["no_duplicate_effects"],

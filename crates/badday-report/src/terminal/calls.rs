@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use badday_core::{Call, Trial, Verdict};
+use badday_core::{Call, Trial, Verdict, explain_fault};
 use badday_files::terminal::{BOLD, DIM, YELLOW, brief, count, paint};
 
 use crate::wording::calls::{describe_changes, really, summary, told};
@@ -44,8 +44,11 @@ fn that_matter(trial: &Trial) -> BTreeSet<usize> {
 
 fn describe(call: &Call, is_upstream: bool) -> Vec<String> {
     let head = format!("{} {}({})", call.number, paint(BOLD, brief(&call.tool, 60)), summary(&call.args));
+    let faults = call
+        .faults
+        .iter()
+        .flat_map(|name| [("fault", Some(paint(YELLOW, brief(name, 60)))), ("", explain_fault(name))]);
     let rows = [
-        ("fault", (!call.faults.is_empty()).then(|| paint(YELLOW, call.faults.join(", ")))),
         ("told", Some(told(call))),
         ("really", really(call, is_upstream)),
         (
@@ -53,8 +56,8 @@ fn describe(call: &Call, is_upstream: bool) -> Vec<String> {
             (!call.foreign.is_empty()).then(|| format!("another actor {}", describe_changes(&call.foreign))),
         ),
     ];
-    let rows = rows
-        .into_iter()
+    let rows = faults
+        .chain(rows)
         .filter_map(|(label, text)| Some(format!("    {} {}", paint(DIM, format!("{label:7}")), text?)));
     [head].into_iter().chain(rows).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via};
+use badday_core::{Call, Category, Change, Effect, Kind, Trial, Via, explain_fault};
 use badday_files::terminal::{brief, count};
 use serde_json::Value;
 
@@ -105,7 +105,8 @@ pub(crate) fn at_model(trial: &Trial) -> Vec<(usize, String)> {
             Some(cut) => format!("its reply broke off in the arguments of {}", cut.tool),
             None => format!("{} to it failed", count(run.len(), "request")),
         };
-        (run[0].after_call, brief(&format!("{}: {what}", run[0].fault), 2 * LINE_CHARS))
+        let explanation = explain_fault(&run[0].fault).unwrap_or_default();
+        (run[0].after_call, brief(&format!("{}: {what}. {explanation}", run[0].fault), 3 * LINE_CHARS))
     });
     lines.collect()
 }
