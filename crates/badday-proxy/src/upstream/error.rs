@@ -14,6 +14,10 @@ pub enum ServerError {
     Request(reqwest::Error),
     #[error(transparent)]
     Read(#[from] ReadError),
+    #[error("redirects to {0}; if that is the server, make it the `url`")]
+    Redirected(String),
+    #[error("redirects in a circle")]
+    RedirectLoop,
     #[error("ended its stream with no reply")]
     StreamEnded,
     #[error("answered {request} with {excerpt}")]

@@ -184,7 +184,8 @@ impl Supervisor {
                 .to_string(),
             false => String::new(),
         };
-        let client = HttpClient::new(address, &port).map_err(|cause| Outage(format!("{label} {cause}")))?;
+        let client = HttpClient::new(address, &port, server.is_mcp)
+            .map_err(|cause| Outage(format!("{label} {cause}")))?;
         let Some(program) = &server.program else {
             return Ok(Connection::new(label, None, Transport::Http(client)));
         };
