@@ -68,7 +68,7 @@ pub use verdict::{Ending, Verdict};
 pub use world::{
     AddedTool, Address, Backing, Database, Discovery, Functions, Observer, PORT, Program, Project, Remote,
     Returns, Roles, Route, Rows, Server, Source, TestRun, Tool, ToolListing, Upstream, Verb, WORKDIR, World,
-    expanded, function_tool, is_same_tool, kind_by_name, kind_of, with_workdir,
+    expanded, function_tool, is_same_tool, kind_by_name, kind_of, unset_variables, with_workdir,
 };
 pub use world::{EditKind, FinalTests, Host, TestEdit};
 pub use world::{Endpoint, OpenApi, kind_of_call};

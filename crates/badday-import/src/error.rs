@@ -49,6 +49,9 @@ pub enum ImportError {
     InvalidServer(Problem),
     #[error("no server lists a tool")]
     NoTools,
+    /// Each server's name, with the cause.
+    #[error("no server can be used{}", .0.iter().flat_map(|(name, cause)| ["\n`", name, "`: ", cause]).collect::<String>())]
+    NoUsableServer(Vec<(String, String)>),
 }
 
 /// One of a trace's runs, with no secret in it.
@@ -81,6 +84,7 @@ impl ImportError {
             Self::BadCommandLine => "write it like --mcp 'python3 server.py'".into(),
             Self::ShellOperator(_) => "run badday in the server's folder, or put the command in a script".into(),
             Self::InvalidServer(problem) => problem.help.as_deref().unwrap_or("check the server's settings").into(),
+            Self::NoUsableServer(_) => "correct one of them, or name a server with --mcp".into(),
             Self::NoTools => "faults need a tool to act on".into(),
         })
     }

@@ -30,7 +30,7 @@ pub(crate) use transaction::Malfunction;
 pub(crate) use upstream::kind_of_operation;
 pub use upstream::{
     Address, Database, Function, Functions, Observer, PORT, Program, Remote, Returns, Route, Rows, Server,
-    Source, Upstream, WORKDIR, expanded, function_tool, kind_by_name, with_workdir,
+    Source, Upstream, WORKDIR, expanded, function_tool, kind_by_name, unset_variables, with_workdir,
 };
 pub use upstream::{Endpoint, OpenApi, kind_of_call};
 pub use upstream::{Host, kind_of};

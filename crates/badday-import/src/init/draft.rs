@@ -71,7 +71,7 @@ pub fn files(servers: &Servers, world: &World, folder: &Path) -> Vec<(String, St
     let tools: Vec<InferredTool> = world.tools.iter().map(|tool| InferredTool::about(tool)).collect();
     let main = tools.iter().rev().max_by_key(|inferred| inferred.interest()).expect("it has a tool");
     let (head, data) = servers_section(servers, &path_to_current_folder(folder));
-    let has_workdir = data.is_some() || servers.shareable.values().any(uses_workdir);
+    let has_workdir = data.is_some() || servers.shareable().0.values().any(uses_workdir);
     let is_repository = data.is_some_and(|data| data.join(".git").exists());
     let task = format!("Use {} with these arguments: {}", main.tool.name, main.example(has_workdir));
     let (observe, tools) = (observe_section(has_workdir, is_repository, &tools), tools_section(&tools));
@@ -123,10 +123,10 @@ fn case_text(case: &Draft, name: &str) -> String {
 fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) {
     let (mut text, mut data) = ("mcp:\n".to_owned(), None);
     let from_world = |path: &Path| back.join(path).components().collect::<PathBuf>();
-    for (name, server) in &servers.shareable {
+    for (name, server) in servers.shareable().0 {
         let indent = if servers.are_named { "    " } else { "  " };
-        text.extend(servers.are_named.then(|| format!("  {}:\n", scalar(name))));
-        let (mut server, mut note) = (server.clone(), "");
+        text.extend(servers.are_named.then(|| format!("  {}:\n", scalar(&name))));
+        let (mut server, mut note) = (server, "");
         let own_cwd = server["cwd"].as_str().map(PathBuf::from).unwrap_or_default();
         if let Some(words) = server.get_mut("command").and_then(Value::as_array_mut) {
             let is_data = |pair: &[Value]| {
@@ -138,6 +138,9 @@ fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) 
             }
             server["cwd"] = json!(from_world(&own_cwd));
         }
+        if let Some(file) = server.get_mut("env_file") {
+            *file = json!(from_world(Path::new(&plain(file))));
+        }
         if !uses_workdir(&server) {
             text += &format!("{indent}# {REAL_DATA}\n");
         }
@@ -145,6 +148,12 @@ fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) 
             text += &format!("{indent}{key}: {}{}\n", flow(value), if key == "command" { note } else { "" });
         }
     }
+    text.extend(
+        servers
+            .left_out
+            .iter()
+            .map(|(name, _)| format!("  # `{name}` is left out, since it could not be used.\n")),
+    );
     let files = data.iter().map(|folder| scalar(&from_world(folder).to_string_lossy()));
     text.extend(
         files.map(|folder| format!("files: {folder}  # guess: copied into each trial's own folder\n")),

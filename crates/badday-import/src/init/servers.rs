@@ -1,21 +1,21 @@
 //! The servers that `--mcp` or `--from` names.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use badday_core::{Backing, CaseReader, Place, WORKDIR, World, plain};
-use badday_redact::{Secrets, credentials_in_url, is_credential};
+use badday_core::{Backing, CaseReader, Problem, WORKDIR, World, plain, unset_variables};
 use serde_json::{Map, Value, json};
 
+use super::client_file;
+use super::credentials::withhold_credentials;
 use crate::error::ImportError;
 
 pub struct Servers {
     /// As a world writes them, by name.
     given: Map<String, Value>,
-    /// The same, with a variable in place of each credential.
-    pub(super) shareable: Map<String, Value>,
-    /// The names of those variables.
-    pub variables: Vec<String>,
+    /// Each server that cannot be used, with the cause.
+    pub left_out: Vec<(String, String)>,
     /// Whether the user gave the names.
     pub(super) are_named: bool,
 }
@@ -23,39 +23,109 @@ pub struct Servers {
 impl Servers {
     /// `line` is a command or a URL.
     pub fn from_command_line(line: &str) -> Result<Self, ImportError> {
-        Ok(Self::new(Map::from_iter([("tools".to_owned(), from_command_line(line)?)]), false))
+        let given = Map::from_iter([("tools".to_owned(), from_command_line(line)?)]);
+        Ok(Self { given, left_out: Vec::new(), are_named: false })
     }
 
-    /// The servers of an `mcpServers` file.
+    /// The servers of an MCP client's file.
     pub fn from_file(path: &Path) -> Result<Self, ImportError> {
-        Ok(Self::new(from_file(path)?, true))
+        let mut servers = Self { given: Map::new(), left_out: Vec::new(), are_named: true };
+        for (name, entry) in client_file::read(path)? {
+            match entry {
+                Ok(server) => drop(servers.given.insert(name, server)),
+                Err(cause) => servers.left_out.push((name, cause)),
+            }
+        }
+        Ok(servers)
     }
 
-    fn new(given: Map<String, Value>, are_named: bool) -> Self {
-        let (mut shareable, mut variables) = (given.clone(), Vec::new());
-        for (name, server) in &mut shareable {
+    /// With a variable in place of each credential, and the names of those variables.
+    pub(super) fn shareable(&self) -> (Map<String, Value>, Vec<String>) {
+        let (mut servers, mut variables) = (self.given.clone(), Vec::new());
+        for (name, server) in &mut servers {
             withhold_credentials(name, server, &mut variables);
         }
-        Self { given, shareable, variables, are_named }
+        (servers, variables)
+    }
+
+    /// The variables that hold the credentials which are left out of the files.
+    pub fn withheld_variables(&self) -> Vec<String> {
+        self.shareable().1
+    }
+
+    /// The variables that the servers ask for, and were listed without.
+    pub fn unset_variables(&self) -> BTreeSet<String> {
+        self.given.values().flat_map(unset_in).collect()
     }
 
     /// Whether each is given the trial's own folder, and so may keep its data there.
     pub fn all_use_workdir(&self) -> bool {
-        self.shareable.values().all(uses_workdir)
+        self.given.values().all(uses_workdir)
     }
 
-    /// Has `reader` start them, and gives a world with their tools.
-    pub fn discover(&self, mut reader: CaseReader) -> Result<Arc<World>, ImportError> {
-        let case = json!({"world": {"mcp": self.given}, "task": "Wait.", "expected": {"max_calls": 0}});
-        let case = reader
-            .read_text(Path::new("servers"), case.to_string().as_bytes())
-            .map_err(ImportError::InvalidServer)?;
-        match &case.world.backing {
-            Backing::Broken(cause) => Err(ImportError::BrokenUpstream(cause.clone())),
-            _ if case.world.tools.is_empty() => Err(ImportError::NoTools),
-            _ => Ok(case.world),
+    /// Has a reader start them, and gives a world with their tools. One that fails is left out, unless it is the only one.
+    pub fn discover(&mut self, reader: impl Fn() -> CaseReader) -> Result<Arc<World>, ImportError> {
+        if !self.given.is_empty() {
+            let together = discover(self.given.iter(), reader());
+            if together.is_ok() || self.given.len() + self.left_out.len() == 1 {
+                return together;
+            }
         }
+        self.given.retain(|name, server| {
+            let failure = discover([(name, &*server)].into_iter(), reader()).err();
+            self.left_out.extend(failure.iter().map(|error| (name.clone(), cause(error))));
+            failure.is_none()
+        });
+        if self.given.is_empty() {
+            return Err(ImportError::NoUsableServer(std::mem::take(&mut self.left_out)));
+        }
+        discover(self.given.iter(), reader())
     }
+}
+
+fn discover<'a>(
+    servers: impl Iterator<Item = (&'a String, &'a Value)> + Clone,
+    mut reader: CaseReader,
+) -> Result<Arc<World>, ImportError> {
+    let listable: Map<_, _> =
+        servers.clone().map(|(name, server)| (name.clone(), without_unset(server))).collect();
+    let case = json!({"world": {"mcp": listable}, "task": "Wait.", "expected": {"max_calls": 0}});
+    let case = reader
+        .read_text(Path::new("servers"), case.to_string().as_bytes())
+        .map_err(ImportError::InvalidServer)?;
+    match &case.world.backing {
+        Backing::Broken(cause) => {
+            let unset: BTreeSet<_> = servers.flat_map(|(_, server)| unset_in(server)).collect();
+            let hints = unset
+                .iter()
+                .map(|name| format!("\nIt may need the environment variable `{name}`, which is not set."));
+            Err(ImportError::BrokenUpstream(hints.fold(cause.clone(), |text, hint| text + &hint)))
+        }
+        _ if case.world.tools.is_empty() => Err(ImportError::NoTools),
+        _ => Ok(case.world),
+    }
+}
+
+fn cause(error: &ImportError) -> String {
+    match error {
+        ImportError::InvalidServer(Problem { help: Some(help), .. }) => format!("{error}; {help}"),
+        _ => error.to_string(),
+    }
+}
+
+/// Many servers list their tools with no key, so a setting whose variable is not set is left out for that.
+fn without_unset(server: &Value) -> Value {
+    let mut server = server.clone();
+    for settings in
+        server.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
+    {
+        settings.retain(|_, value| unset_variables(&plain(value)).next().is_none());
+    }
+    server
+}
+
+fn unset_in(server: &Value) -> Vec<String> {
+    unset_variables(&json!([server["env"], server["headers"]]).to_string()).collect()
 }
 
 pub(super) fn uses_workdir(server: &Value) -> bool {
@@ -85,76 +155,8 @@ fn from_command_line(line: &str) -> Result<Value, ImportError> {
     Ok(without_blanks(json!({"command": words[env.len()..], "env": env})))
 }
 
-fn from_file(path: &Path) -> Result<Map<String, Value>, badday_core::Problem> {
-    let file = Place::whole_file(&path.display().to_string());
-    let text = badday_core::read_text(path)?;
-    // Editors allow comments and trailing commas here.
-    let root: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default())
-        .map_err(|error| file.problem(format!("this is not JSON: {error}")))?;
-    let servers = ["mcpServers", "servers"].into_iter().find_map(|key| root[key].as_object());
-    let enabled = servers.into_iter().flatten().filter(|(_, server)| server["disabled"] != true);
-    let mut all = Map::new();
-    for (name, server) in enabled {
-        if server["type"] == "sse" {
-            return Err(file
-                .problem(format!("`{name}` uses the old SSE transport"))
-                .help("badday relays stdio and Streamable HTTP"));
-        }
-        let words = server.get("command").into_iter().chain(server["args"].as_array().into_iter().flatten());
-        let url = ["url", "serverUrl", "httpUrl"].into_iter().find_map(|key| server.get(key));
-        let server = json!({"command": words.collect::<Vec<_>>(), "cwd": server["cwd"], "env": server["env"], "url": url, "headers": server["headers"]});
-        let text =
-            without_blanks(server).to_string().replace("${env:", "${").replace("${workspaceFolder}", ".");
-        let name: String =
-            name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' }).collect();
-        all.insert(name, serde_json::from_str(&text).expect("only the text of strings changed"));
-    }
-    if all.is_empty() {
-        return Err(file
-            .problem("this file names no server")
-            .help("they go under `mcpServers` or `servers`"));
-    }
-    Ok(all)
-}
-
-fn without_blanks(mut server: Value) -> Value {
+pub(super) fn without_blanks(mut server: Value) -> Value {
     let is_blank = |value: &Value| [json!(null), json!([]), json!({})].contains(value);
     server.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !is_blank(value)));
     server
-}
-
-pub(crate) fn withhold_credentials(server_name: &str, server: &mut Value, variables: &mut Vec<String>) {
-    let mut withhold = |value: &mut Value, variable: String| {
-        if !plain(value).contains("${") {
-            let variable = variable.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            *value = format!("${{{variable}}}").into();
-            variables.push(variable);
-        }
-    };
-    let has_secret = |text: &str| !Secrets::default().found_in("", text).is_empty();
-    let has_login =
-        |value: &Value| !credentials_in_url(&plain(value)).is_empty() || has_secret(&plain(value));
-    for (key, setting) in server.as_object_mut().into_iter().flatten() {
-        if key == "url" && has_login(setting) {
-            withhold(setting, format!("{server_name}_url"));
-        }
-        for (name, value) in setting.as_object_mut().into_iter().flatten() {
-            if is_credential(name) || has_login(value) || has_secret(&format!("{name}={}", plain(value))) {
-                withhold(value, if key == "env" { name.clone() } else { format!("{server_name}_{name}") });
-            }
-        }
-        let mut flag = String::new();
-        for (index, word) in setting.as_array_mut().into_iter().flatten().enumerate() {
-            let text = plain(word);
-            let is_joined =
-                text.split_once('=').is_some_and(|(name, _)| is_credential(name.trim_start_matches('-')));
-            if has_login(word)
-                || is_joined
-                || flag.strip_prefix("--").is_some_and(|name| !name.contains('=') && is_credential(name))
-            {
-                withhold(word, format!("{server_name}_argument_{index}"));
-            }
-            flag = text;
-        }
-    }
 }

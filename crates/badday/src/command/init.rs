@@ -8,7 +8,7 @@ use badday_core::CaseReader;
 use badday_files::terminal::clean;
 use badday_import::init::{self, ApiDraft, Servers};
 use badday_record::Settings;
-use badday_report::terminal::command_line;
+use badday_report::terminal::{command_line, quoted};
 
 use super::shared::discovery;
 use crate::cli::InitArgs;
@@ -37,17 +37,20 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
             "name another folder",
         ));
     }
-    let servers = match (&args.mcp, &args.from) {
+    let mut servers = match (&args.mcp, &args.from) {
         (Some(line), _) => Some(Servers::from_command_line(line)?),
         (_, Some(file)) => Some(Servers::from_file(file)?),
         _ => None,
     };
     let folder = &args.folder;
     let api = args.openapi.as_ref().map(|file| ApiDraft::new(file, &args.route, folder)).transpose()?;
-    let files = match (&servers, &api) {
+    let files = match (&mut servers, &api) {
         (Some(servers), _) => {
-            let discovery = discovery(args.reach, Settings::DEFAULT.timeout(), &signals::interrupt()?);
-            init::files(servers, &*servers.discover(CaseReader::with_discovery(discovery))?, folder)
+            let interrupt = signals::interrupt()?;
+            let reader =
+                || CaseReader::with_discovery(discovery(args.reach, Settings::DEFAULT.timeout(), &interrupt));
+            let world = servers.discover(reader)?;
+            init::files(servers, &world, folder)
         }
         (_, Some(api)) => api.files.clone(),
         _ => CASES.map(|(name, text)| (name.to_owned(), text.to_owned())).into(),
@@ -72,20 +75,7 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
         command_line(&[&[command, &folder], rest].concat().into_iter().map(str::to_owned).collect::<Vec<_>>())
     };
     print_line("");
-    if let Some(servers) = &servers {
-        if !servers.all_use_workdir() {
-            print_line(
-                "Faults really happen to a server's data. See where each one keeps it before you run a case.",
-            );
-        }
-        print_line("Each line that is a guess says so. Correct them, and write a real task and its goal.");
-        servers.variables.iter().for_each(|name| {
-            print_line(format!(
-                "Set {} in your environment: its value was left out of the files.",
-                clean(name)
-            ))
-        });
-    }
+    servers.iter().for_each(print_notes);
     if let Some(api) = &api {
         api.notes.iter().for_each(print_line);
         print_line("Each line that is a guess says so. Correct them, and write a real task and its goal.");
@@ -96,6 +86,26 @@ pub fn run(args: &InitArgs) -> Result<Exit, Failure> {
     }
     print_line(format!("Run your own agent:  {}", line("run", &["--", "python3", "agent.py"])));
     Ok(Exit::Success)
+}
+
+fn print_notes(servers: &Servers) {
+    for (name, cause) in &servers.left_out {
+        let (first, output) = cause.split_once('\n').unwrap_or((cause, ""));
+        print_line(format!("`{name}` is left out: {}", clean(first)));
+        quoted(output).into_iter().for_each(|line| print_line(format!("  {line}")));
+    }
+    if !servers.all_use_workdir() {
+        print_line(
+            "Faults really happen to a server's data. See where each one keeps it before you run a case.",
+        );
+    }
+    print_line("Each line that is a guess says so. Correct them, and write a real task and its goal.");
+    for name in servers.withheld_variables() {
+        print_line(format!("Set {} in your environment: its value was left out of the files.", clean(&name)));
+    }
+    for name in servers.unset_variables() {
+        print_line(format!("Set {} in your environment: a server asks for it.", clean(&name)));
+    }
 }
 
 /// An earlier release's schema is brought up to date. Any other file of that name is the user's.

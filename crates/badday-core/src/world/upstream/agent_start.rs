@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::spec::{existing_folder, read_settings};
+use super::environment::read_settings;
+use super::spec::existing_folder;
 use crate::problem::Problem;
 use crate::yaml::Node;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use url::Url;
 
-use super::spec::expanded;
+use super::environment::expanded;
 use crate::pattern::Pattern;
 use crate::problem::Problem;
 use crate::yaml::Node;

@@ -1,6 +1,7 @@
 //! A world whose tools are the user's own: MCP servers, an HTTP API, and functions in the agent's process.
 
 mod agent_start;
+mod environment;
 mod function_tool;
 mod functions;
 mod host;
@@ -16,6 +17,8 @@ mod topic;
 use std::path::Path;
 use std::sync::Arc;
 
+pub(crate) use environment::read_settings;
+pub use environment::{expanded, unset_variables};
 pub use function_tool::{Function, Returns, function_tool, kind_by_name};
 pub use functions::Functions;
 pub(crate) use functions::read_class;
@@ -26,8 +29,8 @@ pub use operation::kind_of_call;
 pub(crate) use operation::kind_of_operation;
 pub(crate) use route::resource_of;
 pub use route::{Route, kind_of};
-pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, expanded, with_workdir};
-pub(crate) use spec::{existing_folder, read_settings};
+pub(crate) use spec::existing_folder;
+pub use spec::{Address, PORT, Program, Server, Upstream, WORKDIR, with_workdir};
 pub use tools::Remote;
 pub(crate) use topic::Topic;
 

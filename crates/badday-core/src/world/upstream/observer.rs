@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::environment::expanded;
 use super::functions::read_selector;
 use super::spec::{self, Program, WORKDIR};
 use crate::problem::{Problem, quoted};
@@ -73,8 +74,8 @@ impl Observer {
                 args: body.optional("args", Node::object)?.unwrap_or_default().into(),
             },
             "command" => Source::Command(Program::read(node)?),
-            "sqlite" => Source::Sql(Database::Sqlite(spec::expanded(node)?), Rows::read(body)?),
-            "postgres" => Source::Sql(Database::Postgres(spec::expanded(node)?), Rows::read(body)?),
+            "sqlite" => Source::Sql(Database::Sqlite(expanded(node)?), Rows::read(body)?),
+            "postgres" => Source::Sql(Database::Postgres(expanded(node)?), Rows::read(body)?),
             _ if !has_functions => return Err(node.problem("this observer needs `functions` in the world")),
             _ => Source::Function(Some(read_selector(node)?).filter(|it| it.contains(':')).ok_or_else(
                 || node.problem("the module or the name is missing").help("write it like `shop:REFUNDS`"),

@@ -1,15 +1,14 @@
 //! Where a user's own servers are, and how they are started and observed.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use badday_files::system::is_loopback;
-use regex::Regex;
 use serde_json::Value;
 use url::Url;
 
 use super::agent_start::AgentStart;
+use super::environment::{expanded, expanded_word, read_env_file, read_settings};
 use super::functions::Functions;
 use super::host::Host;
 use super::observer::Observer;
@@ -23,7 +22,7 @@ pub const PORT: &str = "{port}";
 const ONLY_SERVER: &str = "tools";
 const HTTP_SERVER: &str = "http";
 const USUAL_SETTLING: Duration = Duration::from_secs(10);
-const SERVER_KEYS: [&str; 5] = ["command", "cwd", "env", "url", "headers"];
+const SERVER_KEYS: [&str; 6] = ["command", "cwd", "env", "env_file", "url", "headers"];
 
 pub struct Upstream {
     /// Commands start here, and so do relative paths.
@@ -68,8 +67,8 @@ pub struct Program {
 
 impl Upstream {
     pub(super) fn read(root: &Node, folder: &Path) -> Result<Self, Problem> {
-        let mut servers = root.optional("mcp", read_mcp_servers)?.unwrap_or_default();
-        servers.extend(root.optional("http", |node| Server::read(HTTP_SERVER, node, false))?);
+        let mut servers = root.optional("mcp", |node| read_mcp_servers(node, folder))?.unwrap_or_default();
+        servers.extend(root.optional("http", |node| Server::read(HTTP_SERVER, node, false, folder))?);
         let is_shared = root.optional("shared", Node::flag)?;
         let settle_seconds = root.optional("settle_timeout", |node| node.whole_number(0))?;
         let functions = Functions::read(root)?;
@@ -136,19 +135,22 @@ impl Upstream {
     }
 }
 
-fn read_mcp_servers(node: &Node) -> Result<Vec<Server>, Problem> {
+fn read_mcp_servers(node: &Node, folder: &Path) -> Result<Vec<Server>, Problem> {
     let entries = node.entries()?;
     let is_one = entries
         .iter()
         .any(|(key, value)| !value.is_map() || key.text().is_ok_and(|key| SERVER_KEYS.contains(&key)));
     if is_one || entries.is_empty() {
-        return Ok(vec![Server::read(ONLY_SERVER, node, true)?]);
+        return Ok(vec![Server::read(ONLY_SERVER, node, true, folder)?]);
     }
-    entries.iter().map(|(name, body)| Server::read(crate::world::identifier(name)?, body, true)).collect()
+    entries
+        .iter()
+        .map(|(name, body)| Server::read(crate::world::identifier(name)?, body, true, folder))
+        .collect()
 }
 
 impl Server {
-    fn read(name: &str, node: &Node, is_mcp: bool) -> Result<Self, Problem> {
+    fn read(name: &str, node: &Node, is_mcp: bool, folder: &Path) -> Result<Self, Problem> {
         if let Some(args) = node.get("args") {
             return Err(args
                 .problem("unknown key `args`")
@@ -160,22 +162,18 @@ impl Server {
                 .chain(["host", "openapi"].into_iter().filter(|_| !is_mcp))
                 .collect::<Vec<_>>(),
         )?;
-        for (key, owner) in [("env", "command"), ("cwd", "command"), ("headers", "url")] {
+        for (key, owner) in
+            [("env", "command"), ("env_file", "command"), ("cwd", "command"), ("headers", "url")]
+        {
             if let Some(orphan) = node.get(key).filter(|_| node.get(owner).is_none()) {
                 return Err(orphan.problem(format!("`{key}` goes with `{owner}`")));
             }
         }
         let mut program = node.optional("command", Program::read)?;
         if let Some(program) = &mut program {
-            // Within a longer word, it may be meant for a shell.
-            let is_variable =
-                |word: &&Node| word.text().is_ok_and(|word| word.starts_with("${") && word.ends_with('}'));
-            for (word, node) in
-                program.argv.iter_mut().zip(node.items_of("command")).filter(|(_, node)| is_variable(node))
-            {
-                *word = expanded(node)?;
-            }
-            program.env = read_settings(node, "env")?;
+            program.argv = node.items_of("command").iter().map(expanded_word).collect::<Result<_, _>>()?;
+            program.env = node.optional("env_file", |file| read_env_file(file, folder))?.unwrap_or_default();
+            program.env.extend(read_settings(node, "env")?);
             program.cwd = node.optional("cwd", text)?.unwrap_or_default().to_owned();
         }
         let address = node.optional("url", |url| Address::read(url, node))?;
@@ -244,32 +242,6 @@ pub(crate) fn existing_folder(node: &Node, from: &Path) -> Result<PathBuf, Probl
     Err(node
         .problem(format!("there is no folder `{}`", path.display()))
         .help("the path starts from this file's folder"))
-}
-
-pub(crate) fn read_settings(parent: &Node, key: &str) -> Result<Vec<(String, String)>, Problem> {
-    parent
-        .entries_of(key)?
-        .iter()
-        .map(|(name, value)| Ok((name.text()?.to_owned(), expanded(value)?)))
-        .collect()
-}
-
-/// With `${NAME}` and `${NAME:-default}` taken from the environment, so that no file need hold a secret.
-pub fn expanded(node: &Node) -> Result<String, Problem> {
-    static VARIABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{(\w+)(?::-([^}]*))?\}").expect("valid"));
-    let mut missing = None;
-    let text = VARIABLE.replace_all(text(node)?, |found: &regex::Captures| {
-        let value = std::env::var(&found[1]).ok().filter(|value| !value.is_empty());
-        value.or_else(|| Some(found.get(2)?.as_str().to_owned())).unwrap_or_else(|| {
-            missing = Some(found[1].to_owned());
-            String::new()
-        })
-    });
-    match missing {
-        Some(name) => Err(node.problem(format!("the environment variable `{name}` is not set"))),
-        None => Ok(text.into_owned()),
-    }
 }
 
 /// `value` with the trial's folder in place of each `{workdir}`.
