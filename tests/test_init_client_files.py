@@ -85,10 +85,10 @@ def test_an_env_file_is_loaded_and_not_copied(client, tmp_path, encoding):
     text = "# Mine\r\nSHOP_MODE=sandbox\r\nSHOP_TIER=free\r\nexport SHOP_PASSWORD=pa$word-99\r\n"
     (tmp_path / "app/.env").write_bytes(text.encode(encoding))
     paths = {"cwd": "${workspaceFolder}/sub", "envFile": "${workspaceFolder}/.env"}
-    server = client.server("${workspaceFolder}/a.db", env={"SHOP_TIER": "gold"}, **paths)
+    server = client.server("${workspaceFolder}/a.db", "src=${workspaceFolder}", env={"SHOP_TIER": "gold"}, **paths)
     assert client.init({"shop": server}, file="app/.vscode/mcp.json").returncode == 0
     env = {"SHOP_MODE": "sandbox", "SHOP_TIER": "gold", "SHOP_PASSWORD": "pa$word-99"}
-    assert client.start() == {"args": ["../a.db"], "cwd": str(tmp_path / "app/sub"), "env": env}
+    assert client.start() == {"args": ["../a.db", f"src={tmp_path}/app"], "cwd": str(tmp_path / "app/sub"), "env": env}
     assert client.start() == client.start_from_the_draft() and "word-99" not in client.world()
     done = client.run("run", "cases/happy_path.yaml", "--out", "out", "--", "cat", "app/.env")
     stored = [path.read_text() for path in (tmp_path / "out").iterdir() if path.is_file()]

@@ -79,7 +79,7 @@ impl Client<'_> {
         }
         let path = |key: &str| server[key].as_str().map(|path| self.path(path)).transpose();
         let cwd = path("cwd")?.unwrap_or_else(|| self.workspace.clone());
-        let workspace = &way(&cwd, &self.workspace);
+        let workspace = &relative(&cwd, &self.workspace);
         let setting = |value: &Value| self.translate(&plain(value), workspace, |name| format!("${{{name}}}"));
         let settings = |key: &str| -> Result<Map<String, Value>, String> {
             let given = server[key].as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
@@ -136,6 +136,9 @@ impl Client<'_> {
         workspace: &str,
         write: impl Fn(&str) -> String,
     ) -> Result<String, String> {
+        // A relative path keeps the world working in another checkout, but a URL or a mount takes none.
+        let is_path = text.starts_with("${") && !text.contains(':');
+        let workspace = if is_path { workspace } else { &absolute(&self.workspace).display().to_string() };
         let mut unknown = None;
         let translated =
             VARIABLE.replace_all(text, |found: &Captures| match self.meaning(found, workspace) {
@@ -154,8 +157,7 @@ impl Client<'_> {
         Some(match (kind, &variable["name"]) {
             ("", "workspaceFolder" | "workspaceRoot" | "cwd") => Meaning::Text(workspace.to_owned()),
             ("", "workspaceFolderBasename") => {
-                let folder = Path::new(".").join(&self.workspace).canonicalize().ok()?;
-                Meaning::Text(folder.file_name()?.to_string_lossy().into_owned())
+                Meaning::Text(absolute(&self.workspace).file_name()?.display().to_string())
             }
             ("", "/" | "pathSeparator") => Meaning::Text("/".to_owned()),
             ("", "userHome") => Meaning::Environment("HOME".to_owned()),
@@ -185,9 +187,11 @@ fn is_of_a_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-/// The path from one folder to another, so that the world still works in another checkout.
-fn way(from: &Path, to: &Path) -> String {
-    let [from, to] = [from, to].map(|path| Path::new(".").join(path).canonicalize().unwrap_or_default());
-    let way = pathdiff::diff_paths(to, from).filter(|way| !way.as_os_str().is_empty());
-    way.map_or(".".to_owned(), |way| way.to_string_lossy().into_owned())
+fn absolute(path: &Path) -> PathBuf {
+    Path::new(".").join(path).canonicalize().unwrap_or_default()
+}
+
+fn relative(from: &Path, to: &Path) -> String {
+    let path = pathdiff::diff_paths(absolute(to), absolute(from)).filter(|path| !path.as_os_str().is_empty());
+    path.map_or(".".to_owned(), |path| path.display().to_string())
 }
