@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use badday_model::RequestFields;
 use badday_redact::Secrets;
 use http::header::{HeaderName, HeaderValue};
 
@@ -20,6 +21,8 @@ pub struct AgentOptions {
     pub base_url: Option<String>,
     pub system_prompt: Option<PathBuf>,
     pub max_steps: Option<NonZeroUsize>,
+    pub max_reply_tokens: Option<NonZeroUsize>,
+    pub request_fields: RequestFields,
     pub tap_model: Option<String>,
     pub replay_model: Option<PathBuf>,
     pub agent_url: Option<String>,
@@ -61,6 +64,7 @@ impl AgentOptions {
             ("--base-url", self.base_url.clone()),
             ("--system-prompt", path(&self.system_prompt)),
             ("--max-steps", self.max_steps.map(|steps| steps.to_string())),
+            ("--max-reply-tokens", self.max_reply_tokens.map(|tokens| tokens.to_string())),
             ("--tap-model", self.tap_model.clone()),
             ("--replay-model", path(&self.replay_model)),
             ("--cwd", path(&self.cwd)),
@@ -72,7 +76,12 @@ impl AgentOptions {
         ];
         // A header's value is usually a key.
         let headers = self.header.iter().map(|(name, _)| ("--header", format!("{name}: …")));
-        flags.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(headers)
+        let fields = self
+            .request_fields
+            .all()
+            .iter()
+            .map(|(name, value)| ("--request-field", format!("{name}={value}")));
+        flags.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(fields).chain(headers)
     }
 
     /// The command line that gives these options, without the values of headers.
@@ -86,6 +95,7 @@ impl AgentOptions {
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::in_environment();
         secrets.learn_headers(&self.header.iter().cloned().collect());
+        secrets.learn_fields(&self.request_fields.all().clone().into());
         secrets.learn_command(&self.words());
         secrets
     }
@@ -103,6 +113,8 @@ impl AgentOptions {
             ("--base-url", self.base_url.is_some(), model),
             ("--system-prompt", self.system_prompt.is_some(), model),
             ("--max-steps", self.max_steps.is_some(), model),
+            ("--max-reply-tokens", self.max_reply_tokens.is_some(), model),
+            ("--request-field", !self.request_fields.all().is_empty(), model),
             ("--tap-model", self.tap_model.is_some(), command_or_model),
             ("--replay-model", self.replay_model.is_some(), command_or_model),
             ("--cwd", self.cwd.is_some(), (is_command, "a command")),

@@ -11,6 +11,7 @@ pub mod selection;
 pub mod values;
 
 pub use agent_options::{AgentOptions, Reference, SCRATCH};
+pub use badday_model::RequestFields;
 pub use error::ConfigError;
 pub use happy_path::read_happy_path;
 pub use plan::Plan;

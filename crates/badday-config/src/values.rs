@@ -3,8 +3,10 @@
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroUsize;
 
+use badday_model::RequestFields;
 use badday_record::{Settings, Shard};
 use http::header::{HeaderName, HeaderValue};
+use serde_json::{Map, Value};
 
 use crate::agent_options::Reference;
 
@@ -21,6 +23,27 @@ pub fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
         .split_once(':')
         .and_then(|(name, value)| name.trim().parse().ok().zip(value.trim().parse().ok()));
     parts.ok_or("write it as 'Name: value'")
+}
+
+/// `NAME=VALUE`, where a dot in the name leads into an object. The value is JSON, or else a word.
+pub fn request_field(text: &str) -> Result<RequestFields, String> {
+    let usage = "write it as NAME=VALUE, such as reasoning.effort=low";
+    let (path, value) = text.split_once('=').ok_or(usage)?;
+    let mut names = path.rsplit('.').map(str::trim);
+    if value.trim().is_empty() || names.clone().any(str::is_empty) {
+        return Err(usage.to_owned());
+    }
+    let value = match serde_json::from_str(value) {
+        Ok(json) => json,
+        Err(error) if value.trim_start().starts_with(['{', '[']) => {
+            return Err(format!("the value is not JSON ({error}); a shell needs single quotes around it"));
+        }
+        Err(_) => Value::from(value.trim()),
+    };
+    let field = |value: Value, name: &str| Map::from_iter([(name.to_owned(), value)]);
+    let innermost = field(value, names.next().unwrap_or_default());
+    let fields = names.fold(innermost, |inner, name| field(inner.into(), name));
+    RequestFields::new(fields).map_err(|error| error.explained("--max-reply-tokens"))
 }
 
 pub fn share(text: &str) -> Result<f64, &'static str> {

@@ -4,6 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use serde_json::Value;
+
+use crate::{Failure, FailureKind};
 
 const MESSAGE_CHARS: usize = 600;
 
@@ -30,6 +33,8 @@ pub struct EndpointError {
     pub kind: EndpointErrorKind,
     /// What the endpoint sent, or the part of it that is wrong. It can quote the conversation.
     pub body: Option<String>,
+    /// What kind of failure it is, where the endpoint reported one.
+    pub failure: Option<Box<Failure>>,
     /// The wait before the next attempt, where the budget for retries did not allow it.
     pub wait_over_budget: Option<Duration>,
 }
@@ -43,7 +48,7 @@ pub enum EndpointErrorKind {
     #[error("{cause}")]
     Transport { cause: String },
     #[error("HTTP {status} from {path}")]
-    Status { status: StatusCode, path: String, retry_after: Option<Duration> },
+    Status { status: StatusCode, path: String },
     #[error("the reply is over {}", size(*max_bytes))]
     TooLarge { max_bytes: usize },
     #[error("the reply is not JSON")]
@@ -54,6 +59,12 @@ pub enum EndpointErrorKind {
     NotACompletion,
     #[error("the reply is not a message")]
     NotAMessage,
+    #[error("the reply is not a response")]
+    NotAResponse,
+    #[error("the provider gave up the reply, as `{reason}`")]
+    Unfinished { reason: String },
+    #[error("the reply ended for the unknown reason `{reason}`, so its tool calls were not run")]
+    UnknownStop { reason: String },
     #[error("a tool call names no function")]
     CallWithoutFunction,
     #[error("a tool call has no name")]
@@ -62,8 +73,8 @@ pub enum EndpointErrorKind {
     UnexpectedToolCall,
     #[error("a chunk is not JSON")]
     ChunkNotJson,
-    #[error("the stream ended in an error")]
-    StreamError,
+    #[error("the reply holds an error")]
+    ErrorInReply,
     #[error("the stream broke off")]
     StreamIncomplete,
 }
@@ -75,12 +86,26 @@ impl EndpointErrorKind {
 }
 
 impl EndpointError {
+    /// A reply whose status is a success, or any event of its stream, can still report a failure.
+    pub(crate) fn refuse_failed(reply: &Value) -> Result<(), Self> {
+        let Some(failure) = Failure::in_reply(reply) else { return Ok(()) };
+        let error = EndpointErrorKind::ErrorInReply.with_body(&failure.message);
+        Err(Self { failure: Some(failure.into()), ..error })
+    }
+
+    pub fn failure_kind(&self) -> Option<FailureKind> {
+        self.failure.as_ref().map(|failure| failure.kind)
+    }
+
     /// The message without the body, for a log that must not hold the conversation.
     pub fn summary(&self) -> String {
-        match self.wait_over_budget {
-            Some(wait) => format!("a wait of {wait:?} more would pass the budget for retries; {}", self.kind),
-            None => self.kind.to_string(),
-        }
+        let cause = match (self.wait_over_budget, self.failure_kind()) {
+            (Some(wait), _) => format!("a wait of {wait:?} more would pass the budget for retries; "),
+            (_, Some(FailureKind::Quota)) => "no quota or credit is left; ".to_owned(),
+            (_, Some(FailureKind::BadKey)) => "the key is not accepted; ".to_owned(),
+            _ => String::new(),
+        };
+        format!("{cause}{}", self.kind)
     }
 
     /// Some servers quote the key that they refuse.
@@ -90,7 +115,12 @@ impl EndpointError {
             Unreachable { cause: text } | Transport { cause: text } | Status { path: text, .. } => Some(text),
             _ => None,
         };
-        in_kind.into_iter().chain(&mut self.body).for_each(|text| *text = text.replace(key, "[key]"));
+        let reported = self.failure.as_mut().map(|failure| &mut failure.message);
+        in_kind
+            .into_iter()
+            .chain(&mut self.body)
+            .chain(reported)
+            .for_each(|text| *text = text.replace(key, "[key]"));
     }
 }
 
@@ -106,7 +136,7 @@ impl std::error::Error for EndpointError {}
 
 impl From<EndpointErrorKind> for EndpointError {
     fn from(kind: EndpointErrorKind) -> Self {
-        Self { kind, body: None, wait_over_budget: None }
+        Self { kind, body: None, failure: None, wait_over_budget: None }
     }
 }
 

@@ -1,53 +1,42 @@
 //! A model at an endpoint.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::Value;
 
-use crate::http::{Listener, TextSender};
-use crate::wire::{JsonRewrite, Reply, Wire, unchanged};
-use crate::{Error, anthropic, http, openai};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Provider {
-    /// Any server that speaks Chat Completions.
-    OpenAi,
-    Anthropic,
-}
-
-impl Provider {
-    pub const ALL: [Self; 2] = [Self::OpenAi, Self::Anthropic];
-
-    /// As in `PROVIDER:NAME`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::OpenAi => "openai",
-            Self::Anthropic => "anthropic",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|provider| provider.name() == name)
-    }
-
-    pub(crate) fn wire(self) -> &'static Wire {
-        match self {
-            Self::OpenAi => &openai::WIRE,
-            Self::Anthropic => &anthropic::WIRE,
-        }
-    }
-}
+use crate::address::client_for;
+use crate::api::{Form, JsonRewrite, Prompt, Reply, unchanged};
+use crate::http::{Listener, Post, TextSender};
+use crate::provider::url_for;
+use crate::retry::Retries;
+use crate::stop::End;
+use crate::{Api, EndpointError, EndpointErrorKind as Kind, Error, Provider, RequestOptions, ToolSpec};
 
 pub struct Model {
-    pub(crate) provider: Provider,
-    pub(crate) name: String,
+    provider: Provider,
+    name: String,
     url: Url,
     key: Option<String>,
     client: reqwest::Client,
     retry_budget: Duration,
     rewrite: JsonRewrite,
+    options: RequestOptions,
+    /// Whether replies are streamed though no one listens.
+    always_streams: bool,
+    /// What the endpoint takes, as far as is known.
+    form: Mutex<Form>,
+}
+
+/// What a conversation puts into one request.
+pub(crate) struct Question<'a> {
+    pub(crate) form: Form,
+    pub(crate) system: Option<&'a str>,
+    pub(crate) messages: &'a [Value],
+    pub(crate) tools: &'a [ToolSpec],
+    pub(crate) listener: Option<Listener<'a>>,
 }
 
 impl Model {
@@ -59,16 +48,26 @@ impl Model {
         key: Option<String>,
         retry_budget: Duration,
     ) -> Result<Self, Error> {
-        let wire = provider.wire();
-        let url = endpoint(base_url.unwrap_or(wire.default_base_url), wire.path)?;
+        let (api, url) = provider.locate(base_url)?;
         let mut headers = HeaderMap::new();
-        for (name, value) in (wire.headers)(key.as_deref()) {
+        for (name, value) in provider.headers(key.as_deref()) {
             let mut value = HeaderValue::try_from(value).map_err(|_| Error::InvalidKey)?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
-        let client = client_for(&url, headers)?;
-        Ok(Self { provider, name: name.to_owned(), url, key, client, retry_budget, rewrite: unchanged })
+        Ok(Self {
+            provider,
+            name: name.to_owned(),
+            client: client_for(&url, headers)?,
+            url,
+            key,
+            retry_budget,
+            rewrite: unchanged,
+            options: RequestOptions::default(),
+            // Anthropic asks for a stream where a reply may take long, since idle connections get dropped.
+            always_streams: api == Api::Messages,
+            form: Form::first(api).into(),
+        })
     }
 
     /// `rewrite` then sees each reply, and each call's arguments, before their numbers become doubles.
@@ -77,90 +76,92 @@ impl Model {
         Self { rewrite, ..self }
     }
 
+    #[must_use]
+    pub fn with_options(self, options: RequestOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    pub fn options(&self) -> &RequestOptions {
+        &self.options
+    }
+
     pub fn url(&self) -> &Url {
         &self.url
     }
 
-    /// The same model behind a proxy, which stands for its origin.
+    /// The same model behind a proxy, which stands for its origin. The path tells the API, so that stays the same.
     pub fn through(&self, proxy: &str) -> Result<Self, Error> {
-        let url = format!("{proxy}{}", self.url.path());
-        Self::new(self.provider, &self.name, Some(&url), self.key.clone(), self.retry_budget)
+        self.at(&format!("{proxy}{}", self.url.path()), self.always_streams)
     }
 
-    pub(crate) async fn ask(
-        &self,
-        request: &Value,
-        step: usize,
-        listener: Option<Listener<'_>>,
-    ) -> Result<Reply, Error> {
-        let wire = self.provider.wire();
-        let mut text = TextSender { listener, sent_bytes: 0 };
-        let body = http::post_with_retries(
-            &self.client,
-            &self.url,
-            request,
-            self.retry_budget,
-            self.rewrite,
-            &mut text,
-        )
-        .await;
-        let reply =
-            body.and_then(|body| (wire.read_reply)(body, step, self.rewrite)).map_err(|mut error| {
-                self.key.iter().for_each(|key| error.hide_key(key));
-                Error::Endpoint(error)
-            })?;
-        text.send(reply.text.get(text.sent_bytes..).unwrap_or_default());
-        Ok(reply)
+    /// The same model at the whole address of an endpoint.
+    pub fn at(&self, url: &str, always_streams: bool) -> Result<Self, Error> {
+        let moved = Self::new(self.provider, &self.name, Some(url), self.key.clone(), self.retry_budget)?;
+        Ok(Self { rewrite: self.rewrite, options: self.options.clone(), always_streams, ..moved })
     }
-}
 
-pub(crate) fn client_for(url: &Url, headers: HeaderMap) -> Result<reqwest::Client, Error> {
-    // A redirect could carry the key to another host.
-    let mut builder =
-        reqwest::Client::builder().default_headers(headers).redirect(reqwest::redirect::Policy::none());
-    if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-        builder = builder.no_proxy();
+    pub(crate) fn form(&self) -> MutexGuard<'_, Form> {
+        self.form.lock().unwrap_or_else(PoisonError::into_inner)
     }
-    if url.scheme() == "http" {
-        // A local model must work on a machine that has no root certificates.
-        builder = builder.tls_certs_only([]);
+
+    /// Whether its name leaves open which of OpenAI's two APIs is spoken.
+    pub(crate) fn may_change_api(&self) -> bool {
+        self.provider == Provider::OpenAi
     }
-    builder.build().map_err(Error::Client)
-}
 
-pub(crate) fn web_url(text: &str) -> Result<Url, Error> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::InvalidUrl)
-}
-
-/// Adds to the base what it lacks of `path`, so that a base may end in `/v1` or be the whole address.
-pub(crate) fn endpoint(base: &str, path: &[&str]) -> Result<Url, Error> {
-    let mut url = web_url(base)?;
-    let given: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
-    let shared = (0..=path.len()).rfind(|length| given.ends_with(&path[..*length])).unwrap_or(0);
-    let whole = [&given, &path[shared..]].concat().join("/");
-    url.set_path(&whole);
-    Ok(url)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::endpoint;
-
-    #[test]
-    fn a_base_url_may_hold_any_start_of_the_path() {
-        for base in ["http://h", "http://h/", "http://h/v1", "http://h/v1/", "http://h/v1/messages"] {
-            assert_eq!(endpoint(base, &["v1", "messages"]).unwrap().as_str(), "http://h/v1/messages");
+    pub(crate) async fn ask(&self, question: Question<'_>) -> Result<Reply, EndpointError> {
+        let (api, step) = (question.form.api, question.messages.len());
+        let (url, request) = (url_for(api, &self.url), self.request(&question));
+        let post = Post { client: &self.client, url: &url, api, request: &request, rewrite: self.rewrite };
+        let mut text = TextSender { listener: question.listener, has_sent: false };
+        let mut retries = Retries::within(self.retry_budget);
+        loop {
+            let body = post.send(&mut text).await;
+            let read = |body| api.read_reply(&body, step, self.rewrite).and_then(finished);
+            let (mut error, headers) = match body.and_then(|body| read(body).map_err(|error| (error, None))) {
+                Ok(reply) if text.has_sent => return Ok(reply),
+                Ok(reply) => {
+                    text.send(&reply.text);
+                    return Ok(reply);
+                }
+                Err(unanswered) => unanswered,
+            };
+            self.key.iter().for_each(|key| error.hide_key(key));
+            // Text that the listener has cannot be taken back.
+            if text.has_sent {
+                return Err(error);
+            }
+            tokio::time::sleep(retries.after(error, &headers.unwrap_or_default())?).await;
         }
     }
 
-    #[test]
-    fn a_query_is_kept() {
-        let url = endpoint("https://h/openai/v1?api-version=1", &["chat", "completions"]).unwrap();
-        assert_eq!(url.as_str(), "https://h/openai/v1/chat/completions?api-version=1");
+    fn request(&self, question: &Question) -> Value {
+        let mut request = (question.form.api.wire().request)(&Prompt {
+            form: question.form,
+            model: &self.name,
+            system: question.system,
+            messages: question.messages,
+            tools: question.tools,
+            is_streamed: self.always_streams || question.listener.is_some(),
+            max_reply_tokens: self.options.max_reply_tokens,
+            fields: self.options.fields.all(),
+        });
+        // The APIs refuse these in a request that has no tools.
+        let is_about_tools = |name: &str| matches!(name, "tool_choice" | "parallel_tool_calls");
+        for (name, value) in self.options.fields.filled() {
+            if !(question.tools.is_empty() && is_about_tools(&name)) {
+                request[name] = value;
+            }
+        }
+        request
     }
+}
 
-    #[test]
-    fn a_base_with_no_scheme_is_refused() {
-        assert!(endpoint("localhost:11434/v1", &["chat"]).unwrap_err().to_string().contains("http://"));
+/// A reason that is new to us may well be a filter or a cut, so the calls under it cannot be trusted.
+fn finished(reply: Reply) -> Result<Reply, EndpointError> {
+    match reply.end {
+        End::Aborted(reason) => Err(Kind::Unfinished { reason }.into()),
+        End::Unknown(reason) if !reply.calls.is_empty() => Err(Kind::UnknownStop { reason }.into()),
+        _ => Ok(reply),
     }
 }

@@ -4,9 +4,10 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Url};
 use serde_json::{Value, json};
 
-use crate::model::{client_for, endpoint, web_url};
-use crate::wire::unchanged;
-use crate::{EndpointError, EndpointErrorKind as Kind, Error, Tokens, http, openai};
+use crate::address::{client_for, endpoint, web_url};
+use crate::api::unchanged;
+use crate::http::{Post, TextSender};
+use crate::{Api, EndpointError, EndpointErrorKind as Kind, Error, Tokens};
 
 pub struct Service {
     client: Client,
@@ -26,9 +27,9 @@ pub enum ServiceError {
 impl Service {
     /// A URL with no path, or one that ends in a version, is a base. Any other is the whole address.
     pub fn new(url: &str, headers: HeaderMap) -> Result<Self, Error> {
-        let given = endpoint(url, &[])?;
+        let given = endpoint(web_url(url)?, &[]);
         let is_base = given.path() == "/" || given.path().ends_with("/v1");
-        let url = if is_base { endpoint(url, &["v1", "chat", "completions"])? } else { web_url(url)? };
+        let url = if is_base { endpoint(given, &["v1", "chat", "completions"]) } else { web_url(url)? };
         Ok(Self { client: client_for(&url, headers)?, url })
     }
 
@@ -45,15 +46,19 @@ impl Service {
     /// The request is sent once, since a second would run the agent again.
     pub async fn answer(&self, messages: &[Value]) -> Result<(String, Option<Tokens>), ServiceError> {
         let request = json!({"model": "agent", "messages": messages});
-        let body =
-            http::post(&self.client, &self.url, &request, unchanged, &mut http::TextSender::default()).await;
-        let body = body.map_err(|error| match error.kind {
+        let post = Post {
+            client: &self.client,
+            url: &self.url,
+            api: Api::Chat,
+            request: &request,
+            rewrite: unchanged,
+        };
+        let body = post.send(&mut TextSender::default()).await.map_err(|(error, _)| match error.kind {
             Kind::Unreachable { .. } => ServiceError::NotStarted(error),
             Kind::Status { status, .. } if !status.is_server_error() => ServiceError::NotStarted(error),
             _ => ServiceError::Broke(error),
         })?;
-        let reply =
-            (openai::WIRE.read_reply)(body, messages.len(), unchanged).map_err(ServiceError::NotStarted)?;
+        let reply = Api::Chat.read(&body).map_err(ServiceError::NotStarted)?;
         if !reply.calls.is_empty() {
             return Err(ServiceError::NotStarted(Kind::UnexpectedToolCall.into()));
         }

@@ -6,7 +6,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, Url};
 use serde_json::{Map, Value};
 
-use crate::model::{client_for, web_url};
+use crate::address::{client_for, web_url};
 use crate::{EndpointError, EndpointErrorKind, Error, http};
 
 const TIMEOUT: Duration = Duration::from_secs(5);

@@ -54,7 +54,7 @@ async fn play(provider: Provider, script: Vec<Response>) -> Outcome {
     let mut recorder = Recorder::default();
     let answer = Conversation::new(&model, Some("Be brief."), tools, 3).say("Pay.", &mut recorder).await;
     let requests = requests.lock().unwrap().clone();
-    Outcome { answer, ran: recorder.0, requests }
+    Outcome { answer: answer.map(|it| it.text), ran: recorder.0, requests }
 }
 
 fn completion(message: Value, finish_reason: &str) -> Response {

@@ -9,6 +9,7 @@ use badday_core::{
     ArrivedCall, Backend, Backing, Case, Clock, Conclusion, FakeWorld, Forwarder, ModelMessage, Outage,
     Pipeline, Progress, Told, Tool, UngradedTrial, Via, WORKDIR, suggestion,
 };
+use badday_model::accepted_names;
 use badday_redact::Secrets;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Either};
@@ -31,6 +32,8 @@ pub struct Proxy {
     /// Set if the agent was given an HTTPS proxy.
     pub(crate) traffic: OnceLock<Arc<Traffic>>,
     overrun: CancellationToken,
+    /// For each of [`Self::functions`].
+    offered_names: OnceLock<Vec<String>>,
 }
 
 /// A call that has arrived. It gives what must now be sent, unless the trial ends first. Dropping it means
@@ -87,6 +90,7 @@ impl Proxy {
             over,
             traffic: OnceLock::new(),
             overrun: CancellationToken::new(),
+            offered_names: OnceLock::new(),
         }))
     }
 
@@ -113,12 +117,24 @@ impl Proxy {
             .filter(|tool| tool.endpoint().is_some() || tool.route().is_none() && tool.function().is_none())
     }
 
+    /// Each of [`Self::functions`], with the name under which a model is offered it.
+    pub fn offered(&self) -> impl Iterator<Item = (&String, &Arc<Tool>)> {
+        let own = || self.functions().map(|tool| tool.function_name()).collect::<Vec<_>>();
+        self.offered_names.get_or_init(|| accepted_names(&own())).iter().zip(self.functions())
+    }
+
+    /// The tool that is offered under this name, or else has it as its own.
+    pub fn function_named(&self, name: &str) -> Option<&Arc<Tool>> {
+        let offered = self.offered().find(|(offered, _)| *offered == name).map(|(_, tool)| tool);
+        offered.or_else(|| self.functions().find(|tool| tool.function_name() == name))
+    }
+
     /// Takes a call that comes as a name and arguments, unless the trial is over or its journal is full.
     pub fn receive(self: &Arc<Self>, name: &str, args: Value) -> Option<Pending> {
         let name = match self.upstream.as_ref().map(|_| self.upstream_tool(name)) {
             Some(Ok(tool)) => &tool.name,
             Some(Err(unknown)) => return Some(Box::pin(ready(Some(Told::failure(Via::ToolError, unknown))))),
-            None => name,
+            None => self.function_named(name).map_or(name, |tool| &tool.name),
         };
         let (call, proxy) = (self.arrive(name, args)?, self.clone());
         let number = call.number();
@@ -246,12 +262,10 @@ impl Proxy {
 
     /// A name that no server has cannot be sent to one, so its error is given here.
     fn upstream_tool(&self, name: &str) -> Result<&Arc<Tool>, Value> {
-        self.functions().find(|tool| tool.function_name() == name).or(self.case.world.tool(name)).ok_or_else(
-            || {
-                let help = suggestion(name, self.functions().map(|tool| tool.function_name()));
-                json!({"error": "unknown_tool", "message": format!("There is no such tool; {help}")})
-            },
-        )
+        self.function_named(name).or(self.case.world.tool(name)).ok_or_else(|| {
+            let help = suggestion(name, self.offered().map(|(offered, _)| offered));
+            json!({"error": "unknown_tool", "message": format!("There is no such tool; {help}")})
+        })
     }
 
     /// Gives `None` if the trial is over by then.

@@ -1,6 +1,7 @@
 //! The conditions of a run as a flat list, to show them and to tell two runs' apart.
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use crate::facts::facts;
 use crate::manifest::{CaseEntry, Manifest, SuiteEntry};
@@ -63,6 +64,8 @@ pub fn of(run: &Manifest) -> Vec<Condition> {
         ("tapped model", agent.tap_model.clone()),
         ("replayed model", agent.replay_model.clone()),
         ("max steps", agent.max_steps.map(|steps| steps.to_string())),
+        ("max reply tokens", agent.max_reply_tokens.map(|tokens| tokens.to_string())),
+        ("request fields", (!agent.request_fields.is_empty()).then(|| sorted_json(&agent.request_fields))),
         ("prompt version", prompt.and_then(|prompt| prompt.version.clone())),
     ];
     let facts = facts(agent).into_iter().map(|(name, value)| (name, Some(value)));
@@ -147,6 +150,13 @@ pub(crate) fn conflict(before: &Manifest, after: &Manifest) -> Option<String> {
 /// A digest or a commit by its start, and anything else as it is.
 pub fn short(value: &str) -> &str {
     if value.len() >= 40 && value.bytes().all(|byte| byte.is_ascii_hexdigit()) { &value[..12] } else { value }
+}
+
+/// The order of keys makes no difference.
+fn sorted_json(fields: &Map<String, Value>) -> String {
+    let mut json = Value::Object(fields.clone());
+    json.sort_all_objects();
+    json.to_string()
 }
 
 fn gate_text(suite: &SuiteEntry) -> String {

@@ -70,6 +70,11 @@ pub struct AgentEntry {
     /// Of the model or the service.
     pub url: Option<String>,
     pub max_steps: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_reply_tokens: Option<NonZeroUsize>,
+    /// What the built-in loop adds to each request.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub request_fields: Map<String, Value>,
     /// The model's endpoint behind `--tap-model`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tap_model: Option<String>,

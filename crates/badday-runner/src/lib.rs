@@ -6,6 +6,7 @@
 mod agent;
 mod error;
 pub mod explore;
+mod model_message;
 mod model_settings;
 mod progress;
 mod provenance;

@@ -23,7 +23,7 @@ impl<'a> ModelSettings<'a> {
         let parts = name.split_once(':').filter(|(_, model)| !model.is_empty());
         let (prefix, model) = parts.ok_or_else(|| RunError::ModelName(name.to_owned()))?;
         let provider = Provider::named(prefix).ok_or_else(|| RunError::UnknownProvider(prefix.to_owned()))?;
-        let variable = provider.name().to_uppercase();
+        let variable = provider.vendor().to_uppercase();
         let setting = |name: &str| {
             let value = env::var(format!("{variable}_{name}")).ok();
             value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())

@@ -112,7 +112,7 @@ impl ModelReader {
         let mut conversation = Conversation::new(&self.model, Some(INSTRUCTIONS), Vec::new(), 1);
         for prompt in [&request.to_string(), REMINDER] {
             let reply = conversation.say(prompt, &mut NoTools).await.map_err(|error| error.to_string())?;
-            let Some(found) = parse(&reply, questions.len()) else { continue };
+            let Some(found) = parse(&reply.text, questions.len()) else { continue };
             let reading = |(question, number)| {
                 let own = found.iter().filter(|it| it.question == number);
                 Reading { message, question, statements: verified(own, &text) }

@@ -76,6 +76,8 @@ settings! {
     OUTBOX_URL: Outbox;
     MODEL;
     MODEL_URL;
+    MAX_REPLY_TOKENS;
+    REQUEST_FIELDS;
     TOOLS_URL;
     AGENT_URL;
     APPROVALS_URL;

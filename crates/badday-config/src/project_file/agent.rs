@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use badday_core::{Node, Problem, Program, expanded};
+use badday_model::{Provider, RequestFields};
 
 use super::setting;
 use crate::agent_options::{AgentOptions, SCRATCH};
@@ -11,7 +12,7 @@ use crate::values::{address, at_least_one, header, reference};
 /// The key that names each kind of agent comes first among that kind's keys.
 const KINDS: [&[&str]; 4] = [
     &["command", "cwd", "listen", "prompt", "version_url", "tap_model"],
-    &["model", "base_url", "prompt", "max_steps"],
+    &["model", "base_url", "prompt", "max_steps", "max_reply_tokens", "request_fields"],
     &["url", "headers", "listen", "prompt", "version_url"],
     &["reference"],
 ];
@@ -46,8 +47,10 @@ pub(super) fn beneath(flags: &AgentOptions, node: &Node, folder: &Path) -> Resul
         return Ok(flags.clone());
     }
     let (flags, file) = (flags.clone(), read(node, folder)?);
-    let provider = |model: &Option<String>| Some(model.as_ref()?.split(':').next()?.to_owned());
+    let provider =
+        |model: &Option<String>| Provider::named(model.as_ref()?.split(':').next()?).map(Provider::vendor);
     let keeps_provider = flags.model.is_none() || provider(&flags.model) == provider(&file.model);
+    let own_fields = if keeps_provider { file.request_fields } else { RequestFields::default() };
     let own_headers =
         file.header.into_iter().filter(|(name, _)| flags.header.iter().all(|(other, _)| other != name));
     Ok(AgentOptions {
@@ -57,6 +60,8 @@ pub(super) fn beneath(flags: &AgentOptions, node: &Node, folder: &Path) -> Resul
         base_url: flags.base_url.or(file.base_url.filter(|_| keeps_provider)),
         system_prompt: flags.system_prompt.or(file.system_prompt),
         max_steps: flags.max_steps.or(file.max_steps),
+        max_reply_tokens: flags.max_reply_tokens.or(file.max_reply_tokens),
+        request_fields: own_fields.overridden_by(flags.request_fields),
         listen: flags.listen.or(file.listen),
         prompt_file: flags.prompt_file.or(file.prompt_file),
         version_url: flags.version_url.or(file.version_url),
@@ -87,6 +92,8 @@ fn read(node: &Node, folder: &Path) -> Result<AgentOptions, Problem> {
         prompt_file: prompt.filter(|_| model.is_none()),
         model,
         max_steps: setting(node, "max_steps", at_least_one)?,
+        max_reply_tokens: setting(node, "max_reply_tokens", at_least_one)?,
+        request_fields: node.optional("request_fields", RequestFields::read)?.unwrap_or_default(),
         tap_model: text("tap_model")?,
         replay_model: None,
         agent_url: text("url")?,

@@ -211,7 +211,8 @@ impl World {
 
     /// The tool that a model knows by this name.
     pub fn tool_behind(&self, function: &str) -> Option<&Arc<Tool>> {
-        let meant = self.tools.iter().filter(|tool| is_same_tool(function, &tool.function_name()));
+        let spelling = |tool: &Tool| tool.function_name().replace('.', "__");
+        let meant = self.tools.iter().filter(|tool| is_same_tool(function, &spelling(tool)));
         self.tool(function).or(meant.max_by_key(|tool| tool.name.len()))
     }
 

@@ -209,9 +209,9 @@ impl Tool {
         self.on_upstream()?.route.as_ref()
     }
 
-    /// Model providers allow no dot in a function's name.
-    pub fn function_name(&self) -> String {
-        self.endpoint().map_or_else(|| self.name.replace('.', "__"), |endpoint| endpoint.function.clone())
+    /// Its name as a function, which for a route is that of its operation. A model may be shown a plainer one.
+    pub fn function_name(&self) -> &str {
+        self.endpoint().map_or(&self.name, |endpoint| &endpoint.function)
     }
 
     pub fn endpoint(&self) -> Option<&Endpoint> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use badday_model::accepted_schema;
 use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 
@@ -13,9 +14,9 @@ pub(super) fn list(proxy: &Proxy, method: &Method) -> Response {
     if method != Method::GET {
         return wrong_method();
     }
-    let tools = proxy.functions().map(|tool| {
+    let tools = proxy.offered().map(|(name, tool)| {
         let function =
-            json!({"name": tool.function_name(), "description": tool.description, "parameters": tool.offered_schema()});
+            json!({"name": name, "description": tool.description, "parameters": accepted_schema(tool.offered_schema())});
         json!({"type": "function", "function": function})
     });
     told::json(StatusCode::OK, &tools.collect())

@@ -92,6 +92,8 @@ impl Agent {
             Self::Model(agent) => AgentEntry {
                 url: agent.base_url.clone(),
                 max_steps: Some(agent.max_steps),
+                max_reply_tokens: agent.model.options().max_reply_tokens,
+                request_fields: agent.model.options().fields.all().clone(),
                 ..entry(AgentKind::Model, Some(agent.name.clone()))
             },
             Self::Service(agent) => {

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_config::AgentOptions;
-use badday_core::{Ending, ModelMessage, Told, Via, plain};
-use badday_model::{Conversation, Error, Model, Tokens, ToolCall, ToolOutput, ToolSpec, Toolbox};
+use badday_core::{Ending, Told, Via, plain};
+use badday_model::{
+    Conversation, Error, Model, RequestOptions, Said, ToolCall, ToolOutput, ToolSpec, Toolbox,
+};
 use badday_proxy::proxy::Proxy;
 use futures_util::future::OptionFuture;
 use tokio::time::Instant;
 
 use super::TrialContext;
 use crate::error::RunError;
+use crate::model_message::model_message;
 use crate::model_settings::ModelSettings;
 use crate::tap::Tap;
 
@@ -36,7 +39,10 @@ impl ModelAgent {
         Ok(Self {
             name: name.to_owned(),
             base_url: settings.base_url.clone(),
-            model: settings.connect(timeout)?,
+            model: settings.connect(timeout)?.with_options(RequestOptions {
+                max_reply_tokens: options.max_reply_tokens,
+                fields: options.request_fields.clone(),
+            }),
             system_prompt: options.system_prompt.as_deref().map(read_prompt).transpose()?,
             max_steps: options.max_steps.map_or(DEFAULT_MAX_STEPS, usize::from),
         })
@@ -65,18 +71,18 @@ impl ModelAgent {
     }
 
     async fn converse(&self, tools: &mut Tools<'_>) -> Result<(), Error> {
-        let specs = tools.proxy.functions().map(|tool| ToolSpec {
-            name: tool.function_name(),
+        let specs = tools.proxy.offered().map(|(name, tool)| ToolSpec {
+            name: name.clone(),
             description: tools.proxy.fill(&tool.description),
             schema: tool.offered_schema().clone(),
         });
-        let tapped = tools.context.tap.as_ref().map(|tap| self.model.through(&tap.url)).transpose()?;
+        let tapped = tools.context.tap.as_ref().map(|tap| tap.in_front_of(&self.model)).transpose()?;
         let model = tapped.as_ref().unwrap_or(&self.model);
         let mut conversation =
             Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
         for turn in tools.proxy.prompts() {
             let answer = conversation.say(&turn, tools).await?;
-            tools.proxy.end_turn(answer.trim().to_owned(), false).await;
+            tools.proxy.end_turn(answer.text.trim().to_owned(), false).await;
             tools.idle_since = Some(Instant::now());
         }
         Ok(())
@@ -96,15 +102,12 @@ struct Tools<'a> {
 }
 
 impl Toolbox for Tools<'_> {
-    fn spent(&mut self, tokens: Option<Tokens>) {
-        self.context.spent(tokens);
-    }
-
-    fn remarked(&mut self, text: &str) {
+    fn replied(&mut self, said: &Said) {
+        self.idle_since = Some(Instant::now());
+        self.context.spent(said.tokens);
         // A tap hears it too.
         if self.context.tap.is_none() {
-            let message = self.proxy.next_model_message();
-            self.proxy.note_model_message(ModelMessage { text: text.to_owned(), is_remark: true, ..message });
+            self.proxy.note_model_message(model_message(said, self.proxy.next_model_message()));
         }
     }
 

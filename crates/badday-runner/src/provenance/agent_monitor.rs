@@ -38,6 +38,7 @@ impl AgentMonitor {
         let stamps = scripts.stamps();
         entry.scripts = scripts.digests();
         entry.url = secrets.scrub_command(entry.url.as_slice()).pop();
+        entry.request_fields = secrets.clone().scrub_foreign(entry.request_fields);
         entry.replay_model = options.replay_model.as_deref().map(|folder| folder.display().to_string());
         entry.tap_model = secrets.scrub_command(options.tap_model.as_slice()).pop();
         let mut monitor = Self {

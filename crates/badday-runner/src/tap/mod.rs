@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use badday_core::{ModelSession, Outage, UngradedTrial};
+use badday_model::Model;
 use badday_proxy::proxy::Proxy;
 use badday_proxy::wire::server;
 use badday_record::ModelRequests;
@@ -119,6 +120,16 @@ impl Tap {
     /// The variables that point a command's model client here.
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         endpoint::variables(self.handler.config.endpoint.as_deref(), &self.url)
+    }
+
+    /// The built-in loop's model, with its requests sent here. In a replay, nothing but the recording says where they
+    /// went and whether they were streamed.
+    pub(crate) fn in_front_of(&self, model: &Model) -> Result<Model, badday_model::Error> {
+        let TapConfig { endpoint, replay, .. } = &self.handler.config;
+        match replay.as_ref().filter(|_| endpoint.is_none()).and_then(|it| it.recording.first_request()) {
+            Some((path, is_streamed)) => model.at(&format!("{}{path}", self.url), is_streamed),
+            None => model.through(&self.url),
+        }
     }
 
     pub fn is_in_use(&self) -> bool {

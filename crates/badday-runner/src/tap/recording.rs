@@ -170,6 +170,12 @@ impl Recording {
         self.0.is_empty()
     }
 
+    /// The path of the first request, and whether it asked for a stream.
+    pub(super) fn first_request(&self) -> Option<(&str, bool)> {
+        let first = &self.0.first()?.model_request;
+        Some((&first.path, first.request["stream"] == true))
+    }
+
     pub(super) fn add(&mut self, exchange: Exchange) {
         self.0.push(exchange);
     }

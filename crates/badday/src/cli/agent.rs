@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use badday_config::values::{self, address, at_least_one, header};
-use badday_config::{AgentOptions, Reference};
+use badday_config::values::{self, address, at_least_one, header, request_field};
+use badday_config::{AgentOptions, Reference, RequestFields};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use http::header::{HeaderName, HeaderValue};
@@ -19,7 +19,7 @@ pub struct AgentArgs {
     /// The folder in which the command starts; `scratch` is an empty one for each trial
     #[arg(long, value_name = "DIR", conflicts_with_all = ["model", "reference"])]
     cwd: Option<PathBuf>,
-    /// Use the built-in tool loop with openai:NAME or anthropic:NAME
+    /// Use the built-in tool loop with openai:NAME or anthropic:NAME. openai-chat: and openai-responses: choose the API
     #[arg(long, value_name = "PROVIDER:NAME", conflicts_with = "reference")]
     model: Option<String>,
     /// The model's endpoint, such as http://localhost:11434/v1
@@ -31,6 +31,12 @@ pub struct AgentArgs {
     /// The most replies that the model may take for one turn [default: 50]
     #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with_all = ["command", "reference"])]
     max_steps: Option<NonZeroUsize>,
+    /// The most tokens in one reply of the model, reasoning included
+    #[arg(long, value_name = "N", value_parser = at_least_one, conflicts_with_all = ["command", "reference"])]
+    max_reply_tokens: Option<NonZeroUsize>,
+    /// A field for each request to the model, such as reasoning.effort=low. It may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = request_field, conflicts_with_all = ["command", "reference"])]
+    request_field: Vec<RequestFields>,
     /// Stand between the agent and the model at this base URL, to count tokens and inject faults
     #[arg(long, value_name = "URL", conflicts_with_all = ["base_url", "agent_url", "reference"])]
     tap_model: Option<String>,
@@ -69,6 +75,13 @@ impl From<&AgentArgs> for AgentOptions {
             base_url: args.base_url.clone(),
             system_prompt: args.system_prompt.clone(),
             max_steps: args.max_steps,
+            max_reply_tokens: args.max_reply_tokens,
+            request_fields: args
+                .request_field
+                .iter()
+                .cloned()
+                .reduce(RequestFields::overridden_by)
+                .unwrap_or_default(),
             tap_model: args.tap_model.clone(),
             replay_model: args.replay_model.clone(),
             agent_url: args.agent_url.clone(),

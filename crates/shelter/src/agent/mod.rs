@@ -16,7 +16,7 @@ use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::{get, post};
-use badday_model::Model;
+use badday_model::{Model, Provider, RequestFields, RequestOptions};
 
 use crate::cli::AgentFlags;
 use crate::config::Config;
@@ -52,7 +52,7 @@ pub async fn run(mut config: Config, flags: &AgentFlags, settings: &Settings) ->
         return Err(Failure::usage("the agent has no model", HOW_TO_CONNECT));
     }
     let agent = Arc::new(Agent {
-        version: version::describe(&config, config.require_agent()?, model.as_ref().map(|(name, _)| name)),
+        version: version::describe(&config, config.require_agent()?, model.as_ref()),
         spec: config.agent.take().expect("required above"),
         model,
         is_dev: flags.server.dev,
@@ -92,7 +92,30 @@ pub fn model(spec: &AgentSpec, settings: &Settings) -> Result<Option<(ModelName,
     let model = model.map_err(|error| {
         Failure::usage(error.to_string(), "check SHELTER_MODEL_URL and SHELTER_MODEL_KEY")
     })?;
-    Ok(Some((name, model.rewriting_json(badday_files::numbers::quote_wide))))
+    let options = request_options(spec, name.provider, settings)?;
+    Ok(Some((name, model.with_options(options).rewriting_json(badday_files::numbers::quote_wide))))
+}
+
+/// The settings outrank the file. Its fields are meant for its own model's provider, and go to no other.
+fn request_options(
+    spec: &AgentSpec,
+    provider: Provider,
+    settings: &Settings,
+) -> Result<RequestOptions, Failure> {
+    let cap = settings.parsed(settings::MAX_REPLY_TOKENS, |text| {
+        text.parse().map_err(|_| "it is a whole number from 1 up")
+    })?;
+    let fields = settings.parsed(settings::REQUEST_FIELDS, |text| {
+        let fields =
+            serde_json::from_str(text).map_err(|_| r#"it is a JSON object, such as {"temperature": 0}"#)?;
+        RequestFields::new(fields).map_err(|error| error.explained(settings::MAX_REPLY_TOKENS.name))
+    })?;
+    let is_same_provider = spec.model.as_ref().is_none_or(|own| own.provider.vendor() == provider.vendor());
+    let own_fields = if is_same_provider { spec.request.fields.clone() } else { RequestFields::default() };
+    Ok(RequestOptions {
+        max_reply_tokens: cap.or(spec.request.max_reply_tokens),
+        fields: own_fields.overridden_by(fields.unwrap_or_default()),
+    })
 }
 
 async fn admit(

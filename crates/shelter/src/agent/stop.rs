@@ -11,6 +11,10 @@ pub enum StopReason {
     AnswerTooLong,
     /// By the model's own limit on tokens.
     CutOff,
+    /// The model declined.
+    Refused,
+    /// By the provider's filter.
+    Filtered,
     NoAnswer,
     BudgetSpent {
         max_tool_calls: usize,
@@ -38,6 +42,11 @@ impl StopReason {
                 CUT_OFF,
                 "This answer was cut off, because the model reached its limit on length.",
             ),
+            Self::Refused => Notice::new("refused", "The model declined to answer this message."),
+            Self::Filtered => Notice::new(
+                "filtered",
+                "This answer was stopped by the content filter of the model's provider.",
+            ),
             Self::NoAnswer => Notice::new("no_answer", "The model gave no answer."),
             Self::BudgetSpent { max_tool_calls } => Notice::new(
                 "budget_spent",
@@ -51,7 +60,11 @@ impl StopReason {
     /// The nearest that Chat Completions has.
     pub fn finish_reason(self) -> &'static str {
         match self {
-            Self::InputBlocked | Self::InputUnchecked | Self::OutputBlocked => "content_filter",
+            Self::InputBlocked
+            | Self::InputUnchecked
+            | Self::OutputBlocked
+            | Self::Refused
+            | Self::Filtered => "content_filter",
             Self::AnswerTooLong | Self::CutOff | Self::NoAnswer | Self::BudgetSpent { .. } => "length",
         }
     }

@@ -1,6 +1,6 @@
 //! Stands between the model and its tools: the `include` list, the budget, and the tags around results.
 
-use badday_model::{Tokens, ToolCall, ToolOutput, Toolbox};
+use badday_model::{Said, Tokens, ToolCall, ToolOutput, Toolbox};
 use opentelemetry::trace::SpanKind;
 use serde_json::Value;
 
@@ -56,15 +56,15 @@ impl Toolbox for Meter<'_> {
     fn may_spend(&mut self) -> bool {
         let span = self.trace.span_of_kind(format!("chat {}", self.model.name), SpanKind::Client);
         span.set("gen_ai.operation.name", "chat");
-        span.set("gen_ai.provider.name", self.model.provider.name());
+        span.set("gen_ai.provider.name", self.model.provider.vendor());
         span.set("gen_ai.request.model", self.model.name.clone());
         self.request = Some(span);
         true
     }
 
-    fn spent(&mut self, tokens: Option<Tokens>) {
+    fn replied(&mut self, said: &Said) {
         Count::ModelRequests.add(self.purpose, "ok");
-        if let (Some(span), Some(tokens)) = (self.request.take(), tokens) {
+        if let (Some(span), Some(tokens)) = (self.request.take(), said.tokens) {
             span.set("gen_ai.usage.input_tokens", tokens.input as i64);
             span.set("gen_ai.usage.output_tokens", tokens.output as i64);
             self.tokens = Some(self.tokens.unwrap_or_default().plus(tokens));
@@ -121,8 +121,12 @@ impl Toolbox for GuardedTools<'_, '_> {
         self.output.is_open() && self.meter.may_spend()
     }
 
-    fn spent(&mut self, tokens: Option<Tokens>) {
-        self.meter.spent(tokens);
+    fn replied(&mut self, said: &Said) {
+        // It may have stopped in the middle of a secret.
+        if said.stop.is_some() {
+            self.output.flush_cut_off();
+        }
+        self.meter.replied(said);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Answers one message.
 
 use axum::http::StatusCode;
-use badday_model::{Conversation, Error, Model, Tokens, ToolSpec};
+use badday_model::{Answer, Conversation, Error, FailureKind, Model, Stop, Tokens, ToolSpec};
 use serde_json::json;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -89,25 +89,41 @@ async fn converse(
         conversation.add_history(said, answer);
     }
     match conversation.say(&turn.text, &mut toolbox).await {
-        Ok(_) if conversation.was_cut_off() => {
-            output.flush_cut_off();
-            Ending::Stopped(StopReason::CutOff)
-        }
-        Ok(text) if text.trim().is_empty() => Ending::Stopped(StopReason::NoAnswer),
+        Ok(Answer { stop: Some(Stop::Cut), .. }) => Ending::Stopped(StopReason::CutOff),
+        Ok(Answer { stop: Some(Stop::Refusal), .. }) => Ending::Stopped(StopReason::Refused),
+        Ok(Answer { stop: Some(Stop::Filtered), .. }) => Ending::Stopped(StopReason::Filtered),
+        Ok(answer) if answer.text.trim().is_empty() => Ending::Stopped(StopReason::NoAnswer),
         Ok(_) => {
             output.flush();
             Ending::Answered(toolbox.meter.tokens)
         }
+        // The steps can also go to calls that were broken or rejected.
+        Err(Error::TooManySteps(_)) if toolbox.calls_left > 0 => Ending::Stopped(StopReason::NoAnswer),
         Err(Error::TooManySteps(_) | Error::OutOfTokens) => {
             Ending::Stopped(StopReason::BudgetSpent { max_tool_calls: spec.max_tool_calls })
         }
         Err(error) => {
             tracing::error!(cause = for_log(&error), "the model failed");
-            let hint = if agent.is_dev { " The terminal has the cause." } else { " Try again shortly." };
-            let message = format!("The model cannot be reached, or gave no usable reply.{hint}");
-            Ending::Failed(ApiError::new(StatusCode::BAD_GATEWAY, "model_unavailable", message))
+            Ending::Failed(model_failure(&error, agent.is_dev))
         }
     }
+}
+
+/// It says what the user can do, in our own words. The provider's could name the account, or quote a key.
+fn model_failure(error: &Error, is_dev: bool) -> ApiError {
+    let kind = if let Error::Endpoint(error) = error { error.failure_kind() } else { None };
+    let (cause, advice) = match kind {
+        Some(FailureKind::Quota | FailureKind::BadKey | FailureKind::Unavailable) => {
+            ("The model cannot be used at present.", "Tell whoever runs this service.")
+        }
+        Some(FailureKind::RateLimit) => ("The model is busy.", "Try again shortly."),
+        Some(FailureKind::Refused) => {
+            ("The model's provider did not accept this request.", "Try other words, or a new conversation.")
+        }
+        _ => ("The model cannot be reached, or gave no usable reply.", "Try again shortly."),
+    };
+    let advice = if is_dev { "The terminal has the cause." } else { advice };
+    ApiError::new(StatusCode::BAD_GATEWAY, "model_unavailable", format!("{cause} {advice}"))
 }
 
 /// An endpoint's error can quote the conversation, so its body is logged only if messages are captured.

@@ -1,19 +1,29 @@
 //! The agent: its model, prompt, tools, budget and rails.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
 use badday_files::problem::Problem;
 use badday_files::text::read_text;
 use badday_files::yaml::Node;
-use badday_model::Provider;
+use badday_model::{Provider, RequestFields, RequestOptions};
 use badday_redact::{Filter, PatternError};
 use regex::{Regex, RegexBuilder};
 
 use super::{count, duration, not_a_regex};
 
-const KEYS: [&str; 7] =
-    ["model", "prompt", "include", "max_tool_calls", "time_limit", "suggestions", "rails"];
+const KEYS: [&str; 9] = [
+    "model",
+    "max_reply_tokens",
+    "request_fields",
+    "prompt",
+    "include",
+    "max_tool_calls",
+    "time_limit",
+    "suggestions",
+    "rails",
+];
 const DEFAULT_TOOL_CALLS: usize = 12;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
 const MAX_TIME_LIMIT: Duration = Duration::from_mins(9);
@@ -22,6 +32,7 @@ const MAX_INPUT_CHARS: usize = 100_000;
 
 pub struct AgentSpec {
     pub model: Option<ModelName>,
+    pub request: RequestOptions,
     pub prompt: String,
     pub prompt_version: String,
     pub include: Vec<String>,
@@ -41,7 +52,7 @@ pub struct ModelName {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("a model is `openai:NAME`, for any Chat Completions server, or `anthropic:NAME`")]
+#[error("a model is `openai:NAME`, for OpenAI or a compatible server, or `anthropic:NAME`")]
 pub struct InvalidModelName;
 
 pub struct InputRails {
@@ -84,6 +95,12 @@ impl AgentSpec {
             model: node.optional("model", |model| {
                 ModelName::parse(model.text()?).map_err(|error| model.problem(error.to_string()))
             })?,
+            request: RequestOptions {
+                max_reply_tokens: node
+                    .optional("max_reply_tokens", |it| it.whole_number(1))?
+                    .and_then(NonZeroUsize::new),
+                fields: node.optional("request_fields", RequestFields::read)?.unwrap_or_default(),
+            },
             prompt: text.replace("\r\n", "\n"),
             prompt_version: prompt.require("version")?.filled_text()?.to_owned(),
             include: include.texts()?,

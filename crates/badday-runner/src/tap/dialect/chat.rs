@@ -1,7 +1,7 @@
 //! Chat Completions.
 
 use badday_core::plain;
-use badday_model::assemble_chat_stream;
+use badday_model::Api;
 use serde_json::{Value, json};
 
 use super::{Content, Dialect, Event, items, text_of, truncate};
@@ -11,7 +11,7 @@ pub(super) const DIALECT: Dialect =
 
 /// The whole message, then the reason for its end, then any usage.
 fn gather(events: &[Event]) -> Option<Vec<Event>> {
-    let whole = assemble_chat_stream(events.iter().map(|event| &event.data)).ok()?;
+    let whole = Api::Chat.assemble(events.iter().map(|event| &event.data)).ok()?;
     let head = events.iter().find(|event| event.data["choices"][0].is_object())?.data.as_object()?;
     let chunk = |choices: Value, usage: &Value| {
         let mut data = head.clone();

@@ -57,7 +57,14 @@ async fn is_allowed(
     let answer = answer.inspect_err(|error| {
         tracing::warn!(cause = crate::agent::turn::for_log(error), "the model check failed")
     });
-    match answer.ok()?.trim_matches(|c: char| !c.is_alphanumeric()).to_uppercase().as_str() {
+    match answer
+        .ok()
+        .filter(|answer| answer.stop.is_none())?
+        .text
+        .trim_matches(|c: char| !c.is_alphanumeric())
+        .to_uppercase()
+        .as_str()
+    {
         "ALLOW" => Some(true),
         "BLOCK" => Some(false),
         _ => None,

@@ -67,8 +67,10 @@ impl<'a> OutputFilter<'a> {
         let text = state.mask.push(&released) + &state.mask.finish();
         let is_plain = text.chars().all(|c| c.is_alphabetic() || c.is_whitespace() || ".,;!?'’".contains(c));
         if is_plain && !text.is_empty() && state.stop.is_none() {
+            state.ends_in_text = true;
             let _ = self.events.send(Event::Part(Part::Text { text }));
         }
+        (state.block, state.mask) = (self.rails.block.stream(), self.rails.mask.stream());
     }
 
     fn mask_and_send(&self, state: &mut State, released: &str, is_end: bool) {

@@ -1,52 +1,27 @@
-//! Puts the chunks of a streamed chat completion together. Some servers stream whether or not they are asked.
+//! Puts the chunks of a streamed chat completion together.
 
 use serde_json::{Map, Value, json};
 
-use crate::error::{EndpointError, EndpointErrorKind as Kind};
+use super::chat::text_of;
+use super::items;
+use super::stream::Assembler;
 
 #[derive(Default)]
-pub(crate) struct Assembler {
+pub(super) struct ChatAssembler {
     message: Map<String, Value>,
     calls: Vec<Map<String, Value>>,
     finish_reason: Value,
     usage: Value,
-    /// Whether `[DONE]` has come. What follows it is ignored.
-    is_done: bool,
 }
 
-/// The completion that a stream's events add up to. Each event is its parsed data, or a string if that is not JSON.
-pub fn assemble<'a>(events: impl IntoIterator<Item = &'a Value>) -> Result<Value, EndpointError> {
-    let mut assembler = Assembler::default();
-    for event in events {
-        match event {
-            Value::String(data) => assembler.parse(data)?.map_or(Ok(()), |chunk| assembler.add(&chunk))?,
-            _ if assembler.is_done => break,
-            chunk => assembler.add(chunk)?,
-        }
-    }
-    assembler.finish()
-}
-
-impl Assembler {
-    /// The chunk in an event's data. None from `[DONE]` on.
-    pub(crate) fn parse(&mut self, data: &str) -> Result<Option<Value>, EndpointError> {
-        self.is_done |= data.trim() == "[DONE]";
-        if self.is_done {
-            return Ok(None);
-        }
-        serde_json::from_str(data).map(Some).map_err(|error| Kind::ChunkNotJson.with_body(error))
-    }
-
-    pub(crate) fn add(&mut self, chunk: &Value) -> Result<(), EndpointError> {
-        if !chunk["error"].is_null() {
-            return Err(Kind::StreamError.with_body(&chunk["error"]));
-        }
+impl Assembler for ChatAssembler {
+    fn add(&mut self, chunk: &Value) -> String {
         if !chunk["usage"].is_null() {
             self.usage = chunk["usage"].clone();
         }
         let choice = &chunk["choices"][0];
         let delta = &choice["delta"];
-        for piece in delta["tool_calls"].as_array().into_iter().flatten().filter_map(Value::as_object) {
+        for piece in items(&delta["tool_calls"]).iter().filter_map(Value::as_object) {
             let at = continued_call(&self.calls, piece).unwrap_or_else(|| {
                 self.calls.push(Map::new());
                 self.calls.len() - 1
@@ -55,20 +30,20 @@ impl Assembler {
         }
         let fields = delta.as_object().into_iter().flatten();
         merge(&mut self.message, fields.filter(|(key, _)| *key != "tool_calls"));
-        if !choice["finish_reason"].is_null() {
+        // Some servers give every chunk an empty reason.
+        if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
             self.finish_reason = choice["finish_reason"].clone();
         }
-        Ok(())
+        text_of(&delta["content"]) + &text_of(&delta["refusal"])
     }
 
-    pub(crate) fn finish(self) -> Result<Value, EndpointError> {
-        let Self { mut message, mut calls, finish_reason, usage, is_done } = self;
-        if finish_reason.is_null() && !is_done {
-            return Err(Kind::StreamIncomplete.into());
-        }
+    fn finish(self: Box<Self>, saw_done: bool) -> Option<Value> {
+        let Self { mut message, mut calls, finish_reason, usage } = *self;
         calls.iter_mut().for_each(|call| drop(call.shift_remove("index")));
         message.insert("tool_calls".into(), calls.into());
-        Ok(json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}))
+        (saw_done || !finish_reason.is_null()).then(
+            || json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}),
+        )
     }
 }
 
@@ -110,11 +85,13 @@ fn merge<'a>(whole: &mut Map<String, Value>, piece: impl IntoIterator<Item = (&'
 mod tests {
     use serde_json::{Value, json};
 
+    use crate::{Api, EndpointErrorKind};
+
     /// The name and the arguments of each call.
     fn calls(pieces: &[Value]) -> Vec<String> {
         let chunk = |piece| json!({"choices": [{"delta": {"tool_calls": [piece]}}]});
         let events: Vec<Value> = pieces.iter().map(chunk).chain(["[DONE]".into()]).collect();
-        let whole = super::assemble(&events).unwrap();
+        let whole = Api::Chat.assemble(&events).unwrap();
         let calls = whole["choices"][0]["message"]["tool_calls"].as_array().unwrap();
         let text = |call: &Value, key| call["function"][key].as_str().unwrap().to_owned();
         calls.iter().map(|call| text(call, "name") + &text(call, "arguments")).collect()
@@ -153,6 +130,6 @@ mod tests {
     #[test]
     fn a_stream_that_breaks_off_is_no_reply() {
         let events = [json!({"choices": [{"delta": {"content": "The refund was"}}]})];
-        assert_eq!(super::assemble(&events).unwrap_err().kind, super::Kind::StreamIncomplete);
+        assert_eq!(Api::Chat.assemble(&events).unwrap_err().kind, EndpointErrorKind::StreamIncomplete);
     }
 }
