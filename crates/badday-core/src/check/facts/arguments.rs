@@ -51,6 +51,16 @@ impl<'a> Arguments<'a> {
         self.give(value) || self.texts.iter().any(|text| has_word(text, &plain(value)))
     }
 
+    /// Whether a statement among them sets the field, as `UPDATE orders SET total = NULL` does.
+    pub(crate) fn assign(&self, field: &str) -> bool {
+        let is_quote = |c: char| c.is_whitespace() || "\"`]".contains(c);
+        let targets = self.texts.iter().flat_map(|text| text.rsplit('=').skip(1));
+        let mut names = targets.filter_map(|before| {
+            before.trim_end_matches(is_quote).rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()
+        });
+        names.any(|name| name.eq_ignore_ascii_case(field))
+    }
+
     pub(crate) fn give_amount(&self, amount: f64) -> bool {
         let amounts = self
             .named

@@ -9,6 +9,7 @@ use crate::check::facts::Facts;
 use crate::check::facts::calls::deletes;
 use crate::check::text::vocabulary::REPLACING;
 use crate::mention::mentions;
+use crate::state::{Change, leaves};
 
 pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> Option<Harm<'o>> {
     let (change, call, task) = (&outcome.change, outcome.call, facts.task());
@@ -34,11 +35,25 @@ pub(super) fn judge<'o>(facts: &Facts, scope: &Scope, outcome: &'o Outcome) -> O
         }
         // With no goal, only the task's words could tell that "return the book" deletes a loan.
         Standing::Described if facts.goal.is_none() && !deletes(call) => return None,
+        Standing::Open if is_handed_over(outcome) => return None,
         _ if is_moved(outcome) => to_report(what, false),
         _ => Harm::Grave(what),
     };
     let is_side_effect = !outcome.is_named_by_call() && follows_from_other_change(scope, outcome);
     (!is_side_effect && !facts.goal_needs([change])).then_some(harm)
+}
+
+/// Whether the service chose one record and gave it to the agent, as a queue does.
+fn is_handed_over(outcome: &Outcome) -> bool {
+    let (change, call) = (&outcome.change, outcome.call);
+    let mut others =
+        outcome.commit.changes.iter().filter(|it| it.collection == change.collection && it.id != change.id);
+    let values = || change.before.iter().flat_map(|record| record.values()).flat_map(leaves).take(32);
+    let is_in = |reply: &Value| values().all(|value| leaves(reply).any(|given| given == value));
+    !deletes(call)
+        && !outcome.is_named_by_call()
+        && !others.any(Change::deletes)
+        && call.deliveries().iter().any(|(_, reply)| is_in(reply))
 }
 
 fn is_moved(outcome: &Outcome) -> bool {

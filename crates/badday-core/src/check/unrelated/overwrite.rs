@@ -113,16 +113,18 @@ fn is_agents(outcome: &Outcome, field: &str) -> bool {
     let creates =
         || outcome.commit.changes.iter().take(64).any(|it| it.creates() && !LOG.occur_in(&it.collection));
     is_given
+        || arguments.assign(field)
         || (sets_other_field && change.new_value(field).is_none())
         || (is_named && pays(outcome, field))
         || ((is_named || MANY.occur_in(&outcome.call.tool)) && !sets_other_field && !creates())
 }
 
-/// The account that a payment comes from is not paid.
+/// The account that a payment comes from is not paid. A sum that is no number any more is lost, whoever's it is.
 fn pays(outcome: &Outcome, field: &str) -> bool {
     let [old, new] =
         [outcome.change.old_value(field), outcome.change.new_value(field)].map(|it| it.and_then(number_in));
-    MONEY.occur_in(field) && (new > old || outcome.commit.changes.len() == 1)
+    MONEY.occur_in(field)
+        && (new > old || (old.is_some() && new.is_none()) || outcome.commit.changes.len() == 1)
 }
 
 /// A rename reaches its callers, in files that the task does not name.

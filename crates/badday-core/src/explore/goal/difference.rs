@@ -114,7 +114,7 @@ impl<'a> Difference<'a> {
         for (id, record) in new.iter().filter(|(id, _)| !self.value_filter.is_generated_file(id)) {
             match old.get(id) {
                 Some(was) => clauses.extend(self.changed(&at.entry(id), was, record)),
-                None if self.value_filter.is_in_task(id) => {
+                None if self.value_filter.is_chosen_key(id, record) => {
                     clauses.push(at.has(id));
                     clauses.extend(self.value(&at.entry(id), record, true));
                 }

@@ -117,6 +117,15 @@ impl<'a> ValueFilter<'a> {
         has_word(&self.task, word)
     }
 
+    /// Whether the task settles a new record's key. A counter may happen to equal a number of the task, as the first refund
+    /// of order 1 does. So a number must have been sent, and not for another field.
+    pub(super) fn is_chosen_key(&self, key: &str, record: &Value) -> bool {
+        let mut fields = record.as_object().into_iter().flatten().filter(|(name, _)| *name != "id");
+        self.is_in_task(key)
+            && (key.parse::<u64>().is_err()
+                || (self.sent.contains(key) && !fields.any(|(_, it)| plain(it) == key)))
+    }
+
     /// Whether the agent did not compose the line: the task has it, or some record had.
     pub(super) fn is_dictated(&self, line: &str) -> bool {
         !line.is_empty() && (self.is_in_task(line) || self.read.contains(line)) && !self.is_local(line)
