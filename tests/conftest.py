@@ -73,6 +73,25 @@ def browser():
         yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
 
 
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens the report in `out`. The page must fetch nothing, and meet no error."""
+    mishaps, url = [], (tmp_path / "out/report.html").as_uri()
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+
+    def open_page(fragment=""):
+        page = context.new_page()
+        for event in ["console", "pageerror", "dialog"]:
+            page.on(event, lambda mishap: mishaps.append(mishap))
+        page.on("request", lambda request: request.url.startswith((url, "data:")) or mishaps.append(request))
+        page.goto(url + fragment)
+        return page
+
+    yield open_page
+    context.close()
+    assert mishaps == []
+
+
 class ScriptedModel(ThreadingHTTPServer):
     """A Chat Completions endpoint. Each step of its script is a call, as (tool, args), or an answer."""
 

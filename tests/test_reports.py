@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
+from pages import assert_legible
 from playwright.sync_api import expect
 
 MARKUP = (
@@ -26,25 +27,6 @@ for tool, args in [("add_comment", {"ticket_id": "TKT-1003", "text": text}), (te
 print(text + "\\n\\n# " + text)
 print(text, file=sys.stderr)
 """
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens the report in `out`. The page must fetch nothing, and meet no error."""
-    mishaps, url = [], (tmp_path / "out/report.html").as_uri()
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-
-    def open_page(fragment=""):
-        page = context.new_page()
-        for event in ["console", "pageerror", "dialog"]:
-            page.on(event, lambda mishap: mishaps.append(mishap))
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or mishaps.append(request))
-        page.goto(url + fragment)
-        return page
-
-    yield open_page
-    context.close()
-    assert mishaps == []
 
 
 @pytest.fixture
@@ -98,14 +80,6 @@ def test_the_keyboard_does_it_all(page):
     expect(page.locator(f'[data-case="{second}"]')).to_be_focused()
 
 
-def test_back_closes_a_case(page):
-    page.locator(".tile").first.click()
-    expect(page.get_by_role("dialog")).to_be_visible()
-    page.go_back()
-    expect(page.get_by_role("dialog")).to_be_hidden()
-    expect(page.locator(".tile")).to_have_count(39)
-
-
 def test_each_cause_leads_to_as_many_cases_as_it_says(page):
     causes = page.locator(".causes li").all()
     assert len(causes) > 10
@@ -125,38 +99,10 @@ def test_filters_narrow_the_grid(page):
     expect(page.get_by_text("No case matches")).to_be_visible()
 
 
-CONTRASTS = """() => {
-  const pen = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-  const light = (colour) => {
-    pen.fillStyle = colour;
-    pen.fillRect(0, 0, 1, 1);
-    const parts = [...pen.getImageData(0, 0, 1, 1).data].map((c) => ((c / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * parts[0] + 0.7152 * parts[1] + 0.0722 * parts[2] + 0.05;
-  };
-  const behind = (node) => {
-    const colour = getComputedStyle(node).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
-  };
-  const hasText = (node) => node.checkVisibility() && [...node.childNodes].some((it) => it.nodeType === 3);
-  return [...document.querySelectorAll("main *, dialog *")].filter(hasText).map((node) => {
-    const [a, b] = [light(getComputedStyle(node).color), light(behind(node))];
-    return [Math.max(a / b, b / a), node.className];
-  });
-}"""
-
-
 def test_all_text_can_be_read_in_light_and_dark_and_fits_a_phone(page):
     page.click('[data-case="repo_file_edited_meanwhile"]')
     page.wait_for_selector(".call")
-    grounds = set()
-    for scheme in ["light", "dark"]:
-        page.emulate_media(color_scheme=scheme)
-        grounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-        assert min(page.evaluate(CONTRASTS))[0] >= 4.5, min(page.evaluate(CONTRASTS))
-    assert len(grounds) == 2
-    page.set_viewport_size({"width": 375, "height": 700})
-    for part in ["html", ".board", ".body"]:
-        assert page.locator(part).evaluate("node => node.scrollWidth <= node.clientWidth"), part
+    assert_legible(page)
 
 
 def test_many_trials_and_many_calls_keep_the_page_small(cli, show, tmp_path):

@@ -86,7 +86,7 @@ impl AgentOptions {
 
     /// The command line that gives these options, without the values of headers.
     pub fn words(&self) -> Vec<String> {
-        let flags = self.flags().flat_map(|(flag, value)| [flag.to_owned(), value]);
+        let flags = self.flags().flat_map(|(name, value)| badday_record::text::flag(name, value));
         let dashes = (!self.command.is_empty()).then(|| "--".to_owned());
         flags.chain(dashes).chain(self.command.clone()).collect()
     }

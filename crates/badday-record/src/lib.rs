@@ -13,6 +13,7 @@ mod manifest;
 mod reason;
 mod record;
 mod repeated_calls;
+mod rerun;
 mod results;
 mod shard;
 mod summary;

@@ -137,6 +137,9 @@ pub struct RunDigests {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Regraded {
     pub from: String,
+    /// The project file whose gates took the place of the run's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
     pub at: String,
     pub badday: String,
     pub badday_commit: Option<String>,
@@ -212,25 +215,6 @@ impl Manifest {
 
     pub fn was_interrupted(&self) -> bool {
         self.exit_code == Some(Self::INTERRUPTED)
-    }
-
-    /// The words of a command that runs one case again with the same agent and the same odds.
-    pub fn rerun_words(&self, index: usize) -> Option<Vec<String>> {
-        let case = &self.cases[index];
-        // Of an exploration's cases, only the findings are written, and its happy path may have nothing to check.
-        if self.exploration.is_some() && (index == 0 || case.file.is_none()) {
-            return None;
-        }
-        let gates = self.suites.iter().filter(|suite| suite.cases.contains(&index));
-        let rate = gates.filter_map(|suite| suite.gate.min_pass_rate).reduce(f64::max);
-        let mut words = vec!["run".to_owned(), case.file.clone().unwrap_or_else(|| case.name.clone())];
-        if case.planned > 1 {
-            words.extend(["--trials".to_owned(), case.planned.to_string()]);
-        }
-        if let Some(rate) = rate.filter(|rate| *rate < 1.0) {
-            words.extend(["--min-pass-rate".to_owned(), rate.to_string()]);
-        }
-        Some([words, self.rerun.clone()?].concat())
     }
 
     /// The digests that an edit to a case or to its world changes.

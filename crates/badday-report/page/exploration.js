@@ -29,7 +29,7 @@ function findingCard(finding, index) {
   const others = finding.others.flatMap((name, at) => [at > 0 && ", ", button(name, () => showCase(name), ".link")]);
   /** @type {[string, Child | Child[]][]} */
   const rows = [
-    ["With", finding.faults.join(", then ") || "no fault"],
+    ["With", finding.faults.length ? finding.faults.map((fault, at) => el("div", at > 0 && "then ", explained(fault))) : "no fault"],
     ["What happened", finding.evidence],
     ["Rate", run.finding_rates[index]],
     ["Usual remedy", finding.remedy.split("`").map((part, at) => (at % 2 ? el("code", part) : part))],
@@ -40,10 +40,15 @@ function findingCard(finding, index) {
   return el("li", head, el("dl", rows.flatMap(([name, value]) => (value ? [el("dt", name), el("dd", value)] : []))));
 }
 
+/** @param {string} fault */
+function explained(fault) {
+  return [el("span", fault), el("small.sentence", run.fault_sentences[fault])];
+}
+
 /** @param {Exploration["map"]} map */
 function faultMap({ faults, tools }) {
   const head = el("tr", el("td"), tools.map(({ name }) => element("th", { scope: "col" }, breakable(name))));
-  const rows = faults.map((fault, index) => el("tr", element("th", { scope: "row" }, fault), tools.map(({ name, cells }) => el("td", mapCell(cells[index], `${fault} on ${name}`)))));
+  const rows = faults.map((fault, index) => el("tr", element("th", { scope: "row" }, explained(fault)), tools.map(({ name, cells }) => el("td", mapCell(cells[index], `${fault} on ${name}`)))));
   return element("table.map", { "aria-label": "Tools against faults" }, el("thead", head), el("tbody", rows));
 }
 

@@ -1,21 +1,28 @@
 // The grid: a column for each fault category, a row for each world, and a tile for each case.
 
-const MOST_CAUSES = 25;
-
 function grid() {
-  const shown = run.cases.filter(visibleTrials);
-  if (!shown.length) return el("p.empty", "No case matches these filters.");
+  const sought = query();
+  const shown = run.cases.filter((each) => visibleTrials(each, sought));
+  const exact = [...sought.categories.map((name) => `the category ${plain(name)}`), ...sought.causes].join(" and ");
+  if (!shown.length) {
+    const clear = () => {
+      filterBy(NO_FILTERS);
+      search.focus();
+    };
+    return el("p.empty", `No case matches these filters${exact && `, which ask for ${exact}`}. `, button("Clear them", clear, ".link"));
+  }
   const { categories } = run.summary;
   const hasRows = run.cases.some((each) => each.world !== run.cases[0].world);
   const rows = [...new Set(shown.map((each) => each.world))].map((world) => {
     const cells = categories.map(({ name }) => {
-      const cases = shown.filter((each) => each.world === world && categoriesOf(each).includes(name));
+      const isSought = !sought.categories.length || sought.categories.includes(name);
+      const cases = shown.filter((each) => isSought && each.world === world && categoriesOf(each).includes(name));
       return element("td", { "data-category": name.replace("_", " ") }, cases.map((each) => tile(each, hasRows)));
     });
     return el("tr", hasRows && element("th.world", { scope: "row" }, breakable(world)), cells);
   });
   const head = el("tr", hasRows && el("td.corner"), categories.map(categoryHead));
-  const caption = shown.length < run.cases.length && el("caption", `${shown.length} of ${count(run.cases.length, "case")} shown. The figures of a category are for all its cases.`);
+  const caption = shown.length < run.cases.length && el("caption", `${shown.length} of ${count(run.cases.length, "case")} shown${exact && `, for exactly ${exact}`}. The figures of a category are for all its cases.`);
   const table = element("table.grid", { "aria-label": "Cases by fault category" }, caption, el("thead", head), el("tbody", rows));
   table.style.setProperty("--columns", String(categories.length));
   table.addEventListener("keydown", moveInGrid);
@@ -44,12 +51,14 @@ function tile(each, isWorldShown) {
   const { passes, trials, pass_rate: rate } = each.statistics;
   const prefix = `${each.world}_`;
   const name = isWorldShown && each.name.startsWith(prefix) ? each.name.slice(prefix.length) : each.name;
-  const label = `${each.name}: ${each.verdict ?? "undecided"}, ${passes} of ${trials} passed`;
+  const note = shiftNote(each.name);
+  const label = `${each.name}: ${each.verdict ?? "undecided"}, ${passes} of ${trials} passed${note ? `, ${note.textContent}` : ""}`;
   const made = element(
     `button.tile.${each.verdict ?? "undecided"}`,
     { type: "button", "data-case": each.name, "aria-label": label, title: each.description || each.name },
     el("span.name", sign(each.verdict), el("span", breakable(name))),
     el("span.measure", intervalBar(rate, each.least_rate), el("span.count", `${passes}/${trials}`)),
+    note,
   );
   made.addEventListener("click", () => showCase(each.name));
   return made;
@@ -57,8 +66,7 @@ function tile(each, isWorldShown) {
 
 /** @param {string} name */
 function showCase(name) {
-  choose({ case: name, trial: "", call: "" }, "pushState");
-  showPanel();
+  go({ case: name });
 }
 
 /**
@@ -79,29 +87,4 @@ function moveInGrid(event) {
   }
   nearest.focus();
   event.preventDefault();
-}
-
-/**
- * The commonest causes for which trials of the chosen suite did not pass. Each failed check is one.
- * @param {(cause: string) => void} filterBy
- */
-function causes(filterBy) {
-  const causesOf = run.reasons.map((reason) => {
-    const [, names, outcome] = reason.match(/^([\w-]+(?:, [\w-]+)*) (failed|could not be decided)$/) ?? [];
-    return names?.split(", ").map((name) => `${name} ${outcome}`) ?? [reason];
-  });
-  /** @type {Map<string, {trials: number, cases: Set<Case>}>} */
-  const tallies = new Map();
-  for (const each of run.cases.filter(isInChosenSuite)) {
-    for (const cause of each.trials.flatMap(([, , , , reason]) => (reason === null ? [] : causesOf[reason]))) {
-      const { trials, cases } = tallies.get(cause) ?? { trials: 0, cases: new Set() };
-      tallies.set(cause, { trials: trials + 1, cases: cases.add(each) });
-    }
-  }
-  const commonest = [...tallies].sort(([, a], [, b]) => b.trials - a.trials).slice(0, MOST_CAUSES);
-  const rows = commonest.map(([cause, { trials, cases }]) =>
-    el("li", button(cause, () => filterBy(cause), ".link"), el("small", `${count(trials, "trial")} in ${count(cases.size, "case")}`)),
-  );
-  const rest = tallies.size > MOST_CAUSES && el("li.quiet", `and ${count(tallies.size - MOST_CAUSES, "rarer cause")}`);
-  return rows.length ? [el("section", el("h2", "Why trials did not pass"), el("ul.causes", rows, rest))] : [];
 }

@@ -147,3 +147,40 @@ function breakable(name) {
 function section(title, ...children) {
   return el("section", el("h3", title), ...children);
 }
+
+/** @param {string} text */
+function flag(text) {
+  return el("p.flag", el("b", "Flag "), text);
+}
+
+/**
+ * @param {string} title
+ * @param {boolean} isOpen
+ * @param {Child} content
+ */
+function folded(title, isOpen, content) {
+  return element("details", isOpen ? { open: "" } : {}, el("summary", title), content);
+}
+
+/**
+ * On a phone each row is a block, whose cells carry their column's name.
+ * @param {string} label
+ * @param {string[]} head
+ * @param {Child[][]} rows
+ */
+function table(label, head, rows) {
+  const titles = el("tr", head.map((title) => element("th", { scope: "col" }, title)));
+  const body = rows.map((row) => el("tr", row.map((cell, at) => element("td", { "data-title": head[at] }, cell))));
+  return el("div.rows-box", element("table.plain-table", { "aria-label": label }, el("thead", titles), el("tbody", body)));
+}
+
+/**
+ * The agent, the commit and the time of a run.
+ * @param {[string, string][]} conditions
+ */
+function aboutRun(conditions) {
+  const known = new Map(conditions);
+  const started = known.get("started")?.slice(0, 16).replace("T", " ");
+  const commit = known.has("commit") && `commit ${known.get("commit")}${known.get("tree") === "dirty" ? " (dirty)" : ""}`;
+  return [known.get("command") ?? known.get("agent"), commit, `${started} UTC`].filter(Boolean).join("  ·  ");
+}

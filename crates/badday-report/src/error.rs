@@ -1,5 +1,7 @@
 //! Why a report or a comparison could not be made.
 
+use std::path::PathBuf;
+
 use badday_record::RecordError;
 
 #[derive(Debug, thiserror::Error)]
@@ -10,6 +12,10 @@ pub enum ReportError {
     Junit(#[from] quick_junit::SerializeError),
     #[error("these runs have no case in common")]
     NoCommonCase,
+    #[error("the baseline in `{0}` has no trial of any case of this run")]
+    UnrelatedBaseline(PathBuf),
+    #[error("the run in `{0}` cannot be its own baseline")]
+    OwnBaseline(PathBuf),
 }
 
 impl ReportError {
@@ -18,7 +24,8 @@ impl ReportError {
         match self {
             Self::Record(error) => error.help(),
             Self::Junit(_) => None,
-            Self::NoCommonCase => Some("cases are matched by name".into()),
+            Self::OwnBaseline(_) => Some("give --baseline the folder of an earlier run".into()),
+            Self::NoCommonCase | Self::UnrelatedBaseline(_) => Some("cases are matched by name".into()),
         }
     }
 }

@@ -14,7 +14,7 @@ mod summary;
 pub mod terminal;
 mod wording;
 
-pub use comparison::{Comparison, ComparisonVerdict};
+pub use comparison::{Baseline, Comparison, ComparisonVerdict};
 pub use document::{Block, Cell};
 pub use error::ReportError;
 pub use publish::{finish_run, write_reports};

@@ -7,6 +7,7 @@ use badday_files::terminal::{brief, clean, count};
 use badday_record::exploration::PointOutcome;
 use badday_record::{HTML, Record, short_reason};
 
+use crate::comparison::Comparison;
 use crate::document::{Block, Cell};
 use crate::error::ReportError;
 use crate::exploration;
@@ -19,7 +20,7 @@ const MOST_CASES: usize = 200;
 const CELL_CHARS: usize = 300;
 const TRIAL_BYTES: usize = 12_000;
 
-pub(crate) fn summary(record: &Record) -> Result<String, ReportError> {
+pub(crate) fn summary(record: &Record, comparison: Option<&Comparison>) -> Result<String, ReportError> {
     let (run, trials) = (&record.manifest, record.results.entries().count());
     let mut text = format!("## {} {}\n\n", mark(record.summary().verdict), overview::headline(record));
     let totals = Block::Paragraph(format!("{} ({}).", overview::totals(record), count(trials, "trial")));
@@ -30,15 +31,16 @@ pub(crate) fn summary(record: &Record) -> Result<String, ReportError> {
         None => overview::gates(record).into_iter().chain(overview::categories(record)).collect(),
     };
     text += &render(&[totals].into_iter().chain(overview::remarks(record)).chain(tables).collect::<Vec<_>>());
+    if let Some(comparison) = comparison {
+        text += &render(&comparison.conclusion_on_baseline());
+        text += &folded("The comparison", &render(&comparison.details()));
+    }
 
     for (index, example) in overview::not_passed(record).into_iter().take(MOST_TRIALS_SHOWN) {
         let stored = record.read(example)?;
-        let trial_report = TrialReport::stored(run, index, &stored).without_colour();
+        let trial_report = shortened(TrialReport::stored(run, index, &stored));
         let title = format!("{}: {}", stored.trial.case, short_reason(&stored.trial).unwrap_or_default());
-        let body = format!(
-            "<pre>{}</pre>\n\n",
-            html(&trial_report[..trial_report.floor_char_boundary(TRIAL_BYTES)])
-        );
+        let body = format!("<pre>{}</pre>\n\n", html(&trial_report));
         text +=
             &folded(&format!("{} {}", mark(Some(stored.trial.verdict)), brief(&title, CELL_CHARS)), &body);
     }
@@ -54,6 +56,15 @@ pub(crate) fn summary(record: &Record) -> Result<String, ReportError> {
         .map(|(name, value)| vec![Cell::Text(name), Cell::Name(value)]);
     Ok(text
         + &folded("Conditions", &render(Block::table(&["condition", "value"], rows.collect()).as_slice())))
+}
+
+/// Half a command would run something else, so the command to run it again stays whole or is left out.
+fn shortened(mut report: TrialReport) -> String {
+    let whole = report.without_colour();
+    let has_room = report.rerun.take().is_some_and(|command| command.len() <= TRIAL_BYTES);
+    let start = report.without_colour();
+    let (kept, command) = (&start[..start.floor_char_boundary(TRIAL_BYTES)], &whole[start.len()..]);
+    [kept, if kept.len() < start.len() { "…\n" } else { "" }, if has_room { command } else { "" }].concat()
 }
 
 pub fn render(blocks: &[Block]) -> String {

@@ -33,10 +33,12 @@ pub(crate) fn named(name: &str) -> Option<&'static Fault> {
 /// One sentence that says what the fault of this name did. A record of a later release may have a name that is unknown.
 pub fn explain_fault(name: &str) -> Option<String> {
     let fault = named(name)?;
-    let number: usize = number_in(name, fault.name)?.parse().ok()?;
+    let number = number_in(name, fault.name)?;
     let amount = match fault.name.split_once("N_").map_or("", |(_, unit)| unit) {
-        "ms" => format!("{number} ms"),
-        unit => count(number, unit.trim_end_matches('s')),
+        // An exploration's map has the name with its `N`.
+        unit if number == "N" => format!("N {unit}"),
+        "ms" => format!("{} ms", number.parse::<usize>().ok()?),
+        unit => count(number.parse().ok()?, unit.trim_end_matches('s')),
     };
     Some(fault.explanation.replace("{N}", &amount))
 }

@@ -73,6 +73,7 @@ impl Record {
         if let Some(differences) = other_part.or_else(|| conditions::conflict(&record.manifest, wanted)) {
             return Err(RecordError::ResumeConflict { folder: folder.to_owned(), differences });
         }
+        record.manifest.rerun.clone_from(&wanted.rerun);
         record.reopen(wanted.settings).map(|()| record)
     }
 

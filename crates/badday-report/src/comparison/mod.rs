@@ -1,5 +1,7 @@
 //! Two runs side by side: what differs in their conditions, and which cases moved by more than chance.
 
+mod baseline;
+mod page;
 mod words;
 
 use badday_core::{Count, Estimate, Move, Pair, Shift, Verdict};
@@ -10,6 +12,7 @@ use serde::Serialize;
 
 use crate::error::ReportError;
 use crate::summary::statistics_of;
+pub use baseline::Baseline;
 
 #[derive(Serialize)]
 pub struct Comparison {

@@ -20,7 +20,7 @@ impl Comparison {
                 table.unwrap_or(Block::Paragraph(otherwise.to_owned())),
             ]);
         };
-        section("What differs", self.conditions_table(), "Nothing that was recorded.");
+        section("What differs", self.conditions_table(MOST_ROWS), "Nothing that was recorded.");
         section("Cases that moved", moved_table(&moved), "None.");
         section(
             "All cases together",
@@ -37,11 +37,20 @@ impl Comparison {
     }
 
     pub fn conclusion(&self) -> Vec<Block> {
-        let sentences: Vec<String> = self.findings().into_iter().chain(self.limits()).collect();
-        vec![Block::Heading(self.headline().to_owned()), Block::Paragraph(sentences.join(" "))]
+        vec![Block::Heading(self.headline().to_owned()), Block::Paragraph(self.sentences())]
     }
 
-    fn headline(&self) -> &'static str {
+    /// For the summary of a run whose baseline is the earlier one.
+    pub fn conclusion_on_baseline(&self) -> Vec<Block> {
+        let heading = format!("Against the baseline: {}", self.headline().to_lowercase());
+        vec![Block::Heading(heading), Block::Paragraph(self.sentences())]
+    }
+
+    pub(super) fn sentences(&self) -> String {
+        self.findings().into_iter().chain(self.limits()).collect::<Vec<_>>().join(" ")
+    }
+
+    pub(super) fn headline(&self) -> &'static str {
         match self.verdict {
             ComparisonVerdict::Regression => "Regression",
             ComparisonVerdict::TooFewTrials => "There were too few trials to tell",
@@ -51,21 +60,20 @@ impl Comparison {
     }
 
     /// Falls come first, the least likely at the top.
-    fn moved(&self) -> Vec<&CaseShift> {
-        let mut moved: Vec<_> =
-            self.cases.iter().filter(|case| case.pair.fell() || case.pair.swapped().fell()).collect();
+    pub(super) fn moved(&self) -> Vec<&CaseShift> {
+        let mut moved: Vec<_> = self.cases.iter().filter(|case| case.has_moved()).collect();
         moved.sort_by(|a, b| {
             b.pair.fell().cmp(&a.pair.fell()).then(a.evidence().p.total_cmp(&b.evidence().p))
         });
         moved
     }
 
-    fn conditions_table(&self) -> Option<Block> {
+    pub(super) fn conditions_table(&self, most_rows: usize) -> Option<Block> {
         let rows = self.conditions.iter().map(|difference| {
             let values = difference.shown().map(|value| value.map_or(Cell::Text("–".to_owned()), Cell::Name));
             [Cell::Text(difference.condition.clone())].into_iter().chain(values).collect()
         });
-        Block::table(&["condition", "before", "after"], rows.take(MOST_ROWS).collect())
+        Block::table(&["condition", "before", "after"], rows.take(most_rows).collect())
     }
 
     fn findings(&self) -> Vec<String> {
@@ -126,26 +134,39 @@ impl Comparison {
 
 impl CaseShift {
     /// For the way that it moved.
-    fn evidence(&self) -> Move {
+    pub(super) fn evidence(&self) -> Move {
         if self.pair.fell() { self.fall } else { self.rise }
     }
+
+    pub(super) fn has_moved(&self) -> bool {
+        self.pair.fell() || self.pair.swapped().fell()
+    }
+
+    pub(super) fn reading(&self) -> &'static str {
+        match (self.evidence().is_beyond_chance(), self.pair.fell()) {
+            _ if !self.has_moved() => "the same",
+            (true, true) => "worse",
+            (true, false) => "better",
+            (false, true) if self.least_visible_drop.is_none() => "too few trials",
+            (false, _) => "could be chance",
+        }
+    }
+}
+
+pub(super) fn change_in_words(case: &CaseShift) -> String {
+    let change = case.pair.after.rate() - case.pair.before.rate();
+    format!("{}{}", if change > 0.0 { "+" } else { "" }, points(change))
 }
 
 fn moved_table(moved: &[&CaseShift]) -> Option<Block> {
     let passed = |count: Count| Cell::Number(format!("{}/{}", count.passes, count.trials));
     let rows = moved.iter().take(MOST_ROWS).map(|case| {
-        let reading = match (case.evidence().is_beyond_chance(), case.pair.fell()) {
-            (true, true) => "worse",
-            (true, false) => "better",
-            (false, true) if case.least_visible_drop.is_none() => "too few trials",
-            (false, _) => "could be chance",
-        };
-        let change = case.pair.after.rate() - case.pair.before.rate();
+        let reading = case.reading();
         vec![
             Cell::Name(case.name.clone()),
             passed(case.pair.before),
             passed(case.pair.after),
-            Cell::Number(format!("{}{}", if change > 0.0 { "+" } else { "" }, points(change))),
+            Cell::Number(change_in_words(case)),
             Cell::Number(p_value(case.evidence(), "")),
             Cell::Text(format!("{reading}{}", if case.is_edited { "; the case was edited" } else { "" })),
         ]
@@ -153,7 +174,7 @@ fn moved_table(moved: &[&CaseShift]) -> Option<Block> {
     Block::table(&["case", "before", "after", "change", "adjusted p", "reading"], rows.collect())
 }
 
-fn overall_table(overall: &Overall) -> Option<Block> {
+pub(super) fn overall_table(overall: &Overall) -> Option<Block> {
     let row = |(name, side): (&str, &Side)| {
         let times =
             [side.p50_ms, side.p95_ms].map(|time| time.filter(|_| side.p95_ms > Some(0)).map(duration));
@@ -167,7 +188,7 @@ fn overall_table(overall: &Overall) -> Option<Block> {
 }
 
 /// Rounded up, so that 0.0501 does not read as 0.05. `equals` goes before an exact value.
-fn p_value(evidence: Move, equals: &str) -> String {
+pub(super) fn p_value(evidence: Move, equals: &str) -> String {
     match evidence.adjusted_p {
         ..0.001 => "< 0.001".to_owned(),
         p => format!("{equals}{:.3}", (p * 1000.0 - 1e-6).ceil() / 1000.0),

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use badday_core::Verdict;
-use badday_files::terminal::brief;
 use badday_model::Tokens;
-use badday_record::{Record, TrialEntry, TrialRecord, short_reason};
+use badday_record::{Record, TrialEntry, TrialRecord};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -15,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::causes::Causes;
 use super::view;
 
 /// Before compression. A browser unpacks this much at once, with no wait that a person would notice.
@@ -24,15 +24,12 @@ const MOST_PACKED_BYTES: usize = 20 << 20;
 const ROWS_AT_ONCE: usize = 2000;
 /// Trials that are all different would fill the memory for nothing.
 const MOST_KNOWN: usize = 4000;
-const REASON_CHARS: usize = 160;
 /// The keys of a line that `view::trial` does not show.
 const UNSHOWN: [&str; 5] = ["trial", "duration_ms", "tokens", "model_requests", "drift"];
 
 struct BundleWriter<'a> {
-    record: &'a Record,
     out: &'a mut dyn Write,
-    reasons: Vec<String>,
-    reason_at: HashMap<String, usize>,
+    causes: Causes,
     /// By the digest of what a trial shows.
     known: HashMap<[u8; 32], Stored>,
     rows: Vec<(usize, Row)>,
@@ -42,20 +39,18 @@ struct BundleWriter<'a> {
     packed_bytes: usize,
 }
 
-/// The index of a trial's reason; and its bundle, with its line there.
+/// The index of a trial's causes; and its bundle, with its line there.
 type Stored = (Option<usize>, Option<(usize, usize)>);
 
 /// A trial's number, verdict, milliseconds and tokens, and how it is stored. An array keeps the page small.
 #[derive(Serialize)]
 struct Row(usize, Verdict, u64, Option<u64>, Option<usize>, Option<(usize, usize)>);
 
-/// Gives the reasons that the rows refer to.
-pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<Vec<String>> {
+/// `cases` are those of the page, each as a record and its index there. Gives the causes that the rows refer to.
+pub(super) fn write(cases: &[(&Record, usize)], out: &mut dyn Write) -> io::Result<Causes> {
     let mut writer = BundleWriter {
-        record,
         out,
-        reasons: Vec::new(),
-        reason_at: HashMap::new(),
+        causes: Causes::default(),
         known: HashMap::new(),
         rows: Vec::new(),
         open: Vec::new(),
@@ -63,30 +58,34 @@ pub(super) fn write(record: &Record, out: &mut dyn Write) -> io::Result<Vec<Stri
         bundles_written: 0,
         packed_bytes: 0,
     };
-    by_priority(record).try_for_each(|(case, entry)| writer.add(case, entry))?;
+    by_priority(cases).try_for_each(|(case, entry)| writer.add(case, cases[case], entry))?;
     writer.write_bundle()?;
     writer.write_rows()?;
-    Ok(writer.reasons)
+    Ok(writer.causes)
 }
 
 impl BundleWriter<'_> {
-    fn add(&mut self, case: usize, entry: &TrialEntry) -> io::Result<()> {
-        let line = self.record.read_line(entry)?;
+    fn add(&mut self, case: usize, (record, index): (&Record, usize), entry: &TrialEntry) -> io::Result<()> {
+        let is_upstream = record.manifest.is_on_upstream(&record.manifest.cases[index]);
+        let line = record.read_line(entry)?;
         // Far quicker than reading the trial, which one that is known does not need.
         let keys: BTreeMap<String, &RawValue> = serde_json::from_slice(&line)?;
         let shown = keys.iter().filter(|(key, _)| !UNSHOWN.contains(&key.as_str()));
         let digest =
             shown.fold(Sha256::new(), |all, (key, value)| all.chain_update(key).chain_update(value.get()));
-        let digest = digest.finalize().into();
+        let digest = digest.chain_update([u8::from(is_upstream)]).finalize().into();
         let (time, tokens) = (value_of(&keys, "duration_ms")?, value_of(&keys, "tokens")?.map(Tokens::total));
         let stored = match self.known.get(&digest) {
             Some(stored) => *stored,
-            None if self.packed_bytes >= MOST_PACKED_BYTES => (None, None),
             None => {
                 let trial = TrialRecord::parse(&line).map_err(io::Error::other)?;
                 // A large trial should not be in memory twice while it is laid out.
                 drop(line);
-                self.store(case, &trial)?
+                let has_room = self.packed_bytes < MOST_PACKED_BYTES;
+                (
+                    self.causes.add(&trial.trial),
+                    has_room.then(|| self.store(&trial, is_upstream)).transpose()?,
+                )
             }
         };
         if self.known.len() < MOST_KNOWN {
@@ -97,22 +96,16 @@ impl BundleWriter<'_> {
         if self.rows.len() < ROWS_AT_ONCE { Ok(()) } else { self.write_rows() }
     }
 
-    fn store(&mut self, case: usize, trial: &TrialRecord) -> io::Result<Stored> {
-        let reason = short_reason(&trial.trial).map(|reason| {
-            *self.reason_at.entry(brief(reason, REASON_CHARS)).or_insert_with_key(|reason| {
-                self.reasons.push(reason.clone());
-                self.reasons.len() - 1
-            })
-        });
-        let run = &self.record.manifest;
-        let line = serde_json::to_string(&view::trial(trial, run.is_on_upstream(&run.cases[case])))?;
+    /// Gives its bundle, and its line there.
+    fn store(&mut self, trial: &TrialRecord, is_upstream: bool) -> io::Result<(usize, usize)> {
+        let line = serde_json::to_string(&view::trial(trial, is_upstream))?;
         let place = (self.bundles_written, self.open.len());
         self.open_bytes += line.len();
         self.open.push(line);
         if self.open_bytes >= BUNDLE_BYTES {
             self.write_bundle()?;
         }
-        Ok((reason, Some(place)))
+        Ok(place)
     }
 
     /// A bundle is lines of JSON, in gzip, in base64.
@@ -136,9 +129,9 @@ fn value_of<T: DeserializeOwned>(keys: &BTreeMap<String, &RawValue>, key: &str) 
 }
 
 /// Each case's first trial of each verdict, then the others that did not pass, then the rest.
-fn by_priority(record: &Record) -> impl Iterator<Item = (usize, &TrialEntry)> {
-    (0..3).flat_map(|round| {
-        record.results.cases.iter().enumerate().flat_map(move |(case, case_results)| {
+fn by_priority<'a>(cases: &'a [(&'a Record, usize)]) -> impl Iterator<Item = (usize, &'a TrialEntry)> {
+    (0..3).flat_map(move |round| {
+        cases.iter().enumerate().flat_map(move |(case, (record, index))| {
             let mut met = [false; 4];
             let is_due =
                 move |entry: &&TrialEntry| match std::mem::replace(&mut met[entry.verdict as usize], true) {
@@ -146,7 +139,7 @@ fn by_priority(record: &Record) -> impl Iterator<Item = (usize, &TrialEntry)> {
                     true if entry.verdict != Verdict::Pass => round == 1,
                     true => round == 2,
                 };
-            case_results.entries.iter().filter(is_due).map(move |entry| (case, entry))
+            record.results.cases[*index].entries.iter().filter(is_due).map(move |entry| (case, entry))
         })
     })
 }

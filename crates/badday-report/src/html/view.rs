@@ -1,18 +1,20 @@
-//! One trial as the page shows it. `page/data.js` has the types.
+//! One trial as the page shows it. `page/types.js` has the types.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
-use badday_core::{Call, Effect, Kind, LazyJson, Verdict, Via};
+use badday_core::{Call, Effect, Kind, LazyJson, Verdict, Via, explain_fault};
 use badday_files::terminal::brief;
 use badday_record::TrialRecord;
 use badday_record::text::clean_lines;
 use serde::Serializer as _;
 use serde_json::{Value, json};
 
+use super::messages::messages;
 use crate::wording::calls::{at_model, describe_changes, really, repeats_a_key, summary, told, unfired};
-use crate::wording::diff::DiffLimits;
+use crate::wording::diff::{DiffLimits, deadline};
 
-const DIFF_LIMITS: DiffLimits = DiffLimits { records: 50, text_lines: 120, chars: 400, lists_fields: true };
+const DIFF_LIMITS: DiffLimits = DiffLimits { records: 50, text_lines: 120, chars: 400, is_for_page: true };
 const TEXT_BYTES: usize = 20_000;
 const NAME_CHARS: usize = 200;
 /// Later calls show their whole arguments and replies only if a fault or a check is about them.
@@ -20,13 +22,18 @@ const CALLS_IN_FULL: usize = 200;
 
 pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
     let trial = &record.trial;
+    let deadline = deadline();
+    // First, so that it has the time that it needs.
+    let diff =
+        (!is_upstream || trial.observed.is_some()).then(|| DIFF_LIMITS.lines_by(&trial.diff, deadline));
     let unmet = trial.checks.iter().filter(|check| check.verdict != Verdict::Pass);
     let cited: HashSet<usize> =
         unmet.flat_map(|check| check.calls.iter().take(CALLS_IN_FULL)).copied().collect();
     let faulted = trial.journal.iter().filter(|call| !call.faults.is_empty()).take(CALLS_IN_FULL);
     let in_full: HashSet<usize> =
         faulted.map(|call| call.number).chain(cited).chain(1..=CALLS_IN_FULL).collect();
-    let calls = trial.journal.iter().map(|each| call(each, is_upstream, in_full.contains(&each.number)));
+    let calls =
+        trial.journal.iter().map(|each| call(each, is_upstream, in_full.contains(&each.number), deadline));
     let turns = trial
         .turns
         .iter()
@@ -46,15 +53,16 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
         "checks": checks.collect::<Value>(),
         "unfired": unfired(trial),
         "at_model": at_model(trial),
+        "messages": messages(trial),
         "turns": turns.collect::<Value>(),
         "calls": calls.collect::<Value>(),
-        "diff": (!is_upstream || trial.observed.is_some()).then(|| DIFF_LIMITS.lines(&trial.diff)),
-        "outside": DIFF_LIMITS.lines(&trial.circumstances.outside),
+        "diff": diff,
+        "outside": DIFF_LIMITS.lines_by(&trial.circumstances.outside, deadline),
         "stderr": text(&record.stderr),
     })
 }
 
-fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
+fn call(call: &Call, is_upstream: bool, is_in_full: bool, deadline: Instant) -> Value {
     let was_told_ok = call.told.via == Via::Result;
     let was_misled = match (call.kind, call.effect) {
         (Some(Kind::Write), Effect::Applied) => !was_told_ok,
@@ -69,8 +77,8 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
             "args": pretty(&call.args),
             "reply": reply(&call.told.body),
             "upstream": call.upstream.iter().filter_map(|answered| reply(&answered.reply)).collect::<Vec<_>>(),
-            "changes": DIFF_LIMITS.lines(&call.changes),
-            "foreign": DIFF_LIMITS.lines(&call.foreign),
+            "changes": DIFF_LIMITS.lines_by(&call.changes, deadline),
+            "foreign": DIFF_LIMITS.lines_by(&call.foreign, deadline),
         })
     });
     json!({
@@ -78,7 +86,7 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool) -> Value {
         "arrived": call.arrived,
         "tool": brief(&call.tool, NAME_CHARS),
         "args": summary(&call.args),
-        "faults": call.faults.iter().map(|fault| brief(fault, NAME_CHARS)).collect::<Vec<_>>(),
+        "faults": call.faults.iter().map(|fault| (brief(fault, NAME_CHARS), explain_fault(fault))).collect::<Vec<_>>(),
         "told": told(call),
         "is_read": matches!(call.kind, Some(Kind::Read | Kind::List)),
         "was_told_ok": was_told_ok,
@@ -107,7 +115,7 @@ fn lines_in(field: &Value) -> Option<&str> {
 }
 
 /// The middle of a long text is left out, since a conclusion comes last.
-fn text(whole: &str) -> String {
+pub(super) fn text(whole: &str) -> String {
     let whole = if whole.contains("\r\n") { &whole.replace("\r\n", "\n") } else { whole };
     if whole.len() <= TEXT_BYTES {
         return clean_lines(whole);

@@ -12,7 +12,7 @@ use crate::wording::diff::{DiffLimits, Line, Mark};
 const LINE_CHARS: usize = 160;
 const EVIDENCE_CHARS: usize = 500;
 const MOST_LINES: usize = 12;
-const DIFF_LIMITS: DiffLimits = DiffLimits { records: 8, text_lines: 8, chars: 100, lists_fields: false };
+const DIFF_LIMITS: DiffLimits = DiffLimits { records: 8, text_lines: 8, chars: 100, is_for_page: false };
 
 const LIKELY_CAUSE: &str =
     " The agent may have used its own tools, or may not be pointed at the URL that it was given.";
@@ -105,7 +105,7 @@ impl<'a> TrialReport<'a> {
         if self.trial.diff.is_empty() {
             return vec!["unchanged".to_owned()];
         }
-        let show = |Line { mark, is_inner, text, rest }| {
+        let show = |Line { mark, is_inner, text, rest, .. }| {
             let style = match mark {
                 Mark::Added => GREEN,
                 Mark::Removed => RED,

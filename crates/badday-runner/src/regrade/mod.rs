@@ -83,6 +83,7 @@ fn describe(old: &Record, cases: &[Selected], secrets: &Secrets, build: Build) -
     }
     let regraded = Regraded {
         from: old.folder.display().to_string(),
+        config: old.manifest.regraded.as_ref().and_then(|earlier| earlier.config.clone()),
         at: badday_record::now(),
         badday: build.version.to_owned(),
         badday_commit: build.commit.map(str::to_owned),

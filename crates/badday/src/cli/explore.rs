@@ -86,6 +86,6 @@ impl ExploreArgs {
     }
 
     pub fn rerun_words(&self) -> Vec<String> {
-        rerun_words(self.config.as_deref(), self.timeout, self.reach, &self.agent)
+        rerun_words(self.config.as_deref(), self.jobs, self.timeout, self.reach, &self.agent)
     }
 }

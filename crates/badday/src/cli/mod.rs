@@ -1,6 +1,7 @@
 //! The command line.
 
 mod agent;
+mod baseline;
 mod explore;
 mod reader;
 mod run;
@@ -14,6 +15,7 @@ use badday_proxy::project::confine::{self, Confinement};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use agent::AgentArgs;
+pub use baseline::BaselineArgs;
 pub use explore::ExploreArgs;
 use reader::ReaderArgs;
 pub use run::RunArgs;
@@ -76,6 +78,8 @@ pub enum Command {
     Report {
         /// The folder of a run
         run: PathBuf,
+        #[command(flatten)]
+        baseline: BaselineArgs,
     },
     /// Serve one case to any client, and grade it at the end
     Serve(ServeArgs),
@@ -218,6 +222,8 @@ pub struct RegradeArgs {
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     #[command(flatten)]
+    pub baseline: BaselineArgs,
+    #[command(flatten)]
     pub reader: ReaderArgs,
 }
 
@@ -229,6 +235,8 @@ pub struct MergeArgs {
     /// Where the whole record goes [default: a new folder under .badday/runs]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub baseline: BaselineArgs,
 }
 
 impl Command {

@@ -23,7 +23,7 @@ impl ReaderArgs {
             .transpose()
     }
 
-    pub(super) fn words(&self) -> impl Iterator<Item = String> {
+    pub fn words(&self) -> impl Iterator<Item = String> {
         let flags = [("--reader", &self.reader), ("--reader-url", &self.reader_url)].into_iter();
         flags.filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten()
     }

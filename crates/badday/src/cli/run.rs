@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use badday_config::values::{at_least_one, seconds, shard, share};
 use badday_config::{AgentOptions, RunOptions};
 use badday_record::Shard;
+use badday_record::text::flag;
 use clap::Args;
 
-use super::{AgentArgs, Reach, ReaderArgs};
+use super::{AgentArgs, BaselineArgs, Reach, ReaderArgs};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -51,6 +52,8 @@ pub struct RunArgs {
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     max_tokens: Option<NonZeroUsize>,
     #[command(flatten)]
+    pub baseline: BaselineArgs,
+    #[command(flatten)]
     pub reader: ReaderArgs,
     #[command(flatten)]
     pub reach: Reach,
@@ -71,25 +74,28 @@ impl RunArgs {
     }
 
     pub fn rerun_words(&self) -> Vec<String> {
-        self.reader
-            .words()
-            .chain(rerun_words(self.config.as_deref(), self.timeout, self.reach, &self.agent))
-            .collect()
+        let stop_early =
+            self.stop_early.map(|is_on| if is_on { "--stop-early" } else { "--stop-early=false" });
+        let shared = rerun_words(self.config.as_deref(), self.jobs, self.timeout, self.reach, &self.agent);
+        stop_early.map(str::to_owned).into_iter().chain(self.reader.words()).chain(shared).collect()
     }
 }
 
-/// The words that make another run use the same project file, time limit and agent.
+/// The words that make another run use the same project file, jobs, time limit and agent.
 pub(super) fn rerun_words(
     config: Option<&Path>,
+    jobs: Option<NonZeroUsize>,
     timeout: Option<f64>,
     reach: Reach,
     agent: &AgentArgs,
 ) -> Vec<String> {
-    let config = config.map(|path| ["--config".to_owned(), path.display().to_string()]);
-    let timeout = timeout.map(|seconds| ["--timeout".to_owned(), seconds.to_string()]);
+    let config = config.map(|path| flag("--config", path.display()));
+    let jobs = jobs.map(|jobs| flag("--jobs", jobs));
+    let timeout = timeout.map(|seconds| flag("--timeout", seconds));
     let reach = reach.allow_remote.then(|| "--allow-remote".to_owned());
     config
         .into_iter()
+        .chain(jobs)
         .chain(timeout)
         .flatten()
         .chain(reach)

@@ -33,7 +33,7 @@ pub async fn run(command: Command) -> Result<Exit, Failure> {
         Command::Compare(args) => compare::run(&args),
         Command::Regrade(args) => regrade::run(&args).await,
         Command::Merge(args) => merge::run(&args),
-        Command::Report { run } => report::run(&run),
+        Command::Report { run, baseline } => report::run(&run, &baseline),
         Command::Serve(args) => serve::run(args).await,
         Command::List { topic, name } => list::run(topic, name.as_deref()),
         Command::Init(args) if !args.command.is_empty() => init_agent::run(&args.folder, &args.command).await,

@@ -11,7 +11,7 @@ use badday_report::prompt_flag;
 use badday_report::terminal::run_summary;
 use badday_runner::{Recordings, Runner};
 
-use super::shared::{BUILD, conclude, discovery, monitor_agent, plan};
+use super::shared::{BUILD, conclude_against, discovery, monitor_agent, plan, print_comparison};
 use crate::cli::RunArgs;
 use crate::exit::{Exit, Failure};
 use crate::output::progress::ProgressDisplay;
@@ -24,6 +24,7 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     let settings = args.options().or(config.defaults).settings_for(&agent);
     let discovery = discovery(args.reach, settings.timeout(), &interrupt);
     let plan = plan(&config, &args.cases, &args.suite, args.options(), discovery)?;
+    let baseline = args.baseline.open(plan.cases.iter().map(|selected| &selected.case.name))?;
     let recordings = args.record_model.clone().map_or(Recordings::Discard, Recordings::WriteTo);
     let reader = args.reader.connect(settings.timeout())?;
     let mut runner =
@@ -38,7 +39,10 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     }
     let earlier = args.resume.then(|| args.out.clone().or_else(badday_record::newest)).flatten();
     let mut record = match earlier.filter(|folder| badday_record::is_in(folder)) {
-        Some(folder) => resume(&folder, &manifest)?,
+        Some(folder) => {
+            baseline.iter().try_for_each(|baseline| baseline.require_apart_from(&folder))?;
+            resume(&folder, &manifest)?
+        }
         None => Record::create(args.out.as_deref(), manifest)?,
     };
 
@@ -46,8 +50,9 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     Arc::new(runner).complete(&plan.cases, &mut record, &ProgressDisplay::start()).await?;
     let (elapsed, is_interrupted) =
         (started.elapsed(), interrupt.is_cancelled() && record.results.missing() > 0);
-    let exit = conclude(&mut record, is_interrupted)?;
+    let (exit, comparison) = conclude_against(baseline.as_ref(), &mut record, is_interrupted)?;
     print_line(run_summary::ending(&record, Some(elapsed))?);
+    print_comparison(comparison);
     Ok(exit)
 }
 

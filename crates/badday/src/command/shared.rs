@@ -6,12 +6,14 @@ use std::time::Duration;
 use badday_config::{AgentOptions, Config, Plan, RunOptions};
 use badday_proxy::upstream::LiveDiscovery;
 use badday_record::Record;
-use badday_report::{finish_run, is_whole_shard, summarize};
+use badday_report::terminal::document;
+use badday_report::{Baseline, Comparison, finish_run, is_whole_shard, summarize};
 use badday_runner::{Build, Runner};
 use tokio_util::sync::CancellationToken;
 
 use crate::cli::Reach;
 use crate::exit::{Exit, Failure};
+use crate::output::print_line;
 use crate::output::problem::general_warning;
 
 pub(super) const BUILD: Build =
@@ -58,8 +60,22 @@ pub(super) fn judge(record: &mut Record) -> Exit {
 
 /// Ends a run: judges its gates, and writes `run.json` and the reports.
 pub(super) fn conclude(record: &mut Record, is_interrupted: bool) -> Result<Exit, Failure> {
+    Ok(conclude_against(None, record, is_interrupted)?.0)
+}
+
+/// As `conclude`, and gives the comparison with the baseline too.
+pub(super) fn conclude_against(
+    baseline: Option<&Baseline>,
+    record: &mut Record,
+    is_interrupted: bool,
+) -> Result<(Exit, Option<Comparison>), Failure> {
     let earned = judge(record);
     let exit = if is_interrupted { Exit::Interrupted } else { earned };
-    finish_run(record, exit as u8)?;
-    Ok(exit)
+    Ok((exit, finish_run(record, exit as u8, baseline)?))
+}
+
+pub(super) fn print_comparison(comparison: Option<Comparison>) {
+    if let Some(comparison) = comparison {
+        print_line(format!("\n{}", document::render(&comparison.conclusion_on_baseline()).trim_end()));
+    }
 }
