@@ -50,6 +50,11 @@ pub enum ModelStop {
 }
 
 impl ModelMessage {
+    /// Without the mark of a text that was shortened.
+    pub fn kept_text(&self) -> &str {
+        self.text.strip_suffix(SHORTENED).unwrap_or(&self.text)
+    }
+
     /// Rewrites each text that was shortened, without its mark. Its end may be the start of a secret.
     pub fn rewrite_shortened(&mut self, change: impl Fn(&str) -> String) {
         for text in [&mut self.text, &mut self.reasoning] {

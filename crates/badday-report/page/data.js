@@ -39,7 +39,17 @@ const unpacked = new Map();
 async function loadTrial([bundle, line]) {
   const lines = unpacked.get(bundle) ?? unpack(document.querySelectorAll(".bundle")[bundle].textContent ?? "");
   unpacked.set(bundle, lines);
-  return JSON.parse((await lines)[line]);
+  return parseLine(await lines, line);
+}
+
+/**
+ * A large value has a line of its own, and `{"$": LINE}` stands for it.
+ * @param {string[]} lines
+ * @param {number} index
+ * @returns {any}
+ */
+function parseLine(lines, index) {
+  return JSON.parse(lines[index], (_, value) => (value?.$ === undefined ? value : parseLine(lines, value.$)));
 }
 
 /** @param {string} base64 */

@@ -28,7 +28,7 @@ fn is_in_answer(message: &ModelMessage, trial: &Trial) -> bool {
         return false;
     };
     let is_last = trial.journal.get(message.after_call).is_none_or(|next| next.arrived > turn.ended);
-    let said = message.text.trim();
+    let said = message.kept_text().trim();
     is_last
         && match said.len() < DISTINCT_BYTES && !said.contains('\n') {
             true => turn.answer.lines().any(|line| line.trim() == said),

@@ -3,10 +3,11 @@
 //! The page opens on a small index. Trials lie beside it in compressed bundles, and one is unpacked when it is
 //! looked at. So the page opens as quickly for many trials as for few.
 
-mod bundles;
+mod bundle;
 mod causes;
 mod index;
 mod messages;
+mod trials;
 mod view;
 
 use std::io::{self, Write};
@@ -53,7 +54,7 @@ pub(crate) fn write_page(
     });
     let cases: Vec<_> =
         (0..record.manifest.cases.len()).map(|index| (record, index)).chain(earlier).collect();
-    let causes = bundles::write(&cases, out)?;
+    let causes = trials::write(&cases, out)?;
     // No text can end the element, or open a comment in it.
     let index = index::index(record, baseline, &cases, &causes).to_string().replace('<', "\\u003c");
     write!(out, include_str!("../../page/end.html"), index = index, script = SCRIPT)

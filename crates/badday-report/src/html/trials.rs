@@ -6,19 +6,15 @@ use std::io::{self, Write};
 use badday_core::Verdict;
 use badday_model::Tokens;
 use badday_record::{Record, TrialEntry, TrialRecord};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::bundle::Bundle;
 use super::causes::Causes;
 use super::view;
 
-/// Before compression. A browser unpacks this much at once, with no wait that a person would notice.
-const BUNDLE_BYTES: usize = 256 << 10;
 /// So that the page can still be attached to a bug report, where 25 MB is a usual limit.
 const MOST_PACKED_BYTES: usize = 20 << 20;
 const ROWS_AT_ONCE: usize = 2000;
@@ -33,8 +29,7 @@ struct BundleWriter<'a> {
     /// By the digest of what a trial shows.
     known: HashMap<[u8; 32], Stored>,
     rows: Vec<(usize, Row)>,
-    open: Vec<String>,
-    open_bytes: usize,
+    open: Bundle,
     bundles_written: usize,
     packed_bytes: usize,
 }
@@ -53,8 +48,7 @@ pub(super) fn write(cases: &[(&Record, usize)], out: &mut dyn Write) -> io::Resu
         causes: Causes::default(),
         known: HashMap::new(),
         rows: Vec::new(),
-        open: Vec::new(),
-        open_bytes: 0,
+        open: Bundle::default(),
         bundles_written: 0,
         packed_bytes: 0,
     };
@@ -98,23 +92,17 @@ impl BundleWriter<'_> {
 
     /// Gives its bundle, and its line there.
     fn store(&mut self, trial: &TrialRecord, is_upstream: bool) -> io::Result<(usize, usize)> {
-        let line = serde_json::to_string(&view::trial(trial, is_upstream))?;
-        let place = (self.bundles_written, self.open.len());
-        self.open_bytes += line.len();
-        self.open.push(line);
-        if self.open_bytes >= BUNDLE_BYTES {
+        let place = (self.bundles_written, self.open.add(&view::trial(trial, is_upstream))?);
+        if self.open.is_full() {
             self.write_bundle()?;
         }
         Ok(place)
     }
 
-    /// A bundle is lines of JSON, in gzip, in base64.
     fn write_bundle(&mut self) -> io::Result<()> {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-        encoder.write_all(std::mem::take(&mut self.open).join("\n").as_bytes())?;
-        let text = BASE64_STANDARD.encode(encoder.finish()?);
-        (self.open_bytes, self.bundles_written, self.packed_bytes) =
-            (0, self.bundles_written + 1, self.packed_bytes + text.len());
+        let text = std::mem::take(&mut self.open).pack()?;
+        self.bundles_written += 1;
+        self.packed_bytes += text.len();
         writeln!(self.out, r#"<script type="text/plain" class="bundle">{text}</script>"#)
     }
 
