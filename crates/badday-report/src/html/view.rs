@@ -48,18 +48,20 @@ pub(super) fn trial(record: &TrialRecord, is_upstream: bool) -> Value {
             "line": check.line.as_ref().map(|(number, written)| (number, text(written))),
         })
     });
-    json!({
+    let mut shown = json!({
         "reason": trial.reason.as_deref().map(text),
         "checks": checks.collect::<Value>(),
         "unfired": unfired(trial),
         "at_model": at_model(trial),
         "messages": messages(trial),
         "turns": turns.collect::<Value>(),
-        "calls": calls.collect::<Value>(),
         "diff": diff,
         "outside": DIFF_LIMITS.lines_by(&trial.circumstances.outside, deadline),
         "stderr": text(&record.stderr),
-    })
+    });
+    // `json!` would copy them.
+    shown["calls"] = calls.collect();
+    shown
 }
 
 fn call(call: &Call, is_upstream: bool, is_in_full: bool, deadline: Instant) -> Value {
@@ -81,7 +83,7 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool, deadline: Instant) -> 
             "foreign": DIFF_LIMITS.lines_by(&call.foreign, deadline),
         })
     });
-    json!({
+    let mut shown = json!({
         "number": call.number,
         "arrived": call.arrived,
         "tool": brief(&call.tool, NAME_CHARS),
@@ -93,8 +95,9 @@ fn call(call: &Call, is_upstream: bool, is_in_full: bool, deadline: Instant) -> 
         "really": really(call, is_upstream),
         "was_misled": was_misled,
         "then": (!call.foreign.is_empty()).then(|| format!("another actor {}", describe_changes(&call.foreign))),
-        "full": full,
-    })
+    });
+    shown["full"] = full.into();
+    shown
 }
 
 /// As JSON, but a file's text and the like follow it as lines.
