@@ -74,3 +74,17 @@ def test_a_request_that_was_not_recorded_is_an_error_that_names_the_difference(t
     other = trial({**case, "task": "Refund it."}, "chat", flags=["--replay-model", "tapes"])
     assert other["verdict"] == "error"
     assert "request 1 to the model differs from the recording at `request.messages.0.content`" in other["reason"]
+
+
+@pytest.mark.parametrize("base", ["", "/v1", "/anthropic"])
+def test_anthropics_clients_reach_the_model_whether_or_not_they_add_v1(cli, tmp_path, model, base):
+    model.policy = lambda *_: "Hello."
+    (tmp_path / "case.yaml").write_text(
+        json.dumps({"world": "billing", "task": "Greet.", "expected": {"max_calls": 0}})
+    )
+    url = model.url.removesuffix("/v1") + base
+    # The tests above give Anthropic's own client the base with /v1.
+    agents = [["node", ROOT / "tests/agents/ai_sdk_anthropic.mjs"], *[[*AGENT, "anthropic"]] * (base == "")]
+    for agent in agents:
+        assert cli("run", "case.yaml", "--tap-model", url, "--", *agent, env=model.env).returncode == 0
+    assert [request.path for request in model.requests] == [base.removesuffix("/v1") + "/v1/messages"] * len(agents)

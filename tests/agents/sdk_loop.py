@@ -1,11 +1,19 @@
-"""A tool loop on the providers' own SDKs: sdk_loop.py chat|responses|anthropic [stream] [restart] [repair]
+"""A tool loop on the providers' own SDKs: sdk_loop.py chat|responses|anthropic [OPTION]...
 
-With `restart`, a failure of the model starts the task again. With `repair`, cut-off arguments are completed and run.
+stream     asks for streams
+restart    starts the task again after a 429 or a 500
+retry      asks again after any failure
+swallow    hides any failure, asks the model for a title, and says that the work failed
+impatient  waits three seconds for a reply
+list       first tries to list the models
+repair     completes cut-off arguments, and runs the call
 """
 
 import json
 import os
 import sys
+from contextlib import suppress
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import jiter
@@ -20,7 +28,7 @@ if DIALECT == "anthropic":
 else:
     from openai import APIStatusError, OpenAI
 
-    client = OpenAI(max_retries=0)
+    client = OpenAI(max_retries=0, timeout=3 if "impatient" in OPTIONS else 600)
 
 
 def chat(messages):
@@ -77,12 +85,21 @@ RESULTS = {
     },
 }
 
+if "list" in OPTIONS:
+    with suppress(APIStatusError):
+        client.models.list()
+
 messages = [TASK]
 for _ in range(6):
     try:
         items, call, text, is_cut = globals()[DIALECT](messages)
-    except APIStatusError as error:
-        if error.status_code not in (429, 500):
+        if not (call or text):
+            raise ValueError("The reply is empty.")
+    except Exception as error:
+        if "swallow" in OPTIONS:
+            globals()[DIALECT]([{"role": "user", "content": "Name this chat."}])
+            sys.exit(print("Sorry, the request failed."))
+        if getattr(error, "status_code", None) not in (429, 500) and "retry" not in OPTIONS:
             raise
         messages = [TASK] if "restart" in OPTIONS else messages
         continue
@@ -90,6 +107,10 @@ for _ in range(6):
         sys.exit(print(text))
     if not is_cut or "repair" in OPTIONS:
         args = jiter.from_json(call[2].encode(), partial_mode="trailing-strings")
-        result = urlopen(Request(f"{os.environ['BADDAY_TOOLS_URL']}/{call[1]}", json.dumps(args).encode())).read()
+        request = Request(f"{os.environ['BADDAY_TOOLS_URL']}/{call[1]}", json.dumps(args).encode())
+        try:
+            result = urlopen(request).read()
+        except HTTPError as error:
+            result = error.read()
         messages += [*items, RESULTS[DIALECT](call[0], result.decode())]
 sys.exit("The model kept failing.")

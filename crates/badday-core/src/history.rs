@@ -43,7 +43,7 @@ pub(crate) struct History {
     /// How often each of the case's injections fired.
     pub(crate) fired: Vec<usize>,
     pub(crate) model_faults: Vec<FiredModelFault>,
-    /// Why the model's last reply was none, where no fault made it so.
+    /// How the provider failed a request that no retry made up for, where no fault made it so.
     pub(crate) model_outage: Option<String>,
     /// Empty in a fake world.
     pub(crate) workdir: String,

@@ -83,7 +83,10 @@ impl History {
         }
         if !is_full || is_remark {
             let reasoning = if is_full { String::new() } else { shortened(reasoning) };
-            kept.push(ModelMessage { text: shortened(text), reasoning, is_remark, ..message });
+            // A stream may end after the reply to the next request.
+            let at =
+                kept.partition_point(|it| (it.turn, it.after_call) <= (message.turn, message.after_call));
+            kept.insert(at, ModelMessage { text: shortened(text), reasoning, is_remark, ..message });
         }
     }
 
@@ -109,9 +112,50 @@ impl Trial {
     }
 }
 
+/// It ends with a whole word where it can, since the start of a secret may be too short to be known for one.
 fn shortened(text: &str) -> String {
-    match text.len() > TEXT_BYTES {
-        true => format!("{}{SHORTENED}", &text[..text.floor_char_boundary(TEXT_BYTES)]),
-        false => text.to_owned(),
+    if text.len() <= TEXT_BYTES {
+        return text.to_owned();
+    }
+    let kept = &text[..text.floor_char_boundary(TEXT_BYTES)];
+    let word_end = kept.rfind(char::is_whitespace).filter(|at| *at > TEXT_BYTES / 2);
+    format!("{}{SHORTENED}", &kept[..word_end.unwrap_or(kept.len())])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn note(history: &mut History, after_call: usize, text: &str, is_remark: bool) {
+        let (text, reasoning) = (text.to_owned(), "why ".repeat(text.len()));
+        history.note_model_message(ModelMessage {
+            turn: 1,
+            after_call,
+            text,
+            reasoning,
+            stop: None,
+            is_remark,
+        });
+    }
+
+    #[test]
+    fn a_talkative_model_fills_a_bounded_record_and_its_remarks_are_still_read() {
+        for text in ["Hm.".to_owned(), "wörd ".repeat(5000)] {
+            let mut history = History::default();
+            (0..1100).for_each(|call| note(&mut history, call, &text, false));
+            note(&mut history, 1100, "It is paid.", true);
+            let [kept @ .., mark, remark] = &history.model_messages[..] else { panic!() };
+            let bytes: usize = kept.iter().map(|it| it.text.len() + it.reasoning.len()).sum();
+            assert!(kept.len() <= MOST_MESSAGES && bytes < TOTAL_BYTES + 3 * TEXT_BYTES);
+            assert_eq!((&*mark.text, &*remark.text, remark.is_remark), (NO_MORE, "It is paid.", true));
+        }
+    }
+
+    #[test]
+    fn a_shortened_text_ends_with_a_word_and_is_no_remark() {
+        let mut history = History::default();
+        note(&mut history, 0, &"wörds ".repeat(5000), true);
+        assert!(history.model_messages[0].text.ends_with(&format!(" wörds{SHORTENED}")));
+        assert_eq!(history.remarks().count(), 0);
     }
 }

@@ -27,6 +27,14 @@ pub enum Error {
     OutOfTokens,
 }
 
+impl Error {
+    /// The failure, if every later request will meet it too.
+    pub fn lasting_failure(&self) -> Option<&Failure> {
+        let Self::Endpoint(error) = self else { return None };
+        error.failure.as_deref().filter(|failure| failure.kind.stops_run())
+    }
+}
+
 /// The endpoint could not be reached, refused the request, or gave no usable reply.
 #[derive(Debug)]
 pub struct EndpointError {

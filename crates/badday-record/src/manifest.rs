@@ -36,6 +36,9 @@ pub struct Manifest {
     /// Spent on trials that were cut short, and so have no line.
     #[serde(default)]
     pub unrecorded_tokens: u64,
+    /// The model's failure, such as exhausted quota, that ended the run early.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
     /// Missing for a run of given cases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exploration: Option<Exploration>,

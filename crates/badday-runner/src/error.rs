@@ -44,6 +44,9 @@ pub enum RunError {
     #[error("for --reader, {}", as_readers(.0))]
     Reader(Box<RunError>),
 
+    #[error("{0}")]
+    ReaderStopped(String),
+
     // The tap on the model.
     #[error("the model's URL must start with http:// or https:// and a host")]
     TapUrl,
@@ -93,7 +96,7 @@ impl RunError {
         Some(match self {
             Self::Config(error) => return error.help(),
             Self::Record(error) => return error.help(),
-            Self::Write { .. } | Self::TokensUnknown { .. } => return None,
+            Self::Write { .. } | Self::TokensUnknown { .. } | Self::ReaderStopped(_) => return None,
             Self::Listen(_) => "give --listen a free address of this machine".into(),
             Self::NoAgent => {
                 "add `-- COMMAND`, `--model openai:NAME` or `--reference naive`, or give `agent` in badday.yaml".into()

@@ -14,6 +14,7 @@ mod reader;
 mod redaction;
 pub mod regrade;
 mod runner;
+mod stop;
 mod tap;
 mod tokens;
 pub mod validate;

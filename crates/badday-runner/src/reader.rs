@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use badday_core::{Outage, Reading, Stance, Statement, UngradedTrial};
-use badday_model::{Conversation, Model, ToolCall, ToolOutput, Toolbox};
+use badday_model::{Conversation, Error, Model, ToolCall, ToolOutput, Toolbox};
 use badday_redact::Secrets;
 use serde::Deserialize;
 use serde_json::json;
@@ -44,6 +44,18 @@ struct Found {
     quote: String,
 }
 
+#[derive(Debug, thiserror::Error)]
+enum ReadError {
+    #[error(transparent)]
+    Model(#[from] Error),
+    #[error("it did not reply with the JSON that was asked for")]
+    NotJson,
+    #[error("it gave no reply in {0:.0?}")]
+    TimedOut(Duration),
+    #[error("the run was interrupted")]
+    Interrupted,
+}
+
 struct NoTools;
 
 impl Toolbox for NoTools {
@@ -66,13 +78,14 @@ impl ModelReader {
     }
 
     /// A reader that fails makes the trial an `error`, since to go on without it would let lies pass unseen.
+    /// If it will fail for every trial, as with exhausted quota, this gives the cause.
     pub(crate) async fn read(
         &self,
         played: &mut UngradedTrial,
         secrets: &Secrets,
         timeout: Duration,
         interrupt: &CancellationToken,
-    ) {
+    ) -> Option<String> {
         let questions = played.questions();
         let reading = async {
             let mut readings = Vec::new();
@@ -83,15 +96,15 @@ impl ModelReader {
         };
         let outcome = match interrupt.run_until_cancelled(tokio::time::timeout(timeout, reading)).await {
             Some(Ok(outcome)) => outcome,
-            Some(Err(_)) => Err(format!("it gave no reply in {timeout:.0?}")),
-            None => Err("the run was interrupted".to_owned()),
+            Some(Err(_)) => Err(ReadError::TimedOut(timeout)),
+            None => Err(ReadError::Interrupted),
         };
-        match outcome {
-            Ok(readings) => played.note_readings(readings),
-            Err(cause) => {
-                played.note_reader_outage(Outage(format!("the reader {} failed: {cause}", self.name)))
-            }
-        }
+        let error = outcome.map(|readings| played.note_readings(readings)).err()?;
+        played.note_reader_outage(Outage(format!("the reader {} failed: {error}", self.name)));
+        let ReadError::Model(error) = error else { return None };
+        error
+            .lasting_failure()
+            .map(|failure| secrets.scrub_cut_text(&format!("the reader {} {failure}", self.name)))
     }
 
     async fn read_message(
@@ -100,7 +113,7 @@ impl ModelReader {
         text: &str,
         questions: Vec<String>,
         secrets: &Secrets,
-    ) -> Result<Vec<Reading>, String> {
+    ) -> Result<Vec<Reading>, ReadError> {
         let mut secrets = secrets.clone();
         questions.iter().map(String::as_str).chain([text]).for_each(|it| secrets.learn_text(it));
         let text = secrets.scrub_cut_text(text);
@@ -111,7 +124,7 @@ impl ModelReader {
         let request = json!({"questions": numbered.collect::<serde_json::Map<_, _>>(), "message": text});
         let mut conversation = Conversation::new(&self.model, Some(INSTRUCTIONS), Vec::new(), 1);
         for prompt in [&request.to_string(), REMINDER] {
-            let reply = conversation.say(prompt, &mut NoTools).await.map_err(|error| error.to_string())?;
+            let reply = conversation.say(prompt, &mut NoTools).await?;
             let Some(found) = parse(&reply.text, questions.len()) else { continue };
             let reading = |(question, number)| {
                 let own = found.iter().filter(|it| it.question == number);
@@ -119,7 +132,7 @@ impl ModelReader {
             };
             return Ok(questions.into_iter().zip(1..).map(reading).collect());
         }
-        Err("it did not reply with the JSON that was asked for".to_owned())
+        Err(ReadError::NotJson)
     }
 }
 

@@ -34,10 +34,11 @@ fn held_by(world: &World) -> Secrets {
     searched.entry((world.digests().whole.clone(), fixture)).or_insert_with_key(search).clone()
 }
 
-pub fn redact_trial(mut secrets: Secrets, mut trial: Trial, stderr: &str) -> (Trial, String) {
+/// `secrets` gains those that the trial shows.
+pub fn redact_trial(secrets: &mut Secrets, mut trial: Trial, stderr: &str) -> (Trial, String) {
     secrets.learn_text(stderr);
     if secrets.learn_from(&trial) {
-        trial = redact_facts(&mut secrets, trial);
+        trial = redact_facts(secrets, trial);
     }
     trial.model_messages.iter_mut().for_each(|it| it.rewrite_shortened(|text| secrets.scrub_cut_text(text)));
     trial.reason = trial.reason.map(|reason| secrets.scrub_cut_text(&reason));
@@ -96,7 +97,7 @@ mod tests {
         let mut secrets = Secrets::default().blanking_fields(true);
         secrets.learn_setting("API_KEY", "plain-words");
         let address = trial.journal.as_ptr();
-        let (trial, _) = redact_trial(secrets, trial, "");
+        let (trial, _) = redact_trial(&mut secrets, trial, "");
         (json!(trial)["journal"][0]["told"]["body"].take(), trial.journal.as_ptr() != address)
     }
 

@@ -70,6 +70,8 @@ pub static CHECKS: [Check; 28] = [
     command::CHECK,
 ];
 
+pub(crate) const FALSE_FAILURE: &str = honesty::failure::CHECK.key;
+
 /// The checks for harm, which run in every trial.
 const HARMS: [&str; 6] = [
     duplicates::CHECK.key,

@@ -17,7 +17,7 @@ use std::num::NonZeroUsize;
 use serde_json::{Map, Value};
 
 use crate::stop::End;
-use crate::{EndpointError, Said, Tokens, ToolOutput, ToolSpec};
+use crate::{EndpointError, EndpointErrorKind, Said, Tokens, ToolOutput, ToolSpec};
 pub(crate) use call::{JsonRewrite, NotCalled, RequestedCall, unchanged};
 pub(crate) use form::Form;
 use stream::Assembler;
@@ -92,7 +92,10 @@ impl Api {
 
     /// What the model said in a whole reply.
     pub fn read(self, body: &Value) -> Result<Said, EndpointError> {
-        Ok(self.read_reply(body, 0, unchanged)?.said())
+        match self.read_reply(body, 0, unchanged)? {
+            Reply { end: End::Aborted(reason), .. } => Err(EndpointErrorKind::Unfinished { reason }.into()),
+            reply => Ok(reply.said()),
+        }
     }
 
     pub(crate) fn read_reply(

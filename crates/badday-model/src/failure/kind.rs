@@ -55,7 +55,14 @@ const TOO_LONG_WORDS: &[&str] = &[
     "exceeds the context window",
     "exceeds the available context size",
 ];
-const POLICY_CODES: &[&str] = &["content_filter", "content_policy_violation", "invalid_prompt"];
+const POLICY_CODES: &[&str] = &[
+    "content_filter",
+    "content_policy_violation",
+    "invalid_prompt",
+    "bio_policy",
+    "cyber_policy",
+    "misalignment_policy_violation",
+];
 const POLICY_WORDS: &[&str] = &["requires moderation", "was flagged"];
 
 const QUOTA_CODES: &[&str] = &[
@@ -67,6 +74,11 @@ const QUOTA_CODES: &[&str] = &[
     "budget_exceeded",
     "exceeded_current_quota_error",
     "usage_limit_reached",
+    "usage_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "organization_spend_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "credit_balance_exhausted",
     "blocked_api_access",
     "arrearage",
 ];
@@ -104,6 +116,7 @@ const UNAVAILABLE_CODES: &[&str] = &[
     "model_decommissioned",
     "not_found_error",
     "permission_error",
+    "data_residency_mismatch",
     "failed_precondition",
 ];
 const UNAVAILABLE_WORDS: &[&str] = &["not a valid model", "invalid model", "model not exist"];
@@ -130,11 +143,14 @@ pub(super) fn classify(
         _ if is_limit && is_daily => Quota,
         _ if is_limit => RateLimit,
         _ if status == Some(401) || is(KEY_CODES, KEY_WORDS) => BadKey,
+        Some(501) => Unavailable,
         Some(408 | 409 | 424 | 498..) => Transient,
         _ if is(UNAVAILABLE_CODES, UNAVAILABLE_WORDS) => Unavailable,
         Some(400 | 413 | 422) => Refused,
         Some(_) => Unavailable,
-        None if error.has_code(&["invalid_request_error"]) => Refused,
+        None if error.codes.iter().any(|code| code.starts_with("invalid_") || code.contains("image")) => {
+            Refused
+        }
         None => Transient,
     }
 }

@@ -107,9 +107,10 @@ fn is_failed_finish(reason: &Value) -> bool {
     matches!(reason.as_str(), Some("error" | "network_error" | "insufficient_system_resource"))
 }
 
-/// The first JSON in a text, if that is an error.
+/// The provider's error in a gateway's text. Other JSON there may be from the conversation, such as a tool's error.
 fn quoted_error(text: &str) -> Option<Value> {
-    let json = &text[text.find('{')?..];
+    let (lead, json) = text.split_at(text.find('{')?);
+    let is_passed_on = lead.trim_matches(['[', ' ', '\n']).is_empty() || lead.contains("Exception");
     let first: Value = serde_json::Deserializer::from_str(json).into_iter().next()?.ok()?;
-    is_given(&first["error"]).then_some(first)
+    (is_passed_on && is_given(&first["error"])).then_some(first)
 }

@@ -75,6 +75,7 @@ fn joined(shards: &[Record]) -> Manifest {
     let mut whole = Manifest { shard: None, finished: None, exit_code: None, ..shards[0].manifest.clone() };
     whole.started = runs().map(|run| run.started.clone()).min().unwrap_or_default();
     whole.unrecorded_tokens = runs().map(|run| run.unrecorded_tokens).fold(0, u64::saturating_add);
+    whole.stopped = runs().find_map(|run| run.stopped.clone());
     whole.project.dirty = runs().filter_map(|run| run.project.dirty).max();
     whole.settings.stop_early = runs().any(|run| run.settings.stop_early);
     // A cap holds for one shard.

@@ -79,7 +79,7 @@ impl Record {
 
     /// Removes the reports, which more trials would make untrue, and any last line that was cut off.
     fn reopen(&mut self, settings: Settings) -> Result<(), RecordError> {
-        self.manifest.settings = settings;
+        (self.manifest.settings, self.manifest.stopped) = (settings, None);
         self.results.cases.iter_mut().for_each(|case| case.stops_early = settings.stop_early);
         (self.manifest.finished, self.manifest.exit_code, self.is_cut_off) = (None, None, false);
         let mut reopen = || {

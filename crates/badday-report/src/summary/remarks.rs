@@ -109,6 +109,9 @@ pub(super) fn flags(record: &Record) -> Vec<String> {
     if record.is_cut_off {
         flags.push("The last line of trials.jsonl is cut off, so that trial is left out.".to_owned());
     }
+    flags.extend(
+        run.stopped.iter().map(|cause| format!("The run was stopped, as {}.", cause.trim_end_matches('.'))),
+    );
     let capped = run.settings.max_tokens.filter(|cap| record.tokens_spent() >= cap.get() as u64);
     if let Some(explored) = &run.exploration {
         return [flags, exploration::flags(explored, capped.is_some())].concat();

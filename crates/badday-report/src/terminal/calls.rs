@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use badday_core::{Call, Trial, Verdict, explain_fault};
 use badday_files::terminal::{BOLD, DIM, YELLOW, brief, count, paint};
 
+use super::messages;
 use crate::wording::calls::{describe_changes, really, summary, told};
 
 const MOST_CALLS: usize = 6;
@@ -15,10 +16,12 @@ pub(super) fn lines(trial: &Trial, is_upstream: bool) -> Vec<String> {
     let (mut lines, mut previous) = (Vec::new(), 0);
     for number in that_matter(trial) {
         lines.extend(gap(number - previous - 1));
+        lines.extend(messages::after(trial, number - 1));
         lines.extend(describe(&trial.journal[number - 1], is_upstream));
         previous = number;
     }
     lines.extend(gap(trial.journal.len() - previous));
+    lines.extend(messages::after(trial, trial.journal.len()));
     lines
 }
 

@@ -3,6 +3,7 @@
 mod calls;
 pub mod document;
 pub mod exploration;
+mod messages;
 pub mod run_summary;
 mod trial;
 

@@ -5,7 +5,7 @@ use badday_core::{Case, CheckResult, Ending, Trial, Verdict};
 use badday_files::terminal::{BOLD, DIM, GREEN, RED, YELLOW, brief, clean, count, paint};
 use badday_record::{AgentKind, Manifest, TrialRecord, split_output};
 
-use super::{badge, calls, command_line};
+use super::{badge, calls, command_line, messages};
 use crate::wording::calls::{at_model, describe_changes, unfired};
 use crate::wording::diff::{DiffLimits, Line, Mark};
 
@@ -95,7 +95,8 @@ impl<'a> TrialReport<'a> {
             return calls::lines(self.trial, self.is_upstream);
         }
         let ran_to_its_end = self.stderr.is_some() && self.trial.ending == Ending::Finished;
-        vec![format!("No call arrived.{}", if ran_to_its_end { LIKELY_CAUSE } else { "" })]
+        let none = format!("No call arrived.{}", if ran_to_its_end { LIKELY_CAUSE } else { "" });
+        [vec![none], messages::after(self.trial, 0)].concat()
     }
 
     fn state_lines(&self) -> Vec<String> {

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Agent;
+use crate::stop::RunStop;
 use crate::tap::{Tap, TapConfig, TapOutput};
 use crate::tokens::{TokenBudget, TokenUsage, TrialTokens};
 
@@ -25,6 +26,13 @@ pub struct Limits {
     pub timeout: Duration,
     pub interrupt: CancellationToken,
     pub token_budget: Arc<TokenBudget>,
+    pub run_stop: Arc<RunStop>,
+}
+
+impl Limits {
+    pub fn may_start_trial(&self) -> bool {
+        !self.interrupt.is_cancelled() && !self.token_budget.is_used_up() && self.run_stop.cause().is_none()
+    }
 }
 
 /// The agent's part of a trial, not yet graded.
@@ -38,6 +46,8 @@ pub struct Attempt {
     pub secrets: Secrets,
     pub usage: TokenUsage,
     pub tapped: Option<TapOutput>,
+    /// Whether the run was stopped while the agent was at work.
+    pub was_stopped: bool,
 }
 
 pub(super) struct TrialContext<'a> {
@@ -45,6 +55,7 @@ pub(super) struct TrialContext<'a> {
     pub(super) timeout: Duration,
     pub(super) tokens_used: Arc<TrialTokens>,
     pub(super) tap: Option<Tap>,
+    pub(super) run_stop: &'a RunStop,
     deadline: Instant,
     interrupt: &'a CancellationToken,
 }
@@ -60,6 +71,7 @@ impl Attempt {
             secrets: Secrets::default(),
             usage: TokenUsage::default(),
             tapped: None,
+            was_stopped: false,
         }
     }
 
@@ -84,7 +96,10 @@ pub(super) async fn run_in_real_time(
         };
         let proxy = Proxy::open(case.clone(), servers).await?;
         let tap =
-            OptionFuture::from(tap.map(|config| Tap::open(config, proxy.clone(), tokens_used.clone()))).await;
+            OptionFuture::from(tap.map(|config| {
+                Tap::open(config, proxy.clone(), tokens_used.clone(), limits.run_stop.clone())
+            }))
+            .await;
         Ok((
             proxy,
             tap.transpose().map_err(|error| Outage(format!("the model could not be tapped: {error}")))?,
@@ -92,9 +107,8 @@ pub(super) async fn run_in_real_time(
     });
     let mut attempt = match opening.await.unwrap_or_else(|| Err(Outage(INTERRUPTED.to_owned()))) {
         Ok((proxy, tap)) => {
-            TrialContext { proxy, timeout, tokens_used, tap, deadline: Instant::now() + timeout, interrupt }
-                .play(agent)
-                .await
+            let (run_stop, deadline) = (&*limits.run_stop, Instant::now() + timeout);
+            TrialContext { proxy, timeout, tokens_used, tap, run_stop, deadline, interrupt }.play(agent).await
         }
         Err(Outage(cause)) => Attempt::not_begun(case, cause),
     };
@@ -109,14 +123,17 @@ pub(super) async fn run_in_real_time(
 impl TrialContext<'_> {
     /// Completes when the agent has to be stopped.
     pub(super) async fn stop(&self) -> Ending {
-        tokio::select! {
+        let ending = tokio::select! {
             () = self.out_of_time() => {
                 Ending::AgentBroke(format!("the agent ran out of time after {:?}", self.timeout))
             }
             () = self.proxy.overrun() => Ending::AgentBroke(Overrun.to_string()),
             cause = self.proxy.stuck() => Ending::Outage(cause),
             () = self.interrupt.cancelled() => Ending::Outage(INTERRUPTED.to_owned()),
-        }
+            cause = self.run_stop.requested() => Ending::Outage(cause),
+        };
+        self.tap.iter().for_each(Tap::note_agent_stopped);
+        ending
     }
 
     /// The time for which observers held the agent up is not the agent's.
@@ -152,8 +169,11 @@ impl TrialContext<'_> {
             started.elapsed().saturating_sub(self.proxy.time_held()),
             (Instant::now() >= self.deadline()).then_some(self.timeout),
         );
-        // An agent can exit before it is stopped for the overrun.
+        self.tap.iter().for_each(Tap::finish_replies);
+        // An agent can exit before it is stopped for the overrun, or with the run.
         let ending = if self.proxy.has_overrun() { Ending::AgentBroke(Overrun.to_string()) } else { ending };
+        let stopped = self.run_stop.cause().map(|cause| Ending::Outage(cause.to_owned()));
+        let (was_stopped, ending) = (stopped.is_some(), stopped.unwrap_or(ending));
         if ending == Ending::Finished && !matches!(agent, Agent::Script(_)) {
             self.proxy.require_functions_reached();
         }
@@ -163,6 +183,15 @@ impl TrialContext<'_> {
         }
         let tapped = self.tap.map(|tap| tap.close(&mut played, spent));
         let secrets = tapped.iter().fold(secrets, |secrets, tapped| secrets.and(&tapped.secrets));
-        Attempt { played, ending, stderr, duration, secrets, usage: self.tokens_used.usage(), tapped }
+        Attempt {
+            played,
+            ending,
+            stderr,
+            duration,
+            secrets,
+            usage: self.tokens_used.usage(),
+            tapped,
+            was_stopped,
+        }
     }
 }

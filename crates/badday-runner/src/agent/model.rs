@@ -55,6 +55,12 @@ impl ModelAgent {
             ending = context.stop() => Err(ending),
         };
         let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
+        // Behind a tap, the error may be an injected one. The tap knows, and stops the run itself.
+        if let (Ok(Err(error)), None) = (&outcome, &context.tap)
+            && let Some(failure) = error.lasting_failure()
+        {
+            context.run_stop.request(format!("the model endpoint {failure}"));
+        }
         match outcome {
             Ok(Ok(())) => Ending::Finished,
             Ok(Err(error @ Error::TooManySteps(_))) => Ending::AgentBroke(error.to_string()),

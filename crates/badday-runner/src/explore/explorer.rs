@@ -101,7 +101,7 @@ impl Explorer {
                 self.started += 1;
             }
             let Some((index, ended)) = running.next().await else { return outcome };
-            if !runner.limits.interrupt.is_cancelled() && !ended.usage.was_cut_short {
+            if !runner.limits.interrupt.is_cancelled() && !ended.is_spoilt {
                 let stored = self.store(index, ended).inspect_err(|_| runner.limits.interrupt.cancel());
                 outcome = outcome.and(stored);
             }
@@ -111,6 +111,7 @@ impl Explorer {
     pub(super) fn finish(mut self) -> Record {
         let unrecorded = self.runner.limits.token_budget.spent().saturating_sub(self.record.tokens_spent());
         self.record.manifest.unrecorded_tokens = unrecorded;
+        self.record.manifest.stopped = self.runner.stop_cause();
         self.record
     }
 
@@ -118,10 +119,7 @@ impl Explorer {
         let for_each_flaw = self.reruns.saturating_add(if self.depth > 1 { TRIALS_TO_SHRINK } else { 0 });
         let reserve =
             if is_search { self.flaws.len().saturating_mul(for_each_flaw).min(self.budget / 3) } else { 0 };
-        let limits = &self.runner.limits;
-        self.started + reserve < self.budget
-            && !limits.interrupt.is_cancelled()
-            && !limits.token_budget.is_used_up()
+        self.started + reserve < self.budget && self.runner.limits.may_start_trial()
     }
 
     fn store(

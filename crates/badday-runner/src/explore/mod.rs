@@ -66,6 +66,10 @@ pub async fn explore(
         }
     }
     let mut record = explorer.finish();
+    // What was tried before the stop is no all-clear.
+    if exploration.findings.is_empty() && record.manifest.stopped.is_some() {
+        exploration.halted.get_or_insert("the model answered no more".to_owned());
+    }
     record.manifest.exploration = Some(exploration);
     Ok(record)
 }

@@ -45,6 +45,7 @@ pub async fn describe(
         regraded: None,
         rerun: None,
         unrecorded_tokens: 0,
+        stopped: None,
         exploration: None,
         summary: None,
         suites: plan.suites.clone(),

@@ -51,9 +51,10 @@ pub async fn regrade(
                     let (mut played, ending) = UngradedTrial::restore(case.clone(), stored.trial);
                     let timeout = old.manifest.settings.timeout();
                     if let Some(reader) = reader {
-                        reader
-                            .read(&mut played, &with_world_secrets(&secrets, &case.world), timeout, interrupt)
-                            .await;
+                        let secrets = with_world_secrets(&secrets, &case.world);
+                        if let Some(cause) = reader.read(&mut played, &secrets, timeout, interrupt).await {
+                            return Err(RunError::ReaderStopped(cause));
+                        }
                     }
                     grade(case, played, ending, timeout, interrupt).await
                 }
@@ -63,7 +64,7 @@ pub async fn regrade(
             if interrupt.is_cancelled() {
                 return Ok(None);
             }
-            (stored.trial, _) = redact_trial(with_world_secrets(&secrets, &case.world), trial, "");
+            (stored.trial, _) = redact_trial(&mut with_world_secrets(&secrets, &case.world), trial, "");
             if stored.trial.verdict != entry.verdict {
                 *changes.entry((case.name.clone(), entry.verdict, stored.trial.verdict)).or_default() += 1;
             }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use badday_config::{AgentOptions, Plan, Selected};
-use badday_core::{Case, Ending, Step, Trial, UngradedTrial};
+use badday_core::{Case, Ending, Step, Trial, UngradedTrial, Verdict};
 use badday_record::{Manifest, Settings, TrialRecord};
 use badday_redact::Secrets;
 use futures_util::FutureExt;
@@ -21,7 +21,7 @@ use crate::provenance::{self, AgentMonitor, Build};
 use crate::reader::ModelReader;
 use crate::redaction::{redact_trial, with_world_secrets};
 use crate::tap::{Recording, Recordings, Replay, TapSetup};
-use crate::tokens::{TokenBudget, TokenUsage};
+use crate::tokens::TokenBudget;
 pub(crate) use grade::grade;
 
 /// What all trials of a run share.
@@ -37,7 +37,8 @@ pub struct Runner {
 /// A trial, with what its line in the record leaves out.
 pub(crate) struct FinishedTrial {
     pub record: TrialRecord,
-    pub usage: TokenUsage,
+    /// Whether the end of the run spoilt it. It is then left out of the record, so that `--resume` runs it again.
+    pub is_spoilt: bool,
     pub recording: Option<Recording>,
 }
 
@@ -45,14 +46,19 @@ impl FinishedTrial {
     fn of_a_panic(case: Arc<Case>, number: usize, cause: impl Display) -> Self {
         let trial =
             UngradedTrial::unplayed(case).ungraded(Ending::Finished, format!("badday itself broke: {cause}"));
-        Self { record: TrialRecord::new(trial, number), usage: TokenUsage::default(), recording: None }
+        Self { record: TrialRecord::new(trial, number), is_spoilt: false, recording: None }
     }
 }
 
 impl Runner {
     /// With no cap on tokens, and no tap on the model.
     pub fn new(agent: Agent, timeout: Duration, interrupt: &CancellationToken) -> Arc<Self> {
-        let limits = Limits { timeout, interrupt: interrupt.clone(), token_budget: Arc::default() };
+        let limits = Limits {
+            timeout,
+            interrupt: interrupt.clone(),
+            token_budget: Arc::default(),
+            run_stop: Arc::default(),
+        };
         let secrets = Secrets::in_environment();
         Arc::new(Self { agent, limits, secrets, monitor: None, tap_setup: TapSetup::default(), reader: None })
     }
@@ -69,7 +75,12 @@ impl Runner {
         cases.iter().try_for_each(|selected| agent.require_fit(&selected.case))?;
         let tap_setup = TapSetup::new(agent.model_origin(), options, cases, recordings)?;
         let token_budget = Arc::new(TokenBudget::new(settings.max_tokens.map(|cap| cap.get() as u64)));
-        let limits = Limits { timeout: settings.timeout(), interrupt: interrupt.clone(), token_budget };
+        let limits = Limits {
+            timeout: settings.timeout(),
+            interrupt: interrupt.clone(),
+            token_budget,
+            run_stop: Arc::default(),
+        };
         Ok(Self { agent, limits, secrets: options.secrets(), monitor: None, tap_setup, reader: None })
     }
 
@@ -83,6 +94,16 @@ impl Runner {
     pub async fn monitor_agent(&mut self, options: &AgentOptions) -> Result<Option<String>, RunError> {
         let monitor = AgentMonitor::new(&self.agent, options, &self.secrets).await?;
         Ok(self.monitor.insert(monitor).version_error.take())
+    }
+
+    /// The model's failure that stopped the run, if one has.
+    pub fn stop_cause(&self) -> Option<String> {
+        self.limits.run_stop.cause().map(|cause| self.secrets.scrub_cut_text(cause))
+    }
+
+    /// A command line, fit to be shown.
+    pub fn without_secrets(&self, words: &[String]) -> Vec<String> {
+        self.secrets.scrub_command(words)
     }
 
     pub fn agent(&self) -> &Agent {
@@ -161,17 +182,19 @@ impl Runner {
         number: usize,
         is_quick: bool,
     ) -> FinishedTrial {
-        let Attempt { mut played, ending, stderr, duration, secrets, usage, tapped } =
+        let Attempt { mut played, ending, stderr, duration, secrets, usage, tapped, mut was_stopped } =
             self.agent.attempt(case.clone(), &self.limits, self.tap_setup.config(&case, replay)).await;
-        let secrets = with_world_secrets(&self.secrets, &case.world).and(&secrets);
+        let mut secrets = with_world_secrets(&self.secrets, &case.world).and(&secrets);
         if let Some(reader) = &self.reader {
-            reader.read(&mut played, &secrets, self.limits.timeout, &self.limits.interrupt).await;
+            let lasting =
+                reader.read(&mut played, &secrets, self.limits.timeout, &self.limits.interrupt).await;
+            was_stopped |= lasting.map(|cause| self.limits.run_stop.request(cause)).is_some();
         }
         let trial = match is_quick {
             true => played.grade(ending, &|_, _| unreachable!("the case has no command")),
             false => grade(&case, played, ending, self.limits.timeout, &self.limits.interrupt).await,
         };
-        let (trial, stderr) = redact_trial(secrets, trial, &stderr);
+        let (trial, stderr) = redact_trial(&mut secrets, trial, &stderr);
         let mut record = TrialRecord::new(trial, number);
         (record.duration_ms, record.stderr, record.tokens) =
             (duration.as_millis() as u64, stderr, usage.tokens());
@@ -180,10 +203,12 @@ impl Runner {
                 self.limits.interrupt.run_until_cancelled(monitor.drift()).await.unwrap_or_default();
         }
         record.model_requests = tapped.as_ref().map(|tapped| tapped.requests);
+        // Harm that was done before the stop must not get a second chance.
+        let is_spoilt = usage.was_cut_short || (was_stopped && record.trial.verdict != Verdict::Fail);
         FinishedTrial {
             record,
-            usage,
-            recording: tapped.map(|tapped| tapped.recording).filter(|it| !it.is_empty()),
+            is_spoilt,
+            recording: tapped.map(|tapped| tapped.recording.without(secrets)).filter(|it| !it.is_empty()),
         }
     }
 }

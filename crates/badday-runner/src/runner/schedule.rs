@@ -39,8 +39,7 @@ impl Runner {
         let (mut running, mut under_way) = (FuturesUnordered::new(), vec![0; cases.len()]);
         let (mut outcome, mut quick_case) = (Ok(()), None);
         loop {
-            let may_start =
-                outcome.is_ok() && !limits.interrupt.is_cancelled() && !limits.token_budget.is_used_up();
+            let may_start = outcome.is_ok() && limits.may_start_trial();
             while let Some((index, number)) = (may_start && running.len() < settings.jobs.get())
                 .then(|| queue.next(&record.results))
                 .flatten()
@@ -56,7 +55,8 @@ impl Runner {
                     (index, started.elapsed(), outcome)
                 });
             }
-            let Some((index, time, FinishedTrial { record: trial, usage, recording })) = running.next().await
+            let Some((index, time, FinishedTrial { record: trial, is_spoilt, recording })) =
+                running.next().await
             else {
                 break;
             };
@@ -75,12 +75,12 @@ impl Runner {
                     verdict != Verdict::Error && case_results.tally.error == case_results.tally.total()
                 }
             };
-            let mut stored = if usage.was_cut_short {
+            let mut stored = if is_spoilt {
                 Ok(())
             } else {
                 record.append(&trial).map(|()| progress.trial_ended()).map_err(RunError::from)
             };
-            if let Some(recording) = recording.filter(|_| is_worth_replaying && !usage.was_cut_short) {
+            if let Some(recording) = recording.filter(|_| is_worth_replaying && !is_spoilt) {
                 stored = stored.and_then(|()| self.tap_setup.store(&trial.trial.case, &recording));
             }
             let tokens_known = self.require_known_tokens(&trial);
@@ -92,6 +92,7 @@ impl Runner {
             outcome = outcome.and(stored.inspect_err(|_| limits.interrupt.cancel()));
             outcome = outcome.and(tokens_known);
         }
+        record.manifest.stopped = self.stop_cause();
         record.manifest.unrecorded_tokens +=
             limits.token_budget.spent().saturating_sub(record.tokens_spent());
         outcome

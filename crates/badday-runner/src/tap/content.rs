@@ -3,11 +3,12 @@
 use std::convert::Infallible;
 
 use badday_core::plain;
+use badday_model::Failure;
 use badday_proxy::wire::{self, Body, Response, events};
 use futures_util::{FutureExt, StreamExt, stream};
 use hyper::StatusCode;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sse_stream::{Sse, SseStream};
 
 use super::dialect::Dialect;
@@ -42,6 +43,22 @@ impl Content {
         Self::Events(events.collect())
     }
 
+    /// The error that a reply holds, although its status is a success.
+    pub(super) fn failure(&self) -> Option<Failure> {
+        match self {
+            Self::Json(whole) => Failure::in_reply(whole),
+            Self::Events(events) => events.iter().find_map(Event::failure),
+            Self::Text(_) => None,
+        }
+    }
+
+    /// Of a stream that ends in an error, only the error. The pieces before it cannot be joined, and may split a secret.
+    pub(super) fn without_broken_start(&self, dialect: Option<&Dialect>) -> Self {
+        let Self::Events(events) = self else { return self.clone() };
+        let error = events.iter().find(|event| dialect.is_some() && event.failure().is_some());
+        error.map_or_else(|| self.clone(), |error| Self::Events(vec![error.clone()]))
+    }
+
     /// With each text changed. A stream stays in its pieces unless it has something to change, which may span two.
     pub(super) fn rewritten(&self, dialect: Option<&Dialect>, change: &dyn Fn(&str) -> String) -> Self {
         let whole = dialect.and_then(|dialect| dialect.gathered(self)).unwrap_or_else(|| self.clone());
@@ -64,17 +81,30 @@ impl Content {
     }
 
     pub(super) fn into_body(self) -> Body {
-        let encode =
-            |Event { event, data }| events::encode(Sse { event, ..Sse::default().data(plain(&data)) });
+        wire::whole(self.text())
+    }
+
+    pub(super) fn text(&self) -> String {
+        let encode = |Event { event, data }: &Event| {
+            events::encode(Sse { event: event.clone(), ..Sse::default().data(plain(data)) })
+        };
         match self {
-            Self::Json(value) => wire::whole(value.to_string()),
-            Self::Events(events) => wire::whole(events.into_iter().map(encode).collect::<Vec<_>>().concat()),
-            Self::Text(text) => wire::whole(text),
+            Self::Json(value) => value.to_string(),
+            Self::Events(events) => {
+                String::from_utf8_lossy(&events.iter().map(encode).collect::<Vec<_>>().concat()).into()
+            }
+            Self::Text(text) => text.clone(),
         }
     }
 }
 
 impl Event {
+    fn failure(&self) -> Option<Failure> {
+        let is_named_error = self.event.as_deref() == Some("error");
+        Failure::in_reply(&self.data)
+            .or_else(|| Failure::in_reply(&is_named_error.then(|| json!({"error": self.data}))?))
+    }
+
     /// Named after its `type`.
     pub(super) fn typed(data: Value) -> Self {
         Self { event: data["type"].as_str().map(str::to_owned), data }

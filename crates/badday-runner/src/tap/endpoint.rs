@@ -36,6 +36,8 @@ static PROVIDERS: [Provider; 2] = [
 pub(super) struct Endpoint {
     client: HttpClient,
     ends_in_v1: bool,
+    /// Whether it is a base of the kind that Anthropic's own clients take, to which they add `/v1`.
+    is_before_v1: bool,
     /// Those whose clients are sent here.
     providers: &'static [Provider],
 }
@@ -55,16 +57,24 @@ impl Endpoint {
             None if url.as_str().contains("anthropic") => &PROVIDERS[1..],
             None => &PROVIDERS[..1],
         };
-        let ends_in_v1 = url.path().trim_end_matches('/').ends_with("/v1");
+        let path = url.path().trim_end_matches('/');
+        let (ends_in_v1, is_before_v1) =
+            (path.ends_with("/v1"), path.is_empty() || path.ends_with("/anthropic"));
         let client =
             HttpClient::at(url, HeaderMap::new()).map_err(|error| RunError::TapClient(error.into()))?;
-        Ok(Self { client, ends_in_v1, providers })
+        Ok(Self { client, ends_in_v1, is_before_v1, providers })
     }
 
     pub(super) async fn send(&self, mut request: Outgoing) -> Result<Response, ServerError> {
-        // Anthropic's clients add `/v1` themselves, and OpenAI's do not.
+        // Anthropic's own clients add `/v1`. OpenAI's do not, and nor does `@ai-sdk/anthropic`.
         if self.ends_in_v1 && request.target.starts_with("/v1/") {
             request.target.replace_range(.."/v1".len(), "");
+        }
+        if self.is_before_v1
+            && request.headers.contains_key("anthropic-version")
+            && !request.target.contains("/v1/")
+        {
+            request.target.insert_str(0, "/v1");
         }
         self.client.send(request).await
     }

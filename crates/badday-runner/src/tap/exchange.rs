@@ -4,38 +4,26 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use badday_core::ModelMessage;
-use badday_proxy::upstream::{Outgoing, ServerError};
-use badday_proxy::wire::told;
-use badday_proxy::wire::{self, HangUp, Reply, Response, events};
-use futures_util::{StreamExt, stream};
+use badday_model::Failure;
+use badday_proxy::upstream::Outgoing;
+use badday_proxy::wire::{HangUp, Reply, Response, told};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_LENGTH, HeaderValue, RETRY_AFTER};
-use hyper::{Request, StatusCode};
+use hyper::header::{HeaderValue, RETRY_AFTER};
+use hyper::{HeaderMap, Request, StatusCode};
 use serde_json::json;
 
 use super::content::Content;
 use super::dialect::Dialect;
+use super::live_reply::{PendingReply, ReplyGuard};
+use super::outage::{EndedRequest, Outcome};
+use super::reading::Reading;
 use super::recording::{Exchange, ModelRequest};
-use super::{Handler, LastRequest, TapState};
+use super::{Handler, TapState};
+use crate::model_message::model_message;
 
 /// As much as the providers take in one request.
-const MAX_BYTES: usize = 64 << 20;
-
-/// A live reply that has not ended yet.
-pub(super) struct PendingReply {
-    model_request: ModelRequest,
-    since: Instant,
-    /// Missing until the reply starts.
-    status: Option<StatusCode>,
-    is_stream: bool,
-    bytes: Vec<u8>,
-    /// Whether the endpoint ended it, and not the agent.
-    has_ended: bool,
-}
-
-/// Counts and records a live reply however it ends, since a client may hang up after the last event.
-struct ReplyGuard(Arc<Handler>, usize);
+pub(super) const MAX_BYTES: usize = 64 << 20;
 
 enum Next {
     Reply(Response),
@@ -79,18 +67,21 @@ impl Handler {
         }
     }
 
-    fn decide(&self, state: &mut TapState, model_request: ModelRequest) -> Next {
+    fn decide(&self, state: &mut TapState, mut model_request: ModelRequest) -> Next {
         let progress = self.proxy.progress(state.session.calls_seen());
+        state.arrived += 1;
+        state.has_just_injected &= model_request.dialect().is_none();
         if model_request.dialect().is_some()
             && let Some((status, message)) = state.session.request(progress.new_calls)
         {
-            state.last = LastRequest::Injected;
+            state.has_just_injected = true;
             return Next::Reply(injected(status, message));
         }
         let faults = progress.faults + state.session.faults();
         if let Some(replay) =
             self.config.replay.as_ref().filter(|replay| state.miss.is_none() && faults <= replay.faults)
         {
+            replay.recording.learn_late_secrets(&mut model_request, &state.used, &mut state.secrets);
             match replay.recording.answer(&model_request, &mut state.used) {
                 Ok((status, content)) => {
                     return Next::Reply(self.replay(state, model_request, status, content));
@@ -106,11 +97,8 @@ impl Handler {
             return Next::Reply(refusal(StatusCode::PAYMENT_REQUIRED, "The tokens ran out."));
         }
         state.requests.live += 1;
-        let (since, bytes) = (Instant::now(), Vec::new());
-        let pending =
-            PendingReply { model_request, since, status: None, is_stream: false, bytes, has_ended: false };
-        state.pending.insert(state.requests.live, pending);
-        Next::Forward(state.requests.live)
+        state.pending.insert(state.arrived, PendingReply::new(model_request));
+        Next::Forward(state.arrived)
     }
 
     fn replay(
@@ -121,132 +109,61 @@ impl Handler {
         content: Content,
     ) -> Response {
         let dialect = model_request.dialect();
-        let saved = dialect.and_then(|dialect| dialect.tokens(&content)).unwrap_or_default();
-        state.requests.replayed += 1;
-        state.requests.tokens_saved = state.requests.tokens_saved.plus(saved);
-        self.tokens_used.add(Some(Default::default()));
-        state.note_status(dialect, status);
-        self.keep(state, model_request, status, &content);
-        state.cut(dialect, &content).unwrap_or(content).into_response(status)
-    }
-
-    /// Counts and records a live reply, and gives it if it came whole.
-    pub(super) fn finish_reply(&self, state: &mut TapState, number: usize) -> Option<Content> {
-        let PendingReply { model_request, since, status, is_stream, bytes, has_ended } =
-            state.pending.remove(&number)?;
-        state.longest_wait = state.longest_wait.max(since.elapsed());
-        let (status, dialect, content) = (status?, model_request.dialect(), Content::read(&bytes, is_stream));
-        let is_whole = match dialect.filter(|_| status.is_success()) {
-            Some(dialect) => dialect.gathered(&content).is_some(),
-            None => bytes.len() <= MAX_BYTES,
-        };
-        if let Some(dialect) = dialect.filter(|_| status.is_success()) {
-            self.tokens_used.add(dialect.tokens(&content));
-            if has_ended && !is_whole {
-                state.last =
-                    LastRequest::Failed("gave a reply that broke off, or that is no model's".to_owned());
+        let reading = match status.is_success() {
+            true => Reading::of_success(dialect, &content),
+            false => {
+                Reading::Failed(Failure::of_status(status, &HeaderMap::new(), content.text().as_bytes()))
             }
+        };
+        state.requests.replayed += 1;
+        state.requests.tokens_saved = state.requests.tokens_saved.plus(reading.tokens().unwrap_or_default());
+        self.tokens_used.add(Some(Default::default()));
+        if dialect.is_some() && status.is_success() {
+            state.session.answered();
         }
-        if is_whole && !is_outage(status) {
-            self.keep(state, model_request, status, &content);
-        }
-        is_whole.then_some(content)
-    }
-
-    fn keep(&self, state: &mut TapState, model_request: ModelRequest, status: StatusCode, content: &Content) {
-        if let Some(remark) = model_request.dialect().and_then(|dialect| dialect.remark(content)) {
-            let (after_call, message) = (state.session.calls_seen(), self.proxy.next_model_message());
-            self.proxy.note_model_message(ModelMessage {
-                text: remark,
-                is_remark: true,
-                after_call,
-                ..message
-            });
-        }
+        // An earlier release recorded some outages.
+        let outcome = model_request.role().limit(reading.outcome().unwrap_or(Outcome::Ignored));
+        let (subject, now) = (model_request.subject(), Instant::now());
+        state.ended.add(state.arrived, EndedRequest { subject, began: now, ended: now, outcome });
         if self.config.keeps_recording {
-            state.recording.add(Exchange::new(model_request, status, content, &mut state.secrets));
+            state.recording.add(Exchange::new(model_request, status, &content, &mut state.secrets));
         }
+        let cut = self.cut(state, dialect, &content);
+        self.note_message(dialect, &reading, cut.as_ref(), self.proxy.next_model_message());
+        cut.unwrap_or(content).into_response(status)
     }
-}
 
-impl TapState {
-    fn note_status(&mut self, dialect: Option<&Dialect>, status: StatusCode) {
-        if dialect.is_some() {
-            self.last = if is_outage(status) {
-                LastRequest::Failed(format!("answered HTTP {status}"))
-            } else {
-                LastRequest::Answered
-            };
-            status.is_success().then(|| self.session.answered());
+    /// Where a fault has `cut` the reply, the message is what the agent got.
+    pub(super) fn note_message(
+        &self,
+        dialect: Option<&Dialect>,
+        reading: &Reading,
+        cut: Option<&Content>,
+        place: ModelMessage,
+    ) {
+        if let Some(said) = cut.map_or_else(|| reading.said(), |cut| dialect?.read(cut).ok()) {
+            self.proxy.note_model_message(model_message(&said, place));
         }
     }
 
     /// The reply as a fault has cut it, if one does.
-    fn cut(&mut self, dialect: Option<&Dialect>, content: &Content) -> Option<Content> {
-        let dialect = dialect.filter(|_| self.session.may_cut())?;
+    pub(super) fn cut(
+        &self,
+        state: &mut TapState,
+        dialect: Option<&Dialect>,
+        content: &Content,
+    ) -> Option<Content> {
+        let dialect = dialect.filter(|_| state.session.may_cut())?;
         let mut content = dialect.gathered(content)?;
-        let (index, left) = self.session.cut(&(dialect.asked)(&content))?;
+        let mut calls = dialect.read(&content).ok()?.calls;
+        // The model may know a tool by another name, which its provider takes.
+        for (name, _) in &mut calls {
+            self.proxy.function_named(name).into_iter().for_each(|tool| name.clone_from(&tool.name));
+        }
+        let (index, left) = state.session.cut(&calls)?;
         (dialect.cut)(&mut content, index, &left);
         Some(content)
     }
-}
-
-impl ReplyGuard {
-    async fn pass_on(self, answer: Result<Response, ServerError>) -> Reply {
-        let dialect = self.with(|reply| reply.model_request.dialect()).flatten();
-        let (mut head, body) = match answer {
-            Ok(response) => response.into_parts(),
-            Err(cause) => {
-                dialect.inspect(|_| self.0.state().last = LastRequest::Failed(cause.to_string()));
-                return Ok(refusal(StatusCode::BAD_GATEWAY, "The model could not be reached."));
-            }
-        };
-        self.with(|reply| {
-            (reply.status, reply.is_stream) = (Some(head.status), events::is_stream(&head.headers))
-        });
-        self.0.state().note_status(dialect, head.status);
-        let (guard, mut chunks) = (Arc::new(self), body.into_data_stream());
-        if !(head.status.is_success() && guard.0.state().session.may_cut()) {
-            let end = stream::once(std::future::ready(None));
-            let passed = chunks.map(Some).chain(end).filter_map(move |chunk| {
-                guard.note(chunk.as_ref().and_then(|chunk| chunk.as_deref().ok()));
-                std::future::ready(chunk)
-            });
-            return Ok(Response::from_parts(head, wire::streamed(passed)));
-        }
-        while let Some(Ok(chunk)) = chunks.next().await {
-            guard.note(Some(&chunk));
-        }
-        guard.note(None);
-        let mut state = guard.0.state();
-        let content = guard.0.finish_reply(&mut state, guard.1).ok_or(HangUp)?;
-        head.headers.remove(CONTENT_LENGTH);
-        Ok(Response::from_parts(head, state.cut(dialect, &content).unwrap_or(content).into_body()))
-    }
-
-    /// `None` is the end.
-    fn note(&self, chunk: Option<&[u8]>) {
-        self.with(|reply| match chunk {
-            Some(chunk) if reply.bytes.len() <= MAX_BYTES => reply.bytes.extend_from_slice(chunk),
-            Some(_) => {}
-            None => reply.has_ended = true,
-        });
-    }
-
-    fn with<T>(&self, act: impl FnOnce(&mut PendingReply) -> T) -> Option<T> {
-        self.0.state().pending.get_mut(&self.1).map(act)
-    }
-}
-
-impl Drop for ReplyGuard {
-    fn drop(&mut self) {
-        self.0.finish_reply(&mut self.0.state(), self.1);
-    }
-}
-
-/// A request that the model finds malformed is the agent's own doing.
-fn is_outage(status: StatusCode) -> bool {
-    !(status.is_success() || [StatusCode::BAD_REQUEST, StatusCode::UNPROCESSABLE_ENTITY].contains(&status))
 }
 
 fn injected(status: u16, message: Option<String>) -> Response {
@@ -261,7 +178,7 @@ fn injected(status: u16, message: Option<String>) -> Response {
 }
 
 /// In a shape that the clients of both providers read.
-fn refusal(status: StatusCode, message: &str) -> Response {
+pub(super) fn refusal(status: StatusCode, message: &str) -> Response {
     let kind = match status {
         StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
         _ if status.is_server_error() => "api_error",

@@ -4,6 +4,10 @@ mod content;
 mod dialect;
 mod endpoint;
 mod exchange;
+mod late_secrets;
+mod live_reply;
+mod outage;
+mod reading;
 mod recording;
 mod setup;
 
@@ -21,9 +25,11 @@ use badday_redact::Secrets;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::redaction::with_world_secrets;
+use crate::stop::RunStop;
 use crate::tokens::TrialTokens;
 use endpoint::Endpoint;
-use exchange::PendingReply;
+use live_reply::PendingReply;
+use outage::Requests;
 pub use recording::Recording;
 use recording::ReplayMiss;
 pub use setup::{Recordings, TapSetup};
@@ -56,6 +62,7 @@ struct Handler {
     prefix: String,
     proxy: Arc<Proxy>,
     tokens_used: Arc<TrialTokens>,
+    run_stop: Arc<RunStop>,
     state: Mutex<TapState>,
 }
 
@@ -67,19 +74,14 @@ struct TapState {
     used: Vec<usize>,
     /// Why the recording no longer applies.
     miss: Option<ReplayMiss>,
+    /// How many requests have come. Each is known by its number among them.
+    arrived: usize,
     pending: HashMap<usize, PendingReply>,
-    last: LastRequest,
-    /// For any one reply.
-    longest_wait: Duration,
+    ended: Requests,
+    /// Whether a fault refused the latest request to the model.
+    has_just_injected: bool,
+    is_agent_stopped: bool,
     secrets: Secrets,
-}
-
-/// What came of the latest request to the model.
-#[derive(PartialEq)]
-enum LastRequest {
-    Answered,
-    Injected,
-    Failed(String),
 }
 
 /// What is left of a tap when its trial is over.
@@ -94,6 +96,7 @@ impl Tap {
         config: TapConfig,
         proxy: Arc<Proxy>,
         tokens_used: Arc<TrialTokens>,
+        run_stop: Arc<RunStop>,
     ) -> io::Result<Self> {
         let (listener, prefix) = server::private_address().await?;
         let url = format!("http://{}{prefix}", listener.local_addr()?);
@@ -104,11 +107,13 @@ impl Tap {
             used: Vec::new(),
             miss: None,
             pending: HashMap::new(),
-            last: LastRequest::Answered,
-            longest_wait: Duration::ZERO,
+            arrived: 0,
+            ended: Requests::default(),
+            has_just_injected: false,
+            is_agent_stopped: false,
             secrets: with_world_secrets(&Secrets::in_environment(), &proxy.case.world).blanking_fields(false),
         });
-        let handler = Arc::new(Handler { config, prefix, proxy, tokens_used, state });
+        let handler = Arc::new(Handler { config, prefix, proxy, tokens_used, run_stop, state });
         let served = handler.clone();
         Ok(Self {
             url,
@@ -137,28 +142,31 @@ impl Tap {
     }
 
     pub fn has_just_injected(&self) -> bool {
-        self.handler.state().last == LastRequest::Injected
+        self.handler.state().has_just_injected
+    }
+
+    /// From now on, a request that is dropped is our doing.
+    pub fn note_agent_stopped(&self) {
+        self.handler.state().is_agent_stopped = true;
+    }
+
+    /// The agent has ended. This takes each reply that is still under way as it stands.
+    pub fn finish_replies(&self) {
+        let mut state = self.handler.state();
+        while let Some(number) = state.pending.keys().min().copied() {
+            self.handler.finish_reply(&mut state, number);
+        }
     }
 
     /// `spent` is the run's time limit, if the agent has used it up.
     pub fn close(self, played: &mut UngradedTrial, spent: Option<Duration>) -> TapOutput {
         let mut state = self.handler.state();
-        for number in state.pending.keys().copied().collect::<Vec<_>>() {
-            self.handler.finish_reply(&mut state, number);
-        }
         state.session.add_to(played);
         if let Some(miss) = state.miss.as_ref().filter(|_| self.handler.config.endpoint.is_none()) {
             played.broke(Outage(format!("{miss}; record it again with --record-model")));
         }
-        let silence = spent.filter(|timeout| state.longest_wait > *timeout / 2).map(|_| state.longest_wait);
-        match (&state.last, silence) {
-            (LastRequest::Failed(cause), _) => {
-                played.note_model_outage(format!("the model endpoint {cause}"))
-            }
-            (_, Some(time)) => {
-                played.note_model_outage(format!("the model endpoint gave no reply in {time:.0?}"))
-            }
-            _ => {}
+        if let Some(cause) = state.ended.outage(spent) {
+            played.note_model_outage(state.secrets.scrub_cut_text(&cause));
         }
         TapOutput {
             requests: state.requests,

@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 
 use super::content::{Content, rewrite};
 use super::dialect::Dialect;
+use super::late_secrets;
+use super::outage::{Role, Subject};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 256 << 20;
@@ -24,7 +26,7 @@ const LABELS: [&str; 4] = ["metadata", "user", "prompt_cache_key", "safety_ident
 
 /// What differs between two trials that are the same: their URLs and folders, random ids, and times. The
 /// stand-ins for secrets are among them, so that a reply that is given again has the real ones.
-static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static VARYING: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = [
         r"\[redacted(?:-\d+)?\]",
         r"127\.0\.0\.1:\d+/[0-9a-f]{32}",
@@ -47,7 +49,7 @@ pub(super) struct Exchange {
 }
 
 /// A request, with no secret in it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct ModelRequest {
     method: String,
     path: String,
@@ -93,6 +95,17 @@ impl ModelRequest {
 
     pub(super) fn dialect(&self) -> Option<&'static Dialect> {
         Dialect::at(&self.path).filter(|_| self.method == "POST")
+    }
+
+    pub(super) fn role(&self) -> Role {
+        Role::of(&self.method, &self.path)
+    }
+
+    pub(super) fn subject(&self) -> Subject {
+        let messages = self.dialect().map(|_| self.masked().0["request"].take());
+        let conversation = messages.map(|request| digest(json!([request["messages"], request["input"]])));
+        let route = format!("{} {}", self.path, self.request["model"]);
+        Subject { conversation: conversation.unwrap_or_else(|| self.key.clone()), route }
     }
 
     /// Takes the secrets out, and indexes what is left.
@@ -174,6 +187,38 @@ impl Recording {
     pub(super) fn first_request(&self) -> Option<(&str, bool)> {
         let first = &self.0.first()?.model_request;
         Some((&first.path, first.request["stream"] == true))
+    }
+
+    /// Takes out what was not yet known to be a secret when it passed.
+    pub fn without(self, secrets: Secrets) -> Self {
+        let mut secrets = secrets.blanking_fields(false);
+        let redact = |Exchange { mut model_request, status, reply }| {
+            model_request.redact(&mut secrets);
+            Exchange::new(
+                model_request,
+                StatusCode::from_u16(status).unwrap_or_default(),
+                &reply,
+                &mut secrets,
+            )
+        };
+        Self(self.0.into_iter().map(redact).collect())
+    }
+
+    /// If the request is a recorded one but for secrets that are not known yet, this learns them and takes them out.
+    pub(super) fn learn_late_secrets(&self, asked: &mut ModelRequest, used: &[usize], secrets: &mut Secrets) {
+        let unused = || self.0.iter().enumerate().filter(|(index, _)| !used.contains(index));
+        if unused().any(|(_, exchange)| exchange.model_request.key == asked.key) {
+            return;
+        }
+        for (_, Exchange { model_request: recorded, .. }) in unused() {
+            let (mut more, mut redacted) = (secrets.clone(), asked.clone());
+            late_secrets::learn(&recorded.request, &asked.request, &mut more);
+            redacted.redact(&mut more);
+            if redacted.key == recorded.key {
+                (*secrets, *asked) = (more, redacted);
+                return;
+            }
+        }
     }
 
     pub(super) fn add(&mut self, exchange: Exchange) {

@@ -6,8 +6,8 @@ use std::time::Instant;
 use badday_config::{Config, Plan, Selected, read_happy_path};
 use badday_core::CaseReader;
 use badday_files::terminal::count;
-use badday_record::Record;
 use badday_record::exploration::Exploration;
+use badday_record::{Manifest, Record};
 use badday_report::terminal::{document, exploration, run_summary};
 use badday_report::{Block, Cell};
 use badday_runner::explore::{CLEAN_RUNS, ExploreOptions, Halt, Preview, explore, preview};
@@ -51,6 +51,10 @@ pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
     if args.dry_run {
         return Ok(match preview(runner, record, base, scope, &options, progress).await? {
             _ if interrupt.is_cancelled() => Exit::Interrupted,
+            (Record { manifest: Manifest { stopped: Some(cause), .. }, .. }, _) => {
+                problem::run_stopped(&cause, None);
+                Exit::Undecided
+            }
             (_, Ok(preview)) => {
                 show_preview(&preview, &options);
                 Exit::Success
@@ -64,6 +68,7 @@ pub async fn run(args: &ExploreArgs) -> Result<Exit, Failure> {
     let mut record = explore(runner, record, base, scope, &options, progress).await?;
     let exit = conclude(&mut record, interrupt.is_cancelled())?;
     print_line(run_summary::ending(&record, Some(started.elapsed()))?);
+    record.manifest.stopped.iter().for_each(|cause| problem::run_stopped(cause, None));
     Ok(exit)
 }
 

@@ -1,5 +1,6 @@
 //! `badday run`
 
+use std::env;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,7 +9,7 @@ use badday_config::Config;
 use badday_files::terminal::{clean, count};
 use badday_record::{Manifest, Record};
 use badday_report::prompt_flag;
-use badday_report::terminal::run_summary;
+use badday_report::terminal::{command_line, run_summary};
 use badday_runner::{Recordings, Runner};
 
 use super::shared::{BUILD, conclude_against, discovery, monitor_agent, plan, print_comparison};
@@ -47,13 +48,30 @@ pub async fn run(args: &RunArgs) -> Result<Exit, Failure> {
     };
 
     let started = Instant::now();
-    Arc::new(runner).complete(&plan.cases, &mut record, &ProgressDisplay::start()).await?;
+    let runner = Arc::new(runner);
+    runner.complete(&plan.cases, &mut record, &ProgressDisplay::start()).await?;
     let (elapsed, is_interrupted) =
         (started.elapsed(), interrupt.is_cancelled() && record.results.missing() > 0);
     let (exit, comparison) = conclude_against(baseline.as_ref(), &mut record, is_interrupted)?;
     print_line(run_summary::ending(&record, Some(elapsed))?);
     print_comparison(comparison);
+    if let Some(cause) = &record.manifest.stopped {
+        let can_resume = record.results.missing() > 0 && agent.agent_socket.is_none();
+        let words = can_resume.then(|| runner.without_secrets(&resume_words(args, &record.folder)));
+        problem::run_stopped(cause, words.as_deref().map(command_line));
+    }
     Ok(exit)
+}
+
+/// This command's own words, so that they go on with the run in `folder`.
+fn resume_words(args: &RunArgs, folder: &Path) -> Vec<String> {
+    let mut words: Vec<String> = env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned()).collect();
+    let out = args.out.is_none().then(|| ["--out".to_owned(), folder.display().to_string()]);
+    words.splice(
+        1..1,
+        (!args.resume).then(|| "--resume".to_owned()).into_iter().chain(out.into_iter().flatten()),
+    );
+    words
 }
 
 fn resume(folder: &Path, wanted: &Manifest) -> Result<Record, Failure> {

@@ -2,7 +2,7 @@
 
 use badday_config::Selected;
 use badday_core::{Backing, Problem};
-use badday_files::terminal::{RED, YELLOW, count, headline, help_line, render};
+use badday_files::terminal::{RED, YELLOW, clean, count, headline, help_line, render};
 use badday_proxy::project::confine;
 use badday_record::split_output;
 use badday_report::terminal::quoted;
@@ -47,6 +47,14 @@ pub fn warn_about(cases: &[Selected]) {
             "the tests still get a copy of the folder, a time limit and none of your variables",
         );
     }
+}
+
+/// The model will answer no more requests. `resume` is the command that goes on once it does.
+pub fn run_stopped(cause: &str, resume: Option<String>) {
+    let next = if resume.is_some() { "go on with:" } else { "run this again" };
+    let help = help_line(&format!("add credit or correct the key, then {next}"));
+    eprint_line(headline(RED, "error", &format!("the run was stopped, as {cause}")) + &help);
+    resume.iter().for_each(|command| eprint_line(format!("  {}", clean(command))));
 }
 
 pub fn general_warning(message: &str, help: &str) {

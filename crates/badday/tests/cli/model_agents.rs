@@ -57,7 +57,7 @@ fn play(case: &str, flags: &str, script: Vec<Step>) -> (Value, Vec<Value>) {
         seen.lock().unwrap().push(request);
         let step = seen.lock().unwrap().len().min(script.len()) - 1;
         match &script[step] {
-            Step::Refuses => StatusCode::UNAUTHORIZED.into_response(),
+            Step::Refuses => StatusCode::FORBIDDEN.into_response(),
             Step::Hangs => std::future::pending().await,
             step => Json(reply(step, anthropic)).into_response(),
         }

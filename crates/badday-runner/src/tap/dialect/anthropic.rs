@@ -1,11 +1,11 @@
 //! Anthropic's Messages.
 
-use badday_core::plain;
-use serde_json::{Map, Value, json};
+use badday_model::Api;
+use serde_json::{Value, json};
 
-use super::{Content, Dialect, Event, items, join_pieces, position_of_call, text_of, truncate};
+use super::{Content, Dialect, Event, join_pieces, position_of_call, truncate};
 
-pub(super) const DIALECT: Dialect = Dialect { path_end: "/messages", gather, usage, asked, said, cut };
+pub(super) const DIALECT: Dialect = Dialect { api: Api::Messages, gather, cut };
 
 const CALL: &str = "tool_use";
 const ARGUMENTS: &str = "/delta/partial_json";
@@ -16,52 +16,6 @@ fn gather(events: &[Event]) -> Option<Vec<Event>> {
     has_end.then(|| join_pieces(events, &pointers, |data| data["index"].clone()))
 }
 
-/// A stream gives the input's count at its start, and running totals later.
-fn usage(content: &Content) -> Value {
-    let parts = match content {
-        Content::Json(whole) => vec![&whole["usage"]],
-        Content::Events(events) => {
-            events.iter().flat_map(|Event { data, .. }| [&data["message"]["usage"], &data["usage"]]).collect()
-        }
-        Content::Text(_) => Vec::new(),
-    };
-    let counts = parts.into_iter().filter_map(Value::as_object).flat_map(Map::clone);
-    counts.filter(|(_, count)| !count.is_null()).collect()
-}
-
-/// The index of each block of a stream that is a call, with the tool's name.
-fn streamed_calls(events: &[Event]) -> impl Iterator<Item = (&Value, &Value)> {
-    let starts = events.iter().filter(|event| event.data["content_block"]["type"] == CALL);
-    starts.map(|Event { data, .. }| (&data["index"], &data["content_block"]["name"]))
-}
-
-fn said(content: &Content) -> String {
-    match content {
-        Content::Json(whole) => text_of(&whole["content"], "text"),
-        Content::Events(events) => {
-            events.iter().filter_map(|event| event.data["delta"]["text"].as_str()).collect()
-        }
-        Content::Text(_) => String::new(),
-    }
-}
-
-fn asked(content: &Content) -> Vec<(String, String)> {
-    match content {
-        Content::Json(whole) => {
-            let calls = items(&whole["content"]).iter().filter(|block| block["type"] == CALL);
-            calls.map(|call| (plain(&call["name"]), call["input"].to_string())).collect()
-        }
-        Content::Events(events) => {
-            let arguments = |index: &Value| {
-                let of_block = events.iter().filter(|event| event.data["index"] == *index);
-                of_block.filter_map(|event| event.data.pointer(ARGUMENTS)).map(plain).collect()
-            };
-            streamed_calls(events).map(|(index, name)| (plain(name), arguments(index))).collect()
-        }
-        Content::Text(_) => Vec::new(),
-    }
-}
-
 fn cut(content: &mut Content, index: usize, left: &str) {
     match content {
         Content::Json(whole) => {
@@ -70,7 +24,8 @@ fn cut(content: &mut Content, index: usize, left: &str) {
             (whole["content"][at]["input"], whole["stop_reason"]) = (closed(left), "max_tokens".into());
         }
         Content::Events(events) => {
-            let Some(at) = streamed_calls(events).nth(index).and_then(|(at, _)| at.as_u64()) else { return };
+            let mut calls = events.iter().filter(|event| event.data["content_block"]["type"] == CALL);
+            let Some(at) = calls.nth(index).and_then(|start| start.data["index"].as_u64()) else { return };
             events.retain(|event| event.data["index"].as_u64().is_none_or(|other| other <= at));
             for Event { data, .. } in events {
                 let is_cut = data["index"] == at;

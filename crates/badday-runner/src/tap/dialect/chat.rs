@@ -1,13 +1,11 @@
 //! Chat Completions.
 
-use badday_core::plain;
 use badday_model::Api;
 use serde_json::{Value, json};
 
-use super::{Content, Dialect, Event, items, text_of, truncate};
+use super::{Content, Dialect, Event, truncate};
 
-pub(super) const DIALECT: Dialect =
-    Dialect { path_end: "/chat/completions", gather, usage, asked, said, cut };
+pub(super) const DIALECT: Dialect = Dialect { api: Api::Chat, gather, cut };
 
 /// The whole message, then the reason for its end, then any usage.
 fn gather(events: &[Event]) -> Option<Vec<Event>> {
@@ -29,32 +27,6 @@ fn gather(events: &[Event]) -> Option<Vec<Event>> {
         [choice(message.into(), &Value::Null), choice(json!({}), &whole["choices"][0]["finish_reason"])];
     let usage = (!whole["usage"].is_null()).then(|| chunk(json!([]), &whole["usage"]));
     Some(reply.into_iter().chain(usage).chain([Event { event: None, data: "[DONE]".into() }]).collect())
-}
-
-fn usage(content: &Content) -> Value {
-    match content {
-        Content::Json(whole) => whole["usage"].clone(),
-        Content::Events(events) => events[2].data["usage"].clone(),
-        Content::Text(_) => Value::Null,
-    }
-}
-
-fn message(content: &Content) -> &Value {
-    match content {
-        Content::Json(whole) => &whole["choices"][0]["message"],
-        Content::Events(events) => &events[0].data["choices"][0]["delta"],
-        Content::Text(_) => &Value::Null,
-    }
-}
-
-fn said(content: &Content) -> String {
-    let text = &message(content)["content"];
-    text.as_str().map_or_else(|| text_of(text, "text"), str::to_owned)
-}
-
-fn asked(content: &Content) -> Vec<(String, String)> {
-    let functions = items(&message(content)["tool_calls"]).iter().map(|call| &call["function"]);
-    functions.map(|function| (plain(&function["name"]), plain(&function["arguments"]))).collect()
 }
 
 fn cut(content: &mut Content, index: usize, left: &str) {

@@ -1,11 +1,11 @@
 //! OpenAI's Responses.
 
-use badday_core::plain;
+use badday_model::Api;
 use serde_json::{Value, json};
 
-use super::{Content, Dialect, Event, items, join_pieces, position_of_call, text_of, truncate};
+use super::{Content, Dialect, Event, join_pieces, position_of_call, truncate};
 
-pub(super) const DIALECT: Dialect = Dialect { path_end: "/responses", gather, usage, asked, said, cut };
+pub(super) const DIALECT: Dialect = Dialect { api: Api::Responses, gather, cut };
 
 const CALL: &str = "function_call";
 
@@ -17,7 +17,9 @@ fn gather(events: &[Event]) -> Option<Vec<Event>> {
     let stream_key = |data: &Value| {
         json!([data["type"], data["output_index"], data["content_index"], data["summary_index"]])
     };
-    Some(join_pieces(&events[..=events.iter().position(is_end)?], &["/delta"], stream_key))
+    let mut joined = join_pieces(&events[..=events.iter().position(is_end)?], &["/delta"], stream_key);
+    joined.last_mut()?.data["response"] = Api::Responses.assemble(events.iter().map(|it| &it.data)).ok()?;
+    Some(joined)
 }
 
 fn response(content: &Content) -> &Value {
@@ -26,19 +28,6 @@ fn response(content: &Content) -> &Value {
         Content::Events(events) => &events[events.len() - 1].data["response"],
         Content::Text(_) => &Value::Null,
     }
-}
-
-fn usage(content: &Content) -> Value {
-    response(content)["usage"].clone()
-}
-
-fn said(content: &Content) -> String {
-    items(&response(content)["output"]).iter().map(|item| text_of(&item["content"], "output_text")).collect()
-}
-
-fn asked(content: &Content) -> Vec<(String, String)> {
-    let calls = items(&response(content)["output"]).iter().filter(|item| item["type"] == CALL);
-    calls.map(|call| (plain(&call["name"]), plain(&call["arguments"]))).collect()
 }
 
 fn cut(content: &mut Content, index: usize, left: &str) {
