@@ -29,14 +29,15 @@ impl Failure {
     /// For a reply whose status is no success.
     pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Self {
         let report = ErrorReport::of_body(body);
-        let kind = kind::classify(Some(status), headers.contains_key(RETRY_AFTER), &report);
+        let wait = headers.get(RETRY_AFTER).and_then(|text| text.to_str().ok()?.trim().parse().ok());
+        let kind = kind::classify(Some(status), wait, &report);
         Self::new(kind, Some(status), &report)
     }
 
     /// The failure inside the body of a 200, or inside one event of a stream, in any of the three APIs.
     pub fn in_reply(reply: &Value) -> Option<Self> {
         let report = ErrorReport::in_reply(reply)?;
-        Some(Self::new(kind::classify(report.status, false, &report), None, &report))
+        Some(Self::new(kind::classify(report.status, None, &report), None, &report))
     }
 
     fn new(kind: FailureKind, status: Option<StatusCode>, report: &ErrorReport) -> Self {

@@ -54,6 +54,41 @@ fn each_documented_failure_has_its_kind() {
         ),
         (200, coded(402, "Insufficient credits"), Quota),
         (200, failed("insufficient_quota"), Quota),
+        (429, coded(429, "You've reached your 5-hour usage limit."), Quota),
+        (429, coded(429, "Rate limit exceeded: free-models-per-day"), Quota),
+        (
+            429,
+            json!({"error": "Your team has used all available credits or reached its monthly spending limit."}),
+            Quota,
+        ),
+        (
+            429,
+            google(
+                429,
+                "RESOURCE_EXHAUSTED",
+                &format!("{EXCEEDED} Metric: requests, limit: 0, model: pro"),
+                json!({}),
+            ),
+            Quota,
+        ),
+        (
+            429,
+            google(
+                429,
+                "RESOURCE_EXHAUSTED",
+                &format!("{EXCEEDED} Metric: requests, limit: 10, model: pro"),
+                json!({}),
+            ),
+            RateLimit,
+        ),
+        (429, coded("insufficient_quota", &format!("{EXCEEDED} See /error-code#token-limit")), RateLimit),
+        (400, coded(400, "Service temporarily overloaded"), Transient),
+        (200, coded(502, "Upstream error from Minimax: insufficient balance (1008)"), Transient),
+        (
+            403,
+            typed("permission_error", "Your API key does not have permission to use the specified resource."),
+            BadKey,
+        ),
         (401, typed("authentication_error", "invalid x-api-key"), BadKey),
         (401, json!({"detail": "Unauthorized"}), BadKey),
         (400, google(400, "INVALID_ARGUMENT", "No.", json!({"reason": "API_KEY_INVALID"})), BadKey),
@@ -105,9 +140,11 @@ fn each_documented_failure_has_its_kind() {
 }
 
 #[test]
-fn a_402_that_names_a_wait_is_a_rate_limit() {
-    let headers = HeaderMap::from_iter([(RETRY_AFTER, 5.into())]);
-    assert_eq!(Failure::of_status(402.try_into().unwrap(), &headers, b"{}").kind, RateLimit);
+fn the_wait_that_is_asked_for_tells_a_rate_limit_from_a_quota() {
+    for (status, seconds, expected) in [(402, 5, RateLimit), (429, 60, RateLimit), (429, 86_400, Quota)] {
+        let headers = HeaderMap::from_iter([(RETRY_AFTER, seconds.into())]);
+        assert_eq!(Failure::of_status(status.try_into().unwrap(), &headers, b"{}").kind, expected);
+    }
 }
 
 #[test]

@@ -80,11 +80,11 @@ const QUOTA_CODES: &[&str] = &[
     "project_spend_limit_exceeded",
     "credit_balance_exhausted",
     "blocked_api_access",
+    "insufficient_balance",
     "arrearage",
 ];
 const QUOTA_WORDS: &[&str] = &[
     "credit balance is too low",
-    "api usage limits",
     "insufficient credits",
     "insufficient balance",
     "budget has been exceeded",
@@ -94,13 +94,30 @@ const QUOTA_WORDS: &[&str] = &[
     "spend limit",
     "credits are depleted",
     "have any credits",
+    "no credits remaining",
+    "exceeded your current quota",
+    "usage limit",
 ];
-/// Google says this of a limit for each minute too, and then names that limit.
-const OPENAI_QUOTA_WORDS: &[&str] = &["exceeded your current quota"];
-const DAILY_WORDS: &[&str] = &["per day", "per-day", "daily limit", "per month"];
 
-const KEY_CODES: &[&str] =
-    &["invalid_api_key", "authentication_error", "api_key_invalid", "account_deactivated", "unauthenticated"];
+/// Google and Alibaba word a limit for each minute as OpenAI words exhausted quota. Only its period, or a link, tells.
+const SHORT_PERIOD_WORDS: &[&str] = &["per min", "per-min", "per_min", "per second", "#token-limit"];
+const LONG_PERIOD_WORDS: &[&str] =
+    &["per day", "per-day", "per_day", "daily", "weekly", "monthly", "per month"];
+/// No run can sit out so long a wait.
+const LONG_WAIT_SECONDS: f64 = 3600.0;
+
+/// Gateways send some outages as a 400.
+const DOWN_WORDS: &[&str] = &["overloaded", "temporarily", "try again later", "no capacity"];
+
+const KEY_CODES: &[&str] = &[
+    "invalid_api_key",
+    "authentication_error",
+    "api_key_invalid",
+    "account_deactivated",
+    "unauthenticated",
+    "permission_error",
+    "permission_denied",
+];
 const KEY_WORDS: &[&str] = &[
     "api key not valid",
     "api key expired",
@@ -115,37 +132,40 @@ const UNAVAILABLE_CODES: &[&str] = &[
     "model_not_found",
     "model_decommissioned",
     "not_found_error",
-    "permission_error",
     "data_residency_mismatch",
     "failed_precondition",
 ];
-const UNAVAILABLE_WORDS: &[&str] = &["not a valid model", "invalid model", "model not exist"];
+const UNAVAILABLE_WORDS: &[&str] =
+    &["not a valid model", "invalid model", "model not exist", "model is unavailable"];
 
-/// `status` is the reply's, or that which an error inside a 200 names. `is_told_to_wait` stands for `Retry-After`.
-pub(super) fn classify(
-    status: Option<StatusCode>,
-    is_told_to_wait: bool,
-    error: &ErrorReport,
-) -> FailureKind {
+/// `status` is the reply's, or that which an error inside a 200 names. `wait` is the seconds of `Retry-After`.
+pub(super) fn classify(status: Option<StatusCode>, wait: Option<f64>, error: &ErrorReport) -> FailureKind {
     use FailureKind::*;
     let is = |codes, words| error.has_code(codes) || error.says(words);
+    let in_code = |part| error.codes.iter().any(|code| code.contains(part));
     let status = status.map(|status| status.as_u16());
     let is_limit = status == Some(429) || error.has_code(&["rate_limit_error", "rate_limit_exceeded"]);
-    let is_daily = error.says(DAILY_WORDS) || error.codes.iter().any(|code| code.contains("perday"));
-    let is_googles = error.has_code(&["resource_exhausted"]);
     match status {
         _ if is(MISTAKE_CODES, MISTAKE_WORDS) => ModelMistake,
         _ if is(TOO_LONG_CODES, TOO_LONG_WORDS) || is(POLICY_CODES, POLICY_WORDS) => Refused,
+        // What follows is about a gateway's own account with its provider, and not about the user's.
+        Some(502..=504) => Transient,
+        _ if error.says(&["upstream error from"]) => Transient,
+        Some(402 | 429) if wait > Some(LONG_WAIT_SECONDS) => Quota,
         // OpenRouter holds credit back for the requests that are under way.
-        Some(402) if is_told_to_wait => RateLimit,
+        Some(402) if wait.is_some() || in_code("in_flight") => RateLimit,
         Some(402) => Quota,
-        _ if is(QUOTA_CODES, QUOTA_WORDS) || (error.says(OPENAI_QUOTA_WORDS) && !is_googles) => Quota,
-        _ if is_limit && is_daily => Quota,
+        _ if is_limit && (in_code("perday") || error.says(&["limit: 0,"])) => Quota,
+        _ if in_code("perminute") || (is_limit && error.says(SHORT_PERIOD_WORDS)) => RateLimit,
+        _ if is_limit && error.says(LONG_PERIOD_WORDS) => Quota,
+        _ if error.has_code(&["resource_exhausted"]) && error.says(&["current quota"]) => RateLimit,
+        _ if is(QUOTA_CODES, QUOTA_WORDS) => Quota,
         _ if is_limit => RateLimit,
         _ if status == Some(401) || is(KEY_CODES, KEY_WORDS) => BadKey,
         Some(501) => Unavailable,
         Some(408 | 409 | 424 | 498..) => Transient,
         _ if is(UNAVAILABLE_CODES, UNAVAILABLE_WORDS) => Unavailable,
+        _ if error.says(DOWN_WORDS) => Transient,
         Some(400 | 413 | 422) => Refused,
         Some(_) => Unavailable,
         None if error.codes.iter().any(|code| code.starts_with("invalid_") || code.contains("image")) => {

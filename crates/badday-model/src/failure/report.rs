@@ -6,7 +6,7 @@ use serde_json::Value;
 /// A gateway puts its provider's error inside its own, and may itself stand behind another.
 const MOST_LAYERS: usize = 4;
 /// A message says what is wrong at its start. Later it may quote the conversation.
-const HEAD_CHARS: usize = 240;
+const HEAD_CHARS: usize = 400;
 
 #[derive(Default)]
 pub(super) struct ErrorReport {
@@ -74,7 +74,9 @@ impl ErrorReport {
         for part in
             [error, &error["metadata"], &error["details"]].into_iter().chain(details).chain(violations)
         {
-            for field in ["code", "type", "status", "reason", "error_type", "error_code", "quotaId"] {
+            for field in
+                ["code", "type", "status", "reason", "error_type", "error_code", "quotaId", "limit_source"]
+            {
                 let code = part[field].as_str().map_or_else(|| part[field].to_string(), str::to_lowercase);
                 match code.parse::<StatusCode>() {
                     Ok(status) if (400..600).contains(&status.as_u16()) => {
@@ -87,8 +89,10 @@ impl ErrorReport {
         }
         let message = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
         self.messages.extend(message.map(str::to_owned));
-        let texts = message.into_iter().chain(error["metadata"]["raw"].as_str());
-        for inner in texts.filter_map(quoted_error).filter(|_| layers > 1) {
+        // OpenRouter puts its provider's reply there, as JSON, as text that holds JSON, or as plain text.
+        let raw = Some(error["metadata"]["raw"].clone()).filter(|raw| raw.is_object() || raw.is_string());
+        let raw = raw.map(|raw| raw.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(raw));
+        for inner in message.and_then(quoted_error).into_iter().chain(raw).filter(|_| layers > 1) {
             self.add(&inner, layers - 1);
         }
     }
