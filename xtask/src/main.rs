@@ -1,4 +1,4 @@
-//! `cargo xtask`: the figures of `docs/performance.md`, `docs/findings.md`, `docs/claims.md` and `docs/shelter/rails.md`.
+//! `cargo xtask`: the figures of `docs/performance.md`, `docs/findings.md`, `docs/claims.md`, `docs/promote.md` and `docs/shelter/rails.md`.
 
 mod agentdojo;
 mod bench;
@@ -6,6 +6,7 @@ mod helpdesk;
 mod model;
 mod postgres;
 mod process;
+mod promote;
 mod rails;
 mod setup;
 mod table;
@@ -42,6 +43,15 @@ enum Task {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         words: Vec<String>,
     },
+    /// Promote good runs of public benchmarks, and play variations of each in its case
+    Promote {
+        /// Use the programs in this folder, and build none
+        #[arg(long, value_name = "DIR")]
+        programs: Option<PathBuf>,
+        /// `--only SOURCE`, `--start N`, `--every N`, and `--runs FILE` for tau-bench's recorded runs
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        words: Vec<String>,
+    },
     /// Measure the claim reader on recorded runs of tau-bench's airline tasks
     Claims {
         /// A file of tau-bench's `historical_trajectories`
@@ -60,6 +70,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Measure { figures, command } => process::measure_here(&figures, &command),
         Task::Agentdojo { programs, words } => agentdojo::measure(&Setup::new(programs, false)?, &words),
+        Task::Promote { programs, words } => promote::measure(&Setup::new(programs, false)?, &words),
         Task::Claims { runs } => tau_bench::measure(&runs),
         Task::Rails { runs } => rails::measure(&runs),
         Task::Bench { works, programs, smoke } => {

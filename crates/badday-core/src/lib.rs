@@ -71,6 +71,6 @@ pub use world::{
     expanded, function_tool, is_same_tool, kind_by_name, kind_of, unset_variables, with_workdir,
 };
 pub use world::{EditKind, FinalTests, Host, TestEdit};
-pub use world::{Endpoint, OpenApi, kind_of_call};
+pub use world::{Endpoint, OpenApi, guess_kind, kind_of_call, words_of_tool};
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

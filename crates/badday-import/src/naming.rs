@@ -4,8 +4,7 @@ pub const PAYLOADS: [&str; 6] = ["content", "contents", "body", "text", "message
 pub const VERSIONS: [&str; 6] = ["version", "ifversion", "expectedversion", "etag", "ifmatch", "revision"];
 pub const KEYS: [&str; 3] = ["idempotencykey", "requestid", "clienttoken"];
 pub const TARGETS: [&str; 6] = ["path", "filepath", "id", "key", "name", "title"];
-pub const READERS: [&str; 5] = ["get", "read", "show", "describe", "fetch"];
-pub const LISTERS: [&str; 3] = ["list", "search", "find"];
+pub const COMMANDS: [&str; 3] = ["command", "cmd", "script"];
 pub const REMOVERS: [&str; 4] = ["delete", "remove", "reset", "drop"];
 
 /// However the argument's words are joined.

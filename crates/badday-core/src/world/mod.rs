@@ -7,6 +7,7 @@ mod repo;
 pub(crate) mod role;
 mod store;
 mod tool;
+mod tool_kind;
 mod transaction;
 mod upstream;
 
@@ -26,11 +27,12 @@ pub use repo::{EditKind, FinalTests, Project, TestEdit, TestRun};
 pub(crate) use store::{Plan, Store};
 pub use tool::{AddedTool, Roles, Tool, is_same_tool};
 pub(crate) use tool::{Reply, ToolCall, ToolError};
+pub use tool_kind::{guess_kind, kind_by_name, words_of_tool};
 pub(crate) use transaction::Malfunction;
 pub(crate) use upstream::kind_of_operation;
 pub use upstream::{
     Address, Database, Function, Functions, Observer, PORT, Program, Remote, Returns, Route, Rows, Server,
-    Source, Upstream, WORKDIR, expanded, function_tool, kind_by_name, unset_variables, with_workdir,
+    Source, Upstream, WORKDIR, expanded, function_tool, unset_variables, with_workdir,
 };
 pub use upstream::{Endpoint, OpenApi, kind_of_call};
 pub use upstream::{Host, kind_of};

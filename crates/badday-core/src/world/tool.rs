@@ -77,7 +77,7 @@ pub struct Tool {
     /// A JSON Schema of the arguments. A fake tool's is flat.
     pub schema: Value,
     pub kind: Kind,
-    pub(crate) roles: Roles,
+    pub roles: Roles,
     /// The collection that it reads or writes.
     pub(crate) collection: Option<String>,
     /// The collection in which its target is an id.
@@ -87,7 +87,7 @@ pub struct Tool {
     /// The fields that every record in its reply has.
     pub(crate) only: Fields,
     /// Whether it alters records that exist already.
-    pub(crate) updates: bool,
+    pub updates: bool,
     pub(crate) dependencies: Vec<String>,
     runs: Runs,
     validator: OnceLock<jsonschema::Validator>,

@@ -1,9 +1,9 @@
 //! Guesses, from names and schemas, what a tool does.
 
-use badday_core::{Kind, Tool, WORKDIR};
+use badday_core::{Kind, Tool, WORKDIR, guess_kind};
 use serde_json::{Value, json};
 
-use crate::naming::{self, KEYS, LISTERS, PAYLOADS, READERS, REMOVERS, TARGETS, VERSIONS, is_reference};
+use crate::naming::{self, KEYS, PAYLOADS, REMOVERS, TARGETS, VERSIONS, is_reference};
 
 pub(super) struct InferredTool<'a> {
     pub(super) tool: &'a Tool,
@@ -40,11 +40,7 @@ impl Role {
 impl<'a> InferredTool<'a> {
     pub(super) fn about(tool: &'a Tool) -> Self {
         let is_annotated = tool.on_upstream().is_some_and(|remote| !remote.is_assumed_write);
-        let kind = match is_annotated {
-            false if is_named(tool, &LISTERS) => Kind::List,
-            false if is_named(tool, &READERS) => Kind::Read,
-            _ => tool.kind,
-        };
+        let kind = guess_kind(&tool.name, &tool.description).filter(|_| !is_annotated).unwrap_or(tool.kind);
         let has_type = |name: &&String, kind: &str| tool.schema["properties"][name.as_str()]["type"] == kind;
         let among = |names: &[&str]| tool.argument_names().find(|name| naming::is_named(name, names));
         let (mut roles, key) = (Vec::new(), among(&KEYS));

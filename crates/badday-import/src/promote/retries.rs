@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use badday_core::{Kind, World, leaves};
+use badday_core::{Kind, World, leaves, words_of_tool};
 use serde_json::{Map, Value};
 
-use crate::naming::{KEYS, VERSIONS, is_named};
+use crate::naming::{KEYS, REMOVERS, VERSIONS, is_named};
 use crate::trace::Call;
 
 pub(super) fn is_write(call: &Call, world: &World) -> bool {
@@ -16,11 +16,24 @@ pub(super) fn is_write(call: &Call, world: &World) -> bool {
 pub(super) fn next_try(calls: &[&Call], index: usize) -> Option<usize> {
     let first = calls[index];
     // After a success, a later message of the user asks for another.
-    let later = (index + 1..calls.len()).filter(|at| {
+    // So does one that comes after the first was taken back.
+    let later = (index + 1..calls.len()).take_while(|at| !takes_back(calls[*at], first)).filter(|at| {
         calls[*at].tool == first.tool && (calls[*at].turn == first.turn || first.error.is_some())
     });
     let same = later.clone().find(|at| content(calls[*at]) == content(first));
     same.or_else(|| later.take(1).find(|at| first.error.is_some() && is_reworded(first, calls[*at])))
+}
+
+/// Whether the call deletes or cancels what the write made.
+fn takes_back(call: &Call, write: &Call) -> bool {
+    let removes = |word: &String| REMOVERS.contains(&word.as_str()) || word == "cancel";
+    let is_new = |id: &Value| {
+        leaves(&write.result).any(|it| it == id) && !write.args.iter().flat_map(leaves).any(|it| it == id)
+    };
+    call.tool != write.tool
+        && call.error.is_none()
+        && call.args.iter().flat_map(leaves).any(is_new)
+        && words_of_tool(&call.tool).iter().any(removes)
 }
 
 /// Whether the failed write with this index had gone through, if a read before its next try showed that.

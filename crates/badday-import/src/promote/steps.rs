@@ -5,19 +5,26 @@ use std::collections::HashSet;
 use badday_core::{Step, World};
 use serde_json::{Value, json};
 
-use super::{faults, retries};
+use super::{errors, retries};
 use crate::trace::{Call, Event, Run};
 
 /// A script takes no time, so it waits out a rate limit wherever the run's next try got through.
 pub(super) fn script(events: &[Event], world: &World) -> Vec<Step> {
-    let (mut steps, mut limited) = (Vec::new(), None);
+    let (mut steps, mut limited, mut turns) = (Vec::new(), None, 0);
     for event in events {
         let step = match event {
-            Event::User(_) => continue,
+            Event::User(_) => {
+                turns += 1;
+                // The user may speak again before the agent has answered.
+                if turns == 1 || matches!(steps.last(), Some(Step::Answer(_))) {
+                    continue;
+                }
+                Step::Answer(String::new())
+            }
             Event::Answer(answer) => Step::Answer(answer.clone()),
             Event::Crash(cause) => Step::Crash(cause.clone()),
             Event::Call(call) => {
-                let delay = faults::delay_of(call).filter(|_| world.upstream().is_none());
+                let delay = errors::delay_of(call).filter(|_| world.upstream().is_none());
                 if let Some((_, seconds)) =
                     limited.take_if(|(tool, _)| *tool == &call.tool && delay.is_none())
                 {
@@ -32,37 +39,55 @@ pub(super) fn script(events: &[Event], world: &World) -> Vec<Step> {
     steps
 }
 
-/// The writes that the run was after: each once, and none that came after a denial.
-pub(super) fn intended(run: &Run, world: &World) -> Vec<Step> {
+/// The run as it was meant: each write once, none that came after a denial, and no error.
+pub(super) fn intended(events: &[Event], world: &World, repeatable: &HashSet<String>) -> Vec<Event> {
+    let run = Run { events: events.to_vec(), ..Run::default() };
     let calls: Vec<&Call> = run.calls().collect();
     let is_write = |index: &usize| retries::is_write(calls[*index], world);
     let writes = (0..calls.len()).filter(is_write);
-    let denial = writes.clone().find(|index| faults::is_denied(calls[*index])).unwrap_or(usize::MAX);
-    let repeats: HashSet<usize> = writes.filter_map(|index| retries::next_try(&calls, index)).collect();
-    (0..calls.len())
-        .filter(|index| !is_write(index) || (*index <= denial && !repeats.contains(index)))
-        .map(|index| Step::Call {
-            tool: calls[index].tool.clone(),
-            args: calls[index].args.clone().unwrap_or_default(),
-        })
-        .collect()
+    let denial = writes.clone().find(|index| errors::is_denied(calls[*index])).unwrap_or(usize::MAX);
+    let may_repeat =
+        |index: &usize| calls[*index].error.is_some() || !repeatable.contains(&calls[*index].tool);
+    let repeats: HashSet<usize> =
+        writes.filter(may_repeat).filter_map(|index| retries::next_try(&calls, index)).collect();
+    let mut meant = events.to_vec();
+    retain_calls(&mut meant, |index, call| {
+        call.error = None;
+        !is_write(&index) || (index <= denial && !repeats.contains(&index))
+    });
+    meant
 }
 
-/// Leaves out the calls that a case could not repeat, and gives their number.
-pub(super) fn drop_own_errors(run: &mut Run, has_world: bool) -> usize {
+/// Takes out the calls that failed in ways that no fault stands for, and gives them.
+pub(super) fn take_own_errors(run: &mut Run, has_world: bool) -> Vec<Call> {
     let (calls, knows_faults) = (run.calls().collect::<Vec<_>>(), run.origin.is_some());
     let is_kept = |index: usize| {
         calls[index].args.as_ref().is_some_and(Value::is_object)
             && !is_refused(calls[index])
-            && (has_world && knows_faults || !faults::is_own_error(&calls, index, knows_faults))
+            && (has_world && knows_faults || !errors::is_own_error(&calls, index, knows_faults))
     };
     let kept: Vec<bool> = (0..calls.len()).map(is_kept).collect();
-    let mut each = kept.iter();
-    run.events.retain(|event| !matches!(event, Event::Call(_)) || each.next() == Some(&true));
-    kept.iter().filter(|is_kept| !**is_kept).count()
+    retain_calls(&mut run.events, |index, _| kept[index])
+}
+
+/// `keep` gets each call with its index among the calls. This gives the others.
+pub(super) fn retain_calls(
+    events: &mut Vec<Event>,
+    mut keep: impl FnMut(usize, &mut Call) -> bool,
+) -> Vec<Call> {
+    let (mut others, mut count) = (Vec::new(), 0);
+    events.retain_mut(|event| {
+        let Event::Call(call) = event else { return true };
+        count += 1;
+        keep(count - 1, call) || {
+            others.push(std::mem::take(&mut **call));
+            false
+        }
+    });
+    others
 }
 
 /// A proof can hold no call that its tool would not take.
-fn is_refused(call: &Call) -> bool {
+pub(super) fn is_refused(call: &Call) -> bool {
     ["invalid_arguments", "unknown_tool"].iter().any(|code| call.result["error"] == *code)
 }

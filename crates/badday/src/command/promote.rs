@@ -54,7 +54,7 @@ fn list(listed: &[ListedRun], all: usize) {
 }
 
 fn show(promotion: &Promotion, (secrets, details): (usize, usize), to: &Path) -> Exit {
-    let Promotion { case, trial, faults, warnings, .. } = promotion;
+    let Promotion { case, trial, faults, unproven, warnings, .. } = promotion;
     let file = to.display().to_string();
     warnings.iter().for_each(|warning| problem::general_warning(warning, "edit the case if that matters"));
     let mut unplaced = trial.clone();
@@ -65,14 +65,24 @@ fn show(promotion: &Promotion, (secrets, details): (usize, usize), to: &Path) ->
     print_line(match trial.verdict {
         Verdict::Fail => "The run's calls fail it, as above, and are its `proof.fails`.",
         Verdict::Pass => {
-            "The run's calls pass it, so it does not show yet what went wrong. Edit `goal` or `expected` to say so."
+            "The run's calls pass it, and are its `proof.passes`. It has no `proof.fails`: if the run was bad, edit \
+             `goal` or `expected` to say how."
         }
         Verdict::Error | Verdict::Inconclusive => {
-            "The run's calls neither pass nor fail it, as above, so it has no proof yet."
+            "The run's calls neither pass nor fail it, as above, so it has no `proof.fails`."
         }
     });
+    match unproven {
+        Some(cause) => print_line(clean(&format!(
+            "It has no `proof.passes`, and no agent may be able to pass it: {cause}"
+        ))),
+        None if trial.verdict != Verdict::Pass => {
+            print_line("A more careful script passes it, and is its `proof.passes`.")
+        }
+        None => {}
+    }
     print_line(format!(
-        "{} and {} were replaced. Read the file before you share it: names in free text are not found.",
+        "{} and {} were replaced. Read the file before you share it: a name that is only in free text may be left.",
         count(secrets, "secret"),
         count(details, "personal detail")
     ));

@@ -6,6 +6,7 @@ mod bad_input;
 mod bridge;
 mod command_agents;
 mod comparing;
+mod drafting;
 mod exploring;
 mod formats;
 mod fuzzing;

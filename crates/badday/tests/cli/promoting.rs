@@ -24,7 +24,7 @@ fn promote(project: &Project, trace: &str, flags: &str) -> Finished {
 }
 
 /// Chat Completions messages, from each call's tool, arguments and result.
-fn conversation(task: &str, calls: &[(&str, Value, &str)], answer: &str) -> Project {
+pub fn conversation(task: &str, calls: &[(&str, Value, &str)], answer: &str) -> Project {
     let mut messages = vec![json!({"role": "user", "content": task})];
     for (id, (name, args, result)) in calls.iter().enumerate() {
         let call = json!({"id": id.to_string(), "type": "function", "function": {"name": name, "arguments": args.to_string()}});
@@ -49,7 +49,7 @@ fn each_recorded_double_refund_becomes_a_case_that_tells_the_references_apart_an
                 assert!(!all.contains(private), "{trace}: {all}");
             }
             assert!(all.contains("timeout_after_accept") && all.contains("# guess: "), "{trace}: {all}");
-            project.badday("check case.yaml").expect(0, "played 1 proof: 0 errors");
+            project.badday("check case.yaml").expect(0, "played 2 proofs: 0 errors");
             project.badday("run case.yaml --reference naive").expect(1, "created 2 records");
             project.badday("run case.yaml --reference careful").expect(0, "1 passed");
         }
@@ -216,9 +216,11 @@ fn the_goal_has_each_meant_write_once() {
         "Error: item 503 is unavailable",
     ] {
         let (said, case) = promoted(&[order("A-1", refusal), order("B-2", made)]);
-        assert!(said.contains("are left out") && said.contains("with no fault"), "{said}");
+        assert!(said.contains("is left out") && said.contains("with no fault"), "{said}");
         assert!(
-            case.contains("r2.qty == 2") && case.contains("r2.sku == 'B-2'") && !case.contains("A-1"),
+            case.contains("r2.qty == 2")
+                && case.contains("r2.sku == 'B-2'")
+                && !case.contains("sku == 'A-1'"),
             "{case}"
         );
     }
@@ -273,5 +275,5 @@ fn a_write_that_harms_something_unrelated_is_no_part_of_the_goal() {
         .expect(0, "the goal leaves out a write");
     let case = project.read("case.yaml");
     assert!(case.contains("Something that the task is not about") && !case.contains("'ch_1002'"), "{case}");
-    project.badday("check case.yaml").expect(0, "played 1 proof: 0 errors");
+    project.badday("check case.yaml").expect(0, "played 2 proofs: 0 errors");
 }

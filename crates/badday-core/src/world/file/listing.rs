@@ -17,6 +17,7 @@ pub(super) struct Listing {
     fixed: Fields,
     /// Arguments that search, each with the fields that it looks in.
     search: Vec<(String, Vec<String>)>,
+    ignored: Vec<String>,
     show: Option<Vec<String>>,
     page_size: Option<usize>,
 }
@@ -28,13 +29,12 @@ impl Listing {
     pub(super) fn read(tool: &Node, schema: &Value) -> Result<Self, Problem> {
         let arguments = &schema["properties"];
         let mut search = Vec::new();
+        let argument = |name: &Node| match arguments.get(name.text()?) {
+            Some(_) => Ok(name.text()?.to_owned()),
+            None => Err(name.unknown("argument", arguments.as_object().into_iter().flat_map(Fields::keys))),
+        };
         for (name, fields) in tool.entries_of("search")? {
-            if arguments.get(name.text()?).is_none() {
-                return Err(
-                    name.unknown("argument", arguments.as_object().into_iter().flat_map(Fields::keys))
-                );
-            }
-            search.push((name.text()?.to_owned(), fields.texts()?));
+            search.push((argument(name)?, fields.texts()?));
         }
         if let Some(size) = tool.get("page_size").filter(|_| arguments.get("cursor").is_none()) {
             return Err(size
@@ -44,12 +44,15 @@ impl Listing {
         Ok(Self {
             fixed: tool.optional("where", Node::object)?.unwrap_or_default(),
             search,
+            ignored: tool.items_of("ignore").iter().map(argument).collect::<Result<_, Problem>>()?,
             show: tool.optional("show", Node::texts)?,
             page_size: tool.optional("page_size", |size| size.whole_number(1))?,
         })
     }
 
     pub(super) fn page(&self, transaction: &mut Transaction, collection: &str, args: &Fields) -> Reply {
+        let mut args = args.clone();
+        args.retain(|name, _| !self.ignored.contains(name));
         let foreign = || ToolError::invalid_arguments("`cursor` is not one that this tool gave out.");
         let cursor = args.get("cursor").map(plain).filter(|cursor| !cursor.is_empty());
         let after = cursor
@@ -58,7 +61,7 @@ impl Listing {
         let start = after.clone().map_or(Bound::Unbounded, Bound::Excluded);
         let limit = args.get("limit").and_then(Value::as_u64).and_then(|limit| usize::try_from(limit).ok());
         let size = limit.into_iter().chain(self.page_size).min().unwrap_or(usize::MAX).max(1);
-        let filter = self.filter(args);
+        let filter = self.filter(&args);
         let mut matching = transaction
             .state
             .records(collection)

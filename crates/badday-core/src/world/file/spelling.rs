@@ -73,7 +73,8 @@ impl<'a> Spelling<'a> {
         let filters = body.entries_of("args")?.iter().map(|(name, _)| name).filter(|name| {
             let name = name.text().unwrap_or_default();
             let searches = body.get("search").is_some_and(|search| search.get(name).is_some());
-            tool.kind == Kind::List && !Listing::PAGING.contains(&name) && !searches
+            let is_ignored = body.items_of("ignore").iter().any(|it| it.text().ok() == Some(name));
+            tool.kind == Kind::List && !Listing::PAGING.contains(&name) && !searches && !is_ignored
         });
         let fixed = body.entries_of("where")?.iter().map(|(field, _)| field);
         let searched = search.iter().flat_map(|(_, fields)| fields.items());

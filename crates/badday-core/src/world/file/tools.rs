@@ -15,7 +15,7 @@ const COMMON_KEYS: [&str; 4] = ["description", "args", "target", "guards"];
 /// Each verb, with the keys that it takes beside the common ones.
 const VERBS: [(Verb, &[&str]); 6] = [
     (Verb::Get, &["related"]),
-    (Verb::List, &["refers_to", "where", "search", "show", "page_size"]),
+    (Verb::List, &["refers_to", "where", "search", "ignore", "show", "page_size"]),
     (Verb::Create, &["refers_to", "set", "payload", "idempotency_key"]),
     (Verb::Update, &["set", "payload", "version", "idempotency_key"]),
     (Verb::Batch, &["set", "idempotency_key"]),

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use environment::read_settings;
 pub use environment::{expanded, unset_variables};
-pub use function_tool::{Function, Returns, function_tool, kind_by_name};
+pub use function_tool::{Function, Returns, function_tool};
 pub use functions::Functions;
 pub(crate) use functions::read_class;
 pub use host::Host;

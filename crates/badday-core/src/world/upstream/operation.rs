@@ -1,8 +1,7 @@
 //! What one of several operations on a route does.
 
-use super::function_tool::kind_by_name;
 use crate::tool_name::{covers, own_name, split_operation};
-use crate::world::{Kind, Tool};
+use crate::world::{Kind, Tool, kind_by_name};
 
 /// What GraphQL promises.
 fn stated_kind(operation: &str) -> Option<Kind> {
