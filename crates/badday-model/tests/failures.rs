@@ -28,38 +28,44 @@ fn google(code: u16, status: &str, message: &str, detail: Value) -> Value {
 const EXCEEDED: &str = "You exceeded your current quota, please check your plan and billing details.";
 const LOW_CREDIT: &str = "Your credit balance is too low to access the Anthropic API.";
 
+fn limit(id: &str) -> Value {
+    google(429, "RESOURCE_EXHAUSTED", EXCEEDED, json!({"violations": [{"quotaId": id}]}))
+}
+
+fn failed(code: &str) -> Value {
+    json!({"type": "response.failed", "response": coded(code, "No.")})
+}
+
+/// As OpenRouter passes its provider's error on.
+fn routed(raw: &Value) -> Value {
+    json!({"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": raw.to_string()}}})
+}
+
+fn assert_all(expected: FailureKind, replies: &[(u16, Value)]) {
+    for (status, body) in replies {
+        assert_eq!(kind(*status, body), Some(expected), "{status} {body}");
+    }
+}
+
 #[test]
-fn each_documented_failure_has_its_kind() {
-    let limit =
-        |id: &str| google(429, "RESOURCE_EXHAUSTED", EXCEEDED, json!({"violations": [{"quotaId": id}]}));
+fn exhausted_quota() {
     let low_credit = typed("invalid_request_error", LOW_CREDIT);
-    let failed = |code: &str| json!({"type": "response.failed", "response": coded(code, "No.")});
-    let routed = |raw: Value| json!({"error": {"code": 400, "message": "Provider returned error", "metadata": {"raw": raw.to_string()}}});
-    let failures = [
-        (400, low_credit.clone(), Quota),
-        (400, typed("invalid_request_error", "You have reached your specified API usage limits."), Quota),
-        (
-            400,
-            coded("400", &format!("litellm.BadRequestError: AnthropicException - {low_credit}. Group=a")),
-            Quota,
-        ),
-        (402, coded(402, "This request requires more credits"), Quota),
-        (429, coded("insufficient_quota", EXCEEDED), Quota),
-        (429, coded("project_spend_limit_exceeded", "No."), Quota),
-        (429, limit("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), Quota),
-        (
-            429,
-            coded("rate_limit_exceeded", "Rate limit reached on tokens per day (TPD): Limit 100000"),
-            Quota,
-        ),
-        (200, coded(402, "Insufficient credits"), Quota),
-        (200, failed("insufficient_quota"), Quota),
-        (429, coded(429, "You've reached your 5-hour usage limit."), Quota),
-        (429, coded(429, "Rate limit exceeded: free-models-per-day"), Quota),
+    let replies = [
+        (400, low_credit.clone()),
+        (400, typed("invalid_request_error", "You have reached your specified API usage limits.")),
+        (400, coded("400", &format!("litellm.BadRequestError: AnthropicException - {low_credit}. Group=a"))),
+        (402, coded(402, "This request requires more credits")),
+        (429, coded("insufficient_quota", EXCEEDED)),
+        (429, coded("project_spend_limit_exceeded", "No.")),
+        (429, limit("GenerateRequestsPerDayPerProjectPerModel-FreeTier")),
+        (429, coded("rate_limit_exceeded", "Rate limit reached on tokens per day (TPD): Limit 100000")),
+        (200, coded(402, "Insufficient credits")),
+        (200, failed("insufficient_quota")),
+        (429, coded(429, "You've reached your 5-hour usage limit.")),
+        (429, coded(429, "Rate limit exceeded: free-models-per-day")),
         (
             429,
             json!({"error": "Your team has used all available credits or reached its monthly spending limit."}),
-            Quota,
         ),
         (
             429,
@@ -69,8 +75,29 @@ fn each_documented_failure_has_its_kind() {
                 &format!("{EXCEEDED} Metric: requests, limit: 0, model: pro"),
                 json!({}),
             ),
-            Quota,
         ),
+    ];
+    assert_all(Quota, &replies);
+}
+
+#[test]
+fn a_bad_key() {
+    let replies = [
+        (
+            403,
+            typed("permission_error", "Your API key does not have permission to use the specified resource."),
+        ),
+        (401, typed("authentication_error", "invalid x-api-key")),
+        (401, json!({"detail": "Unauthorized"})),
+        (400, google(400, "INVALID_ARGUMENT", "No.", json!({"reason": "API_KEY_INVALID"}))),
+        (400, json!({"code": "Client specified an invalid argument", "error": "Incorrect API key provided"})),
+    ];
+    assert_all(BadKey, &replies);
+}
+
+#[test]
+fn a_rate_limit() {
+    let replies = [
         (
             429,
             google(
@@ -79,64 +106,71 @@ fn each_documented_failure_has_its_kind() {
                 &format!("{EXCEEDED} Metric: requests, limit: 10, model: pro"),
                 json!({}),
             ),
-            RateLimit,
         ),
-        (429, coded("insufficient_quota", &format!("{EXCEEDED} See /error-code#token-limit")), RateLimit),
-        (400, coded(400, "Service temporarily overloaded"), Transient),
-        (200, coded(502, "Upstream error from Minimax: insufficient balance (1008)"), Transient),
-        (
-            403,
-            typed("permission_error", "Your API key does not have permission to use the specified resource."),
-            BadKey,
-        ),
-        (401, typed("authentication_error", "invalid x-api-key"), BadKey),
-        (401, json!({"detail": "Unauthorized"}), BadKey),
-        (400, google(400, "INVALID_ARGUMENT", "No.", json!({"reason": "API_KEY_INVALID"})), BadKey),
-        (
-            400,
-            json!({"code": "Client specified an invalid argument", "error": "Incorrect API key provided"}),
-            BadKey,
-        ),
-        (429, limit("GenerateContentInputTokensPerModelPerMinute-FreeTier"), RateLimit),
-        (
-            429,
-            coded("rate_limit_exceeded", "Rate limit reached on requests per min. See /settings/billing"),
-            RateLimit,
-        ),
-        (413, coded("rate_limit_exceeded", "Request too large on tokens per minute (TPM)"), RateLimit),
-        (200, typed("rate_limit_error", "Slow down"), RateLimit),
-        (529, typed("overloaded_error", "Overloaded"), Transient),
-        (498, coded("capacity_exceeded", "Flex is full"), Transient),
-        (200, typed("overloaded_error", "Overloaded"), Transient),
-        (200, coded(502, "Provider returned error"), Transient),
-        (200, json!({"choices": [coded("server_error", "Disconnected")]}), Transient),
-        (200, json!({"choices": [{"finish_reason": "error"}]}), Transient),
-        (200, json!({"type": "error", "code": "server_error", "message": "No."}), Transient),
-        (200, failed("server_error"), Transient),
-        (404, coded("model_not_found", "No such model"), Unavailable),
-        (400, coded("model_decommissioned", "It is gone"), Unavailable),
-        (400, google(400, "FAILED_PRECONDITION", "User location is not supported", json!({})), Unavailable),
-        (403, json!("<html>Blocked</html>"), Unavailable),
-        (400, coded("tool_use_failed", "Failed to call a function."), ModelMistake),
-        (200, coded("tool_use_failed", "Failed to call a function."), ModelMistake),
-        (200, routed(coded("tool_use_failed", "No.")), ModelMistake),
-        (500, json!({"error": "error parsing tool call: raw='{'"}), ModelMistake),
+        (429, coded("insufficient_quota", &format!("{EXCEEDED} See /error-code#token-limit"))),
+        (429, limit("GenerateContentInputTokensPerModelPerMinute-FreeTier")),
+        (429, coded("rate_limit_exceeded", "Rate limit reached on requests per min. See /settings/billing")),
+        (413, coded("rate_limit_exceeded", "Request too large on tokens per minute (TPM)")),
+        (200, typed("rate_limit_error", "Slow down")),
+    ];
+    assert_all(RateLimit, &replies);
+}
+
+#[test]
+fn an_outage() {
+    let replies = [
+        (400, coded(400, "Service temporarily overloaded")),
+        (200, coded(502, "Upstream error from Minimax: insufficient balance (1008)")),
+        (529, typed("overloaded_error", "Overloaded")),
+        (498, coded("capacity_exceeded", "Flex is full")),
+        (200, typed("overloaded_error", "Overloaded")),
+        (200, coded(502, "Provider returned error")),
+        (200, json!({"choices": [coded("server_error", "Disconnected")]})),
+        (200, json!({"choices": [{"finish_reason": "error"}]})),
+        (200, json!({"type": "error", "code": "server_error", "message": "No."})),
+        (200, failed("server_error")),
+    ];
+    assert_all(Transient, &replies);
+}
+
+#[test]
+fn what_is_not_served() {
+    let replies = [
+        (404, coded("model_not_found", "No such model")),
+        (400, coded("model_decommissioned", "It is gone")),
+        (400, google(400, "FAILED_PRECONDITION", "User location is not supported", json!({}))),
+        (403, json!("<html>Blocked</html>")),
+    ];
+    assert_all(Unavailable, &replies);
+}
+
+#[test]
+fn the_models_own_mistake() {
+    let replies = [
+        (400, coded("tool_use_failed", "Failed to call a function.")),
+        (200, coded("tool_use_failed", "Failed to call a function.")),
+        (200, routed(&coded("tool_use_failed", "No."))),
+        (500, json!({"error": "error parsing tool call: raw='{'"})),
         (
             200,
             json!({"choices": [{"finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}]}),
-            ModelMistake,
         ),
-        (400, coded("context_length_exceeded", "Too long"), Refused),
-        (400, typed("invalid_request_error", "prompt is too long: 210000 tokens"), Refused),
-        (400, typed("invalid_request_error", "tool_use ids were found without tool_result blocks"), Refused),
-        (413, typed("request_too_large", "Too large"), Refused),
-        (403, coded(403, "This model requires moderation. Your input was flagged"), Refused),
-        (200, failed("context_length_exceeded"), Refused),
-        (200, failed("invalid_image"), Refused),
     ];
-    for (status, body, expected) in failures {
-        assert_eq!(kind(status, &body), Some(expected), "{status} {body}");
-    }
+    assert_all(ModelMistake, &replies);
+}
+
+#[test]
+fn a_refused_request() {
+    let replies = [
+        (400, coded("context_length_exceeded", "Too long")),
+        (400, typed("invalid_request_error", "prompt is too long: 210000 tokens")),
+        (400, typed("invalid_request_error", "tool_use ids were found without tool_result blocks")),
+        (413, typed("request_too_large", "Too large")),
+        (403, coded(403, "This model requires moderation. Your input was flagged")),
+        (200, failed("context_length_exceeded")),
+        (200, failed("invalid_image")),
+    ];
+    assert_all(Refused, &replies);
 }
 
 #[test]

@@ -18,7 +18,8 @@ use super::dialect::Dialect;
 use super::live_reply::{PendingReply, ReplyGuard};
 use super::outage::{EndedRequest, Outcome};
 use super::reading::Reading;
-use super::recording::{Exchange, ModelRequest};
+use super::recording::Exchange;
+use super::request::ModelRequest;
 use super::{Handler, TapState};
 use crate::model_message::model_message;
 

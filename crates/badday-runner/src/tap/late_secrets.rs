@@ -6,7 +6,7 @@
 use badday_redact::{Secrets, is_redacted};
 use serde_json::Value;
 
-use super::recording::VARYING;
+use super::request::VARYING;
 
 pub(super) fn learn(recorded: &Value, live: &Value, secrets: &mut Secrets) {
     match (recorded, live) {

@@ -16,7 +16,8 @@ use super::content::Content;
 use super::exchange::{MAX_BYTES, refusal};
 use super::outage::{EndedRequest, Outcome};
 use super::reading::Reading;
-use super::recording::{Exchange, ModelRequest};
+use super::recording::Exchange;
+use super::request::ModelRequest;
 use super::{Handler, TapState};
 
 /// A live reply that has not ended yet.

@@ -9,6 +9,7 @@ mod live_reply;
 mod outage;
 mod reading;
 mod recording;
+mod request;
 mod setup;
 
 use std::collections::HashMap;

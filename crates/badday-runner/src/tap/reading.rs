@@ -70,3 +70,46 @@ impl Reading {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_stream_is_worth_recording_only_once_its_last_event_has_come() {
+        let streams = [
+            (
+                "/chat/completions",
+                [
+                    json!({"choices": [{"delta": {"content": "Paid."}}]}),
+                    json!({"choices": [{"delta": {}, "finish_reason": "stop"}]}),
+                ],
+            ),
+            (
+                "/responses",
+                [
+                    json!({"type": "response.output_text.delta", "delta": "Paid."}),
+                    json!({"type": "response.completed", "response": {"output": []}}),
+                ],
+            ),
+            (
+                "/messages",
+                [
+                    json!({"type": "content_block_delta", "delta": {"type": "text_delta", "text": "Paid."}}),
+                    json!({"type": "message_stop"}),
+                ],
+            ),
+        ];
+        for (path, events) in streams {
+            let whole = events.map(|event| format!("data: {event}\n\n")).concat();
+            let is_kept = |end: usize| {
+                let content = Content::read(&whole.as_bytes()[..end], true);
+                Reading::of_success(Dialect::at(path), &content).is_worth_recording()
+            };
+            assert!(is_kept(whole.len()), "{path}");
+            assert_eq!((0..whole.trim_end().len()).find(|end| is_kept(*end)), None, "{path}");
+        }
+    }
+}

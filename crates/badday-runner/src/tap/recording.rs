@@ -3,39 +3,21 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::{fs, io};
 
-use badday_core::{Place, Problem, digest, read_text_up_to};
-use badday_redact::{Secrets, StandIns};
-use hyper::{Method, StatusCode};
-use regex::{Captures, Regex};
+use badday_core::{Place, Problem, read_text_up_to};
+use badday_redact::Secrets;
+use hyper::StatusCode;
+use regex::Captures;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::content::{Content, rewrite};
-use super::dialect::Dialect;
+use super::content::Content;
 use super::late_secrets;
-use super::outage::{Role, Subject};
+use super::request::{ModelRequest, VARYING};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: usize = 256 << 20;
-
-/// Fields in which a client names the run, and which do not shape the reply.
-const LABELS: [&str; 4] = ["metadata", "user", "prompt_cache_key", "safety_identifier"];
-
-/// What differs between two trials that are the same: their URLs and folders, random ids, and times. The
-/// stand-ins for secrets are among them, so that a reply that is given again has the real ones.
-pub(super) static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-    let kinds = [
-        r"\[redacted(?:-\d+)?\]",
-        r"127\.0\.0\.1:\d+/[0-9a-f]{32}",
-        r"(?:/[\w.@-]+)*/\.tmp[A-Za-z0-9]{6}",
-        r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}",
-        r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d+)?",
-    ];
-    Regex::new(&format!("(?-u){}", kinds.join("|"))).expect("valid")
-});
 
 #[derive(Default)]
 pub struct Recording(Vec<Exchange>);
@@ -46,22 +28,6 @@ pub(super) struct Exchange {
     model_request: ModelRequest,
     status: u16,
     reply: Content,
-}
-
-/// A request, with no secret in it.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct ModelRequest {
-    method: String,
-    path: String,
-    request: Value,
-    /// Of all that does not vary.
-    #[serde(skip)]
-    key: String,
-    /// What varies, in order.
-    #[serde(skip)]
-    varying: Vec<String>,
-    #[serde(skip)]
-    stand_ins: StandIns,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -77,60 +43,6 @@ pub(super) enum ReplayMiss {
     Differs { number: usize, path: String },
     #[error("request {number} to the model comes after the end of the recording")]
     PastTheEnd { number: usize },
-}
-
-impl ModelRequest {
-    pub(super) fn new(method: &Method, path: &str, body: &[u8], secrets: &mut Secrets) -> Self {
-        let mut model_request = Self {
-            method: method.to_string(),
-            path: secrets.scrub_text(path),
-            request: serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into()),
-            key: String::new(),
-            varying: Vec::new(),
-            stand_ins: StandIns::default(),
-        };
-        model_request.redact(secrets);
-        model_request
-    }
-
-    pub(super) fn dialect(&self) -> Option<&'static Dialect> {
-        Dialect::at(&self.path).filter(|_| self.method == "POST")
-    }
-
-    pub(super) fn role(&self) -> Role {
-        Role::of(&self.method, &self.path)
-    }
-
-    pub(super) fn subject(&self) -> Subject {
-        let messages = self.dialect().map(|_| self.masked().0["request"].take());
-        let conversation = messages.map(|request| digest(json!([request["messages"], request["input"]])));
-        let route = format!("{} {}", self.path, self.request["model"]);
-        Subject { conversation: conversation.unwrap_or_else(|| self.key.clone()), route }
-    }
-
-    /// Takes the secrets out, and indexes what is left.
-    fn redact(&mut self, secrets: &mut Secrets) {
-        if secrets.learn_from(&self.request) {
-            self.stand_ins.put_in_json(secrets, &mut self.request);
-        }
-        let (steady, varying) = self.masked();
-        (self.key, self.varying) = (digest(steady), varying);
-    }
-
-    fn masked(&self) -> (Value, Vec<String>) {
-        let (mut request, varying) = (self.request.clone(), RefCell::new(Vec::new()));
-        request
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|name, _| !LABELS.contains(&&**name)));
-        request.sort_all_objects();
-        let mask = |found: &Captures| {
-            varying.borrow_mut().push(found[0].to_owned());
-            "\0"
-        };
-        rewrite(&mut request, &|text| VARYING.replace_all(text, mask).into_owned());
-        (json!({"method": self.method, "path": self.path, "request": request}), varying.into_inner())
-    }
 }
 
 impl Exchange {
@@ -277,6 +189,9 @@ fn difference(old: &Value, new: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
+    use hyper::Method;
+    use serde_json::json;
+
     use super::*;
     use crate::tap::content::Event;
 
