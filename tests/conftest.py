@@ -93,7 +93,7 @@ def show(browser, tmp_path):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """A Chat Completions endpoint. Each step of its script is a call, as (tool, args), or an answer."""
+    """A Chat Completions endpoint. Each step of its script is a call as (tool, args), an answer, or a choice."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Completions)
@@ -117,6 +117,8 @@ class Completions(BaseHTTPRequestHandler):
             call = {"id": f"call_{len(requests)}", "type": "function", "function": function}
             message.update(content=None, tool_calls=[call])
         choice = {"index": 0, "message": message, "finish_reason": "stop" if message["content"] else "tool_calls"}
+        if isinstance(step, dict):
+            choice = {"index": 0, **step}
         head = {"id": f"reply_{len(requests)}", "object": "chat.completion", "created": 1, "model": "scripted"}
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
         body = json.dumps({**head, "choices": [choice], "usage": usage}).encode()

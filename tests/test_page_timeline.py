@@ -61,14 +61,23 @@ def test_messages_stand_between_the_calls_and_an_answer_is_shown_once(cli, show,
     assert_legible(page)
 
 
-def test_a_run_with_a_model_shows_its_answer_once_and_explains_a_fault_at_the_model(cli, show, model, tmp_path):
+def test_a_model_is_shown_with_its_faults_and_in_a_replay(cli, show, model, tmp_path):
     case = {"world": "billing", "inject": {"model": {"create_refund": "http_500_after_tool_result"}}}
     (tmp_path / "case.yaml").write_text(json.dumps(case))
-    model.script = [("create_refund", REFUND), "The refund was issued."]
-    cli("run", "case.yaml", "--model", "openai:scripted", "--out", "out", env=model.env)
-    _, call, fault, answer = steps(show("#case=case"))
-    assert (call, answer) == ("1", "Agent The refund was issued.")
-    assert re.fullmatch(r"Model Fault \w+: .*\. [A-Z].*\.", fault)
+    call = {"id": "1", "type": "function", "function": {"name": "create_refund", "arguments": json.dumps(REFUND)}}
+    first = {"role": "assistant", "content": "I will refund it.", "reasoning_content": "Hm.", "tool_calls": [call]}
+    model.script = [
+        {"message": first, "finish_reason": "tool_calls"},
+        {"message": {"role": "assistant", "content": "The refund was iss"}, "finish_reason": "length"},
+    ]
+    for flags in [[], ["--record-model", "kept"], ["--replay-model", "kept"]]:
+        model.requests.clear()
+        cli("run", "case.yaml", "--model", "openai:scripted", *flags, "--out", "out", env=model.env)
+        _, said, call, fault, answer = steps(show("#case=case"))
+        assert (said, call) == ("Model Reasoning I will refund it.", "1")
+        assert re.fullmatch(r"Model Fault http_500_after_tool_result: .*\. [A-Z].*\.", fault)
+        assert answer == "Agent The refund was iss cut off at the token limit"
+    assert not model.requests
 
 
 def test_older_records_open(cli, show, tmp_path):
