@@ -62,10 +62,10 @@ def measure(browser: Browser, badday: str, out: Path) -> None:
 
 
 def take_pictures(browser: Browser, badday: str, out: Path, folder: Path) -> None:
-    for care in ["1", "0.8"]:
+    for care in ["1", "0.65"]:
         run = [badday, "run", "--out", str(out), "--", "python3", "agent.py", care]
         subprocess.run(run, cwd=ROOT / "examples/gate", capture_output=True, check=False)
-    page = browser.new_page(viewport={"width": 1320, "height": 756})
+    page = browser.new_page(viewport={"width": 1320, "height": 784})
     page.goto((out / "report.html").as_uri())
     page.screenshot(path=folder / "grid.png")
     page.set_viewport_size({"width": 1120, "height": 900})
@@ -75,12 +75,12 @@ def take_pictures(browser: Browser, badday: str, out: Path, folder: Path) -> Non
     page.screenshot(path=folder / "trial.png")
     report = [badday, "report", str(out), "--baseline", str(out / "previous/1")]
     subprocess.run(report, capture_output=True, check=False)
-    page = browser.new_page(viewport={"width": 1320, "height": 756})
+    page = browser.new_page(viewport={"width": 1320, "height": 784})
     page.goto((out / "report.html").as_uri())
     page.locator(".comparison").screenshot(path=folder / "baseline.png")
     explore = [badday, "explore", "billing", "--out", str(out), "-j", "4", "--", "python3", "retrying_agent.py"]
     subprocess.run(explore, cwd=ROOT / "examples/tutorial", capture_output=True, check=False)
-    page = browser.new_page(viewport={"width": 1320, "height": 1400})
+    page = browser.new_page(viewport={"width": 1320, "height": 1460})
     page.goto((out / "report.html").as_uri())
     page.screenshot(path=folder / "explore.png")
 

@@ -26,7 +26,7 @@ def test_the_page_says_what_moved_and_opens_both_trials(cli, show, tmp_path):
     expect(section).to_contain_text("Cases that only one run has were not judged")
     expect(section.locator(".flag")).to_contain_text("was edited, so a change may not be the agent's: steady")
     expect(section.get_by_role("table", name="What differs")).to_contain_text("timeout300 s99 s")
-    for title, name in [("Worse", "broke"), ("Better", "mended"), ("Moved, but could be chance", "wobbled")]:
+    for title, name in [("Worse", "broke"), ("Better", "mended"), ("Moved, but each alone could be chance", "wobbled")]:
         _, *figures, _, _ = section.locator(f'[aria-label="{title}"] td').all_text_contents()
         assert f"| `{name}` | {' | '.join(figures)} |" in compared.replace("&#60;", "<")
     notes = {"broke": "▼ worse, was 8/8", "mended": "▲ better, was 0/8", "wobbled": "was 8/8", "added": "not compared"}

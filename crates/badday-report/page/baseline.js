@@ -5,7 +5,7 @@ const COMPARISON_SIGNS = { regression: "fail", too_few_trials: "inconclusive", i
 /** @type {Partial<Record<Shift["reading"], [tone: Verdict, arrow: string]>>} */
 const BEYOND_CHANCE = { worse: ["fail", "▼"], better: ["pass", "▲"] };
 /** @type {[title: string, readings: Shift["reading"][]][]} */
-const SHIFT_GROUPS = [["Worse", ["worse"]], ["Better", ["better"]], ["Moved, but could be chance", ["too few trials", "could be chance"]]];
+const SHIFT_GROUPS = [["Worse", ["worse"]], ["Better", ["better"]], ["Moved, but each alone could be chance", ["too few trials", "could be chance"]]];
 
 const shifts = new Map(run.baseline?.comparison.shifts.map((shift) => [shift.name, shift]));
 const baselineCases = new Map(run.baseline?.cases.map((each) => [each.name, each]));
