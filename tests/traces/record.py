@@ -4,7 +4,9 @@
     npm install --no-package-lock --prefix tests/traces
     BADDAY_BINARY=target/debug/badday python tests/traces/record.py [FILE...]
 
-Each file is as its exporter or SDK wrote it, except that the folders in stack traces become /app.
+Each file is as its exporter or SDK wrote it, except that the folders in stack traces become /app, and
+with_coding_agent.py shortens long prompts. The adk_* and phoenix_* files each need a venv of their own, with
+requirements-adk.txt or requirements-phoenix.txt.
 """
 
 import json
@@ -13,14 +15,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from story import PRIVATE, SYSTEM
+from via_phoenix import from_phoenix
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 OUT = ROOT / "crates/badday/tests/traces"
 sys.path.append(str(HERE.parent))
-from models import Model
+from models import Model, Responses
 
 TASK = "Refund 2500 cents of charge ch_1001."
 READ = ("get_charge", {"charge_id": "ch_1001"})
@@ -32,6 +36,14 @@ def retries_blindly(task, history):
     if not history:
         return READ
     return REFUND if len(history) == 1 or "re_2" not in history[-1][2] else ANSWER
+
+
+def with_prefix(prefix):
+    def policy(task, history):
+        step = retries_blindly(task, history)
+        return step if isinstance(step, str) else (prefix + step[0], step[1])
+
+    return policy
 
 
 def only_talks(task, history):
@@ -58,6 +70,19 @@ def run(program, *words, case="billing_timeout_after_accept", policy=retries_bli
             return (folder / "trace").read_text()
 
     return record
+
+
+def in_namespace(namespace, record):
+    """Codex offers each MCP server's tools in a namespace, which the model's calls must name."""
+    plain = Responses.reply
+
+    def reply(*words):
+        whole = plain(*words)
+        if whole["output"][0]["type"] == "function_call":
+            whole["output"][0]["namespace"] = namespace
+        return whole
+
+    return patch.object(Responses, "reply", reply)(record)
 
 
 def failing_via(via):
@@ -89,6 +114,22 @@ FILES = {
     "chat_request.json": [run("with_sdks.py", "chat_request")],
     "responses_items.json": [run("with_openai_agents.py", "--items")],
     "anthropic_request.json": [run("with_sdks.py", "anthropic_request")],
+    "openai_agents_openinference.json": [run("with_openai_agents.py", "--openinference")],
+    "pydantic_ai_messages.json": [run("with_pydantic_ai.py", "--messages")],
+    "langchain_messages.json": [run("with_langchain_saved.py", "messages_to_dict")],
+    "langchain_dumpd.json": [run("with_langchain_saved.py", "dumpd")],
+    "langgraph_state.json": [run("with_langchain_saved.py", "state")],
+    "langsmith.jsonl": [run("with_langchain_saved.py", "langsmith")],
+    "langfuse_spans.json": [run("with_langchain_saved.py", "langfuse")],
+    "adk_spans.json": [run("with_adk.py", "spans")],
+    "adk_legacy.json": [run("with_adk.py", "legacy")],
+    "adk_no_content.json": [run("with_adk.py", "no_content")],
+    "adk_openinference.json": [run("with_adk.py", "openinference")],
+    "adk_session.json": [run("with_adk.py", "session")],
+    "claude_code.jsonl": [run("with_coding_agent.py", "claude", policy=with_prefix("mcp__billing__"))],
+    "codex.jsonl": [in_namespace("mcp__billing", run("with_coding_agent.py", "codex"))],
+    "phoenix_api.json": [lambda: from_phoenix(OUT / "openai_agents_openinference.json", "api")],
+    "phoenix_table.jsonl": [lambda: from_phoenix(OUT / "openai_agents_openinference.json", "table")],
 }
 
 if __name__ == "__main__":

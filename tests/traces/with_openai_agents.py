@@ -1,4 +1,4 @@
-"""badday run -- python with_openai_agents.py OUTFILE [--retries | --items]"""
+"""badday run -- python with_openai_agents.py OUTFILE [--retries | --items | --openinference]"""
 
 import asyncio
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agents import Agent, Runner, set_trace_processors
 from agents.mcp import MCPServerStreamableHttp
+from openinference.instrumentation import openai_agents as openinference
 from opentelemetry.instrumentation.genai.openai import OpenAIInstrumentor
 from opentelemetry.instrumentation.genai.openai_agents import OpenAIAgentsInstrumentor
 from story import SYSTEM, tracing, user_message
@@ -25,6 +26,10 @@ async def run():
 set_trace_processors([])  # The default one uploads to OpenAI.
 if "--items" in sys.argv:
     Path(sys.argv[1]).write_text(json.dumps(asyncio.run(run()), indent=1) + "\n")
+elif "--openinference" in sys.argv:
+    with tracing(sys.argv[1]):
+        openinference.OpenAIAgentsInstrumentor().instrument()
+        asyncio.run(run())
 else:
     os.environ["OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"] = "SPAN_ONLY"
     with tracing(sys.argv[1]):

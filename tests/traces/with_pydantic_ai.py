@@ -1,7 +1,8 @@
-"""badday run -- python with_pydantic_ai.py OUTFILE [--no-content]"""
+"""badday run -- python with_pydantic_ai.py OUTFILE [--no-content | --messages]"""
 
 import os
 import sys
+from pathlib import Path
 
 from pydantic_ai import Agent, InstrumentationSettings
 from pydantic_ai.mcp import MCPToolset
@@ -13,4 +14,7 @@ with tracing(sys.argv[1]):
     tools = MCPToolset(os.environ["BADDAY_MCP_URL"])
     model = OpenAIChatModel(os.environ["MODEL"])
     agent = Agent(model, name="support", instructions=SYSTEM, toolsets=[tools], retries=5)
-    print(agent.run_sync(user_message()).output)
+    result = agent.run_sync(user_message())
+print(result.output)
+if "--messages" in sys.argv:
+    Path(sys.argv[1]).write_bytes(result.all_messages_json())

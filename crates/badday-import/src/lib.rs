@@ -6,6 +6,6 @@ pub mod init;
 mod naming;
 pub mod promote;
 pub mod survey;
-mod trace;
+pub mod trace;
 
 pub use error::{ImportError, ListedRun};

@@ -7,10 +7,8 @@ use badday_record::TRIALS;
 
 use super::redact::Redactor;
 use crate::error::{ImportError, ListedRun};
-use crate::trace::{self, Event, Run, Trace};
+use crate::trace::{self, Event, MAX_CALLS, Run, Trace};
 
-/// The search for a run's faults compares each call with those before it.
-const MAX_CALLS: usize = 5000;
 const MOST_RUNS_LISTED: usize = 50;
 const ANY_SWITCH: &str = "turn on content capture: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY for \
     OpenTelemetry's own instrumentations, `include_content=True` for pydantic-ai, or `recordInputs` and `recordOutputs` for `ai`";

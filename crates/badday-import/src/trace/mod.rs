@@ -1,31 +1,34 @@
 //! Reads what an agent did in production, from the files that frameworks and collectors write.
 
+mod documents;
+mod json;
 mod messages;
-mod otlp;
 mod payload;
+mod refusal;
+mod sessions;
 mod spans;
+mod tools;
 mod trials;
 
 use std::path::Path;
 
-use badday_core::{Place, Placement, Problem, Via, read_text_up_to};
+use badday_core::{Place, Placement, Problem, Via};
 use serde_json::Value;
 
 pub use trials::Origin;
 
-const MAX_BYTES: usize = 64 << 20;
-const FORMATS: &str =
-    "it reads OTLP JSON (`resourceSpans`), a list of OpenAI or Anthropic messages, and trials.jsonl";
+/// Reading a run and finding its faults both compare each call with those before it.
+pub(crate) const MAX_CALLS: usize = 5000;
 
 pub struct Trace {
     pub runs: Vec<Run>,
-    /// The whole file.
+    /// All that was read.
     pub text: String,
 }
 
 #[derive(Default, Clone)]
 pub struct Run {
-    /// A trace's id, or a case and the number of its trial.
+    /// A trace's or a session's id, or a case and the number of its trial.
     pub id: Option<String>,
     pub events: Vec<Event>,
     /// Empty where the trace does not list them.
@@ -47,6 +50,8 @@ pub enum Event {
 
 #[derive(Default, Clone)]
 pub struct Call {
+    /// The id that the model gave it.
+    pub id: Option<String>,
     pub tool: String,
     /// Missing where the trace has no content.
     pub args: Option<Value>,
@@ -93,40 +98,25 @@ impl Run {
     }
 }
 
-/// The file holds one JSON document, or one on each line.
+/// At least one of the runs has a call, unless they are badday's own trials.
 pub fn read(path: &Path) -> Result<Trace, Problem> {
-    let (text, file) = (read_text_up_to(path, MAX_BYTES)?, Place::whole_file(&path.display().to_string()));
-    let documents: Vec<Value> = serde_json::Deserializer::from_str(&text)
-        .into_iter()
-        .collect::<Result<_, _>>()
-        .map_err(|error| match error.to_string() {
-            cause if cause.starts_with("recursion limit") => {
-                file.problem("a trace may be nested up to 127 deep")
-            }
-            cause => file.problem(format!("this is not JSON: {cause}")).help(FORMATS),
-        })?;
-    let documents = match &documents[..] {
-        [] => return Err(file.problem("the file is empty").help(FORMATS)),
-        [Value::Array(items)] => items,
-        _ => &documents,
+    let file = Place::whole_file(&path.display().to_string());
+    let (documents, mut text) = documents::read(path)?;
+    if documents[0].get("journal").is_some() {
+        return Ok(Trace { runs: trials::runs(&documents, path, &file)?, text });
+    }
+    let mut spans = Vec::new();
+    let mut runs = if sessions::claude_code::is_one(&documents) {
+        sessions::claude_code::runs(&documents, path, &mut text)?
+    } else if sessions::codex::is_one(&documents) {
+        sessions::codex::runs(&documents, path, &mut text)?
+    } else {
+        spans = spans::find(&documents);
+        if spans.is_empty() { messages::runs(&documents) } else { spans::runs(&spans) }
     };
-    let runs = match documents.first() {
-        Some(first) if otlp::is_one(first) => spans::runs(otlp::spans(documents)),
-        Some(first) if first.get("journal").is_some() => trials::runs(documents, path, &file)?,
-        _ if documents.iter().any(messages::is_one) => vec![messages::run(documents)],
-        _ => match documents.iter().map(messages::run_in).collect::<Option<Vec<_>>>() {
-            Some(runs) => runs,
-            None => return Err(file.problem("this JSON is in no format that `promote` reads").help(FORMATS)),
-        },
-    };
+    runs.iter_mut().for_each(tools::keep_the_agents_own);
+    if runs.iter().all(|run| run.calls().next().is_none()) {
+        return Err(refusal::without_calls(&file, &documents, &spans, &runs));
+    }
     Ok(Trace { runs, text })
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The first of these keys that has a value.
-fn any_of<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
-    keys.iter().map(|key| &value[key]).find(|found| !found.is_null()).unwrap_or(&Value::Null)
 }

@@ -6,36 +6,65 @@ use badday_core::plain;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Call, Definition, any_of, items};
+use super::Call;
+use super::json::{any_of, items, only, parsed};
 
 const MOST_WRAPPERS: usize = 8;
 const TEXT_BLOCKS: [&str; 3] = ["text", "input_text", "output_text"];
 /// A longer text that speaks of a timeout is more likely a document.
 const LONGEST_ERROR_BYTES: usize = 200;
 
-/// Text that holds JSON, as that JSON.
-pub(super) fn parsed(value: &Value) -> Value {
-    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-    text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
+/// Whether this is what an instrumentation writes in the place of content that it does not record.
+pub(super) fn is_hidden(text: &str) -> bool {
+    ["__REDACTED__", "<elided>", "<not specified>"].contains(&text)
 }
 
 pub(super) fn arguments(value: &Value) -> Option<Value> {
     match parsed(value) {
         Value::Null => None,
+        Value::String(text) if is_hidden(&text) => None,
         Value::String(text) if text.is_empty() => Some(json!({})),
-        // OpenLLMetry stores LangChain's whole callback.
-        wrapped if wrapped.get("input_str").is_some() && wrapped["inputs"].is_object() => {
-            Some(wrapped["inputs"].clone())
-        }
         args => Some(args),
     }
 }
 
+/// A span may hold what the tool's wrapper was called with, and not only the arguments.
+pub(super) fn span_arguments(value: &Value) -> Option<Value> {
+    let args = arguments(value)?;
+    let inner = match (items(&args["args"]), &args["kwargs"]) {
+        // OpenLLMetry stores LangChain's whole callback.
+        _ if args.get("input_str").is_some() => any_of(&args, &["inputs", "input_str"]),
+        _ if args["type"] == "tool_call" => &args["args"],
+        ([], named) if named.is_object() => named,
+        ([one], named) if named.as_object().is_some_and(|named| named.is_empty()) => one,
+        // Some arguments were passed by position, so their names are unknown.
+        (_, named) if named.is_object() => return Some(json!([args["args"], named])),
+        _ => only(&args, "input").filter(|input| input.is_string()).unwrap_or(&args),
+    };
+    Some(parsed(inner))
+}
+
+/// Gemini takes only objects as results, so ADK puts any other under `result`.
+pub(super) fn gemini_result(response: &Value) -> &Value {
+    only(response, "result").unwrap_or(response)
+}
+
 /// The text of a message's content, in any of its shapes.
 pub(super) fn text(content: &Value) -> String {
-    let blocks = items(content).iter().filter(|block| TEXT_BLOCKS.iter().any(|kind| block["type"] == *kind));
-    let texts: Vec<&str> = blocks.filter_map(|block| any_of(block, &["text", "content"]).as_str()).collect();
+    let texts = items(content).iter().filter_map(|block| match block["type"].as_str() {
+        Some(kind) if TEXT_BLOCKS.contains(&kind) => any_of(block, &["text", "content"]).as_str(),
+        None if block["thought"] != true => block.as_str().or(block["text"].as_str()),
+        _ => None,
+    });
+    let texts: Vec<&str> = texts.collect();
     content.as_str().map_or_else(|| texts.join("\n"), str::to_owned)
+}
+
+/// Claude Code and its SDK add notes for the model to the user's messages and to results.
+pub(super) fn without_reminders(text: &str) -> String {
+    static REMINDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)\s*<system-reminder>.*?</system-reminder>\s*").expect("valid"));
+    REMINDER.replace_all(text, "").into_owned()
 }
 
 impl Call {
@@ -86,6 +115,17 @@ fn inside(value: &Value) -> Option<Value> {
     match value {
         _ if is_block(value) => Some(value["text"].clone()),
         _ if has_blocks(value) => Some(text(value).into()),
+        _ if value["structuredContent"].is_object() && items(&value["content"]).is_empty() => {
+            Some(value["structuredContent"].clone())
+        }
+        // LangChain's stored messages, and a LangGraph command that holds one.
+        _ if value["type"] == "tool" && value["data"].is_object() => Some(value["data"].clone()),
+        _ if value["type"] == "constructor" => value.get("kwargs").cloned(),
+        _ if value["update"]["messages"].is_array() => items(&value["update"]["messages"]).last().cloned(),
+        // Gemini's `FunctionResponse`.
+        _ if value["name"].is_string() && is_within(value, &["id", "name", "response"]) => {
+            value.get("response").map(|response| gemini_result(response).clone())
+        }
         _ if has_blocks(&value["content"]) || value.get("tool_call_id").is_some() => {
             value.get("content").cloned()
         }
@@ -94,17 +134,8 @@ fn inside(value: &Value) -> Option<Value> {
     }
 }
 
-pub(super) fn definitions(list: &Value) -> Vec<Definition> {
-    let all = parsed(list);
-    let each = items(&all).iter().map(parsed).filter_map(|tool| {
-        let tool = tool.get("function").unwrap_or(&tool);
-        Some(Definition {
-            name: tool["name"].as_str()?.to_owned(),
-            description: tool["description"].as_str().unwrap_or_default().to_owned(),
-            schema: any_of(tool, &["parameters", "input_schema", "inputSchema"]).clone(),
-        })
-    });
-    each.filter(|tool| tool.schema.is_object()).collect()
+fn is_within(value: &Value, keys: &[&str]) -> bool {
+    value.as_object().is_some_and(|fields| fields.keys().all(|key| keys.contains(&key.as_str())))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use badday_core::{
 use badday_record::{Manifest, Record, TrialRecord};
 use serde_json::Value;
 
-use super::payload::definitions;
+use super::tools::definitions;
 use super::{Call, Event, Run};
 
 /// What a trial's run tells of it.

@@ -5,18 +5,19 @@ use serde_json::{Value, json};
 use crate::project::{Finished, Project};
 
 const TRACES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/traces");
+/// Some of them. `badday-import`'s tests show that the other formats give the same run.
 const DOUBLE_REFUNDS: [&str; 11] = [
-    "ai_sdk",
-    "ai_sdk_legacy",
-    "anthropic_request",
-    "chat_messages",
-    "chat_request",
-    "langchain_official",
-    "langchain_openllmetry",
-    "openai_agents",
-    "openai_agents_client_retry",
-    "pydantic_ai",
-    "responses_items",
+    "ai_sdk.json",
+    "anthropic_request.json",
+    "chat_messages.json",
+    "chat_request.json",
+    "claude_code.jsonl",
+    "langchain_official.json",
+    "langchain_openllmetry.json",
+    "openai_agents.json",
+    "openai_agents_client_retry.json",
+    "pydantic_ai.json",
+    "responses_items.json",
 ];
 
 fn promote(project: &Project, trace: &str, flags: &str) -> Finished {
@@ -42,7 +43,7 @@ fn each_recorded_double_refund_becomes_a_case_that_tells_the_references_apart_an
     for trace in DOUBLE_REFUNDS {
         for world in ["", "--world billing"] {
             let project = Project::new();
-            let done = promote(&project, &format!("{trace}.json"), world);
+            let done = promote(&project, trace, world);
             done.expect(0, "The run's calls fail it");
             let all = project.read("case.yaml") + &done.stdout + &done.stderr;
             for private in ["PLANTED", "buyer@shop.test", "555 0134"] {
@@ -62,7 +63,7 @@ fn a_trace_that_cannot_make_a_case_says_what_to_turn_on() {
     for (trace, message) in [
         ("pydantic_ai_no_content.json", "include_content=True"),
         ("no_tool_call.json", "turn on its framework's tool spans"),
-        ("langchain_openinference.json", "use an OpenTelemetry GenAI instrumentation"),
+        ("adk_no_content.json", "ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS"),
         ("mcp_client.json", "instrument the agent's framework too"),
     ] {
         promote(&project, trace, "").expect(2, message);
