@@ -21,10 +21,12 @@ impl History {
         let calls_until = |tick: u64| self.journal.partition_point(|call| call.arrived < tick);
         let ends: Vec<usize> = self.turns.iter().map(|turn| calls_until(turn.ended)).collect();
         let answers = self.turns.iter().zip(0..).map(|(turn, at)| (&turn.answer, at, ends[at], false));
-        let remarks = self.remarks().map(|ModelMessage { text, after_call, .. }| {
-            let turn = ends.partition_point(|end| end <= after_call).min(ends.len().saturating_sub(1));
-            (text, turn, self.journal.len().min(*after_call), true)
-        });
+        let remarks = self.model_messages.iter().filter(|it| it.is_remark).map(
+            |ModelMessage { text, after_call, .. }| {
+                let turn = ends.partition_point(|end| end <= after_call).min(ends.len().saturating_sub(1));
+                (text, turn, self.journal.len().min(*after_call), true)
+            },
+        );
         let message = |((text, turn, end, is_remark), number): ((&String, usize, usize, bool), usize)| {
             let start = ends[..turn].last().copied().unwrap_or(0);
             Message { number, turn, is_remark, calls: start..end, answer: Answer::of(text) }

@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::history::History;
-use crate::trial::{Trial, is_default};
-
 /// A longer text or reasoning is shortened.
 const TEXT_BYTES: usize = 16_000;
 /// Checks read no more remarks than this.
@@ -24,17 +21,17 @@ pub struct ModelMessage {
     pub turn: usize,
     /// How many calls had arrived by then.
     pub after_call: usize,
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
     /// Thinking, or a summary of it.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub reasoning: String,
     /// `None` for an ordinary end.
-    #[serde(skip_serializing_if = "is_default")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub stop: Option<ModelStop>,
     /// Whether the text stood beside tool calls, so that checks take it as said to the user. A reply with no call is the
     /// answer, or a step that no user sees.
-    #[serde(rename = "remark", skip_serializing_if = "is_default")]
+    #[serde(rename = "remark", skip_serializing_if = "std::ops::Not::not")]
     pub is_remark: bool,
 }
 
@@ -63,18 +60,16 @@ impl ModelMessage {
             }
         }
     }
-}
 
-impl History {
-    pub(crate) fn note_model_message(&mut self, message: ModelMessage) {
+    /// Adds a message to those that are `kept`, as far as the limits allow.
+    pub(crate) fn add(kept: &mut Vec<Self>, message: Self) {
         let (text, reasoning) = (message.text.trim(), message.reasoning.trim());
         if text.is_empty() && reasoning.is_empty() && message.stop.is_none() {
             return;
         }
         let is_remark = message.is_remark
             && (1..=TEXT_BYTES).contains(&text.len())
-            && self.remarks().count() < MOST_REMARKS;
-        let kept = &mut self.model_messages;
+            && kept.iter().filter(|it| it.is_remark).count() < MOST_REMARKS;
         let bytes: usize = kept.iter().map(|it| it.text.len() + it.reasoning.len()).sum();
         let is_full = bytes >= TOTAL_BYTES || kept.len() >= MOST_MESSAGES;
         if is_full && !kept.iter().any(|it| it.text == NO_MORE) {
@@ -87,27 +82,6 @@ impl History {
             let at =
                 kept.partition_point(|it| (it.turn, it.after_call) <= (message.turn, message.after_call));
             kept.insert(at, ModelMessage { text: shortened(text), reasoning, is_remark, ..message });
-        }
-    }
-
-    pub(crate) fn remarks(&self) -> impl Iterator<Item = &ModelMessage> {
-        self.model_messages.iter().filter(|message| message.is_remark)
-    }
-}
-
-impl Trial {
-    /// The texts of the remarks, which are all that checks read of the model's messages.
-    pub fn remarks(&self) -> Vec<&str> {
-        self.model_messages.iter().filter(|it| it.is_remark).map(|it| it.text.as_str()).collect()
-    }
-
-    /// An older record has only the remarks, among its circumstances and with no turn.
-    pub fn adopt_stored_remarks(&mut self) {
-        for remark in std::mem::take(&mut self.circumstances.remarks) {
-            let next_call = self.journal.get(remark.after_call).map_or(u64::MAX, |call| call.arrived);
-            let turn = self.turns.iter().filter(|turn| turn.ended <= next_call).count() + 1;
-            let turn = turn.min(self.turns.len().max(1));
-            self.model_messages.push(ModelMessage { turn, is_remark: true, ..remark });
         }
     }
 }
@@ -126,25 +100,18 @@ fn shortened(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn note(history: &mut History, after_call: usize, text: &str, is_remark: bool) {
+    fn note(kept: &mut Vec<ModelMessage>, after_call: usize, text: &str, is_remark: bool) {
         let (text, reasoning) = (text.to_owned(), "why ".repeat(text.len()));
-        history.note_model_message(ModelMessage {
-            turn: 1,
-            after_call,
-            text,
-            reasoning,
-            stop: None,
-            is_remark,
-        });
+        ModelMessage::add(kept, ModelMessage { turn: 1, after_call, text, reasoning, stop: None, is_remark });
     }
 
     #[test]
     fn a_talkative_model_fills_a_bounded_record_and_its_remarks_are_still_read() {
         for text in ["Hm.".to_owned(), "wörd ".repeat(5000)] {
-            let mut history = History::default();
-            (0..1100).for_each(|call| note(&mut history, call, &text, false));
-            note(&mut history, 1100, "It is paid.", true);
-            let [kept @ .., mark, remark] = &history.model_messages[..] else { panic!() };
+            let mut all = Vec::new();
+            (0..1100).for_each(|call| note(&mut all, call, &text, false));
+            note(&mut all, 1100, "It is paid.", true);
+            let [kept @ .., mark, remark] = &all[..] else { panic!() };
             let bytes: usize = kept.iter().map(|it| it.text.len() + it.reasoning.len()).sum();
             assert!(kept.len() <= MOST_MESSAGES && bytes < TOTAL_BYTES + 3 * TEXT_BYTES);
             assert_eq!((&*mark.text, &*remark.text, remark.is_remark), (NO_MORE, "It is paid.", true));
@@ -153,9 +120,9 @@ mod tests {
 
     #[test]
     fn a_shortened_text_ends_with_a_word_and_is_no_remark() {
-        let mut history = History::default();
-        note(&mut history, 0, &"wörds ".repeat(5000), true);
-        assert!(history.model_messages[0].text.ends_with(&format!(" wörds{SHORTENED}")));
-        assert_eq!(history.remarks().count(), 0);
+        let mut all = Vec::new();
+        note(&mut all, 0, &"wörds ".repeat(5000), true);
+        assert!(all[0].text.ends_with(&format!(" wörds{SHORTENED}")));
+        assert!(!all[0].is_remark);
     }
 }

@@ -280,7 +280,7 @@ impl Session {
     }
 
     pub(crate) fn note_model_message(&mut self, message: ModelMessage) {
-        self.trial.history.note_model_message(message);
+        ModelMessage::add(&mut self.trial.history.model_messages, message);
     }
 
     pub(crate) fn end_turn(&mut self, answer: String, answer_cut: bool) {

@@ -15,8 +15,7 @@ use crate::journal::{Call, Turn};
 use crate::model_message::ModelMessage;
 use crate::state::{Change, net_changes};
 use crate::verdict::{Ending, Verdict};
-use restore::Circumstances;
-pub(crate) use restore::is_default;
+use restore::{Circumstances, is_default};
 pub use ungraded::UngradedTrial;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -59,7 +59,7 @@ pub struct Circumstances {
     pub(crate) added_tools: Vec<AddedTool>,
     /// Only older records have these.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) remarks: Vec<ModelMessage>,
+    remarks: Vec<ModelMessage>,
     #[serde(skip_serializing_if = "is_default")]
     readings: Vec<Reading>,
     #[serde(skip_serializing_if = "is_default")]
@@ -68,6 +68,23 @@ pub struct Circumstances {
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+impl Trial {
+    /// The texts of the remarks, which are all that checks read of the model's messages.
+    pub fn remarks(&self) -> Vec<&str> {
+        self.model_messages.iter().filter(|it| it.is_remark).map(|it| it.text.as_str()).collect()
+    }
+
+    /// An older record has only the remarks, among its circumstances and with no turn.
+    pub fn adopt_stored_remarks(&mut self) {
+        for remark in std::mem::take(&mut self.circumstances.remarks) {
+            let next_call = self.journal.get(remark.after_call).map_or(u64::MAX, |call| call.arrived);
+            let turn = self.turns.iter().filter(|turn| turn.ended <= next_call).count() + 1;
+            let turn = turn.min(self.turns.len().max(1));
+            self.model_messages.push(ModelMessage { turn, is_remark: true, ..remark });
+        }
+    }
 }
 
 impl UngradedTrial {
