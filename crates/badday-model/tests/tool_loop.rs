@@ -195,7 +195,7 @@ async fn a_model_that_never_stops_calling_is_stopped() {
 }
 
 #[tokio::test]
-async fn anthropic_gets_its_blocks_back_and_a_cut_call_is_not_run() {
+async fn anthropic_gets_its_blocks_back_and_no_call_of_a_cut_reply_is_run() {
     let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "s"});
     let call = |id| json!({"type": "tool_use", "id": id, "name": "pay", "input": {"n": 1}});
     let script = vec![
@@ -208,10 +208,42 @@ async fn anthropic_gets_its_blocks_back_and_a_cut_call_is_not_run() {
     assert_eq!(headers["x-api-key"], KEY);
     assert_eq!(request["messages"][1]["content"][0], thinking);
     let results = &request["messages"][2]["content"];
+    assert_eq!((&results[0]["tool_use_id"], &results[1]["tool_use_id"]), (&json!("whole"), &json!("cut")));
     assert_eq!(
-        results[0],
-        json!({"type": "tool_result", "tool_use_id": "whole", "content": "ran pay", "is_error": false})
+        (&results[0]["is_error"], &results[1]["is_error"], outcome.ran.len()),
+        (&json!(true), &json!(true), 0)
     );
-    assert_eq!((&results[1]["is_error"], outcome.ran.len()), (&json!(true), 1));
     assert_eq!(outcome.answer.unwrap(), "Paid.");
+}
+
+#[tokio::test]
+async fn reasoning_that_only_a_store_could_give_back_is_left_out() {
+    let bare = json!({"type": "reasoning", "id": "rs_1", "summary": []});
+    let call =
+        json!({"type": "function_call", "id": "fc_1", "call_id": "a", "name": "pay", "arguments": "{}"});
+    let script =
+        [json!([bare, call]), json!([])].map(|output| Json(json!({"output": output})).into_response());
+    let outcome = play(Provider::OpenAiResponses, script.into()).await;
+    assert_eq!(
+        outcome.requests[1].2["input"].as_array().unwrap()[1..],
+        [
+            json!({"type": "function_call", "call_id": "a", "name": "pay", "arguments": "{}"}),
+            json!({"type": "function_call_output", "call_id": "a", "output": "ran pay"}),
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_call_runs_neither_under_another_providers_word_for_a_stop_nor_from_a_stream_that_broke_off() {
+    for reason in
+        ["SAFETY", "model_length", "error", "abort", "function_call_filter: MALFORMED_FUNCTION_CALL"]
+    {
+        let outcome = play(Provider::OpenAi, vec![calls_pay("{}".into(), reason), says("No.")]).await;
+        assert_eq!((outcome.ran, outcome.answer.is_ok()), (vec![], true), "{reason}");
+    }
+    let block = json!({"type": "tool_use", "id": "a", "name": "pay", "input": {}});
+    let start = json!({"type": "content_block_start", "index": 0, "content_block": block});
+    let stream = ([("content-type", "text/event-stream")], format!("data: {start}\n\n")).into_response();
+    let outcome = play(Provider::Anthropic, vec![stream, message(json!([]), "end_turn")]).await;
+    assert_eq!((outcome.ran, outcome.requests.len()), (vec![], 2));
 }
