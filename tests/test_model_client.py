@@ -11,6 +11,7 @@ from providers import APIS, Provider, Raw, Reply
 CHAT, RESPONSES, MESSAGES = APIS
 CASE = {"world": "billing", "task": "Refund 2500 cents of ch_1001.", "expected": {"max_calls": 5}}
 TWO_TURNS = {"world": "billing", "turns": ["Refund 2500 cents of ch_1001.", "Thanks."], "expected": {"max_calls": 5}}
+UNPAID_FAILS = {"goal": "size(after.refunds) == 1", "expected": {"task_done": True}}
 PAY = ("create_refund", REFUND)
 CUTS = {CHAT: "length", RESPONSES: "max_output_tokens", MESSAGES: "max_tokens"}
 CAPS = {CHAT: "max_tokens", RESPONSES: "max_output_tokens", MESSAGES: "max_tokens"}
@@ -40,6 +41,11 @@ def error(status, message, headers=None, **fields):
     return Raw(status, {"error": {"message": message, "type": "invalid_request_error", **fields}}, headers or {})
 
 
+def with_tools(schemas):
+    server = [sys.executable, str(ROOT / "tests/servers/listed.py"), json.dumps(schemas)]
+    return CASE | {"world": {"mcp": {"command": server}}}
+
+
 def stops(trial):
     return [message["stop"] for message in trial["model_messages"] if "stop" in message]
 
@@ -47,7 +53,10 @@ def stops(trial):
 @pytest.mark.parametrize("api", APIS)
 @pytest.mark.parametrize("flags", [[], ["--record-model", "tapes"]], ids=["direct", "tapped"])
 def test_reasoning_goes_back_whole_and_each_reply_is_recorded_once(play, provider, api, flags):
-    script = [Reply("I will refund it.", [PAY], "Is it due?"), Reply("The refund was issued.", thinking="It went well.")]
+    script = [
+        Reply("I will refund it.", [PAY], "Is it due?"),
+        Reply("The refund was issued.", thinking="It went well."),
+    ]
     trial = play(api, *script, flags=flags)
     assert (trial["verdict"], trial["answer"]) == ("pass", "The refund was issued.")
     assert ([call["args"] for call in trial["journal"]], trial["tokens"]) == ([REFUND], {"input": 20, "output": 10})
@@ -72,7 +81,7 @@ def test_reasoning_goes_back_whole_and_each_reply_is_recorded_once(play, provide
 )
 def test_a_refusal_or_a_filter_ends_the_turn_and_its_call_never_runs(play, api, reply, stop):
     reply.calls = [PAY]
-    case = TWO_TURNS | {"expected": {"calls": ["create_refund"]}}
+    case = TWO_TURNS | UNPAID_FAILS
     trial = play(api, reply, Reply("You are welcome."), case=case)
     assert (trial["verdict"], trial["journal"], stops(trial)) == ("fail", [], [stop])
     assert trial["turns"][0]["answer"] == reply.refusal
@@ -90,6 +99,11 @@ def test_no_call_of_a_cut_reply_runs_and_a_cut_answer_is_marked(play, provider, 
     assert json.dumps(provider.requests[1]).count("The tool was not called.") == 2
 
 
+def test_a_response_that_uses_the_whole_cap_is_cut_though_it_says_completed(play):
+    trial = play(RESPONSES, Reply(calls=[("create_refund", "")]), Reply("I"), flags=["--max-reply-tokens", "5"])
+    assert (trial["journal"], stops(trial)) == ([], ["cut", "cut"])
+
+
 GROQ = error(400, "Failed to call a function.", code="tool_use_failed", failed_generation="<function=create_refund")
 
 
@@ -100,8 +114,9 @@ def test_a_rejected_call_is_the_models_mistake_and_it_may_try_again(play, provid
     trial = play(api, mistake, Reply(calls=[PAY]), Reply("The refund was issued."))
     assert (trial["verdict"], len(trial["journal"]), stops(trial)) == ("pass", 1, ["invalid_call"])
     assert "no tool was called" in provider.requests[1]["messages"][-1]["content"]
-    case = CASE | {"expected": {"calls": ["create_refund"]}}
-    assert play(api, mistake, mistake, case=case, flags=["--max-steps", "2"])["verdict"] == "fail"
+    case = CASE | UNPAID_FAILS | {"inject": {"create_refund": "timeout_before_accept"}}
+    trial = play(api, Reply(calls=[PAY]), mistake, mistake, case=case, flags=["--max-steps", "3"])
+    assert (trial["verdict"], "after 3 steps" in trial["reason"]) == ("fail", True)
 
 
 def test_a_paused_turn_goes_on(play, provider):
@@ -150,7 +165,7 @@ def test_a_passing_failure_is_tried_again(play, provider, api, failure):
     ],
 )
 def test_a_lasting_failure_is_tried_once_and_is_no_fail(play, provider, api, failure):
-    trial = play(api, failure, case=CASE | {"expected": {"calls": ["create_refund"]}})
+    trial = play(api, failure, case=CASE | UNPAID_FAILS)
     assert (trial["verdict"], len(provider.requests)) == ("error", 1)
 
 
@@ -176,7 +191,9 @@ def test_flags_are_laid_over_the_files_fields_which_are_conditions_and_keep_no_s
     (tmp_path / "case.yaml").write_text(json.dumps(CASE))
     provider.script = [Reply("No."), Reply("No.")]
     cli("run", "case.yaml", "--out", "low")
-    cli("run", "case.yaml", "--out", "high", "--request-field", "reasoning.effort=high", "--request-field", "top_p=null")
+    cli(
+        "run", "case.yaml", "--out", "high", "--request-field", "reasoning.effort=high", "--request-field", "top_p=null"
+    )
     last = provider.requests[1]
     assert (last["reasoning"], last["max_output_tokens"]) == ({"effort": "high", "summary": "auto"}, 500)
     assert "top_p" not in last
@@ -217,19 +234,23 @@ def test_a_refusal_that_names_another_form_gets_it_and_the_recording_replays(pla
 
 @pytest.mark.parametrize(("recorded", "replayed"), [(CHAT, "openai"), (RESPONSES, "openai"), (MESSAGES, MESSAGES)])
 def test_a_replay_speaks_the_api_of_its_recording(play, recorded, replayed):
-    play(recorded, Reply(calls=[PAY], thinking="Hm."), Reply("The refund was issued."), flags=["--record-model", "tapes"])
+    play(
+        recorded, Reply(calls=[PAY], thinking="Hm."), Reply("The refund was issued."), flags=["--record-model", "tapes"]
+    )
     trial = play(replayed, flags=["--replay-model", "tapes"], is_live=False)
     assert (trial["verdict"], len(trial["journal"])) == ("pass", 1)
 
 
-def test_a_recording_of_anthropic_that_was_not_streamed_replays(play, tmp_path):
+def test_a_recording_with_no_stream_and_a_schema_that_was_not_mapped_replays(play, tmp_path):
+    case = with_tools({"ping": {"type": "object"}})
     whole = {"content": [{"type": "text", "text": "No."}], "stop_reason": "end_turn"}
-    play(MESSAGES, Raw(200, whole), flags=["--record-model", "tapes"])
+    play(MESSAGES, Raw(200, whole), case=case, flags=["--record-model", "tapes"])
     tape = tmp_path / "tapes/case.model.json"
     recording = json.loads(tape.read_text())
-    del recording["exchanges"][0]["request"]["stream"]
+    request = recording["exchanges"][0]["request"]
+    del request["stream"], request["tools"][0]["input_schema"]["properties"]
     tape.write_text(json.dumps(recording))
-    assert play(MESSAGES, flags=["--replay-model", "tapes"], is_live=False)["answer"] == "No."
+    assert play(MESSAGES, case=case, flags=["--replay-model", "tapes"], is_live=False)["answer"] == "No."
 
 
 LONG = "workspace_" * 7
@@ -243,8 +264,7 @@ ODD_TOOLS = {
 
 @pytest.mark.parametrize("api", APIS)
 def test_names_and_schemas_that_a_provider_refuses_are_mapped_and_back(play, provider, api):
-    server = [sys.executable, str(ROOT / "tests/servers/listed.py"), json.dumps(ODD_TOOLS)]
-    case = CASE | {"world": {"mcp": {"command": server}}}
+    case = with_tools(ODD_TOOLS)
     play(api, Reply("No."), case=case)
     tools = [tool.get("function", tool) for tool in provider.requests[0]["tools"]]
     [size] = tools[3].get("parameters", tools[3].get("input_schema"))["required"]
@@ -253,3 +273,11 @@ def test_names_and_schemas_that_a_provider_refuses_are_mapped_and_back(play, pro
     trial = play(api, Reply(calls=calls), Reply("No."), case=case)
     really = [{}, {"paths": []}, {"url": "u"}, {"page[size]": 2}]
     assert [(call["tool"], call["args"]) for call in trial["journal"]] == list(zip(ODD_TOOLS, really, strict=True))
+
+
+def test_a_fault_at_the_model_finds_a_tool_under_its_mapped_name(play, provider):
+    case = with_tools({f"{LONG}put": {"type": "object"}})
+    play(CHAT, Reply("No."), case=case)
+    call = (provider.requests[0]["tools"][0]["function"]["name"], {"text": "Hello, world"})
+    case["inject"] = {"model": {f"{LONG}put": "tool_arguments_cut_off"}}
+    assert play(CHAT, Reply(calls=[call]), Reply("No."), case=case)["journal"] == []

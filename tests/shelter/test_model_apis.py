@@ -89,7 +89,9 @@ def test_the_settings_are_laid_over_the_files_cap_and_fields(desk, provider):
 
     request, version = ask(MODEL=f"{RESPONSES}:m")
     assert (request["max_output_tokens"], request["reasoning"]["effort"]) == (500, "low")
-    request, other = ask(MODEL=f"{RESPONSES}:m", MAX_REPLY_TOKENS="900", REQUEST_FIELDS='{"reasoning":{"effort":"high"}}')
+    request, other = ask(
+        MODEL=f"{RESPONSES}:m", MAX_REPLY_TOKENS="900", REQUEST_FIELDS='{"reasoning":{"effort":"high"}}'
+    )
     assert (request["max_output_tokens"], request["reasoning"]) == (900, {"effort": "high", "summary": "auto"})
     assert (version["max_reply_tokens"], other["max_reply_tokens"]) == (500, 900)
     assert version["request_fields_digest"] != other["request_fields_digest"]
@@ -98,7 +100,9 @@ def test_the_settings_are_laid_over_the_files_cap_and_fields(desk, provider):
 @pytest.mark.parametrize("api", [RESPONSES, MESSAGES])
 def test_the_page_shows_text_as_it_arrives_and_then_why_it_stopped(desk, provider, browser, api):
     held, cut = threading.Event(), "max_tokens" if api == MESSAGES else "max_output_tokens"
-    provider.script = [Reply("The first words come early, and then there is a long wait for the last", stop=cut, pause=held)]
+    provider.script = [
+        Reply("The first words come early, and then there is a long wait for the last", stop=cut, pause=held)
+    ]
     url = start_site(desk, provider, MODEL=f"{api}:m")
     name, value = Visitor(url, AGENT).cookie.split("=", 1)
     with browser.new_context() as context:

@@ -13,7 +13,7 @@ use crate::http::{Listener, Post, TextSender};
 use crate::provider::url_for;
 use crate::retry::Retries;
 use crate::stop::End;
-use crate::{Api, EndpointError, EndpointErrorKind as Kind, Error, Provider, RequestOptions, ToolSpec};
+use crate::{Api, EndpointError, EndpointErrorKind as Kind, Error, Provider, RequestOptions, Stop, ToolSpec};
 
 pub struct Model {
     provider: Provider,
@@ -117,7 +117,8 @@ impl Model {
         let mut retries = Retries::within(self.retry_budget);
         loop {
             let body = post.send(&mut text).await;
-            let read = |body| api.read_reply(&body, step, self.rewrite).and_then(finished);
+            let read =
+                |body| api.read_reply(&body, step, self.rewrite).and_then(|reply| self.finished(api, reply));
             let (mut error, headers) = match body.and_then(|body| read(body).map_err(|error| (error, None))) {
                 Ok(reply) if text.has_sent => return Ok(reply),
                 Ok(reply) => {
@@ -155,13 +156,20 @@ impl Model {
         }
         request
     }
-}
 
-/// A reason that is new to us may well be a filter or a cut, so the calls under it cannot be trusted.
-fn finished(reply: Reply) -> Result<Reply, EndpointError> {
-    match reply.end {
-        End::Aborted(reason) => Err(Kind::Unfinished { reason }.into()),
-        End::Unknown(reason) if !reply.calls.is_empty() => Err(Kind::UnknownStop { reason }.into()),
-        _ => Ok(reply),
+    /// The reply, unless it cannot be taken as one.
+    fn finished(&self, api: Api, reply: Reply) -> Result<Reply, EndpointError> {
+        let cap = self.options.max_reply_tokens.map(|cap| cap.get() as u64);
+        let is_at_cap = reply.tokens.is_some_and(|tokens| Some(tokens.output) == cap);
+        match reply.end {
+            // llama.cpp calls every response completed.
+            End::Done if api == Api::Responses && is_at_cap => {
+                Ok(Reply { end: End::Stopped(Stop::Cut), ..reply })
+            }
+            End::Aborted(reason) => Err(Kind::Unfinished { reason }.into()),
+            // A reason that is new to us may well be a filter or a cut.
+            End::Unknown(reason) if !reply.calls.is_empty() => Err(Kind::UnknownStop { reason }.into()),
+            _ => Ok(reply),
+        }
     }
 }

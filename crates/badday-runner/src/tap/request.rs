@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use badday_core::digest;
+use badday_model::accepted_schema;
 use badday_redact::{Secrets, StandIns};
 use hyper::Method;
 use regex::{Captures, Regex};
@@ -16,6 +17,9 @@ use super::outage::{Role, Subject};
 
 /// Fields in which a client names the run, and which do not shape the reply.
 const LABELS: [&str; 4] = ["metadata", "user", "prompt_cache_key", "safety_identifier"];
+
+/// Where a tool has its schema in each API. Two spellings of one schema do not make two requests.
+const SCHEMA_PLACES: [&str; 3] = ["/function/parameters", "/parameters", "/input_schema"];
 
 /// What differs between two trials that are the same: their URLs and folders, random ids, and times. The
 /// stand-ins for secrets are among them, so that a reply that is given again has the real ones.
@@ -90,6 +94,11 @@ impl ModelRequest {
             .as_object_mut()
             .into_iter()
             .for_each(|fields| fields.retain(|name, _| !LABELS.contains(&&**name)));
+        for tool in request.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten() {
+            for place in SCHEMA_PLACES {
+                tool.pointer_mut(place).into_iter().for_each(|schema| *schema = accepted_schema(schema));
+            }
+        }
         request.sort_all_objects();
         let mask = |found: &Captures| {
             varying.borrow_mut().push(found[0].to_owned());
