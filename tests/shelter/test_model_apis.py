@@ -116,3 +116,11 @@ def test_the_page_shows_text_as_it_arrives_and_then_why_it_stopped(desk, provide
         held.set()
         page.get_by_text("This answer was cut off").wait_for()
         assert "the last" in page.locator(".answer").inner_text()
+
+
+def test_only_a_change_of_api_that_worked_is_kept_for_later_messages(desk, provider):
+    visitor = visit(desk, provider, "openai")
+    use_responses = Raw(400, {"error": {"message": "Please use /v1/responses instead."}})
+    provider.script = [use_responses, Raw(404, {}), use_responses, Reply("One."), Reply("Two.")]
+    assert [visitor.say("Hello")["said"] for _ in range(3)] == ["", "One.", "Two."]
+    assert provider.paths == ["/v1/chat/completions", "/v1/responses"] * 2 + ["/v1/responses"]

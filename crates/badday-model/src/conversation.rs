@@ -120,7 +120,8 @@ impl<'a> Conversation<'a> {
                 Question { form, system, messages: &self.messages, tools: self.offer.tools(), listener };
             let error = match self.model.ask(question).await {
                 Ok(reply) => {
-                    self.has_replied = true;
+                    // Only a form that worked is kept for other conversations, since a refusal can quote a user.
+                    (*self.model.form(), self.has_replied) = (form, true);
                     return Ok(reply);
                 }
                 Err(error) => error,
@@ -128,7 +129,6 @@ impl<'a> Conversation<'a> {
             let may_change_api = self.model.may_change_api() && !self.has_replied;
             self.form =
                 form.asked_for(&error).filter(|it| may_change_api || it.api == form.api).ok_or(error)?;
-            *self.model.form() = self.form;
         }
     }
 

@@ -43,7 +43,7 @@ impl RequestedCall {
         let given = &function[key];
         let written = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
         let args = read_arguments(given, rewrite);
-        if !given.as_str().is_some_and(|text| serde_json::from_str::<Map<_, _>>(text).is_ok()) {
+        if given.as_str().is_none_or(|text| serde_json::from_str::<Map<_, _>>(text).is_err()) {
             function[key] = Value::Object(args.clone().unwrap_or_default()).to_string().into();
         }
         Some(Self { id, name, written, args })

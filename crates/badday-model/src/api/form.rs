@@ -1,7 +1,7 @@
 //! The choices in a request on which endpoints disagree. The first form suits most, and a refusal names the other.
 
 use super::Api;
-use crate::{EndpointError, EndpointErrorKind as Kind};
+use crate::{EndpointError, EndpointErrorKind as Kind, FailureKind};
 
 /// Ollama ignores this name and Mistral refuses it, but OpenAI's reasoning models take no other.
 const NEWER_CAP_FIELD: &str = "max_completion_tokens";
@@ -23,7 +23,12 @@ impl Form {
     /// The other form that a refusal asks for, if it does. No change is ever taken back, so they come to an end.
     pub(crate) fn asked_for(self, refusal: &EndpointError) -> Option<Self> {
         let is_refusal = matches!(refusal.kind, Kind::Status { status, .. } if status.is_client_error());
-        let message = refusal.failure.as_ref().filter(|_| is_refusal)?.message.to_lowercase();
+        let message = refusal
+            .failure
+            .as_ref()
+            .filter(|it| is_refusal && it.kind != FailureKind::ModelMistake)?
+            .message
+            .to_lowercase();
         let other = match self.api {
             Api::Chat if message.contains("v1/responses") => Self { api: Api::Responses, ..self },
             Api::Chat if message.contains(NEWER_CAP_FIELD) => Self { cap_field: NEWER_CAP_FIELD, ..self },

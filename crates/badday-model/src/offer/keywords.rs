@@ -63,7 +63,7 @@ pub(super) fn repaired(schema: &Value) -> Value {
     make_schema(&mut schema);
     walk(&mut schema, &mut |fields| {
         update_older_drafts(fields);
-        fields.retain(repair);
+        fields.retain(|keyword, value| repair(keyword, value));
         let is_array = |kind: &Value| {
             kind == "array" || kind.as_array().is_some_and(|all| all.contains(&json!("array")))
         };
@@ -96,8 +96,7 @@ fn update_older_drafts(fields: &mut Fields) {
 }
 
 /// Whether the keyword is to stay.
-#[expect(clippy::ptr_arg, reason = "`retain` gives a `&String`")]
-fn repair(keyword: &String, value: &mut Value) -> bool {
+fn repair(keyword: &str, value: &mut Value) -> bool {
     match (holds(keyword), value) {
         (_, kind) if keyword == "type" => repair_type(kind),
         // OpenAI compiles a pattern as Python does, which has no Unicode classes.
