@@ -32,7 +32,7 @@ def play(cli, tmp_path, provider):
         model = ["--model", f"{api}:m", *(["--base-url", f"{provider.url}/v1"] if is_live else [])]
         cli("run", "case.yaml", "--out", "out", *model, *flags)
         assert provider.script == []
-        return json.loads((tmp_path / "out/trials.jsonl").read_text())
+        return json.loads((tmp_path / "out/trials.jsonl").read_text() or "null")
 
     return run
 
@@ -160,11 +160,20 @@ def test_a_passing_failure_is_tried_again(play, provider, api, failure):
         (MESSAGES, error(400, "Your credit balance is too low to access the API.", {"x-should-retry": "true"})),
         (CHAT, Raw(200, {"error": {"code": 402, "message": "Insufficient credits"}})),
         (CHAT, error(401, "Incorrect API key provided.", code="invalid_api_key")),
+    ],
+)
+def test_exhausted_quota_or_a_bad_key_is_tried_once_and_leaves_no_trial(play, provider, api, failure):
+    assert (play(api, failure), len(provider.requests)) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("api", "failure"),
+    [
         (MESSAGES, Raw(529, OVERLOADED, {"x-should-retry": "false"})),
         (RESPONSES, error(400, "Unknown parameter: 'temprature'.", code="unknown_parameter")),
     ],
 )
-def test_a_lasting_failure_is_tried_once_and_is_no_fail(play, provider, api, failure):
+def test_a_failure_that_is_not_to_be_tried_again_is_no_fail(play, provider, api, failure):
     trial = play(api, failure, case=CASE | UNPAID_FAILS)
     assert (trial["verdict"], len(provider.requests)) == ("error", 1)
 
