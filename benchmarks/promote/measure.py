@@ -97,7 +97,9 @@ def measure(badday: Path, run: Run, folder: Path) -> dict[str, bool]:
     steps = case["proof"].get("fails") or case["proof"]["passes"]
     varied = [("replay", "passes", steps), *variations(steps, run)]
     for column, key, script in varied:
-        (folder / f"varied/{column}.yaml").write_text(json.dumps(case | {"proof": {key: script}}, ensure_ascii=False))
+        (folder / f"varied/{column}.yaml").write_text(
+            json.dumps(case | {"proof": {key: script}}, ensure_ascii=False, indent=1)
+        )
     errors = " ".join(re.findall(r"^error.*\n.*", checked := output("check", "varied"), re.MULTILINE))
     left = [it for it in personal_values(run) if re.search(rf"(?i)(?<![a-z\d]){re.escape(it)}(?![a-z])", text + said)]
     (folder / "left.txt").write_text("\n".join(left))

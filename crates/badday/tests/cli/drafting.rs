@@ -254,3 +254,18 @@ fn names_and_types_that_a_world_cannot_have_are_changed() {
     let said = Drafted::of("File two items.", &calls, "Done.").said;
     assert!(said.contains("calls pass it") && said.contains("$filter"), "{said}");
 }
+
+#[test]
+fn a_record_that_was_made_and_cancelled_does_not_count_for_one_that_is_to_stand() {
+    let calls = vec![
+        ("create_order", json!({"count": 2}), r#"{"id": "o_1"}"#),
+        ("cancel_order", json!({"order_id": "o_1"}), r#"{"id": "o_1", "status": "off"}"#),
+        ("create_order", json!({"count": 2}), r#"{"id": "o_2"}"#),
+    ];
+    let (order, cancel) =
+        (|count| json!(["create_order", {"count": count}]), json!(["cancel_order", {"order_id": "o_1"}]));
+    Drafted::of("Order 2. Cancel that. Then order 2 again.", &calls, "Done.").judges(&[
+        ("passes", json!([order(2), cancel, order(2)])),
+        ("fails", json!([order(2), cancel, order(9)])),
+    ]);
+}

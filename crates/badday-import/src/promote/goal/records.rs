@@ -1,6 +1,6 @@
 //! The clauses about the records that the run made, changed and deleted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use badday_core::{Call, Change, Verb, cel_literal};
 use serde_json::Value;
@@ -43,8 +43,15 @@ impl<'a> Writer<'a> {
             let tests = self.sent(change).into_iter().flat_map(|(field, (tool, value))| {
                 self.settled.argument("r", field, value, tool, makers.clone().all(|it| it.is_required(field)))
             });
-            let updated = self.writes_to(change).any(|(_, tool)| tool.verb != Verb::Create);
-            let tests = tests.chain(statuses("r", change).filter(|_| updated));
+            let updated = |it: &Change| self.writes_to(it).any(|(_, tool)| tool.verb != Verb::Create);
+            // A record that was made and then cancelled must not count for one that is to stand.
+            let others = diff
+                .iter()
+                .filter(|it| it.before.is_none() && it.collection == change.collection && updated(it));
+            let own: Vec<String> = statuses("r", change).collect();
+            let not_theirs = others.flat_map(|it| statuses("r", it)).filter(|it| !own.contains(it));
+            let not_theirs: BTreeSet<String> = not_theirs.map(|test| format!("!({test})")).collect();
+            let tests = tests.chain(if updated(change) { own } else { Vec::from_iter(not_theirs) });
             *kinds.entry(&change.collection).or_default().entry(tests.collect()).or_default() += 1;
         }
         let each = kinds.into_iter().flat_map(|(collection, kinds)| {

@@ -157,7 +157,9 @@ impl InferredTool {
             Kind::Write => match (id, ids) {
                 _ if path.is_some() && argument(&EDITS).is_some() => (Verb::Create, Purpose::File, path),
                 _ if path.is_some() && is_setter => (Verb::Update, Purpose::File, path),
-                (Some(_), _) if is_remover && !says("from") => (Verb::Delete, Purpose::Records, id),
+                (Some(name), _) if is_remover && removes_its_target(words, name) => {
+                    (Verb::Delete, Purpose::Records, id)
+                }
                 (None, Some(_)) if is_setter => (Verb::Batch, Purpose::Records, ids),
                 (Some(_), _) if is_setter || (!adds(verb) && !is_remover && calls.iter().any(is_echoed)) => {
                     (Verb::Update, Purpose::Records, id)
@@ -217,4 +219,11 @@ impl InferredTool {
             _ => of_target.unwrap_or(if noun.is_empty() { "record".to_owned() } else { noun }),
         }
     }
+}
+
+/// `delete_message(receiver_id)` deletes no receiver, and `remove_user_from_group(user_id)` no user.
+fn removes_its_target(words: &[String], id: &str) -> bool {
+    let is_named =
+        |thing: String| thing.split('_').any(|part| words.iter().any(|word| singular(word) == part));
+    !words.iter().any(|word| word == "from") && (words.len() == 1 || thing_of(id).is_none_or(is_named))
 }
