@@ -35,9 +35,7 @@ pub fn compile(node: &Node, variables: &[&str]) -> Result<IdedExpr, Problem> {
 
 /// As `compile`, with `source` in place of the node's own text.
 pub fn compile_as(node: &Node, source: &str, variables: &[&str]) -> Result<IdedExpr, Problem> {
-    let place = node.place();
-    let before: String = place.text.chars().take(place.column.saturating_sub(1)).collect();
-    if before.trim_end().ends_with('!') {
+    if node.has_empty_tag() {
         return Err(node.problem("the `!` is not part of this expression").help(BARE_BANG));
     }
     if source.len() > MAX_BYTES {
@@ -166,5 +164,20 @@ fn walk_within<'a>(
             }
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_bang_just_before_an_expression_is_refused() {
+        let compiles = |text: String| {
+            let root = crate::yaml::parse("case.yaml", text.as_bytes()).unwrap();
+            super::compile(root.get("goal").unwrap(), &[]).is_ok()
+        };
+        for length in [0, 5000] {
+            let start = format!("{{task: 'é{}', goal:", "!".repeat(length));
+            assert!(compiles(format!("{start} (true)}}")) && !compiles(format!("{start} ! (true)}}")));
+        }
     }
 }

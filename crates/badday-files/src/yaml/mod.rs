@@ -42,6 +42,11 @@ impl Node {
         self.source.place(self.location)
     }
 
+    /// Whether YAML took a `!` before it, which leaves no trace in its value.
+    pub(crate) fn has_empty_tag(&self) -> bool {
+        self.source.before(self.location).trim_end_matches([' ', '\t']).ends_with('!')
+    }
+
     pub fn problem(&self, message: impl Into<String>) -> Problem {
         self.place().problem(message)
     }

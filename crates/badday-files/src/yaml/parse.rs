@@ -33,6 +33,10 @@ impl Source {
         Place { file: self.name.clone(), line, column: location.column() as usize, text }
     }
 
+    pub(super) fn before(&self, location: Location) -> &str {
+        location.span().byte_offset().and_then(|start| self.text.get(..start as usize)).unwrap_or_default()
+    }
+
     fn written(&self, location: Location) -> Option<&str> {
         let start = location.span().byte_offset()? as usize;
         self.text.get(start..start + location.span().byte_len()? as usize)
