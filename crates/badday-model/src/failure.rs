@@ -4,6 +4,7 @@
 
 mod kind;
 mod report;
+mod words;
 
 use std::fmt;
 

@@ -76,6 +76,10 @@ fn exhausted_quota() {
                 json!({}),
             ),
         ),
+        (403, json!({"error": "You have run out of credits or need a subscription."})),
+        (403, json!({"code": 30011, "message": "Your paid balance is insufficient."})),
+        (429, coded("1113", "您的账户已欠费，请充值后重试。")),
+        (429, coded(429, "Your quota will reset after 8h44m7s.")),
     ];
     assert_all(Quota, &replies);
 }
@@ -112,6 +116,8 @@ fn a_rate_limit() {
         (429, coded("rate_limit_exceeded", "Rate limit reached on requests per min. See /settings/billing")),
         (413, coded("rate_limit_exceeded", "Request too large on tokens per minute (TPM)")),
         (200, typed("rate_limit_error", "Slow down")),
+        (429, coded(429, "Your quota will reset after 5s.")),
+        (429, coded(429, "You have reached your concurrent usage limit.")),
     ];
     assert_all(RateLimit, &replies);
 }
@@ -169,8 +175,38 @@ fn a_refused_request() {
         (403, coded(403, "This model requires moderation. Your input was flagged")),
         (200, failed("context_length_exceeded")),
         (200, failed("invalid_image")),
+        (500, coded(500, "Context size has been exceeded.")),
     ];
     assert_all(Refused, &replies);
+}
+
+#[test]
+fn a_400_is_the_agents_only_if_it_finds_fault_with_the_request() {
+    let plain = |message| typed("invalid_request_error", message);
+    let of_the_provider = [
+        json!(""),
+        json!({"error": "Model is unloaded."}),
+        json!({"status": 400, "detail": "Function id '3b97': DEGRADED function cannot be invoked"}),
+        json!({"messages": [], "error": [{"code": 2005, "message": "Failed to get response from provider"}]}),
+        plain("Failed to load model"),
+        plain("There are no healthy deployments for this model"),
+        plain("Your organization must be verified to stream this model."),
+        plain("gemma3 does not support tools"),
+        plain(
+            "OpenAIException - {'error': {'message': 'Worker lost', 'type': 'invalid_request_error', 'param': None}}",
+        ),
+        routed(&plain("Worker lost")),
+    ];
+    assert_all(Unavailable, &of_the_provider.map(|body| (400, body)));
+    let of_the_agent = [
+        plain("The `reasoning_content` in the thinking mode must be passed back to the API."),
+        plain("Unterminated string starting at: line 1 column 9 (char 8)"),
+        json!({"error": {"message": "Only 1 is allowed.", "param": "temperature"}}),
+        json!({"object": "error", "message": {"detail": [{"msg": "Extra inputs are not permitted"}]}}),
+        routed(&plain("Expected last role User or Tool")),
+        plain("1 validation error for messages [type=list_type, input_value='Insufficient balance']"),
+    ];
+    assert_all(Refused, &of_the_agent.map(|body| (400, body)));
 }
 
 #[test]

@@ -1,8 +1,9 @@
-//! The kinds of failure, and the codes and words by which providers name each.
+//! The kinds of failure, and the rules that tell them apart.
 
 use reqwest::StatusCode;
 
 use super::report::ErrorReport;
+use super::words::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FailureKind {
@@ -14,7 +15,7 @@ pub enum FailureKind {
     Quota,
     /// The key is missing, wrong or revoked, or its account is shut.
     BadKey,
-    /// The endpoint does not serve this model, path or region. Another attempt gets the same.
+    /// The endpoint does not serve this model, path or region, or refuses and finds no fault with the request.
     Unavailable,
     /// The model wrote a tool call or other output that the provider could not accept.
     ModelMistake,
@@ -38,105 +39,8 @@ impl FailureKind {
     }
 }
 
-const MISTAKE_CODES: &[&str] =
-    &["tool_use_failed", "json_validate_failed", "output_parse_failed", "malformed_function_call"];
-const MISTAKE_WORDS: &[&str] = &[
-    "error parsing tool call",
-    "failed to parse tool call",
-    "tool call validation failed",
-    "failed to call a function",
-];
-
-const TOO_LONG_CODES: &[&str] =
-    &["context_length_exceeded", "exceed_context_size_error", "request_too_large", "string_above_max_length"];
-const TOO_LONG_WORDS: &[&str] = &[
-    "prompt is too long",
-    "maximum context length",
-    "exceeds the context window",
-    "exceeds the available context size",
-];
-const POLICY_CODES: &[&str] = &[
-    "content_filter",
-    "content_policy_violation",
-    "invalid_prompt",
-    "bio_policy",
-    "cyber_policy",
-    "misalignment_policy_violation",
-];
-const POLICY_WORDS: &[&str] = &["requires moderation", "was flagged"];
-
-const QUOTA_CODES: &[&str] = &[
-    "insufficient_quota",
-    "billing_error",
-    "billing_hard_limit_reached",
-    "billing_not_active",
-    "credit_balance_too_low",
-    "budget_exceeded",
-    "exceeded_current_quota_error",
-    "usage_limit_reached",
-    "usage_limit_exceeded",
-    "organization_usage_limit_exceeded",
-    "organization_spend_limit_exceeded",
-    "project_spend_limit_exceeded",
-    "credit_balance_exhausted",
-    "blocked_api_access",
-    "insufficient_balance",
-    "arrearage",
-];
-const QUOTA_WORDS: &[&str] = &[
-    "credit balance is too low",
-    "insufficient credits",
-    "insufficient balance",
-    "budget has been exceeded",
-    "key limit exceeded",
-    "spending limit",
-    "spending cap",
-    "spend limit",
-    "credits are depleted",
-    "have any credits",
-    "no credits remaining",
-    "exceeded your current quota",
-    "usage limit",
-];
-
-/// Google and Alibaba word a limit for each minute as OpenAI words exhausted quota. Only its period, or a link, tells.
-const SHORT_PERIOD_WORDS: &[&str] = &["per min", "per-min", "per_min", "per second", "#token-limit"];
-const LONG_PERIOD_WORDS: &[&str] =
-    &["per day", "per-day", "per_day", "daily", "weekly", "monthly", "per month"];
 /// No run can sit out so long a wait.
 const LONG_WAIT_SECONDS: f64 = 3600.0;
-
-/// Gateways send some outages as a 400.
-const DOWN_WORDS: &[&str] = &["overloaded", "temporarily", "try again later", "no capacity"];
-
-const KEY_CODES: &[&str] = &[
-    "invalid_api_key",
-    "authentication_error",
-    "api_key_invalid",
-    "account_deactivated",
-    "unauthenticated",
-    "permission_error",
-    "permission_denied",
-];
-const KEY_WORDS: &[&str] = &[
-    "api key not valid",
-    "api key expired",
-    "pass a valid api key",
-    "incorrect api key",
-    "invalid api key",
-    "api key was reported as leaked",
-    "organization has been disabled",
-];
-
-const UNAVAILABLE_CODES: &[&str] = &[
-    "model_not_found",
-    "model_decommissioned",
-    "not_found_error",
-    "data_residency_mismatch",
-    "failed_precondition",
-];
-const UNAVAILABLE_WORDS: &[&str] =
-    &["not a valid model", "invalid model", "model not exist", "model is unavailable"];
 
 /// `status` is the reply's, or that which an error inside a 200 names. `wait` is the seconds of `Retry-After`.
 pub(super) fn classify(status: Option<StatusCode>, wait: Option<f64>, error: &ErrorReport) -> FailureKind {
@@ -157,16 +61,19 @@ pub(super) fn classify(status: Option<StatusCode>, wait: Option<f64>, error: &Er
         Some(402) => Quota,
         _ if is_limit && (in_code("perday") || error.says(&["limit: 0,"])) => Quota,
         _ if in_code("perminute") || (is_limit && error.says(SHORT_PERIOD_WORDS)) => RateLimit,
-        _ if is_limit && error.says(LONG_PERIOD_WORDS) => Quota,
+        _ if is_limit && (error.says(LONG_PERIOD_WORDS) || error.names_wait_of_hours()) => Quota,
         _ if error.has_code(&["resource_exhausted"]) && error.says(&["current quota"]) => RateLimit,
         _ if is(QUOTA_CODES, QUOTA_WORDS) => Quota,
+        Some(403 | 429) if error.says(MONEY_WORDS) && error.says(SHORTAGE_WORDS) => Quota,
         _ if is_limit => RateLimit,
         _ if status == Some(401) || is(KEY_CODES, KEY_WORDS) => BadKey,
         Some(501) => Unavailable,
         Some(408 | 409 | 424 | 498..) => Transient,
         _ if is(UNAVAILABLE_CODES, UNAVAILABLE_WORDS) => Unavailable,
         _ if error.says(DOWN_WORDS) => Transient,
-        Some(400 | 413 | 422) => Refused,
+        // Servers and gateways also send a 400 for troubles of their own, in words without number.
+        Some(400) if error.has_param || error.mentions(REQUEST_WORDS) => Refused,
+        Some(413 | 422) => Refused,
         Some(_) => Unavailable,
         None if error.codes.iter().any(|code| code.starts_with("invalid_") || code.contains("image")) => {
             Refused

@@ -7,6 +7,11 @@ use serde_json::Value;
 const MOST_LAYERS: usize = 4;
 /// A message says what is wrong at its start. Later it may quote the conversation.
 const HEAD_CHARS: usize = 400;
+/// JSON, and Pydantic's quote of a value.
+const QUOTE_STARTS: [&str; 2] = ["{", "input_value="];
+/// These come with any 400, also where a gateway prints another's error, and so say nothing of its cause.
+const IN_EVERY_ERROR: [&str; 5] =
+    ["invalid_request_error", "\"message\"", "'message'", "\"param\"", "'param'"];
 
 #[derive(Default)]
 pub(super) struct ErrorReport {
@@ -14,6 +19,8 @@ pub(super) struct ErrorReport {
     pub(super) status: Option<StatusCode>,
     /// Its types, codes and reasons, in lower case.
     pub(super) codes: Vec<String>,
+    /// Whether it points to a field of the request.
+    pub(super) has_param: bool,
     /// The outermost first.
     messages: Vec<String>,
 }
@@ -58,10 +65,34 @@ impl ErrorReport {
 
     /// Whether a message has one of these phrases, before any data that it quotes.
     pub(super) fn says(&self, phrases: &[&str]) -> bool {
-        self.messages.iter().any(|message| {
-            let head: String = message.chars().take_while(|it| *it != '{').take(HEAD_CHARS).collect();
-            let head = head.to_lowercase();
-            phrases.iter().any(|phrase| head.contains(phrase))
+        self.heads().any(|head| phrases.iter().any(|phrase| head.contains(phrase)))
+    }
+
+    /// Whether a code or the innermost message has one of these phrases, even in what it quotes.
+    pub(super) fn mentions(&self, phrases: &[&str]) -> bool {
+        let texts = self.messages.last().into_iter().chain(&self.codes);
+        texts.map(|text| text.to_lowercase()).any(|text| {
+            let text = IN_EVERY_ERROR.iter().fold(text, |text, usual| text.replace(usual, ""));
+            phrases.iter().any(|phrase| text.contains(phrase))
+        })
+    }
+
+    /// As in "resets after 8h44m7s".
+    pub(super) fn names_wait_of_hours(&self) -> bool {
+        let starts_with_hours = |text: &str| {
+            let unit = text.trim_start_matches(|it: char| it.is_ascii_digit());
+            unit.len() < text.len() && !text.starts_with('0') && unit.trim_start().starts_with('h')
+        };
+        let leads = ["reset after ", "resets after ", "reset in ", "resets in ", "again in "];
+        self.heads().any(|head| leads.iter().any(|lead| head.split(lead).skip(1).any(starts_with_hours)))
+    }
+
+    fn heads(&self) -> impl Iterator<Item = String> {
+        self.messages.iter().map(|message| {
+            let own = QUOTE_STARTS
+                .iter()
+                .fold(message.as_str(), |text, start| text.split(start).next().unwrap_or(text));
+            own.chars().take(HEAD_CHARS).collect::<String>().to_lowercase()
         })
     }
 
@@ -69,6 +100,8 @@ impl ErrorReport {
         // Google wraps its error in a list.
         let body = body.get(0).unwrap_or(body);
         let error = if is_given(&body["error"]) { &body["error"] } else { body };
+        let error = error.get(0).unwrap_or(error);
+        self.has_param |= error["param"].as_str().is_some_and(|name| !["", "None", "model"].contains(&name));
         let details = error["details"].as_array().into_iter().flatten();
         let violations = details.clone().flat_map(|it| it["violations"].as_array().into_iter().flatten());
         for part in
@@ -88,7 +121,10 @@ impl ErrorReport {
             }
         }
         let message = [error, &error["message"], &error["detail"]].into_iter().find_map(Value::as_str);
-        self.messages.extend(message.map(str::to_owned));
+        // FastAPI and Mistral give a list of faults in the place of a text.
+        let faults =
+            [&error["message"], &error["detail"]].into_iter().find(|it| it.is_array() || it.is_object());
+        self.messages.extend(message.map(str::to_owned).or_else(|| faults.map(Value::to_string)));
         // OpenRouter puts its provider's reply there, as JSON, as text that holds JSON, or as plain text.
         let raw = Some(error["metadata"]["raw"].clone()).filter(|raw| raw.is_object() || raw.is_string());
         let raw = raw.map(|raw| raw.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(raw));
