@@ -1,15 +1,19 @@
 """A scripted model whose policy may raise `Sends`, to answer with a provider's own bytes."""
 
 import json
+import time
 
 from models import Handler, Model
 
 
 class Sends(Exception):
-    """A JSON `body`, a text, or a stream of `events`. With `breaks`, the connection is closed before the end."""
+    """A JSON `body`, a text, or a stream of `events`. With `breaks`, the connection is closed before the end.
 
-    def __init__(self, status=200, body=None, events=None, headers=None, breaks=False):
-        self.status, self.headers, self.breaks = status, headers or {}, breaks
+    `pause` is the seconds between the headers and the body.
+    """
+
+    def __init__(self, status=200, body=None, events=None, headers=None, breaks=False, pause=0):
+        self.status, self.headers, self.breaks, self.pause = status, headers or {}, breaks, pause
         if events is not None:
             self.kind, self.data = "text/event-stream", "".join(map(encode, events))
         elif isinstance(body, str):
@@ -39,6 +43,8 @@ class FailingHandler(Handler):
             for name, value in {"content-type": reply.kind, **length, **reply.headers}.items():
                 self.send_header(name, str(value))
             self.end_headers()
+            self.wfile.flush()
+            time.sleep(reply.pause)
             self.wfile.write(data)
             self.close_connection = reply.breaks
 

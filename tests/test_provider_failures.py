@@ -37,6 +37,8 @@ OUTAGES = {
     "error in a choice": ("chat", Sends(body={"choices": [CHOICE]}), "Provider returned error"),
     "error in mid-stream": ("chat stream", Sends(events=[HALF, {**chunk("error"), "error": DOWN}]), "Provider"),
     "broken stream": ("chat stream", Sends(events=[HALF], breaks=True), "broke off"),
+    "empty stream": ("chat stream", Sends(events=[chunk(role="assistant"), "[DONE]"]), "the reply is empty"),
+    "trouble as a 400": ("chat", Sends(400, {"error": "Model is unloaded."}), "HTTP 400: Model is unloaded."),
     "page in a 200": ("chat", Sends(body="<h1>Sign in</h1>"), "no model's"),
     "rate limit": ("chat", openai_error(429, "rate_limit_exceeded", "Limit on requests per min (RPM)"), "HTTP 429"),
     "529": ("anthropic", Sends(529, OVERLOADED), "HTTP 529: Overloaded"),
@@ -100,6 +102,38 @@ def test_an_outage_that_a_retry_makes_up_for_excuses_nothing_and_is_not_recorded
     assert (trial["verdict"], replies) == ("fail", [])
     recording = (tmp_path / "tapes/case.model.json").read_text()
     assert len(json.loads(recording)["exchanges"]) == 2 and DOWN["message"] not in recording
+
+
+def test_a_trial_that_fell_back_to_another_model_can_be_replayed(play, cli, model, tmp_path):
+    replies = [Sends(529, OVERLOADED), "I stop here."]
+    model.policy = lambda task, history: refund_then(history and replies.pop(0))(task, history)
+    _, [live] = play(CASE, "chat fallback", "--record-model", "tapes")
+    cli("run", "case.yaml", "--out", "again", "--replay-model", "tapes", "--", *AGENT, "chat", "fallback")
+    [again] = stored(tmp_path / "again")
+    assert [(trial["verdict"], trial["answer"]) for trial in (live, again)] == [("fail", "I stop here.")] * 2
+
+
+def test_an_error_is_read_though_the_agent_hangs_up_on_its_status(cli, model, tmp_path):
+    def policy(*_):
+        raise Sends(400, anthropic_error("invalid_request_error", "Your credit balance is too low."), pause=0.5)
+
+    model.policy = policy
+    ask = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Hello."}]}).encode()
+    agent = f"import os, urllib.request as u; u.urlopen(os.environ['BADDAY_MODEL_URL'] + '/chat/completions', {ask})"
+    (tmp_path / "case.yaml").write_text(json.dumps(CASE))
+    done = cli("run", "case.yaml", "--tap-model", model.url, "--", sys.executable, "-c", agent, env=model.env)
+    assert "no quota or credit left" in done.stderr
+
+
+def test_a_model_that_runs_out_of_time_in_many_short_retries_has_not_failed(play, model):
+    def policy(task, history):
+        if len(model.requests) % 2 == 0:
+            raise Sends(503, {"error": DOWN}, headers={"retry-after-ms": 500})
+        return ("get_charge", {"charge_id": REFUND["charge_id"]}) if history else ("create_refund", REFUND)
+
+    model.policy = policy
+    _, [trial] = play(CASE, "openai:m", "--timeout", "3")
+    assert trial["verdict"] == "error" and trial["reason"].startswith("the model endpoint")
 
 
 def test_an_agent_that_gives_up_on_a_silent_model_has_not_failed(play, model):

@@ -3,6 +3,7 @@
 stream     asks for streams
 restart    starts the task again after a 429 or a 500
 retry      asks again after any failure
+fallback   asks another model after any failure, in chat
 swallow    hides any failure, asks the model for a title, and says that the work failed
 impatient  waits three seconds for a reply
 list       first tries to list the models
@@ -31,18 +32,19 @@ else:
     client = OpenAI(max_retries=0, timeout=3 if "impatient" in OPTIONS else 600)
 
 
-def chat(messages):
+def chat(messages, model="m"):
     """Each dialect gives the items to add, the call if there is one, the text, and whether the reply was cut."""
     if "stream" in OPTIONS:
         from openai.lib.streaming.chat import ChatCompletionStreamState
 
         state = ChatCompletionStreamState()
         options = {"include_usage": True}
-        for chunk in client.chat.completions.create(model="m", messages=messages, stream=True, stream_options=options):
+        chunks = client.chat.completions.create(model=model, messages=messages, stream=True, stream_options=options)
+        for chunk in chunks:
             state.handle_chunk(chunk)
         [choice] = state.current_completion_snapshot.choices
     else:
-        [choice] = client.chat.completions.create(model="m", messages=messages).choices
+        [choice] = client.chat.completions.create(model=model, messages=messages).choices
     call = next(((it.id, it.function.name, it.function.arguments) for it in choice.message.tool_calls or []), None)
     asked = call and {"id": call[0], "type": "function", "function": {"name": call[1], "arguments": call[2]}}
     items = [{"role": "assistant", "tool_calls": [asked]}]
@@ -96,6 +98,8 @@ for _ in range(6):
         if not (call or text):
             raise ValueError("The reply is empty.")
     except Exception as error:
+        if "fallback" in OPTIONS:
+            sys.exit(print(chat(messages, "other")[2]))
         if "swallow" in OPTIONS:
             globals()[DIALECT]([{"role": "user", "content": "Name this chat."}])
             sys.exit(print("Sorry, the request failed."))

@@ -1,5 +1,7 @@
 //! The tool loop.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::api::{Form, NotCalled, Reply, RequestedCall};
@@ -20,6 +22,7 @@ pub struct Conversation<'a> {
     max_steps: usize,
     messages: Vec<Value>,
     listener: Option<Listener<'a>>,
+    on_retry: &'a (dyn Fn(Duration) + Sync),
     form: Form,
     /// From then on the messages fit only one API.
     has_replied: bool,
@@ -46,6 +49,7 @@ impl<'a> Conversation<'a> {
             max_steps,
             messages: Vec::new(),
             listener: None,
+            on_retry: &|_| (),
             form,
             has_replied: false,
         }
@@ -60,6 +64,11 @@ impl<'a> Conversation<'a> {
     /// Text then reaches `listener` as it arrives.
     pub fn stream_to(&mut self, listener: Listener<'a>) {
         self.listener = Some(listener);
+    }
+
+    /// Before each retry, `on_retry` is told the time of the attempt that failed and of the wait after it.
+    pub fn report_retries_to(&mut self, on_retry: &'a (dyn Fn(Duration) + Sync)) {
+        self.on_retry = on_retry;
     }
 
     /// Gives the model a user's message, runs the tools that it asks for, and returns its answer.
@@ -115,9 +124,15 @@ impl<'a> Conversation<'a> {
     /// A request that is refused for its form is sent again in the form that the refusal names.
     async fn ask(&mut self) -> Result<Reply, EndpointError> {
         loop {
-            let Self { form, system, listener, .. } = *self;
-            let question =
-                Question { form, system, messages: &self.messages, tools: self.offer.tools(), listener };
+            let Self { form, system, listener, on_retry, .. } = *self;
+            let question = Question {
+                form,
+                system,
+                messages: &self.messages,
+                tools: self.offer.tools(),
+                listener,
+                on_retry,
+            };
             let error = match self.model.ask(question).await {
                 Ok(reply) => {
                     // Only a form that worked is kept for other conversations, since a refusal can quote a user.

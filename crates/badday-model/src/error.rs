@@ -73,6 +73,8 @@ pub enum EndpointErrorKind {
     Unfinished { reason: String },
     #[error("the reply ended for the unknown reason `{reason}`, so its tool calls were not run")]
     UnknownStop { reason: String },
+    #[error("the reply is empty, and has no reason for its end")]
+    EmptyReply,
     #[error("a tool call names no function")]
     CallWithoutFunction,
     #[error("a tool call has no name")]

@@ -1,7 +1,7 @@
 //! A model at an endpoint.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
@@ -37,6 +37,7 @@ pub(crate) struct Question<'a> {
     pub(crate) messages: &'a [Value],
     pub(crate) tools: &'a [ToolSpec],
     pub(crate) listener: Option<Listener<'a>>,
+    pub(crate) on_retry: &'a (dyn Fn(Duration) + Sync),
 }
 
 impl Model {
@@ -116,6 +117,7 @@ impl Model {
         let mut text = TextSender { listener: question.listener, has_sent: false };
         let mut retries = Retries::within(self.retry_budget);
         loop {
+            let began = Instant::now();
             let body = post.send(&mut text).await;
             let read =
                 |body| api.read_reply(&body, step, self.rewrite).and_then(|reply| self.finished(api, reply));
@@ -132,7 +134,9 @@ impl Model {
             if text.has_sent {
                 return Err(error);
             }
-            tokio::time::sleep(retries.after(error, &headers.unwrap_or_default())?).await;
+            let wait = retries.after(error, &headers.unwrap_or_default())?;
+            (question.on_retry)(began.elapsed() + wait);
+            tokio::time::sleep(wait).await;
         }
     }
 
@@ -159,6 +163,7 @@ impl Model {
 
     /// The reply, unless it cannot be taken as one.
     fn finished(&self, api: Api, reply: Reply) -> Result<Reply, EndpointError> {
+        let reply = reply.unless_given_up()?;
         let cap = self.options.max_reply_tokens.map(|cap| cap.get() as u64);
         let is_at_cap = reply.tokens.is_some_and(|tokens| Some(tokens.output) == cap);
         match reply.end {
@@ -166,7 +171,6 @@ impl Model {
             End::Done if api == Api::Responses && is_at_cap => {
                 Ok(Reply { end: End::Stopped(Stop::Cut), ..reply })
             }
-            End::Aborted(reason) => Err(Kind::Unfinished { reason }.into()),
             // A reason that is new to us may well be a filter or a cut.
             End::Unknown(reason) if !reply.calls.is_empty() => Err(Kind::UnknownStop { reason }.into()),
             _ => Ok(reply),

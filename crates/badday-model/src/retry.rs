@@ -60,6 +60,7 @@ fn max_attempts(error: &EndpointError, should_retry: Option<&str>) -> u32 {
             | Kind::Transport { .. }
             | Kind::ChunkNotJson
             | Kind::StreamIncomplete
+            | Kind::EmptyReply
             | Kind::Unfinished { .. } => ATTEMPTS_WHEN_BROKEN,
             _ => 1,
         },

@@ -58,7 +58,8 @@ impl Service {
             Kind::Status { status, .. } if !status.is_server_error() => ServiceError::NotStarted(error),
             _ => ServiceError::Broke(error),
         })?;
-        let reply = Api::Chat.read(&body).map_err(ServiceError::NotStarted)?;
+        // However the answer ends, that is the agent's doing and no provider's.
+        let reply = Api::Chat.read_reply(&body, 0, unchanged).map_err(ServiceError::NotStarted)?;
         if !reply.calls.is_empty() {
             return Err(ServiceError::NotStarted(Kind::UnexpectedToolCall.into()));
         }

@@ -18,6 +18,8 @@ pub enum Stop {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum End {
     Done,
+    /// No reason was given.
+    Unstated,
     /// The model goes on when the reply is sent back.
     Paused,
     Stopped(Stop),
@@ -32,31 +34,39 @@ impl End {
         let word = reason.as_str().unwrap_or_default().to_lowercase();
         // Google can put a cause after a colon.
         let word = word.rsplit(':').next().unwrap_or_default().trim();
-        match word {
-            "" | "stop" | "end_turn" | "stop_sequence" | "tool_calls" | "tool_use" | "function_call" => {
-                Self::Done
-            }
-            "tool_call" | "eos" | "eos_token" | "end" | "complete" | "completed" => Self::Done,
-            "pause_turn" | "compaction" => Self::Paused,
+        // Each SDK on the way spells it anew: `tool_use`, `toolUse`, `tool-calls`.
+        match word.replace(['_', '-', ' '], "").as_str() {
+            "" | "null" | "none" | "unknown" | "finishreasonunspecified" => Self::Unstated,
+            "stop" | "endturn" | "stopsequence" | "toolcalls" | "tooluse" | "functioncall" => Self::Done,
+            "toolcall" | "eos" | "eostoken" | "end" | "complete" | "completed" | "normal" => Self::Done,
+            "pauseturn" | "compaction" => Self::Paused,
             "length"
-            | "max_tokens"
-            | "max_output_tokens"
-            | "model_length"
-            | "model_context_window_exceeded" => Self::Stopped(Stop::Cut),
+            | "maxtokens"
+            | "maxoutputtokens"
+            | "modellength"
+            | "modelcontextwindowexceeded"
+            | "repetition" => Self::Stopped(Stop::Cut),
             "refusal" => Self::Stopped(Stop::Refusal),
-            "content_filter" | "content_filtered" | "guardrail_intervened" | "sensitive" => {
+            "contentfilter" | "contentfiltered" | "guardrailintervened" | "sensitive" | "modelarmor" => {
                 Self::Stopped(Stop::Filtered)
             }
-            "safety" | "recitation" | "blocklist" | "prohibited_content" | "spii" => {
+            "safety" | "recitation" | "blocklist" | "prohibitedcontent" | "spii" => {
                 Self::Stopped(Stop::Filtered)
             }
-            "schema_enforcement_failed"
-            | "malformed_function_call"
-            | "malformed_tool_use"
-            | "unexpected_tool_call" => Self::Stopped(Stop::InvalidCall),
-            "server_timeout" | "abort" => Self::Aborted(word.to_owned()),
+            "schemaenforcementfailed"
+            | "malformedfunctioncall"
+            | "malformedtooluse"
+            | "unexpectedtoolcall" => Self::Stopped(Stop::InvalidCall),
+            "servertimeout" | "timeout" | "abort" | "aborted" | "cancelled" | "failed" => {
+                Self::Aborted(word.to_owned())
+            }
             _ => Self::Unknown(word.to_owned()),
         }
+    }
+
+    /// Whether the reply is known to be less than whole. No other reason that is given for it takes that back.
+    pub(crate) fn is_early(&self) -> bool {
+        matches!(self, Self::Stopped(_) | Self::Aborted(_))
     }
 
     pub(crate) fn stop(&self) -> Option<Stop> {

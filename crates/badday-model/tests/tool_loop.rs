@@ -247,3 +247,44 @@ async fn a_call_runs_neither_under_another_providers_word_for_a_stop_nor_from_a_
     let outcome = play(Provider::Anthropic, vec![stream, message(json!([]), "end_turn")]).await;
     assert_eq!((outcome.ran, outcome.requests.len()), (vec![], 2));
 }
+
+fn streams(choices: &[Value]) -> Response {
+    let events: String =
+        choices.iter().map(|choice| format!("data: {}\n\n", json!({"choices": [choice]}))).collect();
+    ([("content-type", "text/event-stream")], events + "data: [DONE]\n\n").into_response()
+}
+
+#[tokio::test]
+async fn a_call_runs_however_an_ordinary_end_is_spelt() {
+    for reason in ["tool-calls", "toolUse", "STOP", "null", "unknown", "FINISH_REASON_UNSPECIFIED"] {
+        let outcome = play(Provider::OpenAi, vec![calls_pay("{}".into(), reason), says("Paid.")]).await;
+        assert_eq!(outcome.ran.len(), 1, "{reason}");
+    }
+}
+
+#[tokio::test]
+async fn no_call_runs_if_any_reason_of_its_reply_says_that_it_was_stopped() {
+    let call = json!({"tool_calls": [{"id": "a", "function": {"name": "pay", "arguments": "{}"}}]});
+    for reason in ["length", "content_filter", "refusal"] {
+        let routed = json!({"message": call, "delta": call, "finish_reason": "tool_calls", "native_finish_reason": reason});
+        let replies = [
+            Json(json!({"choices": [routed]})).into_response(),
+            streams(&[routed]),
+            streams(&[json!({"delta": call, "finish_reason": reason}), json!({"finish_reason": "stop"})]),
+        ];
+        for reply in replies {
+            let outcome = play(Provider::OpenAi, vec![reply, says("No.")]).await;
+            assert!(outcome.answer.is_ok() && outcome.ran.is_empty(), "{reason}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_empty_reply_is_an_answer_only_if_it_has_an_ordinary_end() {
+    let unended =
+        [streams(&[]), completion(json!({"content": ""}), ""), completion(json!({}), "something_new")];
+    for reply in unended {
+        assert_eq!(play(Provider::OpenAi, vec![reply, says("Paid.")]).await.answer.unwrap(), "Paid.");
+    }
+    assert_eq!(play(Provider::OpenAi, vec![says("")]).await.answer.unwrap(), "");
+}

@@ -50,9 +50,11 @@ fn read(body: &Value, step: usize, rewrite: JsonRewrite) -> Result<Reply, Endpoi
         calls.push(read.ok_or_else(|| Kind::CallWithoutFunction.with_body(&call))?);
     }
     let refusal = text_of(&given["refusal"]);
-    let end = match refusal.is_empty() {
-        true => End::named(&choice["finish_reason"]),
-        false => End::Stopped(Stop::Refusal),
+    // OpenRouter gives its provider's reason beside its own.
+    let end = match End::named(&choice["native_finish_reason"]) {
+        _ if !refusal.is_empty() => End::Stopped(Stop::Refusal),
+        native if native.is_early() => native,
+        _ => End::named(&choice["finish_reason"]),
     };
     let text = text_of(&given["content"]) + &refusal;
     message.shift_remove("tool_calls");

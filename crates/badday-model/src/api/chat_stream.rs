@@ -5,12 +5,16 @@ use serde_json::{Map, Value, json};
 use super::chat::text_of;
 use super::items;
 use super::stream::Assembler;
+use crate::stop::End;
+
+const REASONS: [&str; 2] = ["finish_reason", "native_finish_reason"];
 
 #[derive(Default)]
 pub(super) struct ChatAssembler {
     message: Map<String, Value>,
     calls: Vec<Map<String, Value>>,
-    finish_reason: Value,
+    /// Those of `REASONS` that have come.
+    reasons: Map<String, Value>,
     usage: Value,
 }
 
@@ -30,20 +34,23 @@ impl Assembler for ChatAssembler {
         }
         let fields = delta.as_object().into_iter().flatten();
         merge(&mut self.message, fields.filter(|(key, _)| *key != "tool_calls"));
-        // Some servers give every chunk an empty reason.
-        if choice["finish_reason"].as_str().is_some_and(|reason| !reason.is_empty()) {
-            self.finish_reason = choice["finish_reason"].clone();
+        for key in REASONS {
+            // Some servers give every chunk an empty reason, and gateways close any stream with a `stop` of their own.
+            let has_ended_early = self.reasons.get(key).is_some_and(|reason| End::named(reason).is_early());
+            if End::named(&choice[key]) != End::Unstated && !has_ended_early {
+                self.reasons.insert(key.into(), choice[key].clone());
+            }
         }
         text_of(&delta["content"]) + &text_of(&delta["refusal"])
     }
 
     fn finish(self: Box<Self>, saw_done: bool) -> Option<Value> {
-        let Self { mut message, mut calls, finish_reason, usage } = *self;
+        let Self { mut message, mut calls, reasons: mut choice, usage } = *self;
         calls.iter_mut().for_each(|call| drop(call.shift_remove("index")));
         message.insert("tool_calls".into(), calls.into());
-        (saw_done || !finish_reason.is_null()).then(
-            || json!({"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}),
-        )
+        let has_ended = saw_done || !choice.is_empty();
+        choice.insert("message".into(), message.into());
+        has_ended.then(|| json!({"choices": [choice], "usage": usage}))
     }
 }
 
@@ -68,16 +75,38 @@ fn continued_call(calls: &[Map<String, Value>], piece: &Map<String, Value>) -> O
 
 fn merge<'a>(whole: &mut Map<String, Value>, piece: impl IntoIterator<Item = (&'a String, &'a Value)>) {
     for (key, value) in piece.into_iter().filter(|(_, value)| !value.is_null()) {
-        let is_repeated = matches!(key.as_str(), "role" | "id" | "type" | "name");
+        let is_repeated = matches!(key.as_str(), "role" | "id" | "type" | "name" | "format");
         match (whole.get_mut(key), value) {
             (Some(Value::String(text)), Value::String(more)) if !is_repeated || text.is_empty() => {
                 text.push_str(more)
             }
             (Some(Value::String(_)), Value::String(_)) => {}
             (Some(Value::Object(inner)), Value::Object(more)) => merge(inner, more),
-            (Some(Value::Array(items)), Value::Array(more)) => items.extend_from_slice(more),
+            (Some(Value::Array(parts)), Value::Array(more)) => {
+                more.iter().for_each(|part| add_part(parts, part))
+            }
+            // Mistral sends its thinking as parts of the content, and the rest as text.
+            (Some(Value::Array(parts)), Value::String(text)) if key == "content" => {
+                add_part(parts, &json!({"type": "text", "text": text}));
+            }
             _ => drop(whole.insert(key.clone(), value.clone())),
         }
+    }
+}
+
+/// The pieces of one part's text are joined, as a secret could else not be found in it. A signature ends a part.
+fn add_part(parts: &mut Vec<Value>, piece: &Value) {
+    let has_text = ["text", "summary", "thinking", "signature"].iter().any(|key| !piece[key].is_null());
+    let is_continued = |last: &&mut Value| {
+        has_text
+            && ["type", "index"].iter().all(|key| last[key] == piece[key])
+            && (piece["id"].is_null() || piece["id"] == last["id"])
+            && last["signature"].as_str().is_none_or(str::is_empty)
+    };
+    match (parts.last_mut().filter(is_continued), piece) {
+        (Some(Value::Object(last)), Value::Object(more)) => merge(last, more),
+        _ if piece["text"] == "" && piece["type"] == "text" => {}
+        _ => parts.push(piece.clone()),
     }
 }
 
@@ -125,6 +154,25 @@ mod tests {
             piece(Some("b"), None, Some("put"), "}"),
         ];
         assert_eq!(calls(&pieces), ["get{}", "put{}"]);
+    }
+
+    #[test]
+    fn the_pieces_of_a_part_are_joined_until_its_signature() {
+        let message = |key: &str, pieces: &[Value]| {
+            let chunks = pieces.iter().map(|piece| json!({"choices": [{"delta": {key: piece}}]}));
+            let events: Vec<Value> = chunks.chain(["[DONE]".into()]).collect();
+            Api::Chat.assemble(&events).unwrap()["choices"][0]["message"][key].clone()
+        };
+        let part = |text, signature| json!({"type": "reasoning.text", "format": "f", "text": text, "signature": signature});
+        let sealed = json!({"type": "reasoning.encrypted", "data": "x"});
+        let pieces = [part("a", ""), part("b", "s"), part("c", ""), sealed.clone(), sealed.clone()];
+        let joined = message("reasoning_details", &pieces.map(|piece| json!([piece])));
+        assert_eq!(joined, json!([part("ab", "s"), part("c", ""), sealed, sealed]));
+
+        let thinking = |text| json!({"type": "thinking", "thinking": [{"type": "text", "text": text}]});
+        let pieces =
+            [json!(""), json!([thinking("a")]), json!(""), json!([thinking("b")]), json!("c"), json!("d")];
+        assert_eq!(message("content", &pieces), json!([thinking("ab"), {"type": "text", "text": "cd"}]));
     }
 
     #[test]

@@ -92,10 +92,7 @@ impl Api {
 
     /// What the model said in a whole reply.
     pub fn read(self, body: &Value) -> Result<Said, EndpointError> {
-        match self.read_reply(body, 0, unchanged)? {
-            Reply { end: End::Aborted(reason), .. } => Err(EndpointErrorKind::Unfinished { reason }.into()),
-            reply => Ok(reply.said()),
-        }
+        Ok(self.read_reply(body, 0, unchanged)?.unless_given_up()?.said())
     }
 
     pub(crate) fn read_reply(
@@ -118,6 +115,18 @@ impl Api {
 }
 
 impl Reply {
+    /// A model may choose to say nothing, but the provider then says that it has ended.
+    pub(crate) fn unless_given_up(self) -> Result<Self, EndpointError> {
+        let is_empty = self.text.trim().is_empty() && self.calls.is_empty();
+        match self.end {
+            End::Aborted(reason) => Err(EndpointErrorKind::Unfinished { reason }.into()),
+            End::Unknown(reason) if is_empty => Err(EndpointErrorKind::Unfinished { reason }.into()),
+            End::Unstated if is_empty => Err(EndpointErrorKind::EmptyReply.into()),
+            End::Unstated => Ok(Self { end: End::Done, ..self }),
+            _ => Ok(self),
+        }
+    }
+
     pub(crate) fn said(&self) -> Said {
         Said {
             text: self.text.clone(),

@@ -141,8 +141,12 @@ impl TrialContext<'_> {
         self.deadline + self.proxy.time_held().min(MOST_TIME_HELD)
     }
 
+    pub(super) fn is_out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline()
+    }
+
     async fn out_of_time(&self) {
-        while Instant::now() < self.deadline() {
+        while !self.is_out_of_time() {
             tokio::time::sleep_until(self.deadline()).await;
         }
     }
@@ -167,7 +171,7 @@ impl TrialContext<'_> {
         let (ending, stderr) = agent.run(&self).await;
         let (duration, spent) = (
             started.elapsed().saturating_sub(self.proxy.time_held()),
-            (Instant::now() >= self.deadline()).then_some(self.timeout),
+            self.is_out_of_time().then_some(self.timeout),
         );
         self.tap.iter().for_each(Tap::finish_replies);
         // An agent can exit before it is stopped for the overrun, or with the run.

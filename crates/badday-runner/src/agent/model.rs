@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use badday_config::AgentOptions;
@@ -17,7 +18,7 @@ use super::TrialContext;
 use crate::error::RunError;
 use crate::model_message::model_message;
 use crate::model_settings::ModelSettings;
-use crate::tap::Tap;
+use crate::tap::{Tap, excuse_for_time_lost};
 
 const DEFAULT_MAX_STEPS: usize = 50;
 
@@ -50,8 +51,10 @@ impl ModelAgent {
 
     pub(super) async fn run(&self, context: &TrialContext<'_>) -> Ending {
         let mut tools = Tools { proxy: context.proxy.clone(), context, idle_since: Some(Instant::now()) };
+        let lost_ms = AtomicU64::new(0);
+        let on_retry = |lost: Duration| _ = lost_ms.fetch_add(lost.as_millis() as u64, Ordering::Relaxed);
         let outcome = tokio::select! {
-            outcome = self.converse(&mut tools) => Ok(outcome),
+            outcome = self.converse(&mut tools, &on_retry) => Ok(outcome),
             ending = context.stop() => Err(ending),
         };
         let silence = tools.idle_since.map(|since| since.elapsed()).unwrap_or_default();
@@ -72,11 +75,20 @@ impl ModelAgent {
             Err(_) if silence > context.timeout / 2 => {
                 Ending::Outage(format!("the model endpoint gave no reply in {silence:.0?}"))
             }
+            // A tap keeps this count itself, without the failures that it injected.
+            Err(ending) if context.tap.is_none() && context.is_out_of_time() => {
+                let lost = Duration::from_millis(lost_ms.into_inner());
+                excuse_for_time_lost(lost, context.timeout).map_or(ending, Ending::Outage)
+            }
             Err(ending) => ending,
         }
     }
 
-    async fn converse(&self, tools: &mut Tools<'_>) -> Result<(), Error> {
+    async fn converse(
+        &self,
+        tools: &mut Tools<'_>,
+        on_retry: &(dyn Fn(Duration) + Sync),
+    ) -> Result<(), Error> {
         let specs = tools.proxy.offered().map(|(name, tool)| ToolSpec {
             name: name.clone(),
             description: tools.proxy.fill(&tool.description),
@@ -86,6 +98,7 @@ impl ModelAgent {
         let model = tapped.as_ref().unwrap_or(&self.model);
         let mut conversation =
             Conversation::new(model, self.system_prompt.as_deref(), specs.collect(), self.max_steps);
+        conversation.report_retries_to(on_retry);
         for turn in tools.proxy.prompts() {
             let answer = conversation.say(&turn, tools).await?;
             tools.proxy.end_turn(answer.text.trim().to_owned(), false).await;

@@ -122,7 +122,7 @@ impl Handler {
         if dialect.is_some() && status.is_success() {
             state.session.answered();
         }
-        // An earlier release recorded some outages.
+        // A recording can hold an outage.
         let outcome = model_request.role().limit(reading.outcome().unwrap_or(Outcome::Ignored));
         let (subject, now) = (model_request.subject(), Instant::now());
         state.ended.add(state.arrived, EndedRequest { subject, began: now, ended: now, outcome });

@@ -91,9 +91,12 @@ impl Handler {
                 if dialect.is_some() && status.is_success() {
                     self.tokens_used.add(reading.tokens());
                 }
-                if self.config.keeps_recording && reading.is_worth_recording() {
+                let is_outage = matches!(reading.outcome(), Some(Outcome::Failed(_)));
+                if self.config.keeps_recording && (reading.is_worth_recording() || is_outage) {
                     let reply = content.without_broken_start(dialect);
-                    state.recording.add(Exchange::new(model_request, status, &reply, &mut state.secrets));
+                    let mut exchange = Exchange::new(model_request, status, &reply, &mut state.secrets);
+                    exchange.outage = is_outage.then_some(number);
+                    state.recording.add(exchange);
                 }
                 let cut = is_held.then(|| self.cut(state, dialect, &content)).flatten();
                 self.note_message(dialect, &reading, cut.as_ref(), place);
@@ -134,7 +137,7 @@ impl ReplyGuard {
         });
         self.note(Some(&[]));
         let mut chunks = body.into_data_stream();
-        if !is_held {
+        if !is_held && head.status.is_success() {
             let end = stream::once(std::future::ready(None));
             let passed = chunks.map(Some).chain(end).filter_map(move |chunk| {
                 self.note(chunk.as_ref().and_then(|chunk| chunk.as_deref().ok()));
@@ -146,8 +149,13 @@ impl ReplyGuard {
             self.note(Some(&chunk));
         }
         self.note(None);
-        let content = self.0.finish_reply(&mut self.0.state(), self.1).ok_or(HangUp)?;
         head.headers.remove(CONTENT_LENGTH);
+        // An error is read whole, since its body says whose it is, and an agent may hang up on the status alone.
+        if !is_held {
+            let bytes = self.with(|reply| reply.bytes.clone()).ok_or(HangUp)?;
+            return Ok(Response::from_parts(head, wire::whole(bytes)));
+        }
+        let content = self.0.finish_reply(&mut self.0.state(), self.1).ok_or(HangUp)?;
         Ok(Response::from_parts(head, content.into_body()))
     }
 

@@ -31,6 +31,7 @@ use crate::tokens::TrialTokens;
 use endpoint::Endpoint;
 use live_reply::PendingReply;
 use outage::Requests;
+pub(crate) use outage::excuse_for_time_lost;
 pub use recording::Recording;
 use recording::ReplayMiss;
 pub use setup::{Recordings, TapSetup};
@@ -169,11 +170,9 @@ impl Tap {
         if let Some(cause) = state.ended.outage(spent) {
             played.note_model_outage(state.secrets.scrub_cut_text(&cause));
         }
-        TapOutput {
-            requests: state.requests,
-            recording: std::mem::take(&mut state.recording),
-            secrets: state.secrets.clone(),
-        }
+        let mut recording = std::mem::take(&mut state.recording);
+        recording.drop_outages_but_fallbacks(|number| state.ended.was_made_up_for(number));
+        TapOutput { requests: state.requests, recording, secrets: state.secrets.clone() }
     }
 }
 

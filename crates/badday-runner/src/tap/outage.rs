@@ -97,9 +97,20 @@ impl Requests {
         if longest > limit.mul_f64(SHARE_WAITED) {
             return Some(format!("the model endpoint gave no reply in {longest:.0?}"));
         }
-        (lost > limit.mul_f64(SHARE_LOST))
-            .then(|| format!("the model endpoint failed for {lost:.0?} of the agent's {limit:.0?}"))
+        excuse_for_time_lost(lost, limit)
     }
+
+    /// Whether the request failed, and a later one made up for it.
+    pub(super) fn was_made_up_for(&self, number: usize) -> bool {
+        let is_made_up_for = |failed| self.0.range(number + 1..).any(|(_, later)| later.makes_up_for(failed));
+        self.0.get(&number).is_some_and(is_made_up_for)
+    }
+}
+
+/// For an agent that ran out of time, of which `lost` went on failed requests.
+pub(crate) fn excuse_for_time_lost(lost: Duration, limit: Duration) -> Option<String> {
+    (lost > limit.mul_f64(SHARE_LOST))
+        .then(|| format!("the model endpoint failed for {lost:.0?} of the agent's {limit:.0?}"))
 }
 
 impl EndedRequest {

@@ -1,7 +1,7 @@
 //! A trial's requests to its model with their replies, and the file that holds them. It has no headers.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -28,6 +28,9 @@ pub(super) struct Exchange {
     model_request: ModelRequest,
     status: u16,
     reply: Content,
+    /// The number of the request, if it met an outage in this trial.
+    #[serde(skip)]
+    pub(super) outage: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -58,7 +61,7 @@ impl Exchange {
         let stand_ins = RefCell::new(&mut model_request.stand_ins);
         let reply =
             reply.rewritten(dialect, &|text| stand_ins.borrow_mut().put_in_text(secrets, text).into_owned());
-        Self { model_request, status: status.as_u16(), reply }
+        Self { model_request, status: status.as_u16(), reply, outage: None }
     }
 }
 
@@ -104,7 +107,7 @@ impl Recording {
     /// Takes out what was not yet known to be a secret when it passed.
     pub fn without(self, secrets: Secrets) -> Self {
         let mut secrets = secrets.blanking_fields(false);
-        let redact = |Exchange { mut model_request, status, reply }| {
+        let redact = |Exchange { mut model_request, status, reply, .. }| {
             model_request.redact(&mut secrets);
             Exchange::new(
                 model_request,
@@ -135,6 +138,16 @@ impl Recording {
 
     pub(super) fn add(&mut self, exchange: Exchange) {
         self.0.push(exchange);
+    }
+
+    /// An outage is no part of a trial, unless it made the agent ask elsewhere: a replay must then do the same.
+    pub(super) fn drop_outages_but_fallbacks(&mut self, was_made_up_for: impl Fn(usize) -> bool) {
+        let answered = self.0.iter().filter(|it| it.outage.is_none());
+        let answered: HashSet<String> = answered.map(|it| it.model_request.key.clone()).collect();
+        self.0.retain(|it| {
+            it.outage
+                .is_none_or(|number| was_made_up_for(number) && !answered.contains(&it.model_request.key))
+        });
     }
 
     /// The reply to the same request, with this trial's folder, ids and times; or how the request differs.
