@@ -1,6 +1,7 @@
 //! Reads what an agent did in production, from the files that frameworks and collectors write.
 
 mod documents;
+mod failure;
 mod json;
 mod messages;
 mod payload;

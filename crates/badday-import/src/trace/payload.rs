@@ -6,13 +6,11 @@ use badday_core::plain;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Call;
 use super::json::{any_of, items, only, parsed};
+use super::{Call, failure};
 
 const MOST_WRAPPERS: usize = 8;
 const TEXT_BLOCKS: [&str; 3] = ["text", "input_text", "output_text"];
-/// A longer text that speaks of a timeout is more likely a document.
-const LONGEST_ERROR_BYTES: usize = 200;
 
 /// Whether this is what an instrumentation writes in the place of content that it does not record.
 pub(super) fn is_hidden(text: &str) -> bool {
@@ -70,21 +68,12 @@ pub(super) fn without_reminders(text: &str) -> String {
 impl Call {
     /// `is_error` is what the trace says beside the result.
     pub(super) fn take_result(&mut self, wrapped: &Value, mut is_error: bool) {
-        static ERROR_TEXT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)^\W*(an? )?(\w*(error|exception)\b|traceback|failed\b|(request |tool )?timed out|timeout\b)").expect("valid")
-        });
-        static ERROR_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(
-                r"(?i)timed out|permission denied|too many requests|connection (was )?(lost|reset|closed)",
-            )
-            .expect("valid")
-        });
         let mut value = parsed(wrapped);
         for _ in 0..MOST_WRAPPERS {
             let kind = value["type"].as_str().unwrap_or_default();
             is_error |= value["isError"] == true || value["is_error"] == true || kind.starts_with("error-");
-            is_error |= value["status"] == "error";
             let Some(inner) = inside(&value) else { break };
+            is_error |= value["status"] == "error";
             value = parsed(&inner);
         }
         // A framework may add advice after the tool's own error.
@@ -92,15 +81,7 @@ impl Call {
             .as_str()
             .and_then(|text| serde_json::Deserializer::from_str(text).into_iter::<Value>().next()?.ok());
         let value = lead.filter(|lead| lead.get("error").is_some()).unwrap_or(value);
-        is_error |= match &value {
-            Value::String(text) => {
-                ERROR_TEXT.is_match(text) || (text.len() <= LONGEST_ERROR_BYTES && ERROR_WORDS.is_match(text))
-            }
-            other => {
-                let has_error = ![Value::Null, json!(false), json!("")].contains(&other["error"]);
-                (has_error || other["success"] == false || other["ok"] == false) && other.get("id").is_none()
-            }
-        };
+        is_error |= failure::is_told_by(&value, self.args.as_ref());
         self.error = is_error.then(|| if value.is_null() { String::new() } else { plain(&value) });
         self.result = value;
     }
@@ -136,30 +117,4 @@ fn inside(value: &Value) -> Option<Value> {
 
 fn is_within(value: &Value, keys: &[&str]) -> bool {
     value.as_object().is_some_and(|fields| fields.keys().all(|key| keys.contains(&key.as_str())))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::Call;
-
-    #[test]
-    fn an_error_is_told_from_a_result_that_speaks_of_one() {
-        let is_error = |result| {
-            let mut call = Call::default();
-            call.take_result(&result, false);
-            call.error.is_some()
-        };
-        for error in
-            [json!("Error: 403"), json!("TimeoutError: no reply"), json!("{\"error\": \"x\"}\n\nTry again.")]
-        {
-            assert!(is_error(error.clone()), "{error}");
-        }
-        for result in
-            [json!({"id": "j1", "error": "disk full"}), json!({"error": null}), json!("Errors fell by half.")]
-        {
-            assert!(!is_error(result.clone()), "{result}");
-        }
-    }
 }

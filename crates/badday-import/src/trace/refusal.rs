@@ -14,6 +14,8 @@ const WHOLE_TRACE: &str = "export the whole trace, with the spans of the model a
     and in LangSmith its child runs";
 const TOOL_SPANS: &str = "if the agent did call tools, turn on its framework's tool spans (`execute_tool`, or MCP's \
     `tools/call`), or save the messages with their tool calls and results";
+const MARK_TOOLS: &str = "mark each tool's span, as with Langfuse's `@observe(as_type=\"tool\")`, or record the model's \
+    replies with their tool calls";
 const DEEPEST: usize = 32;
 const MOST_NAMES: usize = 5;
 const NAME_CHARS: usize = 40;
@@ -29,6 +31,8 @@ pub(super) fn without_calls(file: &Place, documents: &[Value], spans: &[Span], r
     let sign = by_name
         .map(|span| span.name.clone())
         .or_else(|| payloads.into_iter().find_map(|it| sign_of_call(it, DEEPEST)));
+    let functions = spans.iter().filter(|span| !span.parent.is_empty() && span.is_unmarked_function());
+    let functions = some(functions.map(|span| &*span.name));
     let (message, help) = if spans.is_empty() && lists_traces(&documents[0]) {
         ("this file lists traces, without their spans".into(), WHOLE_TRACE.into())
     } else if runs.is_empty() {
@@ -46,6 +50,11 @@ pub(super) fn without_calls(file: &Place, documents: &[Value], spans: &[Span], r
             switch
                 .filter(|_| !has_talk)
                 .map_or(FORMATS.into(), |switch| format!("if content capture was off, {switch}")),
+        )
+    } else if !functions.is_empty() {
+        (
+            format!("no span of this trace is marked as a tool's, though some may be: {functions}"),
+            MARK_TOOLS.into(),
         )
     } else if !spans.is_empty() && !has_talk {
         let message =

@@ -75,7 +75,10 @@ pub(super) fn keep_the_agents_own(run: &mut Run) {
     }
     let is_frameworks = |name: &str| ANSWERS.contains(&name) || INTERNAL.contains(&name);
     let is_handoff = |call: &Call| {
-        call.tool.starts_with("handoff to ")
+        // openai-agents follows only the first of several.
+        let is_ignored = call.result.as_str().is_some_and(|it| it.starts_with("Multiple handoffs detected"));
+        is_ignored
+            || call.tool.starts_with("handoff to ")
             || (call.tool.starts_with("transfer_to_") && only(&call.result, "assistant").is_some())
     };
     run.events.retain(|event| !matches!(event, Event::Call(it) if is_frameworks(&it.tool) || is_handoff(it)));

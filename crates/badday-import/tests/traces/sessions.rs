@@ -157,3 +157,28 @@ fn the_calls_of_codexs_sub_agent_are_read_from_its_file() {
     let runs = read_among(&[("rollout-1-s.jsonl", &main), ("rollout-2-a1.jsonl", &forked)]).unwrap();
     assert_eq!(told(&runs[0]), ["look {} gave seen", "pay {} gave ok"]);
 }
+
+#[test]
+fn a_session_whose_ids_were_removed_is_one_run() {
+    let row = |role: &str, content| json!({"type": role, "message": {"role": role, "content": content}});
+    let rows = [
+        row("user", json!("Go.")),
+        row("assistant", json!([{"type": "tool_use", "id": "a", "name": "pay", "input": {}}])),
+        row("user", json!([{"type": "tool_result", "tool_use_id": "a", "content": "paid"}])),
+    ];
+    assert_eq!(story(&lines(&rows)), ["user: Go.", "pay {} gave paid"]);
+}
+
+#[test]
+fn a_sub_agent_of_codex_may_start_on_a_later_day() {
+    let session = |name: &str, output: &str| {
+        let call = json!({"type": "function_call", "call_id": name, "name": name, "arguments": "{}"});
+        let result = json!({"type": "function_call_output", "call_id": name, "output": output});
+        lines(&[call, result].map(|item| json!({"type": "response_item", "payload": item})))
+    };
+    let files = [
+        ("2026/12/31/rollout-1-main.jsonl", &*session("spawn_agent", r#"{"agent_id": "sub"}"#)),
+        ("2027/01/01/rollout-2-sub.jsonl", &*session("pay", "paid")),
+    ];
+    assert_eq!(told(&read_among(&files).unwrap()[0]), ["pay {} gave paid"]);
+}

@@ -176,3 +176,35 @@ fn a_tool_is_not_replaced_by_a_request_that_has_no_arguments() {
     let text = trace(&[("t1", "", tool("pay", None, json!({"n": 1}), "ok")), ("r1", "t1", request)]);
     assert_eq!(story(&text), [r#"pay {"n":1} gave ok"#]);
 }
+
+#[test]
+fn a_span_of_no_kind_is_a_tools_if_the_model_asked_for_it() {
+    let reply = json!({"tool_calls": [{"function": {"name": "pay", "arguments": "{\"n\": 1}"}}]});
+    let function = |n: u8| json!({"input.value": {"n": n}, "output.value": "paid"});
+    let with_reply = |reply: &Value| {
+        let model = json!({"langfuse.observation.type": "generation", "input.value": [says("user", "Go.")], "output.value": reply});
+        trace(&[("m", "top", model), ("pay", "top", function(1)), ("log", "top", function(2))])
+    };
+    assert_eq!(story(&with_reply(&reply)), ["user: Go.", r#"pay {"n":1} gave paid"#]);
+    let refusal = read(&with_reply(&json!({"content": "On it."}))).err().unwrap().message;
+    assert!(refusal.ends_with("marked as a tool's, though some may be: pay, log"), "{refusal}");
+}
+
+#[test]
+fn an_error_that_ends_the_agent_is_a_crash() {
+    let ends = |cause: &str, result: &str| {
+        let top = json!({"name": "agent", "trace_id": "t", "span_id": "top", "status": {"code": 2, "message": cause}});
+        let text = trace(&[("t", "top", tool("pay", None, json!({}), result))]) + &top.to_string();
+        matches!(read(&text).unwrap()[0].events.last(), Some(badday_import::trace::Event::Crash(_)))
+    };
+    assert!(ends("TimeoutError()", "Error: timed out"));
+    assert!(!ends("GraphInterrupt()", "Error: GraphInterrupt()") && !ends("The model is overloaded", "paid"));
+}
+
+#[test]
+fn a_handoff_that_was_ignored_is_no_call() {
+    let ignored = gives("a", "Multiple handoffs detected, ignoring this one.");
+    let messages =
+        json!([asks(&[("a", "transfer_to_sales", 0), ("b", "pay", 1)]), ignored, gives("b", "paid")]);
+    assert_eq!(story(&messages.to_string()), [r#"pay {"n":1} gave paid"#]);
+}

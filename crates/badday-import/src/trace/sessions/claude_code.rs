@@ -26,7 +26,8 @@ const INTERNAL: [&str; 9] = [
 const SUB_AGENTS: [&str; 2] = ["Agent", "Task"];
 
 pub(in crate::trace) fn is_one(rows: &[Value]) -> bool {
-    rows.iter().any(|row| is_message(row) && !any_of(row, &["uuid", "sessionId", "session_id"]).is_null())
+    let has_id = |row: &Value| !any_of(row, &["uuid", "sessionId", "session_id"]).is_null();
+    rows.iter().any(|row| is_message(row) && (has_id(row) || row["message"]["role"] == row["type"]))
 }
 
 /// One for each session. The files of sub-agents, which lie beside `path`, are read too and added to `text`.
@@ -51,7 +52,10 @@ pub(in crate::trace) fn runs(rows: &[Value], path: &Path, text: &mut String) -> 
             _ => sessions.push((id, vec![row])),
         }
     }
-    Ok(sessions.into_iter().map(|(id, rows)| Run { id: Some(id), ..run(&rows, has_main) }).collect())
+    Ok(sessions
+        .into_iter()
+        .map(|(id, rows)| Run { id: Some(id).filter(|id| !id.is_empty()), ..run(&rows, has_main) })
+        .collect())
 }
 
 fn is_message(row: &Value) -> bool {

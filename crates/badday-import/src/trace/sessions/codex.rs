@@ -19,7 +19,7 @@ pub(in crate::trace) fn is_one(rows: &[Value]) -> bool {
     rows.iter().any(|row| (is_wrapped(row) && row["payload"].is_object()) || row["record_type"] == "state")
 }
 
-/// One for each session. The files of sub-agents, which lie beside `path`, are read too and added to `text`.
+/// One for each session. The files of sub-agents, which lie near `path`, are read too and added to `text`.
 pub(in crate::trace) fn runs(rows: &[Value], path: &Path, text: &mut String) -> Result<Vec<Run>, Problem> {
     // A session that was forked starts with its own header and then its parent's.
     let sessions = rows.chunk_by(|row, next| next["type"] != "session_meta" || row["type"] == "session_meta");
@@ -57,10 +57,19 @@ fn with_sub_agents(
     Ok(Run { events, ..run })
 }
 
+/// Each file is in the folder of the day on which it began, as in `2026/01/31`, and a session may outlast its day.
 fn file_of(session: &str, beside: &Path) -> Option<PathBuf> {
-    let files = Path::new(".").join(beside).parent()?.read_dir().ok()?.flatten();
+    let inside = |folder: &PathBuf| folder.read_dir().into_iter().flatten().flatten().map(|it| it.path());
+    let is_number = |path: &Path| path.file_name().and_then(|it| it.to_str()?.parse::<u16>().ok()).is_some();
+    let mut folders = vec![beside.canonicalize().ok()?.parent()?.to_owned()];
+    if folders[0].ancestors().take(3).all(is_number) {
+        folders = vec![folders[0].ancestors().nth(3)?.to_owned()];
+        for _ in ["year", "month", "day"] {
+            folders = folders.iter().flat_map(inside).filter(|it| is_number(it)).collect();
+        }
+    }
     let end = format!("-{session}.jsonl");
-    files.map(|file| file.path()).find(|file| file.is_file() && file.to_string_lossy().ends_with(&end))
+    folders.iter().flat_map(inside).find(|file| file.to_string_lossy().ends_with(&end) && file.is_file())
 }
 
 fn run(rows: &[Value]) -> Run {

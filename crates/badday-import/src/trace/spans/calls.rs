@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::conventions::CALL_ID;
 use super::conversation::Thread;
 use super::{Span, Tree};
-use crate::trace::Call;
+use crate::trace::{Call, Event, messages};
 
 /// One call that the framework made.
 pub(super) struct Made {
@@ -21,6 +21,36 @@ pub(super) struct Made {
     pub(super) is_inner: bool,
     /// Whether it only passed the work on to other tools, whose calls stand for it.
     pub(super) is_wrapper: bool,
+}
+
+/// Langfuse's older SDK and a bare `@observe` give a tool a span of no kind. It has the name and the arguments that the
+/// model asked for.
+pub(super) fn mark_plain_spans(spans: &mut [Span]) {
+    let marked: HashSet<String> =
+        spans.iter().filter(|span| span.tool().is_some()).map(|span| span.trace.clone()).collect();
+    let mut asked = HashMap::<_, Vec<Value>>::new();
+    for span in spans.iter_mut().filter(|span| !marked.contains(&span.trace)) {
+        if span.is_model() {
+            for call in messages::run(&span.messages().1).calls() {
+                asked.entry((span.trace.clone(), call.tool.clone())).or_default().extend(call.args.clone());
+            }
+        } else if let Some(requests) = asked.get(&(span.trace.clone(), span.name.clone()))
+            && span.is_unmarked_function()
+            && span.arguments().is_some_and(|args| requests.contains(&args))
+        {
+            span.mark_as_tool();
+        }
+    }
+}
+
+/// The end of an agent that did not catch its last call's error.
+pub(super) fn crash(tree: &Tree, events: &[Event]) -> Option<Event> {
+    let Event::Call(last) = events.last()? else { return None };
+    let is_top = |span: &&&Span| span.tool().is_none() && !span.is_model() && span.parent.is_empty();
+    let cause = tree.spans.iter().filter(is_top).find_map(|span| span.error.as_deref())?;
+    // LangGraph raises this to wait for a person.
+    (last.error.is_some() && !cause.contains("Interrupt"))
+        .then(|| Event::Crash(plain(&without_traceback(cause))))
 }
 
 /// From the spans of tools, in the order of their starts.

@@ -70,6 +70,17 @@ impl Span {
         (is_marked || is_unmarked) && self.tool().is_none()
     }
 
+    /// Whether it is a function's, with named arguments, and nothing says of what kind.
+    pub(in crate::trace) fn is_unmarked_function(&self) -> bool {
+        let is_unmarked = self.get(&KIND).is_none() || self.is_of(&["span"]);
+        let is_named = |args: Value| args.is_object() && messages::within(&args).is_empty();
+        is_unmarked && !self.is_model() && self.tool().is_none() && self.arguments().is_some_and(is_named)
+    }
+
+    pub(super) fn mark_as_tool(&mut self) {
+        self.attributes[KIND[0]] = "execute_tool".into();
+    }
+
     /// The tool's name, if this is the span of a call.
     pub(super) fn tool(&self) -> Option<String> {
         let is_call = self.is_of(&["execute_tool", "tool"])
@@ -132,6 +143,14 @@ impl Span {
         let text = self
             .get(&["ai.response.text"])
             .or(self.output().filter(|it| self.is_model() && parsed(it).is_string()));
+        // A program's own span may hold the reply with no role.
+        if let Some(Value::Object(mut bare)) =
+            self.output().filter(|_| reply.is_empty() && self.is_model()).map(parsed)
+            && (bare.contains_key("tool_calls") || bare.contains_key("content"))
+        {
+            bare.insert("role".into(), "assistant".into());
+            reply.push(bare.into());
+        }
         if reply.is_empty() {
             reply.extend(text.map(|text| json!({"role": "assistant", "content": text})));
         }

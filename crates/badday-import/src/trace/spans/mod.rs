@@ -40,7 +40,7 @@ const HOLDERS: [&str; 10] = [
 pub(super) struct Span {
     trace: String,
     id: String,
-    parent: String,
+    pub(super) parent: String,
     pub(super) name: String,
     /// Of the library that made it.
     scope: String,
@@ -82,6 +82,7 @@ pub(super) fn find(documents: &[Value]) -> Vec<Span> {
         }
     }
     spans.sort_by_key(|span| span.start);
+    calls::mark_plain_spans(&mut spans);
     spans
 }
 
@@ -141,9 +142,11 @@ pub(super) fn runs(spans: &[Span]) -> Vec<Run> {
         let threads = conversation::threads(&tree);
         let made = Some(calls::of_tools(&tree)).filter(|made| !made.is_empty());
         let made = made.unwrap_or_else(|| calls::of_models(&threads));
+        let mut events = merge::events(conversation::main(&tree, &threads), &threads, made);
+        events.extend(calls::crash(&tree, &events));
         Run {
             id: Some(tree.spans[0].trace.clone()).filter(|id| !id.is_empty()),
-            events: merge::events(conversation::main(&tree, &threads), &threads, made),
+            events,
             tools: conventions::tools(&tree.spans),
             content_switch,
             origin: None,
