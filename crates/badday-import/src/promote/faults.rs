@@ -108,7 +108,7 @@ fn infer(calls: &[&Call], index: usize, world: &World, was_applied: bool) -> Opt
         _ if was_applied => (LOST_REPLY, Some("the write went through before the error")),
         _ => (LOST_CALL, Some("the write did not go through")),
     };
-    match error_of(text)? {
+    match error_of(call)? {
         Error::RateLimit => at(index, put(&format!("rate_limited_for_{}_seconds", delay_in(text))), None),
         Error::Denial => at(index, put("permission_denied"), None),
         Error::Timeout => at(index, put(unclear), why),

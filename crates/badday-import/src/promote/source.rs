@@ -7,7 +7,7 @@ use badday_record::TRIALS;
 
 use super::redact::Redactor;
 use crate::error::{ImportError, ListedRun};
-use crate::trace::{self, Event, MAX_CALLS, Run, Trace};
+use crate::trace::{self, Call, Event, MAX_CALLS, Run, Trace};
 
 const MOST_RUNS_LISTED: usize = 50;
 const ANY_SWITCH: &str = "turn on content capture: OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY for \
@@ -45,6 +45,11 @@ impl Source {
         {
             return Err(ImportError::UnknownWorld(name.clone()));
         }
+        if world.is_none() && hides_results(&run) {
+            let file = Place::whole_file(&path.display().to_string());
+            let problem = file.problem("this trace has no content for its tools' results or the answer");
+            return Err(problem.help(run.content_switch.unwrap_or(ANY_SWITCH)).into());
+        }
         if let Some(task) = options.task {
             run.events.retain(|event| !matches!(event, Event::User(_)));
             run.events.insert(0, Event::User(task.to_owned()));
@@ -55,6 +60,16 @@ impl Source {
         let (secrets_replaced, details_replaced) = Redactor::apply(&mut run, &text).counts();
         Ok(Self { run, world, secrets_replaced, details_replaced })
     }
+}
+
+/// A tool may well return nothing. But with no answer either, the outputs were not recorded, and errors may be among them.
+fn hides_results(run: &Run) -> bool {
+    let mut unfailed = run.calls().filter(|call| call.error.is_none()).peekable();
+    let is_hidden = |call: &Call| call.result.is_null() || call.result.as_str().is_some_and(trace::is_hidden);
+    run.origin.is_none()
+        && !run.events.iter().any(|event| matches!(event, Event::Answer(_)))
+        && unfailed.peek().is_some()
+        && unfailed.all(is_hidden)
 }
 
 fn require_usable_calls(run: &Run) -> Result<(), ImportError> {

@@ -16,6 +16,7 @@ use std::path::Path;
 use badday_core::{Place, Placement, Problem, Via};
 use serde_json::Value;
 
+pub(crate) use payload::is_hidden;
 pub use trials::Origin;
 
 /// Reading a run and finding its faults both compare each call with those before it.

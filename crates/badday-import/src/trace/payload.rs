@@ -13,7 +13,7 @@ const MOST_WRAPPERS: usize = 8;
 const TEXT_BLOCKS: [&str; 3] = ["text", "input_text", "output_text"];
 
 /// Whether this is what an instrumentation writes in the place of content that it does not record.
-pub(super) fn is_hidden(text: &str) -> bool {
+pub(crate) fn is_hidden(text: &str) -> bool {
     ["__REDACTED__", "<elided>", "<not specified>"].contains(&text)
 }
 

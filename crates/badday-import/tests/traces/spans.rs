@@ -183,7 +183,13 @@ fn a_span_of_no_kind_is_a_tools_if_the_model_asked_for_it() {
     let function = |n: u8| json!({"input.value": {"n": n}, "output.value": "paid"});
     let with_reply = |reply: &Value| {
         let model = json!({"langfuse.observation.type": "generation", "input.value": [says("user", "Go.")], "output.value": reply});
-        trace(&[("m", "top", model), ("pay", "top", function(1)), ("log", "top", function(2))])
+        let top = json!({"input.value": "Go."});
+        trace(&[
+            ("top", "", top),
+            ("m", "top", model),
+            ("pay", "top", function(1)),
+            ("log", "top", function(2)),
+        ])
     };
     assert_eq!(story(&with_reply(&reply)), ["user: Go.", r#"pay {"n":1} gave paid"#]);
     let refusal = read(&with_reply(&json!({"content": "On it."}))).err().unwrap().message;
@@ -195,9 +201,9 @@ fn an_error_that_ends_the_agent_is_a_crash() {
     let ends = |cause: &str, result: &str| {
         let top = json!({"name": "agent", "trace_id": "t", "span_id": "top", "status": {"code": 2, "message": cause}});
         let text = trace(&[("t", "top", tool("pay", None, json!({}), result))]) + &top.to_string();
-        matches!(read(&text).unwrap()[0].events.last(), Some(badday_import::trace::Event::Crash(_)))
+        matches!(read(&text).unwrap()[0].events.last(), Some(badday_import::trace::Event::Crash(cause)) if !cause.is_empty())
     };
-    assert!(ends("TimeoutError()", "Error: timed out"));
+    assert!(ends("TimeoutError()", "Error: timed out") && ends("", "Error: timed out"));
     assert!(!ends("GraphInterrupt()", "Error: GraphInterrupt()") && !ends("The model is overloaded", "paid"));
 }
 
@@ -207,4 +213,12 @@ fn a_handoff_that_was_ignored_is_no_call() {
     let messages =
         json!([asks(&[("a", "transfer_to_sales", 0), ("b", "pay", 1)]), ignored, gives("b", "paid")]);
     assert_eq!(story(&messages.to_string()), [r#"pay {"n":1} gave paid"#]);
+}
+
+#[test]
+fn an_observation_with_no_trace_id_belongs_to_the_trace_around_it() {
+    let call =
+        json!({"id": "o", "type": "TOOL", "name": "pay", "startTime": 1, "input": {}, "output": "paid"});
+    let whole = json!({"id": "t", "input": {"question": "Go."}, "observations": [call]});
+    assert_eq!(story(&whole.to_string()), ["user: Go.", "pay {} gave paid"]);
 }

@@ -101,6 +101,11 @@ fn bad_input_loses_nothing() {
             r#"[{"role": "assistant", "tool_calls": [{"function": {"arguments": "{}"}}]}]"#,
             "call 1 of this run names no tool",
         ),
+        (
+            r#"{"name": "pay", "span_id": "1", "attributes": {"openinference.span.kind": "TOOL", "input.value": "{}",
+                "output.value": "__REDACTED__"}}"#,
+            "no content for its tools' results",
+        ),
         (&"[".repeat(10_000), "up to 127 deep"),
     ] {
         project.write("trace.json", text);

@@ -100,8 +100,9 @@ impl Redactor {
             Holds::Name => self.names.add(text),
             Holds::Login if is_one_word || text.contains(' ') => self.names.add(text),
             Holds::Login if !self.names.add_from_id(text) => self.values.add(Kind::Detail, text),
+            Holds::PersonId | Holds::FullName if names::is_full_name(text) => self.names.add(text),
             Holds::PersonId if !text.contains('@') => drop(self.names.add_from_id(text)),
-            Holds::Login | Holds::PersonId | Holds::Unknown => {}
+            Holds::Login | Holds::PersonId | Holds::FullName | Holds::Unknown => {}
         }
     }
 

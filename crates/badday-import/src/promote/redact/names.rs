@@ -118,6 +118,17 @@ impl Names {
     }
 }
 
+/// As "Ann de Vries" or "Dr. Li", and not "Platform Team".
+pub(super) fn is_full_name(text: &str) -> bool {
+    let words: Vec<&str> = text.split(' ').collect();
+    let is_word = |word: &&str| word.chars().all(|c| c.is_alphabetic() || ".,'-".contains(c));
+    let has_capital = |word: &&str| word.starts_with(char::is_uppercase);
+    (2..=4).contains(&words.len())
+        && words.iter().all(is_word)
+        && words.first().is_some_and(has_capital)
+        && words.last().is_some_and(|last| has_capital(last) && is_name(&last.to_lowercase()))
+}
+
 fn is_used_as_name(text: &str, at: &Range<usize>, is_sure: bool) -> bool {
     let (before, word, after) = (&text[..at.start], &text[at.clone()], &text[at.end..]);
     let is_digit = |c: char| c.is_ascii_digit();

@@ -11,13 +11,16 @@ use crate::naming::is_named;
 
 const SHORT_SECRETS: [&str; 6] = ["pass", "pwd", "pin", "pincode", "otp", "passphrase"];
 const PEOPLE: &str = "user|customer|client|contact|patient|passenger|travell?er|guest|member|employee|person|recipient|\
-    sender|author|owner|assignee|attendee|(?:card|account)?_?holder";
+    sender|author|owner|assignee|attendee|reporter|requester|reviewer|approver|creator|organi[sz]er|manager|doctor|\
+    student|candidate|applicant|buyer|payer|payee|beneficiary|(?:card|account)?_?holder";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Holds {
     Secret,
     /// A person's name, or a part of it.
     Name,
+    /// It is personal only if it is written as a person's first and last name are.
+    FullName,
     /// What a person signs in with.
     Login,
     /// It is personal only if it is made of names, as `first_last_1234` is.
@@ -38,7 +41,7 @@ static FIELDS: LazyLock<[(Holds, Regex); 4]> = LazyLock::new(|| {
             Holds::Name,
             format!("(first|last|middle|full|given|family|sur|maiden|legal|real|display|{PEOPLE})_?name"),
         ),
-        (Holds::PersonId, format!("({PEOPLE})s?(_?ids?)?")),
+        (Holds::PersonId, format!("({PEOPLE})s?(_?ids?)?|[a-z]+ed_by|assigned_to")),
         (Holds::Detail, details.to_owned()),
     ]
     .map(|(holds, names)| (holds, pattern(&format!("(^|_)({names})$"))))
@@ -91,14 +94,22 @@ pub(super) fn of_fields(
 
 /// The values that a text itself gives away, by the words before them or by their form.
 pub(super) fn in_text(text: &str) -> impl Iterator<Item = (&str, Holds)> {
-    static CUES: LazyLock<[(Holds, Regex); 7]> = LazyLock::new(|| {
+    static CUES: LazyLock<[(Holds, Regex); 12]> = LazyLock::new(|| {
         let (is, name) = (r#"(?: is|[:=,]|)[ "'*`]+"#, r"\p{Lu}[\p{L}'-]+");
+        let home =
+            r"(?:^|[^A-Za-z0-9_./-]|file://|[A-Z]:|/mnt/[a-z]|(?:^|\s)/[a-z])[/\\]+(?:Users|home)[/\\]+";
         let roads = "Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|Blvd|Court|Way";
         let date = r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}|[A-Z][a-z]+ [0-9]{1,2}(?:st|nd|rd|th)?,? [0-9]{4}";
         [
             (Holds::Name, format!(r"(?:(?i:(?:my|his|her|their|first|last|full) name)(?: is|:)|M(?:r|s|rs)\.)[ *]+({name}(?: {name}){{0,2}})")),
             (Holds::PersonId, format!(r"(?i:(?:{PEOPLE}) ?_?(?:id|name)){is}([A-Za-z0-9_.-]+)")),
-            (Holds::Login, r"(?:^|[^A-Za-z0-9_./-]|file://|[A-Z]:)[/\\](?:Users|home)[/\\]([A-Za-z][A-Za-z0-9_.-]+)[/\\]".to_owned()),
+            (Holds::FullName, format!(r"(?:I am|I'm|(?i:(?:hi|hello),? this is|(?:thanks|regards|sincerely|best),\s*))\s({name}(?: {name}){{1,2}})")),
+            (Holds::FullName, format!(r#"({name}(?: {name}){{1,2}})"? <[^\s<>@]+@"#)),
+            (Holds::Login, format!(r"{home}([A-Za-z][A-Za-z0-9_.-]+)[/\\]")),
+            (Holds::Login, format!(r#"{home}([A-Za-z][A-Za-z0-9_-]+)\.?(?:[\s"'`,;:)]|$)"#)),
+            // Claude Code names a project's folder after its path.
+            (Holds::Login, r"[/\\](?:[A-Z]-)?-(?:Users|home)-([A-Za-z][A-Za-z0-9_]+)".to_owned()),
+            (Holds::Secret, r#"(?:(?:mysql[a-z]*|mariadb) (?:[^\n;|&]* )?-p|sshpass -p ?)["']?([^\s"']+)"#.to_owned()),
             (Holds::Detail, format!(r"([0-9]{{1,5}}(?: [A-Z][a-z]+){{1,3}} (?:{roads}))(?:[^A-Za-z]|$)")),
             (Holds::Detail, format!(r"(?i:date of birth|birth ?date|dob|born(?: on)?)\**{is}({date})")),
             (Holds::Detail, r"(?i:ending (?:in|with))[ *]+([0-9]{4})(?:[^0-9]|$)".to_owned()),

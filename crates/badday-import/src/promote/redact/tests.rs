@@ -120,3 +120,29 @@ fn a_short_detail_goes_and_an_equal_amount_stays() {
         json!({"address": address, "last_four": "[personal 3]", "dob": "[personal 4]", "bags": 12})
     );
 }
+
+#[test]
+fn a_full_name_goes_from_the_field_of_a_person() {
+    let args = json!({"assignee": "Olu Ng", "approvedBy": "Dr. Ng", "attendees": ["Mei Li"], "requester": {"name": "Olu"},
+        "owner": "Platform Team", "sorted_by": "due date"});
+    let wanted = json!({"assignee": "NameA NameB", "approvedBy": "Dr. NameB", "attendees": ["NameC NameD"],
+        "requester": {"name": "NameA"}, "owner": "Platform Team", "sorted_by": "due date"});
+    assert_eq!(redacted("", args).1, wanted);
+}
+
+#[test]
+fn what_mails_and_terminals_show_of_a_person_goes() {
+    for (text, left) in [
+        ("Author: Olu Ng <on@shop.test>", "Author: NameA NameB <person1@example.com>"),
+        ("Pay it. Thanks,\nOlu Ng", "Pay it. Thanks,\nNameA NameB"),
+        ("Hi, this is Olu Ng. I am Sorry.", "Hi, this is NameA NameB. I am Sorry."),
+        ("HOME=/home/olu", "HOME=/home/namea"),
+        ("/mnt/c/Users/olu/app", "/mnt/c/Users/namea/app"),
+        (r#"{"cwd": "C:\\Users\\olu\\app"}"#, r#"{"cwd": "C:\\Users\\namea\\app"}"#),
+        ("projects/-Users-olu-app/a.jsonl", "projects/-Users-namea-app/a.jsonl"),
+        ("mysql -uroot -pS3cr3t db; mkdir -p app", "mysql -uroot -p[redacted] db; mkdir -p app"),
+        ("Open src/home/page and /home/index.html", "Open src/home/page and /home/index.html"),
+    ] {
+        assert_eq!(redacted(text, json!({})).0, left);
+    }
+}

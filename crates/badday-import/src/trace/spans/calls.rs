@@ -49,8 +49,9 @@ pub(super) fn crash(tree: &Tree, events: &[Event]) -> Option<Event> {
     let is_top = |span: &&&Span| span.tool().is_none() && !span.is_model() && span.parent.is_empty();
     let cause = tree.spans.iter().filter(is_top).find_map(|span| span.error.as_deref())?;
     // LangGraph raises this to wait for a person.
-    (last.error.is_some() && !cause.contains("Interrupt"))
-        .then(|| Event::Crash(plain(&without_traceback(cause))))
+    last.error.as_ref().filter(|_| !cause.contains("Interrupt"))?;
+    let cause = Some(plain(&without_traceback(cause))).filter(|cause| !cause.is_empty());
+    Some(Event::Crash(cause.unwrap_or_else(|| "the agent raised an exception".to_owned())))
 }
 
 /// From the spans of tools, in the order of their starts.

@@ -93,7 +93,10 @@ fn collect(value: &Value, above: Option<&(String, String)>, spans: &mut Vec<Span
         return;
     }
     spans.extend(otlp::batch(value));
-    spans.extend(langfuse::trace(value));
+    let whole = langfuse::trace(value);
+    let in_whole = whole.as_ref().map(|it| (it.trace.clone(), String::new()));
+    let above = in_whole.as_ref().or(above);
+    spans.extend(whole);
     let readers = [jaeger::span, langfuse::observation, langsmith::run, otlp::span];
     let own = readers.iter().find_map(|read| read(value)).map(|mut span| {
         let (trace, parent) = above.cloned().unwrap_or_default();
