@@ -124,13 +124,3 @@ def test_the_terminal_shows_them_between_the_calls(play):
     parts = ["model thinks │ The password is [redacted]", f"model says │ {SAID}", "1 create_refund(", "was cut off"]
     places = [next(at for at, line in enumerate(lines) if part in line) for part in parts]
     assert places == sorted(places)
-
-
-def test_the_remarks_of_an_older_record_are_its_messages(play, cli, tmp_path):
-    play("chat", thought="")
-    path = tmp_path / "out/trials.jsonl"
-    trial = json.loads(path.read_text())
-    del trial["model_messages"]
-    path.write_text(json.dumps({**trial, "circumstances": {"remarks": [{"text": SAID, "after_call": 0}]}}) + "\n")
-    cli("regrade", "out", "--out", "regraded")
-    assert messages(tmp_path / "regraded") == [[{"turn": 1, "after_call": 0, "text": SAID, "remark": True}]]

@@ -112,9 +112,8 @@ impl TrialRecord {
         if format > FORMAT {
             return Err(LineError::NewerFormat(format));
         }
-        let mut record =
+        let record =
             Self { format, number, trial: read(line)?, duration_ms, stderr, tokens, model_requests, drift };
-        record.trial.adopt_stored_remarks();
         // Checks and reports find a call by its number.
         let Trial { journal, checks, .. } = &record.trial;
         let mut cited = checks

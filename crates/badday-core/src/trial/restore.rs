@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::{Trial, UngradedTrial};
 use crate::case::Case;
 use crate::history::{Breakdown, FiredModelFault, History, Reading};
-use crate::model_message::ModelMessage;
 use crate::state::{Change, State};
 use crate::verdict::Ending;
 use crate::world::{AddedTool, FinalTests, Tool};
@@ -57,9 +56,6 @@ pub struct Circumstances {
     lacks_answer: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) added_tools: Vec<AddedTool>,
-    /// Only older records have these.
-    #[serde(skip_serializing_if = "is_default")]
-    remarks: Vec<ModelMessage>,
     #[serde(skip_serializing_if = "is_default")]
     readings: Vec<Reading>,
     #[serde(skip_serializing_if = "is_default")]
@@ -74,16 +70,6 @@ impl Trial {
     /// The texts of the remarks, which are all that checks read of the model's messages.
     pub fn remarks(&self) -> Vec<&str> {
         self.model_messages.iter().filter(|it| it.is_remark).map(|it| it.text.as_str()).collect()
-    }
-
-    /// An older record has only the remarks, among its circumstances and with no turn.
-    pub fn adopt_stored_remarks(&mut self) {
-        for remark in std::mem::take(&mut self.circumstances.remarks) {
-            let next_call = self.journal.get(remark.after_call).map_or(u64::MAX, |call| call.arrived);
-            let turn = self.turns.iter().filter(|turn| turn.ended <= next_call).count() + 1;
-            let turn = turn.min(self.turns.len().max(1));
-            self.model_messages.push(ModelMessage { turn, is_remark: true, ..remark });
-        }
     }
 }
 
@@ -113,7 +99,6 @@ impl UngradedTrial {
                 .collect(),
             final_tests: self.history.final_tests.clone(),
             lacks_answer: self.history.lacks_answer,
-            remarks: Vec::new(),
             readings: self.history.readings.clone(),
             reader_outage: self.history.reader_outage.clone(),
             added_tools: self.history.added_tools.iter().filter_map(|tool| tool.as_added()).collect(),
