@@ -111,6 +111,8 @@ def reader_of(page, block):
         return in_the_helpdesk if "agent" in block else in_the_starter
     if page == "docs/explore.md":
         return as_happy_path
+    if list(block) == ["agent"]:
+        return as_project
     if "repo" in block.get("world", "") and isinstance(block["world"], dict):
         return as_repository
     by_key = {"suites": as_project, "claims": as_claims, "mcp": as_world, "http": as_world, "functions": as_world}

@@ -120,3 +120,8 @@ def test_a_category_or_a_check_matches_exactly(cli, show, tmp_path):
     assert shown() == ["twice"]
     expect(page.locator("caption")).to_contain_text("for exactly no_duplicate_effects failed")
     expect(show("#text=no_duplicate_effects+failed&verdict=fail").locator(".tile")).to_have_count(1)
+
+
+def test_a_key_counts_while_the_trial_is_still_unpacked(page):
+    page.locator(TILE).evaluate("tile => { tile.click(); dispatchEvent(new KeyboardEvent('keydown', {key: 'n'})) }")
+    expect_view(page, "Trial 2: fail")

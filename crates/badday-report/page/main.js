@@ -66,7 +66,8 @@ document.body.append(
 );
 addEventListener("popstate", followAddress);
 addEventListener("keydown", (event) => {
-  if (panel.open) {
+  // The panel opens only once its trial is unpacked, and a key may come before that.
+  if (view.case) {
     onPanelKey(event);
   } else if (event.key === "/" && event.target !== search) {
     event.preventDefault();
