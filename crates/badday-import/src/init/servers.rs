@@ -60,7 +60,7 @@ impl Servers {
 
     /// Whether each is given the trial's own folder, and so may keep its data there.
     pub fn all_use_workdir(&self) -> bool {
-        self.given.values().all(uses_workdir)
+        self.shareable().0.values().all(uses_workdir)
     }
 
     /// Has a reader start them, and gives a world with their tools. One that fails is left out, unless it is the only one.
