@@ -43,6 +43,9 @@ pub(super) struct ModelRequest {
     /// Of all that does not vary.
     #[serde(skip)]
     pub(super) key: String,
+    /// The same of its messages alone.
+    #[serde(skip)]
+    messages_key: String,
     /// What varies, in order.
     #[serde(skip)]
     pub(super) varying: Vec<String>,
@@ -57,6 +60,7 @@ impl ModelRequest {
             path: secrets.scrub_text(path),
             request: serde_json::from_slice(body).unwrap_or_else(|_| String::from_utf8_lossy(body).into()),
             key: String::new(),
+            messages_key: String::new(),
             varying: Vec::new(),
             stand_ins: StandIns::default(),
         };
@@ -73,10 +77,9 @@ impl ModelRequest {
     }
 
     pub(super) fn subject(&self) -> Subject {
-        let messages = self.dialect().map(|_| self.masked().0["request"].take());
-        let conversation = messages.map(|request| digest(json!([request["messages"], request["input"]])));
+        let conversation = if self.dialect().is_some() { &self.messages_key } else { &self.key };
         let route = format!("{} {}", self.path, self.request["model"]);
-        Subject { conversation: conversation.unwrap_or_else(|| self.key.clone()), route }
+        Subject { conversation: conversation.clone(), route }
     }
 
     /// Takes the secrets out, and indexes what is left.
@@ -85,6 +88,7 @@ impl ModelRequest {
             self.stand_ins.put_in_json(secrets, &mut self.request);
         }
         let (steady, varying) = self.masked();
+        self.messages_key = digest(json!([steady["request"]["messages"], steady["request"]["input"]]));
         (self.key, self.varying) = (digest(steady), varying);
     }
 
