@@ -59,7 +59,7 @@ pub use problem::{Place, Problem, suggestion};
 pub use response::{Document, Form, Outcome, ToolResponse};
 pub use session::{Conclusion, Overrun, Progress, Reply};
 pub use simulation::SimulatedTrial;
-pub use state::{Change, State, leaves, plain};
+pub use state::{Change, State, add_texts, leaves, plain};
 pub use statistics::{Count, Estimate, Gate, Move, Pair, Shift, pass_k, percentile};
 pub use text::{read_text, read_text_up_to};
 pub use tool_name::split_operation;
@@ -71,6 +71,6 @@ pub use world::{
     expanded, function_tool, is_same_tool, kind_by_name, kind_of, unset_variables, with_workdir,
 };
 pub use world::{EditKind, FinalTests, Host, TestEdit};
-pub use world::{Endpoint, OpenApi, guess_kind, kind_of_call, words_of_tool};
+pub use world::{Endpoint, OpenApi, guess_kind, is_among, kind_of_call, words_of_tool};
 pub use yaml::write::{YamlWriter, flow, scalar};
 pub use yaml::{Node, parse as parse_yaml, read_file as read_yaml};

@@ -1,6 +1,6 @@
 //! What a world holds, and the changes made to it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -275,6 +275,18 @@ pub fn leaves(value: &Value) -> Box<dyn Iterator<Item = &Value> + '_> {
         Value::Object(fields) => Box::new(fields.values().flat_map(leaves)),
         Value::Null => Box::new(std::iter::empty()),
         leaf => Box::new(std::iter::once(leaf)),
+    }
+}
+
+/// Adds the text of each key and each value inside `value`.
+pub fn add_texts(value: &Value, texts: &mut HashSet<String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, inner)| {
+            texts.insert(key.clone());
+            add_texts(inner, texts);
+        }),
+        Value::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
+        leaf => drop(texts.insert(plain(leaf))),
     }
 }
 

@@ -19,7 +19,8 @@ const NOUNS_TOO: &str = "cat display forecast reason";
 /// Those that are still verbs after a service's name, as in `slack_get_user`.
 const LATE_READING: &str = "get list search fetch find lookup retrieve describe";
 
-fn is_among(word: &str, words: &str) -> bool {
+/// `words` has spaces between them.
+pub fn is_among(word: &str, words: &str) -> bool {
     words.split_whitespace().any(|other| other == word)
 }
 

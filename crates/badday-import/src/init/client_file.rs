@@ -32,7 +32,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<(String, Entry)>, Problem> {
         if server["disabled"] == true || server["enabled"] == false {
             continue;
         }
-        let mut name = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+        let mut name = name.replace(|c| !is_of_a_name(c), "-");
         while all.iter().any(|(taken, _)| *taken == name) {
             name.push('_');
         }

@@ -123,10 +123,10 @@ fn case_text(case: &Draft, name: &str) -> String {
 fn servers_section(servers: &Servers, back: &Path) -> (String, Option<PathBuf>) {
     let (mut text, mut data) = ("mcp:\n".to_owned(), None);
     let from_world = |path: &Path| back.join(path).components().collect::<PathBuf>();
-    for (name, server) in servers.shareable().0 {
+    for (name, mut server) in servers.shareable().0 {
         let indent = if servers.are_named { "    " } else { "  " };
         text.extend(servers.are_named.then(|| format!("  {}:\n", scalar(&name))));
-        let (mut server, mut note) = (server, "");
+        let mut note = "";
         let own_cwd = server["cwd"].as_str().map(PathBuf::from).unwrap_or_default();
         if let Some(words) = server.get_mut("command").and_then(Value::as_array_mut) {
             let is_data = |pair: &[Value]| {

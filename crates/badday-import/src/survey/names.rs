@@ -1,5 +1,6 @@
 //! What a function's name says of its part in an agent.
 
+use badday_core::is_among;
 use heck::ToSnakeCase;
 
 /// These may stand around a tool's name.
@@ -16,10 +17,6 @@ const GENERAL: &str = "get set load save read write make create new open close r
     session config settings env args tool tools function step loop agent model llm prompt system history schema \
     task answer response result next id now key token headers and or from to";
 const STORING: &str = "save load write read store dump persist";
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|other| other == word)
-}
 
 /// `refund` for `Shop.refund`.
 pub(super) fn last_part(name: &str) -> &str {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::case::Case;
 use crate::journal::Call;
 use crate::mention::has_word;
-use crate::state::{Change, leaves, plain};
+use crate::state::{Change, add_texts, leaves, plain};
 use crate::trial::Trial;
 use crate::world::{Kind, Tool, WORKDIR, World};
 
@@ -64,7 +64,7 @@ pub(super) struct ValueFilter<'a> {
 impl<'a> ValueFilter<'a> {
     pub(super) fn new(case: &'a Case, before: &'a Value, trial: &'a Trial) -> Self {
         let mut old = HashSet::new();
-        gather(before, &mut old);
+        add_texts(before, &mut old);
         let automatic = trial.diff.iter().flat_map(|change| {
             change.after.iter().flat_map(|record| record.keys()).filter(|field| {
                 !change.fields.contains(field) && change.old_value(field) != change.new_value(field)
@@ -228,16 +228,5 @@ impl<'a> ValueFilter<'a> {
     /// Whether it holds this trial's folder, or the place of a secret.
     pub(super) fn is_local(&self, text: &str) -> bool {
         text.contains("[redacted") || (!self.workdir.is_empty() && text.contains(self.workdir))
-    }
-}
-
-fn gather(value: &Value, words: &mut HashSet<String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, inner)| {
-            words.insert(key.clone());
-            gather(inner, words);
-        }),
-        Value::Array(items) => items.iter().for_each(|item| gather(item, words)),
-        leaf => drop(words.insert(plain(leaf))),
     }
 }

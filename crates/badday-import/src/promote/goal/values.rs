@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use badday_core::{Trial, Verb, cel_literal, leaves, plain, words_of_tool};
+use badday_core::{Trial, Verb, add_texts, cel_literal, leaves, plain, words_of_tool};
 use badday_redact::is_credential;
 use serde_json::Value;
 
@@ -40,7 +40,7 @@ impl Settled {
         let tools: HashSet<&String> = reads.map(|call| &call.tool).collect();
         let replies = || run.calls().filter(|call| tools.contains(&call.tool)).map(|call| &call.result);
         let mut shown = HashSet::new();
-        replies().for_each(|reply| gather(reply, &mut shown));
+        replies().for_each(|reply| add_texts(reply, &mut shown));
         let texts: Vec<&str> =
             replies().flat_map(leaves).filter_map(Value::as_str).filter(|it| it.contains(' ')).collect();
         let task = run.prompts().join("\n");
@@ -228,15 +228,4 @@ pub(super) fn mentions(text: &str, word: &str) -> bool {
             && !text[at + word.len()..].starts_with(char::is_alphanumeric)
     };
     !word.is_empty() && text.match_indices(word).any(|(at, _)| is_whole(at))
-}
-
-fn gather(value: &Value, all: &mut HashSet<String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, inner)| {
-            all.insert(key.clone());
-            gather(inner, all);
-        }),
-        Value::Array(items) => items.iter().for_each(|item| gather(item, all)),
-        leaf => drop(all.insert(plain(leaf))),
-    }
 }

@@ -1,5 +1,7 @@
 //! Replaces people's names word by word, so that "Mei Li", "Ms. Li" and `mei_li_3668` still belong together.
 
+use badday_core::is_among;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -195,8 +197,4 @@ fn is_upper(word: &str) -> bool {
 
 fn has_case(c: char) -> bool {
     c.is_lowercase() || c.is_uppercase()
-}
-
-fn is_among(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|other| other == word)
 }

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use badday_core::{Kind, Verb, guess_kind, words_of_tool};
+use badday_core::{Kind, Verb, guess_kind, is_among, words_of_tool};
 use badday_redact::is_credential;
 use serde_json::{Map, Value};
 
 use super::arguments::arguments;
 use super::nouns::{plural, singular, thing_of};
 use super::replies;
-use super::verbs::{GETTERS, MAKERS, SETTERS, adds, is_among, is_verb};
+use super::verbs::{GETTERS, MAKERS, SETTERS, adds, is_verb};
 use crate::naming::{COMMANDS, REMOVERS, TARGETS, is_named, is_reference};
 use crate::promote::commands;
 use crate::trace::{Call, Run};

@@ -1,6 +1,6 @@
 //! The verbs in tools' names, by what a write does to the records. Whether a tool writes is for `guess_kind` to say.
 
-use badday_core::kind_by_name;
+use badday_core::{is_among, kind_by_name};
 
 use crate::naming::REMOVERS;
 
@@ -12,10 +12,6 @@ pub(super) const SETTERS: &str = "update set edit write save patch put publish c
     rename move reschedule archive reject enable disable complete resolve upsert start stop turn activate deactivate \
     lock unlock";
 pub(super) const GETTERS: &str = "get read show describe fetch lookup retrieve check view";
-
-pub(super) fn is_among(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|other| other == word)
-}
 
 pub(super) fn adds(verb: &str) -> bool {
     MAKERS.contains(&verb) || is_among(verb, ADDERS)
