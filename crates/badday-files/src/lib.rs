@@ -4,6 +4,7 @@
 pub mod cel;
 pub mod digest;
 pub mod numbers;
+pub mod openapi;
 pub mod problem;
 pub mod system;
 pub mod terminal;

@@ -65,7 +65,7 @@ impl DiscoveryCache {
     /// `explore` reads a world anew for each fault, and a document may be large.
     pub(super) fn openapi(&mut self, path: &Path) -> Result<Arc<OpenApi>, Problem> {
         if !self.documents.contains_key(path) {
-            self.documents.insert(path.to_owned(), Arc::new(OpenApi::read(path)?));
+            self.documents.insert(path.to_owned(), Arc::new(OpenApi::read(path, super::Route::is_valid)?));
         }
         Ok(self.documents[path].clone())
     }

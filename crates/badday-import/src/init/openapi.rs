@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use badday_core::{Host, Kind, OpenApi, Pattern, Place, Problem, flow, kind_of, scalar};
+use badday_core::{Host, Kind, OpenApi, Pattern, Place, Problem, Route, flow, kind_of, scalar};
 use badday_files::system::is_loopback;
 use badday_files::terminal::{clean, count};
 use serde_json::{Map, json};
@@ -30,7 +30,7 @@ pub struct ApiDraft {
 impl ApiDraft {
     /// The files are to go in `folder`. With any `wanted`, only the routes whose paths match one are drafted.
     pub fn new(document: &Path, wanted: &[String], folder: &Path) -> Result<Self, Problem> {
-        let api = OpenApi::read(document)?;
+        let api = OpenApi::read(document, Route::is_valid)?;
         let patterns: Vec<Pattern> =
             wanted.iter().map(|it| Pattern::new(&it.replace('{', "[{]").replace('}', "[}]"))).collect();
         let all: Vec<InferredRoute> = api.endpoints.iter().map(|it| InferredRoute::about(it)).collect();

@@ -6,7 +6,7 @@ mod function_tool;
 mod functions;
 mod host;
 mod observer;
-mod openapi;
+
 mod operation;
 mod route;
 mod routes;
@@ -18,6 +18,7 @@ mod topic;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use badday_files::openapi::{Endpoint, OpenApi};
 pub(crate) use environment::read_settings;
 pub use environment::{expanded, unset_variables};
 pub use function_tool::{Function, Returns, function_tool};
@@ -25,7 +26,6 @@ pub use functions::Functions;
 pub(crate) use functions::read_class;
 pub use host::Host;
 pub use observer::{Database, Observer, Rows, Source};
-pub use openapi::{Endpoint, OpenApi};
 pub use operation::kind_of_call;
 pub(crate) use operation::kind_of_operation;
 pub(crate) use route::resource_of;

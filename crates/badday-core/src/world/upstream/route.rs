@@ -29,6 +29,10 @@ impl Route {
         })
     }
 
+    pub fn is_valid(text: &str) -> bool {
+        Self::parse(text).is_ok()
+    }
+
     pub(super) fn parse(text: &str) -> Result<Self, String> {
         let (route, operation) = split_operation(text);
         let parts = route.split_once(' ').filter(|(method, _)| METHODS.contains(method));

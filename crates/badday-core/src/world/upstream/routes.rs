@@ -38,7 +38,7 @@ pub(super) fn add_declared(
             tools.extend(Route::parse(&name).map(|route| tools::for_route(&name, route, server)));
         }
     }
-    tools[first..].iter_mut().for_each(|tool| api.describe(tool, has_base_path));
+    tools[first..].iter_mut().for_each(|tool| describe(api, tool, has_base_path));
     Ok(())
 }
 
@@ -81,4 +81,15 @@ fn read(node: &Node, upstream: &Upstream) -> Result<Tool, Problem> {
         "write it like `POST /v1/charges/{id}/refunds`, or `POST /rpc orders.create` for one operation";
     let route = Route::parse(node.text()?).map_err(|cause| node.problem(cause).help(help))?;
     Ok(tools::for_route(node.text()?, route, server))
+}
+
+/// Gives a route its endpoint, and with that offers it to a model.
+fn describe(api: &OpenApi, tool: &mut Tool, has_base_path: bool) {
+    let Some(endpoint) = api.endpoints.iter().find(|it| api.route_of(it, has_base_path) == tool.name) else {
+        return;
+    };
+    tool.description.clone_from(&endpoint.description);
+    if let Some(route) = tool.remote_mut().and_then(|remote| remote.route.as_mut()) {
+        route.endpoint = Some(endpoint.clone());
+    }
 }

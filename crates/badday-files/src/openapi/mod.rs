@@ -11,10 +11,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use url::Url;
 
-use super::Route;
 use crate::problem::Problem;
-use crate::state::plain;
-use crate::world::Tool;
+
 pub use endpoint::Endpoint;
 use files::Files;
 use schema::items;
@@ -27,15 +25,24 @@ pub struct OpenApi {
     /// What stands before each of its paths, with no slash at its end.
     pub base_path: String,
     pub endpoints: Vec<Arc<Endpoint>>,
-    /// Those whose paths no route can express, such as `/pulls/{index}.{type}`.
+    /// Those that the reader cannot use, such as `/pulls/{index}.{type}`.
     pub skipped: Vec<String>,
     /// The header that carries a credential, and the word before the credential there.
     pub credential: Option<(String, &'static str)>,
 }
 
 impl OpenApi {
-    pub fn read(path: &Path) -> Result<Self, Problem> {
-        let files = Files::read(path)?;
+    /// A route that is not `is_usable` is listed under `skipped`.
+    pub fn read(path: &Path, is_usable: impl Fn(&str) -> bool) -> Result<Self, Problem> {
+        Self::of(&Files::read(path)?, is_usable)
+    }
+
+    /// For a document that a server gave, which may name no file of this machine.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        Self::of(&Files::lone(name, bytes)?, |_| true)
+    }
+
+    fn of(files: &Files, is_usable: impl Fn(&str) -> bool) -> Result<Self, Problem> {
         let root = files.root();
         let version = root.get("openapi").or(root.get("swagger")).map(plain).unwrap_or_default();
         if !version.starts_with(['2', '3']) {
@@ -48,7 +55,7 @@ impl OpenApi {
             base_path,
             endpoints: Vec::new(),
             skipped: Vec::new(),
-            credential: credential_of(&files),
+            credential: credential_of(files),
         };
         let (mut routes, mut functions) = (HashSet::new(), HashSet::new());
         let paths = files.follow(&root["paths"])?.as_object().into_iter().flatten();
@@ -56,12 +63,11 @@ impl OpenApi {
             let item = files.follow(item)?;
             for (method, operation) in METHODS.iter().filter_map(|method| Some((method, item.get(method)?))) {
                 let route = format!("{} {}{path}", method.to_uppercase(), api.base_path);
-                if path.contains([' ', '#']) || Route::parse(&route).is_err() || !routes.insert(route.clone())
-                {
+                if path.contains([' ', '#']) || !is_usable(&route) || !routes.insert(route.clone()) {
                     api.skipped.push(route);
                     continue;
                 }
-                let mut endpoint = Endpoint::read(&files, route, item, files.follow(operation)?)?;
+                let mut endpoint = Endpoint::read(files, route, item, files.follow(operation)?)?;
                 if !functions.insert(endpoint.function.clone()) {
                     endpoint.function = format!("{}_{}", endpoint.function, api.endpoints.len());
                 }
@@ -74,23 +80,15 @@ impl OpenApi {
         Ok(api)
     }
 
-    /// `has_base_path` says that the world's `url` ends in it, so that its routes do not start with it.
-    pub(super) fn route_of(&self, endpoint: &Endpoint, has_base_path: bool) -> String {
+    /// `has_base_path` says that the API's URL ends in it, so that its routes do not start with it.
+    pub fn route_of(&self, endpoint: &Endpoint, has_base_path: bool) -> String {
         let (method, path) = endpoint.route.split_once(' ').expect("it was made so");
         format!("{method} {}", if has_base_path { &path[self.base_path.len()..] } else { path })
     }
+}
 
-    /// Gives a route its endpoint, and with that offers it to a model.
-    pub(super) fn describe(&self, tool: &mut Tool, has_base_path: bool) {
-        let Some(endpoint) = self.endpoints.iter().find(|it| self.route_of(it, has_base_path) == tool.name)
-        else {
-            return;
-        };
-        tool.description.clone_from(&endpoint.description);
-        if let Some(route) = tool.remote_mut().and_then(|remote| remote.route.as_mut()) {
-            route.endpoint = Some(endpoint.clone());
-        }
-    }
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn address_of(root: &Value) -> (Option<Url>, String) {

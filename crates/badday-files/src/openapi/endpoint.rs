@@ -9,7 +9,7 @@ use crate::problem::Problem;
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
-/// The world's own `headers` give these.
+/// Whoever calls the API sets these for every request.
 const NO_ARGUMENTS: [&str; 4] = ["accept", "authorization", "content-type", "cookie"];
 const DESCRIPTION_CHARS: usize = 1000;
 

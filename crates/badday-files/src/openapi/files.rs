@@ -32,12 +32,19 @@ impl Files {
             if contents.len() == MOST_FILES {
                 return Err(place.problem(format!("this document refers to over {MOST_FILES} files")));
             }
-            let mut content = parse(&path);
+            let mut content =
+                text::read_text(&path).and_then(|text| parse(&path.display().to_string(), text.as_bytes()));
             content.iter_mut().for_each(|it| make_absolute(it, contents.len(), &mut paths));
             contents.push(content);
         }
         contents[0].as_ref().map_err(Problem::clone)?;
         Ok(Self { place, contents })
+    }
+
+    pub(super) fn lone(name: &str, bytes: &[u8]) -> Result<Self, Problem> {
+        let (mut content, mut paths) = (parse(name, bytes)?, Paths(vec![PathBuf::new()], HashMap::new()));
+        make_absolute(&mut content, 0, &mut paths);
+        Ok(Self { place: Place::whole_file(name), contents: vec![Ok(content)] })
     }
 
     pub(super) fn root(&self) -> &Value {
@@ -78,9 +85,8 @@ impl Paths {
 }
 
 /// JSON is YAML too, but its own parser is far quicker on a large document.
-fn parse(path: &Path) -> Result<Value, Problem> {
-    let text = text::read_text(path)?;
-    serde_json::from_str(&text).or_else(|_| yaml::parse(&path.display().to_string(), text.as_bytes())?.json())
+fn parse(name: &str, bytes: &[u8]) -> Result<Value, Problem> {
+    serde_json::from_slice(bytes).or_else(|_| yaml::parse(name, bytes)?.json())
 }
 
 fn make_absolute(value: &mut Value, own: usize, paths: &mut Paths) {
