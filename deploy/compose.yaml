@@ -73,8 +73,8 @@ services:
       telemetry: {aliases: [tools-ops]}
     environment: *environment
     secrets:
-      - shelter_key_identity
-      - shelter_key_approval
+      - shelter_public_key_identity
+      - shelter_public_key_approval
       - shelter_key_agent_to_tools
       - shelter_key_gateway_to_tools
       - shelter_database_url
@@ -135,6 +135,8 @@ secrets:
   shelter_key_session: {file: secrets/key_session}
   shelter_key_identity: {file: secrets/key_identity}
   shelter_key_approval: {file: secrets/key_approval}
+  shelter_public_key_identity: {file: secrets/public_key_identity}
+  shelter_public_key_approval: {file: secrets/public_key_approval}
   shelter_key_gateway_to_agent: {file: secrets/key_gateway_to_agent}
   shelter_key_gateway_to_tools: {file: secrets/key_gateway_to_tools}
   shelter_key_agent_to_tools: {file: secrets/key_agent_to_tools}

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import jwt
 import psycopg
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from psycopg.rows import dict_row
 
 ROOT = Path(__file__).parent.parent.parent
@@ -26,11 +27,12 @@ LEAD = {"id": "billing-lead", "groups": ["billing", "leads"]}
 OUTSIDER = {"id": "network-lead", "groups": ["network", "leads"]}
 
 KEYS_OF = {
-    "tools": ["AGENT_TO_TOOLS", "GATEWAY_TO_TOOLS", "IDENTITY", "APPROVAL", "CLIENT_TOKEN"],
+    "tools": ["AGENT_TO_TOOLS", "GATEWAY_TO_TOOLS"],
     "agent": ["GATEWAY_TO_AGENT", "AGENT_TO_TOOLS"],
     "gateway": ["GATEWAY_TO_AGENT", "GATEWAY_TO_TOOLS", "IDENTITY", "APPROVAL", "CLIENT_TOKEN", "SESSION", "WEBHOOK"],
     "outbox": ["OUTBOX"],
 }
+SIGNING = ["IDENTITY", "APPROVAL", "CLIENT_TOKEN"]
 TERMS = ["nonce", "action", "resource", "arguments", "state", "policy_version", "requester"]
 
 
@@ -66,6 +68,14 @@ def send(url, body=None, headers=()):
         response = error
     with response:
         return Reply(response.status, response.headers, response.read().decode())
+
+
+def private_key(secret):
+    return Ed25519PrivateKey.from_private_bytes(hashlib.sha256(secret.encode()).digest())
+
+
+def public_key(secret):
+    return "ed25519:" + private_key(secret).public_key().public_bytes_raw().hex()
 
 
 def eventually(probe, seconds=30):
@@ -142,7 +152,9 @@ class Stack:
         return done
 
     def environment(self, process, settings):
-        given = {**{f"KEY_{name}": self.keys[name] for name in KEYS_OF.get(process, [])}, **settings}
+        given = {f"KEY_{name}": self.keys[name] for name in KEYS_OF.get(process, [])}
+        given |= {f"PUBLIC_KEY_{name}": public_key(self.keys[name]) for name in SIGNING if process == "tools"}
+        given |= settings
         return {name if "OTEL" in name else f"SHELTER_{name}": str(value) for name, value in given.items() if value}
 
     def start(self, name, *words, **settings):
@@ -186,9 +198,9 @@ class Stack:
 
     def sign(self, audience, claims, key, life=60):
         """With another library than the product's."""
-        key_id = hashlib.sha256(f"shelter key id {key}".encode()).hexdigest()[:12]
+        key_id = hashlib.sha256(private_key(key).public_key().public_bytes_raw()).hexdigest()[:12]
         claims = {**claims, "aud": f"shelter-{audience}", "exp": int(time.time()) + life}
-        return jwt.encode(claims, key, headers={"kid": key_id})
+        return jwt.encode(claims, private_key(key), "EdDSA", headers={"kid": key_id})
 
     def identity(self, user, audience="identity", key="IDENTITY", life=300):
         claims = {"user": user, "session": "ses_test", "signed_in_at": int(time.time() * 1000)}

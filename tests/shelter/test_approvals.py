@@ -169,7 +169,7 @@ def test_a_step_that_goes_wrong_undoes_the_steps_before_it(desk, step, reason):
 def test_with_no_approval_key_no_route_applies_and_no_action_is_offered(desk):
     desk.start_tools()
     card = desk.propose()
-    desk.start_tools(KEY_APPROVAL=None)
+    desk.start_tools(PUBLIC_KEY_APPROVAL=None)
     listed = desk.rpc("tools/list", {}, desk.headers("AGENT_TO_TOOLS", AGENT)).json["result"]["tools"]
     assert ([tool["name"] for tool in listed], desk.apply(card).status) == (["search_tickets", "get_ticket"], 404)
 

@@ -11,7 +11,7 @@ import pytest
 
 from .namespaces import Layout
 from .postgres import program, server_folder
-from .stack import ROOT, SHELTER, Process
+from .stack import ROOT, SHELTER, Process, public_key
 
 VARIABLES = {
     "PUBLIC_URL": "https://desk.example",
@@ -59,8 +59,10 @@ def test_each_service_has_only_its_own_networks_ports_and_secrets(config):
     assert holders(config, lambda service: [secret["source"] for secret in service.get("secrets", [])]) == {
         "shelter_key_session": {"gateway"},
         "shelter_oidc_client_secret": {"gateway"},
-        "shelter_key_identity": {"gateway", "tools"},
-        "shelter_key_approval": {"gateway", "tools"},
+        "shelter_key_identity": {"gateway"},
+        "shelter_key_approval": {"gateway"},
+        "shelter_public_key_identity": {"tools"},
+        "shelter_public_key_approval": {"tools"},
         "shelter_key_gateway_to_tools": {"gateway", "tools"},
         "shelter_key_gateway_to_agent": {"gateway", "agent"},
         "shelter_key_agent_to_tools": {"agent", "tools"},
@@ -70,6 +72,12 @@ def test_each_service_has_only_its_own_networks_ports_and_secrets(config):
         "owner_password": {"database"},
         "app_password": {"database"},
     }
+
+
+def test_the_public_keys_are_those_of_the_gateways_secrets(config):
+    for name in ["identity", "approval"]:
+        secret, public = (config["secrets"][f"shelter_{kind}_{name}"]["file"] for kind in ["key", "public_key"])
+        assert Path(public).read_text() == public_key(Path(secret).read_text())
 
 
 def test_the_image_is_built_once_and_never_pulled_and_the_groups_claim_reaches_the_gateway(config):

@@ -188,7 +188,8 @@ def test_dev_starts_everything_with_no_model_and_each_process_has_only_its_own_s
         assert dev.wait(30) == 0 and "no model is connected" in dev.stderr.read()
     for name, holders in [
         ("DATABASE_URL", {"tools"}),
-        ("KEY_APPROVAL", {"tools", "gateway"}),
+        ("SHELTER_KEY_APPROVAL", {"gateway"}),
+        ("SHELTER_KEY_IDENTITY", {"gateway"}),
         ("OTHER_API_KEY", set()),
     ]:
         assert {process for process, variables in held.items() if name in variables} == holders

@@ -4,7 +4,7 @@ import secrets
 from concurrent.futures import ThreadPoolExecutor
 
 from .service import Visitor, start_gateway, start_site
-from .stack import AGENT, LEAD
+from .stack import AGENT, LEAD, public_key
 
 
 def make(visitor, label, **more):
@@ -51,7 +51,7 @@ def test_a_dead_token_is_listed_with_what_ended_it_first(desk, model):
     assert all(each["ended"]["at"] >= each["created_at"] for each in visitor.ask("/tokens").json["items"][1:])
     assert works(desk, by_key) and not works(desk, made["By user"])
 
-    desk.start_tools(KEY_CLIENT_TOKEN=secrets.token_hex(32))
+    desk.start_tools(PUBLIC_KEY_CLIENT_TOKEN=public_key(secrets.token_hex(32)))
     visitor = Visitor(start_gateway(desk, desk.agent.urls["agent"]).urls["page"], AGENT)
     assert ends(visitor)["By key"] == "key_removed" and not works(desk, by_key)
     assert make(visitor, "Unusable").status == 503 and len(ends(visitor)) == 4

@@ -51,7 +51,13 @@ pub enum Command {
         demo_data: bool,
     },
     /// Make a set of keys, with one folder for each process
-    Keys { folder: PathBuf },
+    Keys {
+        #[arg(required_unless_present = "public")]
+        folder: Option<PathBuf>,
+        /// Make none, and print the public keys that `tools` needs for the gateway's present ones
+        #[arg(long, conflicts_with = "folder")]
+        public: bool,
+    },
     /// Serve sign-in and the page, and sign approvals
     Gateway(GatewayFlags),
     /// Serve the model's tool loop, as Chat Completions

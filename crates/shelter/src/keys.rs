@@ -1,8 +1,8 @@
-//! Service keys and signing keys.
+//! Secret keys, and ids.
 
 use std::collections::BTreeSet;
 
-use badday_files::digest::{hex, sha256};
+use badday_files::digest::hex;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use subtle::{Choice, ConstantTimeEq};
@@ -24,7 +24,6 @@ pub enum KeyError {
 
 #[derive(Clone)]
 pub struct Key {
-    pub id: String,
     pub secret: String,
 }
 
@@ -48,10 +47,6 @@ impl Keyring {
         &self.0
     }
 
-    pub fn by_id(&self, id: &str) -> Option<&Key> {
-        self.0.iter().find(|key| key.id == id)
-    }
-
     pub fn accepts(&self, presented: &str) -> bool {
         let matches = self.0.iter().map(|key| key.secret.as_bytes().ct_eq(presented.as_bytes()));
         matches.fold(Choice::from(0), |any, each| any | each).into()
@@ -66,10 +61,7 @@ impl Key {
         if secret.as_bytes().chunks(2).collect::<BTreeSet<_>>().len() < LEAST_DISTINCT_BYTES {
             return Err(KeyError::NotRandom);
         }
-        Ok(Self {
-            id: sha256(format!("shelter key id {secret}"))[..12].to_owned(),
-            secret: secret.to_owned(),
-        })
+        Ok(Self { secret: secret.to_owned() })
     }
 
     /// HMAC-SHA256, in hexadecimal.

@@ -14,6 +14,7 @@ mod keys;
 mod protocol;
 mod search;
 mod settings;
+mod signing;
 mod sql;
 mod store;
 mod telemetry;
@@ -72,7 +73,8 @@ async fn dispatch(command: Command, settings: &Settings) -> Result<(), Failure> 
         Command::Migrate { file, database, demo_data } => {
             command::migrate::run(&read(&file)?, database.require(settings)?, demo_data).await
         }
-        Command::Keys { folder } => command::keys::run(&folder),
+        Command::Keys { folder: Some(folder), .. } => command::keys::run(&folder),
+        Command::Keys { folder: None, .. } => command::keys::print_public(settings),
         Command::Gateway(flags) => gateway::run(read(&flags.file)?, &flags, settings).await,
         Command::Agent(flags) => agent::run(read(&flags.file)?, &flags, settings).await,
         Command::Tools(flags) => tools::run(read(&flags.file)?, &flags, settings).await,

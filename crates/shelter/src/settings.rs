@@ -13,6 +13,7 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::keys::Keyring;
+use crate::signing::{PublicKeys, SigningKey};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Process {
@@ -62,9 +63,9 @@ settings! {
         KEY_GATEWAY_TO_AGENT: Gateway, Agent;
         KEY_AGENT_TO_TOOLS: Agent, Tools;
         KEY_GATEWAY_TO_TOOLS: Gateway, Tools;
-        KEY_IDENTITY: Gateway, Tools;
-        KEY_APPROVAL: Gateway, Tools;
-        KEY_CLIENT_TOKEN: Gateway, Tools;
+        KEY_IDENTITY: Gateway;
+        KEY_APPROVAL: Gateway;
+        KEY_CLIENT_TOKEN: Gateway;
         KEY_SESSION: Gateway;
         KEY_WEBHOOK: Gateway;
         KEY_OUTBOX: Outbox;
@@ -74,6 +75,9 @@ settings! {
     OIDC_CLIENT_SECRET: Gateway;
     WEBHOOK_URL: Gateway;
     OUTBOX_URL: Outbox;
+    PUBLIC_KEY_IDENTITY;
+    PUBLIC_KEY_APPROVAL;
+    PUBLIC_KEY_CLIENT_TOKEN;
     MODEL;
     MODEL_URL;
     MAX_REPLY_TOKENS;
@@ -95,6 +99,16 @@ settings! {
     LOG;
     SECRETS_DIR;
 }
+
+/// Each secret with which the gateway signs, and the setting that gives `tools` its public key.
+pub const KEY_PAIRS: [(Setting, Setting); 3] = [
+    (KEY_IDENTITY, PUBLIC_KEY_IDENTITY),
+    (KEY_APPROVAL, PUBLIC_KEY_APPROVAL),
+    (KEY_CLIENT_TOKEN, PUBLIC_KEY_CLIENT_TOKEN),
+];
+
+/// It stands for every name that starts so. The file chooses the rest of each.
+pub const UPSTREAM: Setting = Setting { name: "SHELTER_UPSTREAM_", holders: &[Tools], is_key: false };
 
 /// Kubernetes sets these for every service whose name starts with `shelter`.
 static SERVICE_LINK: LazyLock<Regex> = LazyLock::new(|| {
@@ -127,7 +141,8 @@ impl Settings {
 
     fn refuse_unknown_and_foreign(&self, process: Process) -> Result<(), Failure> {
         for name in self.0.keys() {
-            let Some(setting) = ALL.iter().find(|setting| setting.name == name) else {
+            let of_upstream = name.starts_with(UPSTREAM.name).then_some(&UPSTREAM);
+            let Some(setting) = ALL.iter().find(|setting| setting.name == name).or(of_upstream) else {
                 let help = suggestion(name, ALL.iter().map(|setting| setting.name));
                 return Err(Failure::usage(format!("unknown setting {name}"), help));
             };
@@ -136,9 +151,18 @@ impl Settings {
                 && !setting.holders.contains(&process)
             {
                 let holders: Vec<&str> = setting.holders.iter().map(|holder| holder.name()).collect();
+                let mut help = format!("give it only to: {}", holders.join(", "));
+                if let Some((_, public)) =
+                    KEY_PAIRS.iter().find(|(secret, _)| secret == setting && process == Tools)
+                {
+                    help += &format!(
+                        "; `tools` takes {}, and `shelter keys FOLDER` makes a new set of both",
+                        public.name
+                    );
+                }
                 return Err(Failure::usage(
                     format!("`shelter {}` must not hold {name}", process.name()),
-                    format!("give it only to: {}", holders.join(", ")),
+                    help,
                 ));
             }
         }
@@ -150,7 +174,7 @@ impl Settings {
         for setting in ALL.iter().filter(|setting| setting.is_key) {
             for key in self.optional_keys(*setting)?.iter().flat_map(Keyring::all) {
                 if let Some(other) =
-                    owners.insert(key.id.clone(), setting.name).filter(|it| *it != setting.name)
+                    owners.insert(key.secret.clone(), setting.name).filter(|it| *it != setting.name)
                 {
                     let message = format!("{other} and {} hold the same key", setting.name);
                     return Err(Failure::usage(
@@ -207,10 +231,26 @@ impl Settings {
         self.optional_keys(setting)?.ok_or_else(|| missing(setting))
     }
 
+    pub fn signing_key(&self, setting: Setting) -> Result<Option<SigningKey>, Failure> {
+        Ok(self.optional_keys(setting)?.as_ref().map(SigningKey::new))
+    }
+
+    pub fn public_keys(&self, setting: Setting) -> Result<Option<PublicKeys>, Failure> {
+        self.parsed(setting, PublicKeys::parse)
+    }
+
+    /// By their whole names.
+    pub fn of_upstreams(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter().filter(|(name, _)| name.starts_with(UPSTREAM.name))
+    }
+
     /// Every text that would give a secret away.
     pub fn secrets(&self) -> Vec<String> {
         let held = ALL.iter().filter(|setting| !setting.holders.is_empty());
-        let values = held.filter_map(|setting| self.get(*setting)).flat_map(|text| text.split([',', '\n']));
+        let values = held
+            .filter_map(|setting| self.get(*setting))
+            .chain(self.of_upstreams().map(|(_, value)| value.as_str()));
+        let values = values.flat_map(|text| text.split([',', '\n']));
         let password = |text: &str| Some(Url::parse(text).ok()?.password()?.to_owned());
         values.map(str::trim).flat_map(|text| [text.to_owned()].into_iter().chain(password(text))).collect()
     }
@@ -220,8 +260,8 @@ fn is_ours(name: &str) -> bool {
     name.to_uppercase().starts_with("SHELTER_") && !SERVICE_LINK.is_match(name)
 }
 
-fn missing(setting: Setting) -> Failure {
-    let help = if setting.is_key {
+pub fn missing(setting: Setting) -> Failure {
+    let help = if setting.name.contains("_KEY_") {
         "make a set with `shelter keys FOLDER`, and set SHELTER_SECRETS_DIR to this process's own, such as FOLDER/tools"
     } else {
         "set it as a variable, or as a file of that name in the folder SHELTER_SECRETS_DIR"

@@ -1,17 +1,17 @@
-//! The statements that the gateway signs: JSON Web Tokens with HMAC-SHA256, and one audience for each purpose.
+//! The statements that the gateway signs: JSON Web Tokens with Ed25519, and one audience for each purpose.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use jsonwebtoken::errors::ErrorKind;
-use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use jsonwebtoken::{Algorithm, Header, Validation};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::clock;
 use crate::exact::Record;
-use crate::keys::Keyring;
+use crate::signing::{PublicKeys, SigningKey};
 use crate::user::User;
 
 /// How far the signer's clock may be ahead.
@@ -112,33 +112,28 @@ struct Claims<T> {
 }
 
 impl Purpose {
-    pub fn sign(&self, keys: &Keyring, statement: &impl Serialize, life: Duration) -> String {
-        self.sign_until(keys, statement, clock::after(life.min(self.longest_life)))
+    pub fn sign(&self, key: &SigningKey, statement: &impl Serialize, life: Duration) -> String {
+        self.sign_until(key, statement, clock::after(life.min(self.longest_life)))
     }
 
-    pub fn sign_until(&self, keys: &Keyring, statement: &impl Serialize, end: i64) -> String {
-        let key = keys.current();
-        let header = Header { kid: Some(key.id.clone()), ..Header::new(Algorithm::HS256) };
+    pub fn sign_until(&self, key: &SigningKey, statement: &impl Serialize, end: i64) -> String {
+        let header = Header { kid: Some(key.id.clone()), ..Header::new(Algorithm::EdDSA) };
         let claims = Claims { aud: self.audience.to_owned(), exp: end / 1000, statement };
-        EncodingKey::from_secret(key.secret.as_bytes())
-            .and_then(|key| jsonwebtoken::encode(&header, &claims, &key))
-            .expect("a statement is JSON, and a key is long enough")
+        jsonwebtoken::encode(&header, &claims, &key.key).expect("a statement is JSON")
     }
 
-    pub fn verify<T: DeserializeOwned>(&self, keys: &Keyring, token: &str) -> Result<T, TokenError> {
+    pub fn verify<T: DeserializeOwned>(&self, keys: &PublicKeys, token: &str) -> Result<T, TokenError> {
         self.open(keys, token).map(|claims| claims.statement)
     }
 
-    fn open<T: DeserializeOwned>(&self, keys: &Keyring, token: &str) -> Result<Claims<T>, TokenError> {
+    fn open<T: DeserializeOwned>(&self, keys: &PublicKeys, token: &str) -> Result<Claims<T>, TokenError> {
         let id = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
         let key = id.and_then(|id| keys.by_id(&id)).ok_or(TokenError::Forged)?;
-        let mut validation = Validation::new(Algorithm::HS256);
+        let mut validation = Validation::new(Algorithm::EdDSA);
         validation.leeway = 0;
         validation.set_audience(&[self.audience]);
         validation.set_required_spec_claims(&["aud", "exp"]);
-        let decoded = DecodingKey::from_secret(key.secret.as_bytes())
-            .and_then(|key| jsonwebtoken::decode::<Claims<T>>(token, &key, &validation));
-        match decoded {
+        match jsonwebtoken::decode::<Claims<T>>(token, &key, &validation) {
             Ok(data) if data.claims.exp <= clock::after(self.longest_life + SKEW) / 1000 => Ok(data.claims),
             Err(error) if matches!(error.kind(), ErrorKind::ExpiredSignature) => Err(TokenError::Expired),
             _ => Err(TokenError::Forged),
@@ -149,18 +144,18 @@ impl Purpose {
 /// Verifies the identities of one purpose. A caller sends the same one many times, so each is read only once.
 pub struct IdentityVerifier {
     purpose: Purpose,
-    keys: Keyring,
+    keys: PublicKeys,
     verified: Mutex<HashMap<String, Claims<Identity>>>,
 }
 
 impl IdentityVerifier {
     const MAX_KEPT: usize = 2000;
 
-    pub fn new(purpose: Purpose, keys: Keyring) -> Self {
+    pub fn new(purpose: Purpose, keys: PublicKeys) -> Self {
         Self { purpose, keys, verified: Mutex::default() }
     }
 
-    pub fn keys(&self) -> &Keyring {
+    pub fn keys(&self) -> &PublicKeys {
         &self.keys
     }
 
@@ -185,7 +180,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::keys::new_secret;
+    use crate::keys::{Keyring, new_secret};
 
     const MINUTE: Duration = Duration::from_mins(1);
 
@@ -194,21 +189,22 @@ mod tests {
         Identity { signed_in_at: 1, ..Identity::new(user, "s".into()) }
     }
 
-    fn ring(secrets: &str) -> Keyring {
-        Keyring::parse(secrets).unwrap()
+    fn pair(secrets: &str) -> (SigningKey, PublicKeys) {
+        let ring = Keyring::parse(secrets).unwrap();
+        (SigningKey::new(&ring), PublicKeys::parse(&PublicKeys::of(&ring).to_string()).unwrap())
     }
 
     #[test]
     fn a_token_serves_one_purpose_for_a_bounded_time() {
-        let keys = ring(&new_secret());
+        let (key, keys) = pair(&new_secret());
         let verify = |token: String| IDENTITY.verify::<Identity>(&keys, &token);
-        assert_eq!(verify(CLIENT.sign(&keys, &identity("a"), MINUTE)), Err(TokenError::Forged));
+        assert_eq!(verify(CLIENT.sign(&key, &identity("a"), MINUTE)), Err(TokenError::Forged));
         assert_eq!(
-            verify(IDENTITY.sign_until(&keys, &identity("a"), clock::now() - 2000)),
+            verify(IDENTITY.sign_until(&key, &identity("a"), clock::now() - 2000)),
             Err(TokenError::Expired)
         );
         assert_eq!(
-            verify(IDENTITY.sign_until(&keys, &identity("a"), clock::after(MINUTE * 60))),
+            verify(IDENTITY.sign_until(&key, &identity("a"), clock::after(MINUTE * 60))),
             Err(TokenError::Forged)
         );
     }
@@ -216,8 +212,8 @@ mod tests {
     #[test]
     fn a_token_that_was_verified_still_expires() {
         let secret = new_secret();
-        let (verifier, end) = (IdentityVerifier::new(IDENTITY, ring(&secret)), clock::now() - 2000);
-        let token = IDENTITY.sign_until(&ring(&secret), &identity("a"), end);
+        let (verifier, end) = (IdentityVerifier::new(IDENTITY, pair(&secret).1), clock::now() - 2000);
+        let token = IDENTITY.sign_until(&pair(&secret).0, &identity("a"), end);
         let claims = Claims { aud: String::new(), exp: end / 1000, statement: identity("a") };
         verifier.verified.lock().unwrap().insert(token.clone(), claims);
         assert_eq!(verifier.verify(&token), Err(TokenError::Expired));
@@ -226,20 +222,20 @@ mod tests {
     #[test]
     fn a_rotated_key_is_accepted_until_it_is_dropped() {
         let (old, new) = (new_secret(), new_secret());
-        let token = IDENTITY.sign(&ring(&old), &identity("a"), MINUTE);
-        assert_eq!(IDENTITY.verify(&ring(&format!("{new},{old}")), &token), Ok(identity("a")));
-        assert_eq!(IDENTITY.verify::<Identity>(&ring(&new), &token), Err(TokenError::Forged));
+        let token = IDENTITY.sign(&pair(&old).0, &identity("a"), MINUTE);
+        assert_eq!(IDENTITY.verify(&pair(&format!("{new},{old}")).1, &token), Ok(identity("a")));
+        assert_eq!(IDENTITY.verify::<Identity>(&pair(&new).1, &token), Err(TokenError::Forged));
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn no_text_passes_for_a_token(header in "[{}\\[\\]\":,a-zA-Z0-9]{0,30}", algorithm in "none|None|HS256|HS512|RS256|", rest in "\\PC{0,20}") {
+        fn no_text_passes_for_a_token(header in "[{}\\[\\]\":,a-zA-Z0-9]{0,30}", algorithm in "none|None|EdDSA|HS256|HS512|RS256|", rest in "\\PC{0,20}") {
             use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-            let keys = ring(&new_secret());
-            let claims = IDENTITY.sign(&keys, &identity("a"), MINUTE).split('.').nth(1).unwrap().to_owned();
-            let plausible = serde_json::json!({"alg": algorithm, "kid": keys.current().id}).to_string();
+            let (key, keys) = pair(&new_secret());
+            let claims = IDENTITY.sign(&key, &identity("a"), MINUTE).split('.').nth(1).unwrap().to_owned();
+            let plausible = serde_json::json!({"alg": algorithm, "kid": key.id}).to_string();
             for header in [header, plausible].map(|header| BASE64_URL_SAFE_NO_PAD.encode(header)) {
                 for token in [format!("{header}.{claims}.{rest}"), format!("{header}.{claims}."), format!("{header}{rest}")] {
                     prop_assert_eq!(IDENTITY.verify::<Identity>(&keys, &token), Err(TokenError::Forged));
@@ -249,15 +245,15 @@ mod tests {
 
         #[test]
         fn a_signed_token_with_any_end_is_judged_by_it(end in prop_oneof![any::<i64>(), Just(i64::MAX), Just(i64::MIN), -9999..9999i64]) {
-            let keys = ring(&new_secret());
+            let (key, keys) = pair(&new_secret());
             prop_assume!(end.abs_diff(clock::now()) > 3_600_000);
-            prop_assert!(IDENTITY.verify::<Identity>(&keys, &IDENTITY.sign_until(&keys, &identity("a"), end)).is_err());
+            prop_assert!(IDENTITY.verify::<Identity>(&keys, &IDENTITY.sign_until(&key, &identity("a"), end)).is_err());
         }
 
         #[test]
         fn no_changed_character_goes_unnoticed(id in "\\PC{1,20}", at: prop::sample::Index, new in "[A-Za-z0-9._-]") {
-            let keys = ring(&new_secret());
-            let token = IDENTITY.sign(&keys, &identity(&id), MINUTE);
+            let (key, keys) = pair(&new_secret());
+            let token = IDENTITY.sign(&key, &identity(&id), MINUTE);
             prop_assert_eq!(IDENTITY.verify(&keys, &token), Ok(identity(&id)));
             let (mut changed, at) = (token.clone(), at.index(token.len()));
             changed.replace_range(at..=at, &new);

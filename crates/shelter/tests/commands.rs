@@ -88,11 +88,18 @@ fn a_script_runs_once_and_a_changed_or_broken_one_changes_nothing() {
 fn a_weak_key_a_misspelt_setting_or_anothers_secret_stops_the_start() {
     let folder = starter();
     expect(shelter(folder.path(), &["keys", "keys"], &[]), 0, "keys/gateway");
-    let key = fs::read_to_string(folder.path().join("keys/tools/SHELTER_KEY_IDENTITY")).unwrap();
+    let key = fs::read_to_string(folder.path().join("keys/gateway/SHELTER_KEY_IDENTITY")).unwrap();
     for (process, variables, reason) in [
-        ("tools", vec![("SHELTER_KEY_IDENTITY", "changeme")], "SHELTER_KEY_IDENTITY is weak"),
+        ("tools", vec![("SHELTER_KEY_IDENTITY", key.as_str())], "`tools` takes SHELTER_PUBLIC_KEY_IDENTITY"),
+        ("tools", vec![("SHELTER_PUBLIC_KEY_APPROVAL", &key)], "a public key is `ed25519:`"),
+        ("agent", vec![("SHELTER_UPSTREAM_GIT_TOKEN", "t")], "must not hold SHELTER_UPSTREAM_GIT_TOKEN"),
+        ("gateway", vec![("SHELTER_KEY_IDENTITY", "changeme")], "SHELTER_KEY_IDENTITY is weak"),
         ("tools", vec![("SHELTER_KEY_APROVAL", &key)], "did you mean `SHELTER_KEY_APPROVAL`?"),
-        ("tools", vec![("SHELTER_KEY_IDENTITY", &key), ("SHELTER_KEY_APPROVAL", &key)], "hold the same key"),
+        (
+            "gateway",
+            vec![("SHELTER_KEY_IDENTITY", &key), ("SHELTER_KEY_APPROVAL", &key)],
+            "hold the same key",
+        ),
         ("tools", vec![("SHELTER_CAPTURE", "tool")], "did you mean `tools`?"),
         ("tools", vec![("SHELTER_MODEL_KEY", "k")], "must not hold SHELTER_MODEL_KEY"),
         ("tools", vec![("SHELTER_SECRETS_DIR", "keys/tools")], "SHELTER_DATABASE_URL is not set"),

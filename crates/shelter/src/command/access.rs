@@ -13,7 +13,7 @@ use crate::user::User;
 
 pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
     // Fresh keys would make a token that no running process accepts.
-    let keys = settings.optional_keys(settings::KEY_CLIENT_TOKEN)?.ok_or_else(|| {
+    let key = settings.signing_key(settings::KEY_CLIENT_TOKEN)?.ok_or_else(|| {
         Failure::usage(
             format!("{} is not set", settings::KEY_CLIENT_TOKEN.name),
             "set SHELTER_SECRETS_DIR to the gateway's keys; with `shelter dev`, make a token on the page",
@@ -37,7 +37,7 @@ pub fn token(flags: TokenFlags, settings: &Settings) -> Result<(), Failure> {
     }
     let identity = Identity::new(user, new_id("tok"));
     eprint_line(format!("To revoke it: shelter revoke --token {}", identity.session));
-    say(CLIENT.sign(&keys, &identity, flags.life))
+    say(CLIENT.sign(&key, &identity, flags.life))
 }
 
 pub async fn revoke(flags: &RevokeFlags, settings: &Settings) -> Result<(), Failure> {

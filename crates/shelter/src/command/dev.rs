@@ -14,7 +14,7 @@ use crate::agent::{self, HOW_TO_CONNECT};
 use crate::cli::DevFlags;
 use crate::config::Config;
 use crate::failure::{Failure, eprint_line, say};
-use crate::keys::new_secret;
+
 use crate::settings::{self, Process, Setting, Settings};
 use crate::web::client;
 use crate::web::serve::stop_signal;
@@ -81,16 +81,13 @@ pub async fn run(config: &Config, flags: &DevFlags, settings: &Settings) -> Resu
 
 impl<'a> Processes<'a> {
     fn new(flags: &'a DevFlags, given: &Settings) -> Self {
-        let value = |setting: &Setting| match given.get(*setting) {
-            _ if PRODUCTION_ONLY.contains(setting) => None,
-            // Whoever receives the webhook needs to know its key.
-            Some(key) if *setting == settings::KEY_WEBHOOK => Some(key.to_owned()),
-            _ if setting.is_key => Some(new_secret()),
-            None if *setting == settings::LOG => Some("warn".to_owned()),
-            other => other.map(str::to_owned),
-        };
-        let values =
-            settings::ALL.iter().filter_map(|setting| Some((setting.name, value(setting)?))).collect();
+        let mut values = HashMap::from([(settings::LOG.name, "warn".to_owned())]);
+        let kept = settings::ALL.iter().filter(|setting| !PRODUCTION_ONLY.contains(setting));
+        values.extend(kept.filter_map(|setting| Some((setting.name, given.get(*setting)?.to_owned()))));
+        // Whoever receives the webhook needs to know its key.
+        let is_kept = |setting: &Setting| *setting == settings::KEY_WEBHOOK && given.get(*setting).is_some();
+        let fresh = super::keys::new_set().into_iter().filter(|(setting, _)| !is_kept(setting));
+        values.extend(fresh.map(|(setting, value)| (setting.name, value)));
         Self { flags, values, children: Vec::new() }
     }
 

@@ -46,7 +46,7 @@ pub(super) fn router(gateway: &Arc<Gateway>) -> Router {
             .route("/api/answers/retry", post(chat::retry))
             .route("/api/answers/stop", post(chat::stop));
     }
-    if gateway.client_keys.is_some() {
+    if gateway.client_key.is_some() {
         router = router
             .route("/api/tokens", get(tokens::list).post(tokens::create))
             .route("/api/tokens/{id}/revoke", post(tokens::revoke));

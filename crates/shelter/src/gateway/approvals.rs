@@ -34,7 +34,7 @@ pub(super) fn router(gateway: &Gateway) -> Router<Arc<Gateway>> {
         .route("/api/proposals/{id}/withdraw", post(withdraw))
         .route("/api/proposals/{id}/ask-again", post(ask_again))
         .route("/api/waiting", get(count_waiting));
-    if gateway.approval_keys.is_some() {
+    if gateway.approval_key.is_some() {
         router = router.route("/api/proposals/{id}/approve", post(approve));
     }
     router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -67,8 +67,8 @@ async fn approve(
     }
     // The other rules are left to the transaction, which audits the one that refuses.
     let approval = approver.map(|approver| Approval { terms, approver, note });
-    let token = gateway.approval_keys.as_ref().zip(approval);
-    let token = token.map(|(keys, approval)| APPROVAL.sign(keys, &approval, APPROVAL.longest_life));
+    let token = gateway.approval_key.as_ref().zip(approval);
+    let token = token.map(|(key, approval)| APPROVAL.sign(key, &approval, APPROVAL.longest_life));
     gateway.tools.post(&caller, &format!("{path}/apply"), &ApplyRequest { token }).await.map(Json)
 }
 

@@ -31,6 +31,7 @@ use crate::config::Config;
 use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::settings::{self, Setting, Settings};
+use crate::signing::SigningKey;
 use crate::web::client::Receiver;
 use crate::web::serve::{Listener, TASKS, serve};
 use crate::web::{Callers, observed};
@@ -57,8 +58,8 @@ struct Gateway {
     /// None if the file has no agent. The page is then an inbox for other MCP clients.
     agent: Option<AgentClient>,
     answers: RunningAnswers,
-    approval_keys: Option<Keyring>,
-    client_keys: Option<Keyring>,
+    approval_key: Option<SigningKey>,
+    client_key: Option<SigningKey>,
 }
 
 pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> Result<(), Failure> {
@@ -88,8 +89,8 @@ pub async fn run(config: Config, flags: &GatewayFlags, settings: &Settings) -> R
         tools: ToolsClient::new(settings)?,
         agent: config.agent.as_ref().map(|spec| AgentClient::new(spec, settings)).transpose()?,
         answers: RunningAnswers::default(),
-        approval_keys: settings.optional_keys(settings::KEY_APPROVAL)?.filter(|_| !config.actions.is_empty()),
-        client_keys: settings.optional_keys(settings::KEY_CLIENT_TOKEN)?,
+        approval_key: settings.signing_key(settings::KEY_APPROVAL)?.filter(|_| !config.actions.is_empty()),
+        client_key: settings.signing_key(settings::KEY_CLIENT_TOKEN)?,
         public_url,
         config,
     });

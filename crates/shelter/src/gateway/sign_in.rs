@@ -59,7 +59,7 @@ pub(super) async fn describe(
     })));
     described["tokens"] = json!(
         gateway
-            .client_keys
+            .client_key
             .as_ref()
             .map(|_| json!({"mcp_url": gateway.public_mcp_url.as_ref().map(url::Url::as_str)}))
     );

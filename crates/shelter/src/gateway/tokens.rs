@@ -46,7 +46,7 @@ pub(super) async fn create(
     if life.is_zero() || life > CLIENT.longest_life {
         return Err(ApiError::bad_request("A token lasts from 1 to 90 days."));
     }
-    let keys = gateway.client_keys.as_ref().ok_or_else(ApiError::not_found)?;
+    let key = gateway.client_key.as_ref().ok_or_else(ApiError::not_found)?;
     let request_id = request.request_id.unwrap_or_else(new_secret);
     // With the session in it, no one else can ask for this token again.
     let digest = sha256(json!([caller.identity.session, request_id, label, request.days]).to_string());
@@ -55,7 +55,7 @@ pub(super) async fn create(
         label: label.to_owned(),
         created_at: clock::now(),
         expires_at: clock::after(life),
-        key_id: Some(keys.current().id.clone()),
+        key_id: Some(key.id.clone()),
     };
     let stored: ClientToken = gateway.tools.post(&caller, "/tokens", &wanted).await?;
     if stored.key_id != wanted.key_id {
@@ -68,7 +68,7 @@ pub(super) async fn create(
         user_as_of: Some(caller.identity.user_as_of()),
         ..caller.identity
     };
-    Ok(Json(json!({"id": stored.id, "token": CLIENT.sign_until(keys, &identity, stored.expires_at)})))
+    Ok(Json(json!({"id": stored.id, "token": CLIENT.sign_until(key, &identity, stored.expires_at)})))
 }
 
 pub(super) async fn revoke(State(gateway): Shared, caller: Caller, Id(id): Id) -> Reply {

@@ -14,6 +14,7 @@ use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::protocol::{IDENTITY_HEADER, Notice, REVOKED};
 use crate::settings::{self, Settings};
+use crate::signing::SigningKey;
 use crate::token::{self, Identity};
 use crate::user::User;
 use crate::web::{ApiError, client};
@@ -24,7 +25,7 @@ pub(super) struct ToolsClient {
     client: reqwest::Client,
     url: Url,
     service_keys: Keyring,
-    identity_keys: Keyring,
+    identity_key: SigningKey,
     cannot_approve: bool,
 }
 
@@ -40,7 +41,7 @@ impl ToolsClient {
             client: client::internal(&url)?,
             url,
             service_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
-            identity_keys: settings.keys(settings::KEY_IDENTITY)?,
+            identity_key: SigningKey::new(&settings.keys(settings::KEY_IDENTITY)?),
             cannot_approve: settings.optional_keys(settings::KEY_APPROVAL)?.is_none(),
         })
     }
@@ -53,7 +54,7 @@ impl ToolsClient {
         life: Duration,
     ) -> RequestBuilder {
         let identity = Identity { cannot_approve: self.cannot_approve, ..caller.identity.clone() };
-        let identity = token::IDENTITY.sign(&self.identity_keys, &identity, life);
+        let identity = token::IDENTITY.sign(&self.identity_key, &identity, life);
         request.header(IDENTITY_HEADER, identity).headers(caller.trace.headers())
     }
 

@@ -4,8 +4,8 @@ use badday_files::Fields;
 
 use crate::clock;
 use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
-use crate::keys::Keyring;
 use crate::protocol::tokens::{ClientToken, ListedToken, TokenEnd, TokenEndCause};
+use crate::signing::PublicKeys;
 use crate::sql::SqlValue;
 
 pub const MAX_LIVE: usize = 20;
@@ -16,7 +16,7 @@ pub const MAX_LISTED: usize = 50;
 #[derive(Clone, Copy)]
 pub struct Owner<'a> {
     pub id: &'a str,
-    pub keys: Option<&'a Keyring>,
+    pub keys: Option<&'a PublicKeys>,
 }
 
 pub enum Registered {
@@ -78,13 +78,12 @@ async fn select(
     owner: Owner<'_>,
     id: Option<&str>,
 ) -> Result<Vec<ListedToken>, DbError> {
-    // A token from before keys were recorded is taken to have one of today's.
     let sql = format!(
         "SELECT * FROM (SELECT t.*, \
             (SELECT min(revoked_at) FROM shelter.revocations WHERE kind = 'session' AND id = t.id) AS revoked_at, \
             (SELECT min(revoked_at) FROM shelter.revocations \
                 WHERE kind = 'user' AND id = t.owner AND revoked_at >= t.created_at) AS user_revoked_at, \
-            CASE WHEN key_id IS NULL OR key_id {} THEN 'kept' ELSE 'removed' END AS key_state \
+            CASE WHEN key_id {} THEN 'kept' ELSE 'removed' END AS key_state \
             FROM shelter.client_tokens t WHERE owner = $1 AND ($2 IS NULL OR id = $2)) AS tokens \
         ORDER BY CASE WHEN coalesce(revoked_at, user_revoked_at) IS NULL AND expires_at > $4 AND key_state = 'kept' \
                 THEN 0 ELSE 1 END, \
@@ -92,8 +91,8 @@ async fn select(
         LIMIT $5",
         transaction.engine().among("$3")
     );
-    let (now, keys) = (clock::now(), owner.keys.iter().flat_map(|keys| keys.all()));
-    let key_ids = SqlValue::texts(&keys.map(|key| &key.id).collect::<Vec<_>>());
+    let (now, key_ids) =
+        (clock::now(), SqlValue::texts(&owner.keys.map(PublicKeys::ids).unwrap_or_default()));
     let values = [owner.id.into(), id.into(), key_ids, now.into(), (MAX_LISTED as i64 + 1).into()];
     Ok(transaction.rows(&sql, &values).await?.iter().map(|row| listed(row, now)).collect())
 }

@@ -37,6 +37,7 @@ use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::protocol::Notice;
 use crate::settings::{self, Settings};
+use crate::signing::PublicKeys;
 use crate::token::{self, IdentityVerifier};
 use crate::web::limit::Limiter;
 use crate::web::serve::{Listener, TASKS, serve};
@@ -62,7 +63,7 @@ pub struct Tools {
     gateway_keys: Keyring,
     identities: IdentityVerifier,
     client_tokens: Option<IdentityVerifier>,
-    approval_keys: Option<Keyring>,
+    approval_keys: Option<PublicKeys>,
 }
 
 /// What a model is told when its call fails.
@@ -102,9 +103,11 @@ impl From<DbError> for ToolError {
 }
 
 pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) -> Result<(), Failure> {
-    let approval_keys = settings.optional_keys(settings::KEY_APPROVAL)?;
+    let approval_keys = settings.public_keys(settings::PUBLIC_KEY_APPROVAL)?;
     if approval_keys.is_none() && !config.actions.is_empty() {
-        tracing::warn!("SHELTER_KEY_APPROVAL is not set, so no action is offered and nothing can be applied");
+        tracing::warn!(
+            "SHELTER_PUBLIC_KEY_APPROVAL is not set, so no action is offered and nothing can be applied"
+        );
         config.actions.clear();
     }
     let agent_keys = settings.keys(settings::KEY_AGENT_TO_TOOLS)?;
@@ -112,9 +115,14 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
     let mut tools = Tools {
         agent_keys,
         gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
-        identities: IdentityVerifier::new(token::IDENTITY, settings.keys(settings::KEY_IDENTITY)?),
+        identities: IdentityVerifier::new(
+            token::IDENTITY,
+            settings
+                .public_keys(settings::PUBLIC_KEY_IDENTITY)?
+                .ok_or_else(|| settings::missing(settings::PUBLIC_KEY_IDENTITY))?,
+        ),
         client_tokens: settings
-            .optional_keys(settings::KEY_CLIENT_TOKEN)?
+            .public_keys(settings::PUBLIC_KEY_CLIENT_TOKEN)?
             .map(|keys| IdentityVerifier::new(token::CLIENT, keys)),
         approval_keys,
         validated: Validated::default(),

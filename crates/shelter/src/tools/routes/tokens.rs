@@ -41,7 +41,7 @@ async fn register(
 ) -> Reply<ClientToken> {
     let owner = owner(&tools, &caller);
     if owner.keys.zip(token.key_id.as_ref()).is_none_or(|(keys, id)| keys.by_id(id).is_none()) {
-        tracing::error!("the gateway signs tokens with a key that SHELTER_KEY_CLIENT_TOKEN lacks here");
+        tracing::error!("the gateway signs tokens with a key that SHELTER_PUBLIC_KEY_CLIENT_TOKEN lacks");
         let message =
             "No token was made, because it would not be accepted. Ask an operator to check the keys.";
         return Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message));
