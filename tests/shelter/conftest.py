@@ -4,6 +4,7 @@ import json
 import pytest
 
 from .fakes import Model, Receiver
+from .payments import TOKEN, Payments, file_for
 from .postgres import Cluster
 from .site import Site
 from .stack import Stack
@@ -59,6 +60,24 @@ def declare(closing, tmp_path):
         grants += "".join(f"GRANT ALL ON ALL {kind} IN SCHEMA public TO own_tools;" for kind in ["TABLES", "SEQUENCES"])
         files = {"shelter.yaml": json.dumps(file, indent=1), "schema.sql": schema, "grants.sql": grants}
         return closing(Stack(tmp_path / "own", "own", cluster, files))
+
+    return make
+
+
+@pytest.fixture
+def payments(closing):
+    return closing(Payments())
+
+
+@pytest.fixture
+def fenced(payments, cluster, closing, tmp_path):
+    """Makes a stack in front of `payments`, with `tools` running."""
+
+    def make(protocol="http", engine=cluster, **changes):
+        stack = closing(Stack(tmp_path / "own", "own", engine, file_for(protocol, payments.url, **changes)))
+        assert protocol == "http" or stack.run("pin", UPSTREAM_PAY_TOKEN=TOKEN).returncode == 0
+        stack.start_tools(UPSTREAM_PAY_TOKEN=TOKEN)
+        return stack
 
     return make
 

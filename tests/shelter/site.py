@@ -26,12 +26,12 @@ class Site:
         self.url = self.front.url.replace("127.0.0.1", "localhost")
         model.behaviour = models.careful
 
-    def start(self, **settings):
+    def start(self, tools=(), **settings):
         desk, script = self.desk, Path(__file__).with_name("provider.mjs")
         provider = Process([shutil.which("node"), script, self.url], None, desk.folder / "provider.log")
         desk.processes.append(provider)
         self.issuer = next(line for line in provider.child.stdout if line.startswith("issuer")).split()[1]
-        desk.start_tools()
+        desk.start_tools(**dict(tools))
         oidc = {"OIDC_ISSUER": self.issuer, "OIDC_CLIENT_ID": "shelter", "OIDC_CLIENT_SECRET": "marked-client-secret"}
         agent = start_agent(desk, self.model)
         self.gateway_settings = {"agent_url": agent.urls["agent"], "PUBLIC_URL": self.url, **oidc, **settings}

@@ -114,13 +114,13 @@ class Process:
 class Stack:
     """With no cluster, the database is SQLite."""
 
-    def __init__(self, folder, example, cluster, files=None):
-        """With `files`, those stand in for the example."""
-        self.folder, self.cluster, self.example = folder, cluster, example
+    def __init__(self, folder, example, cluster, files=None, name=None):
+        """With `files`, those stand in for the example. `name` is the file's, if that is not the example's."""
+        self.folder, self.cluster, self.example = folder, cluster, name or example
         if files:
             folder.mkdir()
-            for name, text in files.items():
-                (folder / name).write_text(text)
+            for path, text in files.items():
+                (folder / path).write_text(text)
         else:
             shutil.copytree(ROOT / "examples" / example, folder, ignore=shutil.ignore_patterns("evals"))
         self.file = folder / "shelter.yaml"
@@ -155,7 +155,11 @@ class Stack:
         given = {f"KEY_{name}": self.keys[name] for name in KEYS_OF.get(process, [])}
         given |= {f"PUBLIC_KEY_{name}": public_key(self.keys[name]) for name in SIGNING if process == "tools"}
         given |= settings
-        return {name if "OTEL" in name else f"SHELTER_{name}": str(value) for name, value in given.items() if value}
+        return {
+            name if "OTEL" in name or name == "PATH" else f"SHELTER_{name}": str(value)
+            for name, value in given.items()
+            if value
+        }
 
     def start(self, name, *words, **settings):
         command = [SHELTER, name, *words, "--ops-listen", "127.0.0.1:0"]

@@ -17,7 +17,7 @@ def trail(desk):
 
 
 def as_owner_without_triggers(desk, *statements):
-    off = ["DROP TRIGGER append_only ON shelter.audit"]
+    off = [f"DROP TRIGGER {name} ON shelter.audit" for name in ["append_only", "erase_only"]]
     if not desk.cluster:
         off = [f"DROP TRIGGER shelter_audit_no_{verb}" for verb in ["update", "delete"]]
     for sql in [*off, *statements]:

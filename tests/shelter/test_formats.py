@@ -64,7 +64,7 @@ def test_a_released_file_and_database_open_whole(sample, shop):
     card = shop.propose(CLERK, "create_refund", charge_id="ch_1001", amount_cents=1)
     assert card["policy_version"] == turns[0]["proposals"][0]["policy_version"]
     assert shop.apply(card, FINANCE).json["state_after"]["refunded_cents"] == 2501
-    assert shop.run("audit", "verify").stdout.startswith(f"{int(head.split(':')[0]) + 2}:")
+    assert shop.run("audit", "verify").stdout.startswith(f"{int(head.split(':')[0]) + 3}:")
 
 
 def test_the_notes_retries_and_origins_of_version_3_open_whole(shop):

@@ -154,7 +154,7 @@ def test_a_card_shows_long_numbers_what_was_returned_a_repeat_and_a_triggers_rea
     first, second = (page.get_by_role("article").nth(at) for at in range(2))
     expect(first).to_contain_text("9007199254740993")
     first.get_by_role("button", name="Approve").click()
-    expect(first.locator("section", has_text="Returned by the database")).to_contain_text("9007199254740994")
+    expect(first.locator("section", has_text="What it returned")).to_contain_text("9007199254740994")
     expect(first).to_contain_text("Its message has not been delivered yet.")
     desk.sql("UPDATE shelter.outbox SET delivered_at = created_at")
     expect(first).to_contain_text("Its message was delivered")

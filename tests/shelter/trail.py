@@ -8,9 +8,23 @@ from .stack import AGENT, LEAD
 AUDITOR = {"id": "auditor", "groups": ["auditors", "billing", "leads"]}
 
 
-def hash_of(row):
-    values = [value for column, value in row.items() if column != "hash"]
+PARTS = {
+    "request": ["requester", "resource", "state_before", "state_after", "rationale", "payload"],
+    "approver": ["approver"],
+    "context": ["policy_context"],
+}
+
+
+def digest(values):
     return hashlib.sha256(json.dumps(values, separators=(",", ":"), ensure_ascii=False).encode()).hexdigest()
+
+
+def hash_of(row):
+    if "salts" not in row:
+        return digest([value for column, value in row.items() if column != "hash"])
+    salts, erased = (json.loads(row[column] or "{}") for column in ["salts", "erased"])
+    parts = [erased.get(part) or digest([salts[part], *map(row.get, columns)]) for part, columns in PARTS.items()]
+    return "v2-" + digest([*map(row.get, ["seq", "at", "event", "reason", "nonce", "action", "previous_hash"]), *parts])
 
 
 def row(resource="TKT-1002", event="proposed", requester=AGENT, approver=None, team="billing", context=(), **columns):
@@ -42,6 +56,7 @@ def append(stack, rows):
     for each in rows:
         seq = last["seq"] + 1
         last = {"seq": seq, **each, "nonce": f"prop_{seq:024x}", "previous_hash": last["hash"]}
+        last |= {"hash": None, "salts": json.dumps(dict.fromkeys(PARTS, f"salt_{seq}")), "erased": None}
         last["hash"] = hash_of(last)
         chained.append(list(last.values()))
     with stack.connect() as connection:
@@ -51,6 +66,6 @@ def append(stack, rows):
                     copy.write_row(values)
         else:
             connection.execute("BEGIN")
-            connection.executemany(f"INSERT INTO shelter_audit VALUES ({', '.join('?' * 16)})", chained)
+            connection.executemany(f"INSERT INTO shelter_audit VALUES ({', '.join('?' * 18)})", chained)
             connection.execute("COMMIT")
     return [values[0] for values in chained]

@@ -21,6 +21,7 @@ pub struct Helpdesk<'a> {
     pub database: Postgres,
     setup: &'a Setup,
     keys: TempDir,
+    file: PathBuf,
 }
 
 fn file() -> PathBuf {
@@ -36,17 +37,31 @@ impl<'a> Helpdesk<'a> {
         output_of(&mut migrate)?;
         database.execute("CREATE ROLE tools LOGIN IN ROLE helpdesk_tools")?;
         output_of(setup.program("shelter").arg("keys").arg(keys.path().join("keys")))?;
-        let url = database.url("tools");
-        let mut helpdesk = Self { processes: Vec::new(), urls: HashMap::new(), database, setup, keys };
+        let mut helpdesk =
+            Self { processes: Vec::new(), urls: HashMap::new(), database, setup, keys, file: file() };
+        helpdesk.start_tools()?;
+        Ok(helpdesk)
+    }
+
+    fn start_tools(&mut self) -> Result<()> {
+        let url = self.database.url("tools");
         // One user makes all the calls. The limit is still checked.
         let settings = [("DATABASE_URL", &*url), ("CALLS_PER_MINUTE", "100000000")];
-        helpdesk.start("tools", &["--approvals-listen", "127.0.0.1:0"], &settings)?;
-        Ok(helpdesk)
+        self.start("tools", &["--approvals-listen", "127.0.0.1:0"], &settings)
+    }
+
+    /// A second `shelter tools`, with `audit_reads: false`. `urls` then has its addresses.
+    pub fn start_unaudited_tools(&mut self) -> Result<()> {
+        let text = std::fs::read_to_string(file())?;
+        let (without_agent, _) = text.split_once("\nagent:").context("the file has no agent")?;
+        self.file = self.keys.path().join("shelter.yaml");
+        std::fs::write(&self.file, format!("{without_agent}\naudit_reads: false\n"))?;
+        self.start_tools()
     }
 
     pub fn start(&mut self, name: &str, flags: &[&str], settings: &[(&str, &str)]) -> Result<()> {
         let mut command = self.with_keys_of(name);
-        command.arg(name).arg(file()).args(["--listen", "127.0.0.1:0"]).args(flags);
+        command.arg(name).arg(&self.file).args(["--listen", "127.0.0.1:0"]).args(flags);
         command.envs(settings.iter().map(|(name, value)| (format!("SHELTER_{name}"), value)));
         let log = File::create(self.setup.scratch(&format!("{name}.log")))?;
         let mut process = Background::start(command.stderr(log))?;

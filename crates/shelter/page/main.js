@@ -4,6 +4,7 @@ import { inboxCount } from "./approvals/count.js";
 import { inbox } from "./approvals/inbox.js";
 import { proposal } from "./approvals/proposal.js";
 import { audit } from "./audit/audit.js";
+import { reads } from "./audit/reads.js";
 import { useDraftsOf } from "./chat/drafts.js";
 import { ChatPage } from "./chat/page.js";
 import { ignoreRepeats } from "./lib/actions.js";
@@ -11,6 +12,7 @@ import { loadSession, post } from "./lib/api.js";
 import { el, fill } from "./lib/dom.js";
 import { currentRoute } from "./lib/route.js";
 import { resumeDestination, signIn } from "./sign_in.js";
+import { connect } from "./tokens/connect.js";
 import { tokens } from "./tokens/tokens.js";
 
 /**
@@ -46,8 +48,12 @@ function tabsOf(session, signal) {
   const tabs = [
     chat && { name: "chat", title: "Chat", draw: ({ id }) => chat.show(id) },
     { name: "inbox", title: "Inbox", badge: inboxCount(signal), draw: ({ id }) => (id ? proposal(id) : inbox()) },
-    { name: "audit", title: "Audit", draw: ({ query }) => audit(query) },
-    tokenSettings && { name: "tokens", title: "Tokens", draw: () => tokens(tokenSettings.mcp_url) },
+    { name: "audit", title: "Audit", draw: ({ id, query }) => (id === "reads" ? reads(query) : audit(query)) },
+    tokenSettings && {
+      name: "tokens",
+      title: "Tokens",
+      draw: ({ id, query }) => (id === "connect" ? connect(query) : tokens(tokenSettings.mcp_url)),
+    },
   ];
   return tabs.filter((tab) => !!tab);
 }

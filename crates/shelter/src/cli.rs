@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use crate::clock;
-use crate::store::audit::Head;
+use crate::store::chain::Head;
 use crate::web::serve::ServerFlags;
 
 /// Runs an agent behind sign-in, narrow tools, signed human approvals and an audit trail.
@@ -23,14 +23,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a small project to start from
-    Init {
-        #[arg(default_value = ".")]
-        folder: PathBuf,
-        /// Write only the editor schema, shelter.schema.json
-        #[arg(long)]
-        schema_only: bool,
-    },
+    /// Write a small project to start from, or draft one for an MCP server or an HTTP API
+    Init(InitFlags),
     /// Check the file, and prepare each of its statements
     Check {
         #[command(flatten)]
@@ -38,8 +32,18 @@ pub enum Command {
         #[command(flatten)]
         database: DatabaseFlag,
     },
+    /// Pin the definitions of the upstream tools that the file calls, and show those that have changed
+    Pin {
+        #[command(flatten)]
+        file: FileFlag,
+        /// Accept the changes too
+        #[arg(long)]
+        accept: bool,
+    },
     /// Run all three processes on loopback, with a demo sign-in
     Dev(DevFlags),
+    /// Run an agent of your own behind shelter, on loopback, with a demo user who approves all that they may
+    Try(TryFlags),
     /// Bring a database up to date, as its owner
     Migrate {
         #[command(flatten)]
@@ -74,6 +78,8 @@ pub enum Command {
     Token(TokenFlags),
     /// Revoke a token, or all that a user has now
     Revoke(RevokeFlags),
+    /// Erase the personal data of a user or of some proposals, as the database's owner
+    Erase(EraseFlags),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -141,6 +147,9 @@ pub struct DevFlags {
     /// The page's address
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
     pub listen: SocketAddr,
+    /// The address for other MCP clients. By default it has any free port
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", hide_default_value = true)]
+    pub mcp_listen: SocketAddr,
     /// A database to migrate and use, in place of a fresh SQLite one
     #[arg(long, value_name = "URL")]
     pub database_url: Option<String>,
@@ -181,6 +190,9 @@ pub enum AuditCommand {
         /// Start after this row
         #[arg(long, value_name = "ROW", default_value_t = 0)]
         after: i64,
+        /// Print the record of reads instead
+        #[arg(long)]
+        reads: bool,
         #[command(flatten)]
         database: DatabaseFlag,
     },
@@ -213,6 +225,65 @@ pub struct RevokeFlags {
     pub user: Option<String>,
     #[command(flatten)]
     pub database: DatabaseFlag,
+}
+
+#[derive(Args)]
+#[command(group(clap::ArgGroup::new("what").required(true)))]
+pub struct EraseFlags {
+    /// A user's id. They are revoked too, and can sign in again as a new user
+    #[arg(long, value_name = "ID", group = "what")]
+    pub user: Option<String>,
+    /// The ids of proposals that have ended, such as those about one customer
+    #[arg(long, value_name = "ID", group = "what", num_args = 1..)]
+    pub proposal: Vec<String>,
+    /// Your own number for the request. The audit trail keeps it for good
+    #[arg(long, value_name = "TEXT")]
+    pub reference: Option<String>,
+    #[command(flatten)]
+    pub database: DatabaseFlag,
+}
+
+#[derive(Args)]
+#[command(group(clap::ArgGroup::new("source")))]
+pub struct InitFlags {
+    #[arg(default_value = ".")]
+    pub folder: PathBuf,
+    /// Write only the editor schema, shelter.schema.json
+    #[arg(long, group = "source")]
+    pub schema_only: bool,
+    /// Draft the file for this MCP server. A command runs in the folder, and may start with NAME=VALUE
+    #[arg(long, value_name = "COMMAND or URL", group = "source")]
+    pub mcp: Option<String>,
+    /// A tool of that server that changes nothing, though it is not marked so; may be repeated
+    #[arg(long, value_name = "TOOL", requires = "mcp")]
+    pub read: Vec<String>,
+    /// A header for that server's URL, such as "Authorization: Bearer ${SHELTER_UPSTREAM_SERVER_TOKEN}"; may be repeated
+    #[arg(long, value_name = "HEADER", requires = "mcp")]
+    pub header: Vec<String>,
+    /// Draft the file from this OpenAPI 3 or Swagger 2 document
+    #[arg(long, value_name = "FILE", group = "source")]
+    pub openapi: Option<PathBuf>,
+    /// Keep only the paths that match, where * stands for any text; may be repeated
+    #[arg(long, value_name = "PATH", requires = "openapi")]
+    pub route: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct TryFlags {
+    #[command(flatten)]
+    pub file: FileFlag,
+    /// The demo user for whom the agent works
+    #[arg(long, value_name = "ID")]
+    pub user: String,
+    /// A demo user who approves each proposal at once; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub approver: Vec<String>,
+    /// The variable in which the agent finds its MCP server's URL. If it is set, shelter's upstream is there
+    #[arg(long, value_name = "NAME", default_value = "MCP_URL")]
+    pub url_variable: String,
+    /// The agent's command
+    #[arg(last = true, required = true)]
+    pub command: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

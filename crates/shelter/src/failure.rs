@@ -15,6 +15,10 @@ pub enum Failure {
     Usage { message: String, help: String },
     /// The audit trail is not whole.
     AuditBroken(String),
+    /// An upstream's definitions are not the pinned ones.
+    PinsChanged(String),
+    /// With its exit code.
+    AgentFailed(u8),
     /// The machine or the database refused something.
     System(String),
 }
@@ -37,7 +41,8 @@ impl Failure {
 
     pub fn exit_code(&self) -> u8 {
         match self {
-            Self::AuditBroken(_) => 1,
+            Self::AuditBroken(_) | Self::PinsChanged(_) => 1,
+            Self::AgentFailed(code) => *code,
             Self::File(_) | Self::Usage { .. } => 2,
             Self::System(_) => 3,
         }
@@ -47,7 +52,8 @@ impl Failure {
         match self {
             Self::File(problems) => problems.iter().for_each(|each| eprint_line(render(RED, "error", each))),
             Self::Usage { message, help } => eprint_line(headline(RED, "error", message) + &help_line(help)),
-            Self::AuditBroken(message) | Self::System(message) => {
+            Self::AgentFailed(_) => {}
+            Self::AuditBroken(message) | Self::PinsChanged(message) | Self::System(message) => {
                 eprint_line(headline(RED, "error", message))
             }
         }

@@ -6,6 +6,8 @@ mod clock;
 mod command;
 mod config;
 mod db;
+mod draft;
+mod erasure;
 mod exact;
 mod failure;
 mod gateway;
@@ -20,6 +22,7 @@ mod store;
 mod telemetry;
 mod token;
 mod tools;
+mod upstream;
 mod user;
 mod web;
 
@@ -67,7 +70,12 @@ fn run(command: Command) -> Result<(), Failure> {
 async fn dispatch(command: Command, settings: &Settings) -> Result<(), Failure> {
     let read = |file: &cli::FileFlag| Config::read(&file.path());
     match command {
-        Command::Init { folder, schema_only } => command::init::run(&folder, schema_only),
+        Command::Init(flags) => command::init::run(&flags, settings).await,
+        Command::Pin { file, accept } => {
+            command::pin::run(&read(&file)?, &file.path(), accept, settings).await
+        }
+        Command::Try(flags) => command::trial::run(&read(&flags.file)?, &flags, settings).await,
+        Command::Erase(flags) => command::erase::run(&flags, settings).await,
         Command::Check { file, database } => command::check::run(&read(&file)?, database.url(settings)).await,
         Command::Dev(flags) => command::dev::run(&read(&flags.file)?, &flags, settings).await,
         Command::Migrate { file, database, demo_data } => {

@@ -33,6 +33,13 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct ReadListing {
+    /// A user's id.
+    pub person_is: Option<String>,
+    pub before: Option<i64>,
+}
+
 /// In shelter's own words, never a model's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Notice {
@@ -46,7 +53,14 @@ impl Notice {
     }
 }
 
-/// What a webhook is told of a new proposal. It has no state, and none of the model's words.
+/// Model tokens that the agent has spent for a user since it last said so. The reply is today's total.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Usage {
+    pub tokens: u32,
+}
+
+/// What a webhook is told of a proposal that waits for a person. It has no state, and none of the model's words.
 #[derive(Serialize, Deserialize)]
 pub struct Announcement {
     pub id: String,
@@ -54,4 +68,7 @@ pub struct Announcement {
     pub resource: String,
     pub requester: String,
     pub expires_at: String,
+    /// Whether it is announced because its outcome is unknown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unknown: bool,
 }

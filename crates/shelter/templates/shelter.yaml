@@ -14,6 +14,9 @@ database:
 # Auditors see the whole audit trail, and can approve nothing.
 # auditors: "'auditors' in user.groups"
 
+# Without this, conversations, proposals and the record of reads are kept for good.
+# retention: {conversations: 90d, proposals: 730d, reads: 365d}
+
 # Only `shelter dev` offers these. In production, your OpenID provider says who is who.
 demo_users:
   - {id: member, name: Team member, groups: [design]}
@@ -50,3 +53,5 @@ agent:
     version: 1
     text: You help a team with its tasks. Answer from the tools, and never call a pending proposal done.
   include: [list_tasks, finish_task, get_proposal]
+  # Model tokens for each user and day.
+  daily_tokens: 1000000

@@ -20,15 +20,25 @@ const CLIENTS: usize = 32;
 const REVISION: &str = "2026-07-28";
 
 pub fn measure(setup: &Setup) -> Result<Vec<Row>> {
-    let helpdesk = Helpdesk::new(setup)?;
-    let ours = rate(setup, &helpdesk.urls["mcp"], &helpdesk.client_token()?)?;
+    let mut helpdesk = Helpdesk::new(setup)?;
+    let (audited, token) = (helpdesk.urls["mcp"].clone(), helpdesk.client_token()?);
+    helpdesk.start_unaudited_tools()?;
+    let [ours, unaudited] = rates(setup, [&audited, &helpdesk.urls["mcp"]], &token)?;
+    // 10% fewer calls a second.
+    let cost = Row::new("Read calls, each with its record", ours).beside(
+        "`audit_reads: false`",
+        unaudited,
+        Target::AtMost(1.11),
+    );
     let (peer, cores) = (setup.peer("mcp-asyncpg")?, std::thread::available_parallelism()?.get());
     let beside = |workers: usize, name: &str| {
         let theirs =
             peer.as_ref().map(|programs| rate_of_sdk(setup, programs, &helpdesk, workers)).transpose()?;
         Ok(Row::new("Read calls of `shelter tools`", ours).beside(name, theirs, Target::Better(4.0)))
     };
-    [beside(1, "the Python SDK"), beside(cores, "the same, a process for each core")].into_iter().collect()
+    [Ok(cost), beside(1, "the Python SDK"), beside(cores, "the same, a process for each core")]
+        .into_iter()
+        .collect()
 }
 
 fn rate_of_sdk(setup: &Setup, programs: &Path, helpdesk: &Helpdesk, workers: usize) -> Result<Figure> {
@@ -37,16 +47,19 @@ fn rate_of_sdk(setup: &Setup, programs: &Path, helpdesk: &Helpdesk, workers: usi
     uvicorn.args([format!("--port={port}"), format!("--workers={workers}")]).stderr(Stdio::null());
     let _server = Background::start(uvicorn.env("DATABASE_URL", helpdesk.database.url("postgres")))?;
     wait_until("the Python server starts", || TcpStream::connect(("127.0.0.1", port)).is_ok())?;
-    rate(setup, &format!("http://127.0.0.1:{port}"), "unused")
+    rates(setup, [&format!("http://127.0.0.1:{port}")], "unused").map(|[rate]| rate)
 }
 
-fn rate(setup: &Setup, url: &str, token: &str) -> Result<Figure> {
+/// The servers take turns in each round, so that a change in the machine's load meets them alike.
+fn rates<const N: usize>(setup: &Setup, urls: [&String; N], token: &str) -> Result<[Figure; N]> {
     let time = Duration::from_millis(setup.size(5000) as u64);
     // On one thread with its connections, so that the load takes little of the cores that it shares.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let round = || runtime.block_on(load(url, token, time));
+    let round =
+        || urls.iter().map(|url| runtime.block_on(load(url, token, time))).collect::<Result<Vec<_>>>();
     round()?;
-    Ok(Figure::PerSecond(median(setup.rounds(round)?)))
+    let rounds = setup.rounds(round)?;
+    Ok(std::array::from_fn(|at| Figure::PerSecond(median(rounds.iter().map(|rates| rates[at])))))
 }
 
 async fn load(url: &str, token: &str, time: Duration) -> Result<f64> {

@@ -2,11 +2,12 @@
 
 import { Draft, discardDraft } from "../chat/drafts.js";
 import { el, errorLine } from "../lib/dom.js";
+import { isUnended } from "./outcome.js";
 import { holdHeight, isAimed, settle, steadily } from "./steady.js";
 
 /**
  * @import {Card} from "./types.js"
- * @typedef {"approve" | "reject" | "withdraw" | "ask-again"} Verb
+ * @typedef {"approve" | "reject" | "withdraw" | "ask-again" | "settle-applied" | "settle-failed"} Verb
  */
 
 const NOT_AIMED = "The page moved just before your click, so nothing was approved. Check this card, and click again.";
@@ -18,9 +19,13 @@ export class AnswerForm {
   #line = errorLine();
   #askAgain = el("button", { className: "primary", onclick: () => this.#send("ask-again") }, "Ask again");
   #withdraw = el("button", { onclick: () => this.#send("withdraw") }, "Withdraw");
-  #reject = el("button", { onclick: () => this.#sendRejection() }, "Reject");
+  #reject = el("button", { onclick: () => this.#sendWithReason("reject") }, "Reject");
+  #settlements = [
+    el("button", { onclick: () => this.#sendWithReason("settle-failed") }, "It did not happen"),
+    el("button", { onclick: () => this.#sendWithReason("settle-applied") }, "It happened"),
+  ];
   #approve = el("button", { className: "primary approve", onclick: (click) => this.#sendApproval(click) }, "Approve");
-  #buttons = el("div", "buttons", this.#withdraw, this.#reject, this.#askAgain, this.#approve);
+  #buttons = el("div", "buttons", this.#withdraw, this.#reject, this.#askAgain, this.#approve, ...this.#settlements);
   element = el("div", "answer-form", this.#note, this.#buttons, this.#line);
   #card;
   #act;
@@ -31,7 +36,7 @@ export class AnswerForm {
   constructor(card, act) {
     this.#card = card;
     this.#act = act;
-    if (card.status === "pending") this.#draft = new Draft(this.#box, card.nonce);
+    if (isUnended(card)) this.#draft = new Draft(this.#box, card.nonce);
     else discardDraft(card.nonce);
     if (card.may_approve) settle(this.#approve);
     this.#box.addEventListener("input", () => {
@@ -49,11 +54,12 @@ export class AnswerForm {
     this.#reject.hidden = !isPending || !card.is_approver || card.is_own;
     this.#withdraw.hidden = !isPending || !card.is_own;
     this.#askAgain.hidden = !card.may_ask_again;
+    for (const button of this.#settlements) button.hidden = !card.may_settle;
     this.#buttons.hidden = !this.#buttons.querySelector(":not([hidden])");
-    const takesNote = card.may_approve || !this.#reject.hidden;
+    const takesNote = card.may_approve || card.may_settle || !this.#reject.hidden;
     const isUnsent = this.#box.value.trim() !== "" && this.#box.value.trim() !== card.note;
     this.#note.hidden = !takesNote && !isUnsent;
-    this.#box.readOnly = !isPending;
+    this.#box.readOnly = !isPending && !card.may_settle;
     this.#caption.textContent = noteCaption(card);
   }
 
@@ -63,9 +69,10 @@ export class AnswerForm {
     else if (!this.#isBusy) this.#say(NOT_AIMED);
   }
 
-  #sendRejection() {
-    if (this.#box.value.trim()) return this.#send("reject");
-    this.#say("Give a reason for rejecting it.");
+  /** @param {Verb} verb */
+  #sendWithReason(verb) {
+    if (this.#box.value.trim()) return this.#send(verb);
+    this.#say(verb === "reject" ? "Give a reason for rejecting it." : "Say how you found out.");
     this.#box.ariaInvalid = "true";
     this.#box.focus();
   }
@@ -79,6 +86,7 @@ export class AnswerForm {
       await this.#act(verb, note);
       if (verb !== "ask-again") this.#draft?.remove(note);
       this.#say("");
+      this.show(this.#card);
     } catch (error) {
       this.#say(/** @type {Error} */ (error).message);
     }
@@ -103,6 +111,7 @@ export class AnswerForm {
 
 /** @param {Card} card */
 function noteCaption(card) {
+  if (card.may_settle) return "How you found out";
   if (card.status !== "pending") return "Your note, which was not sent";
   if (card.is_own) return "Note (optional)";
   return card.may_approve ? "Note (optional to approve, needed to reject)" : "Reason for rejecting";

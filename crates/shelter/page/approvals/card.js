@@ -4,7 +4,7 @@ import { RequestError, post } from "../lib/api.js";
 import { el, fill } from "../lib/dom.js";
 import { AnswerForm } from "./answer_form.js";
 import { details, heading } from "./details.js";
-import { outcome, shownStatus } from "./outcome.js";
+import { isUnended, outcome, shownStatus } from "./outcome.js";
 import { holdHeight, steadily } from "./steady.js";
 import { refreshAll, watch } from "./watch.js";
 
@@ -42,14 +42,14 @@ export class CardView {
 
   /** Whether the record may still change. */
   get isOpen() {
-    return !this.#isLost && (this.card.status === "pending" || this.card.delivery?.delivered_at === null);
+    return !this.#isLost && (isUnended(this.card) || this.card.delivery?.delivered_at === null);
   }
 
   /** @param {Card} card */
   update(card) {
     this.updatedAt = performance.now();
     const isOvertaken =
-      (card.status === "pending" && this.card.status !== "pending") || (this.card.replaced_by && !card.replaced_by);
+      stage(card) < stage(this.card) || (this.card.replaced_by && !card.replaced_by);
     if (isOvertaken || (!this.#isLost && JSON.stringify(card) === JSON.stringify(this.card))) return;
     this.card = card;
     this.#isLost = false;
@@ -63,7 +63,7 @@ export class CardView {
   lose() {
     this.#isLost = true;
     this.#change(() => {
-      this.#form.show({ ...this.card, is_own: false, is_approver: false, may_approve: false, may_ask_again: false });
+      this.#form.show({ ...this.card, is_own: false, is_approver: false, may_approve: false, may_ask_again: false, may_settle: false });
       fill(this.#outcome, el("p", "", "This proposal is no longer yours to see."));
     });
   }
@@ -88,11 +88,18 @@ export class CardView {
 
   /** Throws what the form should say. @param {Verb} verb @param {string} note */
   async #answer(verb, note) {
-    const body = { approve: { digest: this.card.digest, note }, reject: { reason: note }, withdraw: { reason: note } };
+    const [path, body] = {
+      approve: ["approve", { digest: this.card.digest, note }],
+      reject: ["reject", { reason: note }],
+      withdraw: ["withdraw", { reason: note }],
+      "ask-again": ["ask-again", {}],
+      "settle-applied": ["settle", { happened: true, note }],
+      "settle-failed": ["settle", { happened: false, note }],
+    }[verb];
     /** @type {Card} */
     let answered;
     try {
-      answered = await post(`/api/proposals/${this.card.nonce}/${verb}`, verb === "ask-again" ? {} : body[verb]);
+      answered = await post(`/api/proposals/${this.card.nonce}/${path}`, body);
     } catch (error) {
       await refreshAll([this]).catch(() => {});
       if (this.#explains(error)) return;
@@ -106,7 +113,7 @@ export class CardView {
 
   /** Whether the card itself now says why the request failed. @param {unknown} error */
   #explains(error) {
-    return error instanceof RequestError && (error.message === this.card.detail || this.card.raised !== null);
+    return error instanceof RequestError && (error.message === this.card.detail || (this.card.status === "refused" && this.card.raised !== null));
   }
 
   /** @param {Card} successor */
@@ -116,6 +123,11 @@ export class CardView {
     const shown = document.querySelector(`.card[data-proposal="${successor.nonce}"]`);
     if (shown instanceof HTMLElement) shown.focus();
   }
+}
+
+/** A proposal only ever moves on, so a reply with an earlier stage is a late one. @param {Card} card */
+function stage(card) {
+  return isUnended(card) ? ["pending", "applying", "unknown"].indexOf(card.status) : 3;
 }
 
 /**

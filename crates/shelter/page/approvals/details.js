@@ -11,6 +11,7 @@ import { differences, returnedRows, stateFacts } from "./state.js";
  * @import {Card} from "./types.js"
  */
 
+const UNREAD = "The record could not be read just now.";
 const UNCHECKED = "The record could not be read just now, so it may have changed. An approval checks it again.";
 
 /** @param {Card} card @returns {Child[]} */
@@ -22,19 +23,25 @@ export function heading(card) {
     requestLine(card),
     repeatWarning(card),
     whatMoved(card),
-    card.is_unchecked && el("p", "notice", UNCHECKED),
+    card.is_unchecked && el("p", "notice", card.status === "pending" ? UNCHECKED : UNREAD),
   ];
 }
 
 /** @param {Card} card @returns {Child[]} */
 export function details(card) {
-  const isApplied = card.status === "applied";
+  // An upstream may simply not have given the state afterwards.
+  const isApplied = card.status === "applied" && (card.state_after !== null || card.detail === null);
   const isCurrent = shownStatus(card) === "pending" && !card.is_unchecked;
   const stateTitle = isCurrent ? "Current state" : isApplied ? "State" : "State when proposed";
-  const state = section(stateTitle, stateFacts(card.state, card.state_after, isApplied, card.arguments));
+  const hasState = Object.keys(card.state).length > 0;
+  const noState = el("p", "", "This action reads none, so nothing is compared before it is applied.");
+  const state = hasState
+    ? section(stateTitle, stateFacts(card.state, card.state_after, isApplied, card.arguments))
+    : section("State", noState);
   const change = facts([
     ["action", el("code", "", card.action)],
     ...argumentRows(card.arguments),
+    ["calls", card.call && el("code", "", card.call)],
     ["also sends", card.outbox && `a “${card.outbox}” message`],
   ]);
   const rationale = card.rationale && el("blockquote", "rationale", modelText(card.rationale));

@@ -4,6 +4,7 @@ import { get } from "../lib/api.js";
 import { announce, el } from "../lib/dom.js";
 import { LoadStatus, pagedList, poll } from "../lib/loading.js";
 import { CardView } from "./card.js";
+import { isUnended } from "./outcome.js";
 import { steadily } from "./steady.js";
 import { REFRESH_MS, refreshAll } from "./watch.js";
 
@@ -49,9 +50,9 @@ class Group {
 class Inbox {
   /** @type {Map<string, CardView>} */
   #views = new Map();
-  #forMe = new Group("Waiting for you", (card) => card.may_approve, "Nothing is waiting for your answer.");
-  #own = new Group("Your requests", isPending);
-  #others = new Group("Not for you to approve", isPending);
+  #forMe = new Group("Waiting for you", isForMe, "Nothing is waiting for your answer.");
+  #own = new Group("Your requests", isUnended);
+  #others = new Group("Not for you to approve", isUnended);
   #groups = [this.#forMe, this.#own, this.#others];
   #status = new LoadStatus("The inbox");
   #earlier = el("section", { className: "group", ariaLabel: "Earlier", hidden: true }, el("h2", "", "Earlier"));
@@ -67,7 +68,7 @@ class Inbox {
   /** @param {Card[]} cards newest first */
   #showPending(cards) {
     const isFirst = this.#earlier.hidden;
-    const arrived = cards.filter((card) => card.may_approve && !this.#views.has(card.nonce)).length;
+    const arrived = cards.filter((card) => isForMe(card) && !this.#views.has(card.nonce)).length;
     steadily(() => {
       for (const card of cards.toReversed()) this.#place(card).update(card);
       this.#recount();
@@ -78,7 +79,7 @@ class Inbox {
     const ended = [...this.#views.values()].filter((view) => view.isOpen && !listed.has(view.card.nonce));
     // If this fails, those cards are asked for again in a moment.
     refreshAll(ended).catch(() => {});
-    dispatchEvent(new CustomEvent("waiting", { detail: cards.filter((card) => card.may_approve).length }));
+    dispatchEvent(new CustomEvent("waiting", { detail: cards.filter(isForMe).length }));
   }
 
   #showEarlier() {
@@ -97,7 +98,7 @@ class Inbox {
     const known = this.#views.get(card.nonce);
     if (known) return known;
     const view = this.#view(card, false);
-    const group = card.may_approve ? this.#forMe : card.is_own ? this.#own : this.#others;
+    const group = isForMe(card) ? this.#forMe : card.is_own ? this.#own : this.#others;
     group.add(view);
     return view;
   }
@@ -123,8 +124,8 @@ export function inbox() {
 }
 
 /** @param {Card} card */
-function isPending(card) {
-  return card.status === "pending";
+function isForMe(card) {
+  return card.may_approve || card.may_settle;
 }
 
 /** Newest first. */

@@ -1,4 +1,4 @@
-// The rows of the database that a card or an audit row shows.
+// The records that a card or an audit row shows.
 
 import { el, facts, section } from "../lib/dom.js";
 import { storedValue } from "./marks.js";
@@ -13,7 +13,7 @@ function rows(fields, given) {
 /** @param {Fields[]} returned @param {Fields} given */
 export function returnedRows(returned, given) {
   const tables = returned.map((row) => facts(rows(row, given)));
-  return tables.length > 0 && section("Returned by the database", el("div", "stack", ...tables));
+  return tables.length > 0 && section("What it returned", el("div", "stack", ...tables));
 }
 
 /** @param {Fields} before @param {Fields | null} after @param {boolean} isApplied @param {Fields} given */

@@ -2,9 +2,11 @@
 
 /**
  * @import {Fields, Notice} from "../lib/api.js"
- * @typedef {"pending" | "applied" | "rejected" | "withdrawn" | "expired" | "superseded" | "refused"} Status
+ * @typedef {"pending" | "applying" | "applied" | "failed" | "unknown" | "rejected" | "withdrawn" | "expired"
+ *   | "superseded" | "refused"} Status
  * @typedef {{text: string, source: "file" | "state" | "model"}} TextPart
  * @typedef {{id: string, name: string, handle: string | null}} Person
+ * @typedef {{person: Person, note: string | null, at: number, counts: boolean}} GivenAnswer
  * @typedef {{people: Person[], is_partial: boolean, obstacle: string | null, is_switched_off: boolean}} Approvers
  * @typedef {{kind: "conversation", id: string} | {kind: "token", id: string, label: string | null}} Origin
  * @typedef {{kind: "changed", state: Fields} | {kind: "gone"} | {kind: "hidden"}} Moved
@@ -18,6 +20,10 @@
  * @property {Fields} arguments
  * @property {string | null} rationale
  * @property {string | null} outbox
+ * @property {string | null} call to an upstream
+ * @property {number} approvals_needed
+ * @property {GivenAnswer[]} approvals those before the last one
+ * @property {GivenAnswer | null} settlement
  * @property {Fields} state
  * @property {Fields | null} state_after
  * @property {Moved | null} moved
@@ -43,6 +49,7 @@
  * @property {boolean} is_approver
  * @property {boolean} may_approve
  * @property {boolean} may_ask_again
+ * @property {boolean} may_settle
  * @property {Approvers | null} approvers
  */
 

@@ -19,6 +19,7 @@ const AS_USER = "You see your own requests and those that you may approve.";
 /** @param {URLSearchParams} filter */
 export function audit(filter) {
   const about = el("p", "quiet", ABOUT);
+  const reads = el("a", { href: "#/audit/reads" }, "What was read");
   const place = el("div", "");
   // An export goes on while the filter changes, so its failure is shown outside the results.
   const line = errorLine();
@@ -30,7 +31,7 @@ export function audit(filter) {
   const show = (/** @type {URLSearchParams} */ chosen) => fill(place, results(chosen, line, onLoaded));
   const form = new FilterForm(filter, show);
   show(filter);
-  return el("div", "sheet trail", el("h2", "", "Audit trail"), about, form.element, line, place);
+  return el("div", "sheet trail", el("h2", "", "Audit trail"), about, reads, form.element, line, place);
 }
 
 /**

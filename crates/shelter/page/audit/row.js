@@ -5,7 +5,7 @@ import { named } from "../approvals/people.js";
 import { returnedRows, stateFacts } from "../approvals/state.js";
 import { el, exact, facts, section, time } from "../lib/dom.js";
 import { addressOf, changed, recordFilter } from "./address.js";
-import { OUTCOMES, reasonText } from "./words.js";
+import { OUTCOMES, reasonText, rowCount } from "./words.js";
 
 /** @import {Person, Row} from "./types.js" */
 
@@ -13,24 +13,47 @@ import { OUTCOMES, reasonText } from "./words.js";
  * What the row's approver did. A withdrawal has only the requester.
  * @type {Record<string, string>}
  */
-const ANSWERS = { applied: "Approved", rejected: "Rejected", approval_refused: "Tried" };
+const ANSWERS = {
+  approved: "Approved",
+  applying: "Approved",
+  applied: "Approved",
+  failed: "Approved",
+  unknown: "Approved",
+  rejected: "Rejected",
+  approval_refused: "Tried",
+};
+const ERASED = "someone whose data was erased";
 const MAX_BRIEF_CHARS = 80;
 
 /** @param {Row} row @param {URLSearchParams} filter to which its links add */
 export function auditRow(row, filter) {
   const record = { href: addressOf(changed(filter, recordFilter(row.resource))), title: "Show only this record" };
+  const isOwn = row.nonce === "";
+  const link = !isOwn && !row.erased?.request && el("a", record, ...marked(row.resource_parts, row.payload ?? {}));
   const head = el(
     "div",
     "head",
     el("span", `badge ${row.outcome}`, OUTCOMES[row.outcome] ?? row.outcome),
-    el("h3", "", el("a", record, ...marked(row.resource_parts, row.payload ?? {}))),
+    el("h3", "", link || (isOwn ? "The audit trail" : "An erased request")),
     el("code", "quiet", row.action),
     el("span", "quiet when", time(row.at)),
   );
   const reason = row.reason && el("p", "", reasonText(row.reason));
   const label = `Row ${row.seq}`;
-  const content = [head, change(row), reason, note(row), people(row, filter), details(row)];
-  return el("article", { className: "row", ariaLabel: label, tabIndex: -1 }, ...content);
+  const body = isOwn ? [reason, aboutTheTrail(row)] : [change(row), reason, note(row), people(row, filter), details(row)];
+  return el("article", { className: "row", ariaLabel: label, tabIndex: -1 }, head, ...body);
+}
+
+/** @param {Row} row */
+function aboutTheTrail({ policy_context: context }) {
+  const rows = context?.rows ?? 0;
+  if (typeof rows === "number") return el("p", "", `It vouches for ${rowCount(rows)} that an earlier release wrote.`);
+  return facts([
+    ["changed", rowCount(new Set(Object.values(rows).flat()).size)],
+    ["reference", context?.reference && exact(context.reference)],
+    ["database user", context?.by && exact(context.by)],
+    ["user", context?.user && el("code", "", context.user)],
+  ]);
 }
 
 /** What changed if it was applied, and otherwise what was asked for. @param {Row} row */
@@ -63,7 +86,7 @@ function brief(text) {
 
 /** @param {Row} row */
 function note({ policy_context: context, outcome }) {
-  const title = el("span", "quiet", outcome === "applied" ? "Note " : "Reason ");
+  const title = el("span", "quiet", outcome === "rejected" || outcome === "withdrawn" ? "Reason " : "Note ");
   return context?.note && el("p", "note", title, el("bdi", "", exact(context.note)));
 }
 
@@ -75,10 +98,11 @@ function people(row, filter) {
     const href = addressOf(changed(filter, { person: "", person_is: shown.id }));
     return el("a", { href }, named(shown));
   };
-  const answer = ANSWERS[row.outcome];
-  const answered = approver && answer ? [`${answer} by `, link(approver), " · "] : [];
+  const answer = row.reason === "settled" ? "Settled" : ANSWERS[row.outcome];
+  const who = approver ? link(approver) : row.erased?.approver && ERASED;
+  const answered = who && answer ? [`${answer} by `, who, " · "] : [];
   const verb = row.outcome === "withdrawn" ? "Requested and withdrawn" : "Requested";
-  return el("p", "quiet people", ...answered, `${verb} by `, link(requester), ...origin(row));
+  return el("p", "quiet people", ...answered, `${verb} by `, row.erased?.request ? ERASED : link(requester), ...origin(row));
 }
 
 /** A conversation is its owner's alone, so it has no link here. @param {Row} row */
@@ -100,13 +124,16 @@ function details(row) {
 /** @param {Row} row */
 function wholeRecord(row) {
   const [context, given] = [row.policy_context, row.payload ?? {}];
-  const state = stateFacts(row.state_before ?? {}, row.state_after, row.event === "applied", given);
+  // An upstream may simply not have given the state afterwards.
+  const isApplied = row.event === "applied" && !row.erased?.request && (row.state_after !== null || row.reason === null);
+  const state = stateFacts(row.state_before ?? {}, row.state_after, isApplied, given);
   const asked = facts(argumentRows(given));
   const columns = el("div", "columns", section("State", state), section("Arguments", asked));
   const rationale = row.rationale && el("blockquote", "rationale", modelText(row.rationale));
   const recorded = facts([
     ["proposal", proposalLink(row.nonce)],
     ["asked again for", context?.replaces && proposalLink(context.replaces)],
+    ["erased", row.erased && Object.keys(row.erased).join(", ")],
     ["requester", identity(row.people.requester)],
     ["approver", row.people.approver && identity(row.people.approver)],
     ["origin", context?.origin && el("code", "", context.origin.id)],
@@ -114,7 +141,7 @@ function wholeRecord(row) {
     ["time", row.at],
     ["event", el("code", "", row.event, row.reason && `: ${row.reason}`)],
     ["rules that held", context?.rules?.join("\n")],
-    ["policy version", el("code", "", context?.policy_version)],
+    ["policy version", context?.policy_version && el("code", "", context.policy_version)],
     ["hash", el("code", "", row.hash)],
   ]);
   const words = rationale && section("The model's own words, not verified", rationale);

@@ -16,6 +16,10 @@
  * @property {string} [note]
  * @property {{kind: "conversation" | "token", id: string, label?: string | null}} [origin]
  * @property {string} [replaces]
+ * @property {Record<string, number[]> | number} [rows] that an erasure changed, by part, or that a seal covers
+ * @property {string | null} [reference]
+ * @property {string} [by]
+ * @property {string} [user]
  *
  * @typedef {object} Row
  * @property {number} seq
@@ -34,6 +38,7 @@
  * @property {string | null} rationale
  * @property {Fields | null} payload
  * @property {string} hash
+ * @property {{request?: string, approver?: string, context?: string} | null} erased
  *
  * @typedef {Page<Row> & {count: number, is_auditor: boolean, actions: string[]}} AuditPage
  */

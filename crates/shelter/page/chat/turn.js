@@ -152,7 +152,11 @@ export class TurnView {
     const statuses = [...this.#cards.values()].map((view) => view.card.status);
     const applied = statuses.filter((status) => status === "applied").length;
     const done = ["nothing was applied", "1 change was applied"][applied] ?? `${applied} changes were applied`;
-    const sentence = `From the record: ${done} for this message${statuses.includes("pending") ? " so far" : ""}.`;
+    const open = statuses.filter((status) => status === "applying" || status === "unknown").length;
+    const soFar = open > 0 || statuses.includes("pending") ? " so far" : "";
+    const known = open > 0 && applied === 0 ? "no change is known to be applied" : done;
+    const doubt = ["", " The outcome of 1 change is not known."][open] ?? ` The outcomes of ${open} changes are not known.`;
+    const sentence = `From the record: ${known} for this message${soFar}.${doubt}`;
     const text = this.isRunning || (this.#state === null && !this.#isUnsaved) ? "" : sentence;
     if (this.#record.textContent !== text) this.#record.textContent = text;
   }

@@ -29,7 +29,7 @@ export function tokens(mcpUrl) {
  */
 function tokenForm(line, list, onMade) {
   const name = el("input", { required: true, maxLength: 60, placeholder: "My editor", autocomplete: "off" });
-  const days = el("select", "", ...DAYS.map(daysOption));
+  const days = daysChoice();
   const button = el("button", "primary", "Make a token");
   const form = el("form", "fields", el("label", "", "Name", name), el("label", "", "Lasts", days), button);
   // It stays until a reply has come, so to send the form again gives the token whose reply was lost.
@@ -53,6 +53,10 @@ function tokenForm(line, list, onMade) {
     whileBusy(button, () => attempt(line, make));
   };
   return form;
+}
+
+export function daysChoice() {
+  return el("select", "", ...DAYS.map(daysOption));
 }
 
 /** @param {number} days */

@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::Agent;
+use super::budget::Budget;
 use super::stop::StopReason;
 use super::tool_client::ForwardedIdentity;
 use super::turn::{self, Ending, Event, Turn};
@@ -53,14 +54,19 @@ pub(super) async fn complete(
     let (history, text) = split(request.messages, agent.spec.input.max_chars)?;
     let span = trace.span("invoke_agent");
     span.set("gen_ai.operation.name", "invoke_agent");
-    let (tool_client, tools) = agent.tool_server.connect(identity, &agent.spec.include, &span).await?;
+    let (tool_client, tools) =
+        agent.tool_server.connect(identity.clone(), &agent.spec.include, &span).await?;
     let note = request.shelter.and_then(|fields| fields.note);
     let (sender, events) = unbounded_channel();
     TASKS.spawn(async move {
+        let budget = Budget::new(&agent.tool_server, identity, agent.spec.daily_tokens);
+        let turn = Turn { history, text, note, tool_client, tools };
         let ending = tokio::select! {
-            ending = turn::answer(&agent, Turn { history, text, note, tool_client, tools }, &sender, &span) => ending,
-            () = sender.closed() => return span.fail("abandoned"),
+            ending = turn::answer(&agent, turn, &budget, &sender, &span) => Some(ending),
+            () = sender.closed() => None,
         };
+        let _ = budget.report().await;
+        let Some(ending) = ending else { return span.fail("abandoned") };
         if let Ending::Failed(error) = &ending {
             span.fail(&error.notice.code);
         }

@@ -1,5 +1,6 @@
 //! `shelter agent`: the tool loop and its rails, behind Chat Completions. It keeps no state and can sign nothing.
 
+mod budget;
 mod completions;
 mod rails;
 mod stop;

@@ -16,6 +16,7 @@ pub enum StopReason {
     /// By the provider's filter.
     Filtered,
     NoAnswer,
+    DailyBudgetSpent,
     BudgetSpent {
         max_tool_calls: usize,
     },
@@ -47,6 +48,10 @@ impl StopReason {
                 "filtered",
                 "This answer was stopped by the content filter of the model's provider.",
             ),
+            Self::DailyBudgetSpent => Notice::new(
+                "daily_budget_spent",
+                "You have used your share of the model for today. It starts again at midnight UTC.",
+            ),
             Self::NoAnswer => Notice::new("no_answer", "The model gave no answer."),
             Self::BudgetSpent { max_tool_calls } => Notice::new(
                 "budget_spent",
@@ -65,7 +70,11 @@ impl StopReason {
             | Self::OutputBlocked
             | Self::Refused
             | Self::Filtered => "content_filter",
-            Self::AnswerTooLong | Self::CutOff | Self::NoAnswer | Self::BudgetSpent { .. } => "length",
+            Self::AnswerTooLong
+            | Self::CutOff
+            | Self::NoAnswer
+            | Self::DailyBudgetSpent
+            | Self::BudgetSpent { .. } => "length",
         }
     }
 }

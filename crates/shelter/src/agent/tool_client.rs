@@ -15,7 +15,7 @@ use url::Url;
 
 use crate::failure::Failure;
 use crate::keys::Keyring;
-use crate::protocol::IDENTITY_HEADER;
+use crate::protocol::{IDENTITY_HEADER, Usage};
 use crate::settings::{self, Settings};
 use crate::telemetry::Trace;
 use crate::web::{ApiError, client};
@@ -66,6 +66,23 @@ impl ToolServer {
         Ok(Self { client: client::internal(&url)?, url, keys: settings.keys(settings::KEY_AGENT_TO_TOOLS)? })
     }
 
+    /// Gives the user's total for today.
+    pub async fn report_usage(&self, identity: &ForwardedIdentity, tokens: u32) -> Result<i64, ApiError> {
+        let request = self
+            .client
+            .post(self.url.join("usage").expect("a path"))
+            .bearer_auth(&self.keys.current().secret);
+        let request = request
+            .header(IDENTITY_HEADER, identity.0.clone())
+            .json(&Usage { tokens })
+            .timeout(CONNECT_TIMEOUT);
+        let total = async { request.send().await?.error_for_status()?.json().await };
+        total.await.map_err(|error| {
+            tracing::error!(cause = causes(&error), "a user's model tokens could not be counted");
+            unavailable()
+        })
+    }
+
     /// With the tools of `include` that the server has.
     pub async fn connect(
         &self,
@@ -98,11 +115,7 @@ impl ToolServer {
                     "The tool server did not accept the identity, or the agent's key.",
                 );
             }
-            ApiError::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "tools_unavailable",
-                "The assistant cannot reach its tools. Try again shortly.",
-            )
+            unavailable()
         })?;
         let specs =
             listed.into_iter().filter(|tool| include.iter().any(|name| *name == tool.name)).map(|tool| {
@@ -114,6 +127,14 @@ impl ToolServer {
             });
         Ok((ToolClient { service }, specs.collect()))
     }
+}
+
+fn unavailable() -> ApiError {
+    ApiError::new(
+        StatusCode::SERVICE_UNAVAILABLE,
+        "tools_unavailable",
+        "The assistant cannot reach its tools. Try again shortly.",
+    )
 }
 
 impl ToolClient {

@@ -4,6 +4,7 @@ use badday_model::{Said, Tokens, ToolCall, ToolOutput, Toolbox};
 use opentelemetry::trace::SpanKind;
 use serde_json::Value;
 
+use super::budget::Budget;
 use super::rails::OutputFilter;
 use super::tool_client::{Outcome, ToolClient};
 use crate::config::agent::ModelName;
@@ -20,6 +21,9 @@ pub struct Meter<'a> {
     trace: &'a Trace,
     model: &'a ModelName,
     purpose: &'static str,
+    budget: &'a Budget<'a>,
+    /// About how much text the next request will have.
+    pub context_bytes: usize,
     request: Option<Span>,
     pub tokens: Option<Tokens>,
 }
@@ -33,8 +37,14 @@ pub struct GuardedTools<'a, 'rails> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(trace: &'a Trace, model: &'a ModelName, purpose: &'static str) -> Self {
-        Self { trace, model, purpose, request: None, tokens: None }
+    pub fn new(
+        trace: &'a Trace,
+        model: &'a ModelName,
+        purpose: &'static str,
+        budget: &'a Budget<'a>,
+        context_bytes: usize,
+    ) -> Self {
+        Self { trace, model, purpose, budget, context_bytes, request: None, tokens: None }
     }
 }
 
@@ -43,6 +53,8 @@ impl Drop for Meter<'_> {
     fn drop(&mut self) {
         if let Some(span) = &self.request {
             span.fail("no_reply");
+            // The provider charges for an answer that was stopped, and never says how much.
+            self.budget.charge_for_text(self.context_bytes);
             Count::ModelRequests.add(self.purpose, "failed");
         }
     }
@@ -54,6 +66,9 @@ impl Toolbox for Meter<'_> {
     }
 
     fn may_spend(&mut self) -> bool {
+        if self.budget.is_spent() {
+            return false;
+        }
         let span = self.trace.span_of_kind(format!("chat {}", self.model.name), SpanKind::Client);
         span.set("gen_ai.operation.name", "chat");
         span.set("gen_ai.provider.name", self.model.provider.vendor());
@@ -64,6 +79,13 @@ impl Toolbox for Meter<'_> {
 
     fn replied(&mut self, said: &Said) {
         Count::ModelRequests.add(self.purpose, "ok");
+        self.context_bytes += said.text.len()
+            + said.reasoning.len()
+            + said.calls.iter().map(|(_, text)| text.len()).sum::<usize>();
+        match said.tokens.map(|tokens| tokens.total()).filter(|total| *total > 0) {
+            Some(total) => self.budget.charge(total),
+            None => self.budget.charge_for_text(self.context_bytes),
+        }
         if let (Some(span), Some(tokens)) = (self.request.take(), said.tokens) {
             span.set("gen_ai.usage.input_tokens", tokens.input as i64);
             span.set("gen_ai.usage.output_tokens", tokens.output as i64);
@@ -113,6 +135,9 @@ impl Toolbox for GuardedTools<'_, '_> {
         for call in calls.into_iter().take_while(|_| output.is_open()) {
             outputs.push(as_data(&self.call(call).await));
         }
+        self.meter.context_bytes += outputs.iter().map(|output| output.text.len()).sum::<usize>();
+        // What cannot be reported now is reported at the end, and the calls of one message are limited anyway.
+        let _ = self.meter.budget.report().await;
         outputs
     }
 

@@ -5,6 +5,7 @@ use badday_model::{Answer, Conversation, Error, FailureKind, Model, Stop, Tokens
 use serde_json::json;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::budget::Budget;
 use super::rails::{OutputFilter, input};
 use super::stop::StopReason;
 use super::tool_client::ToolClient;
@@ -39,6 +40,7 @@ pub struct Turn {
 pub(super) async fn answer(
     agent: &Agent,
     turn: Turn,
+    budget: &Budget<'_>,
     events: &UnboundedSender<Event>,
     trace: &Trace,
 ) -> Ending {
@@ -53,7 +55,7 @@ pub(super) async fn answer(
     trace.capture(Capture::Tools, "gen_ai.tool.definitions", || definitions(&turn.tools));
     let output = OutputFilter::new(&agent.spec.output, events);
     let ending = tokio::select! {
-        ending = converse(agent, model, turn, &output, trace) => ending,
+        ending = converse(agent, model, turn, budget, &output, trace) => ending,
         () = output.stopped() => Ending::Answered(None),
         () = tokio::time::sleep(agent.spec.time_limit) => {
             Ending::Failed(ApiError::new(StatusCode::GATEWAY_TIMEOUT, "model_slow", "The model took too long, and was stopped."))
@@ -68,19 +70,27 @@ async fn converse(
     agent: &Agent,
     model: &(ModelName, Model),
     turn: Turn,
+    budget: &Budget<'_>,
     output: &OutputFilter<'_>,
     trace: &Trace,
 ) -> Ending {
     let spec = &agent.spec;
-    if let Err(reason) = input::check(&spec.input, &turn.text, model, trace).await {
+    match budget.report().await {
+        Err(error) => return Ending::Failed(error),
+        Ok(()) if budget.is_spent() => return Ending::Stopped(StopReason::DailyBudgetSpent),
+        Ok(()) => {}
+    }
+    if let Err(reason) = input::check(&spec.input, &turn.text, model, budget, trace).await {
         return Ending::Stopped(reason);
     }
+    let history_bytes: usize = turn.history.iter().map(|(said, answer)| said.len() + answer.len()).sum();
+    let context_bytes = spec.prompt.len() + definitions(&turn.tools).len() + history_bytes + turn.text.len();
     let mut toolbox = GuardedTools {
         tool_client: &turn.tool_client,
         offered: turn.tools.iter().map(|tool| tool.name.clone()).collect(),
         calls_left: spec.max_tool_calls,
         output,
-        meter: Meter::new(trace, &model.0, "answer"),
+        meter: Meter::new(trace, &model.0, "answer", budget, context_bytes),
     };
     let (prompt, listener) =
         (format!("{}\n\n{DATA_RULE}", spec.prompt.trim()), |text: &str| output.write(text));
@@ -100,6 +110,7 @@ async fn converse(
             output.flush();
             Ending::Answered(toolbox.meter.tokens)
         }
+        Err(Error::OutOfTokens) if budget.is_spent() => Ending::Stopped(StopReason::DailyBudgetSpent),
         // The steps can also go to calls that were broken or rejected.
         Err(Error::TooManySteps(_)) if toolbox.calls_left > 0 => Ending::Stopped(StopReason::NoAnswer),
         Err(Error::TooManySteps(_) | Error::OutOfTokens) => {

@@ -17,6 +17,7 @@ pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
     for script in config.schema.iter().chain(&config.demo_data).flat_map(PerEngine::each) {
         read_text(&script.path)?;
     }
+    config.check_pins().map_err(Failure::File)?;
     let (_folder, database) = match url {
         Some(url) => (None, Database::open(url, Some(config))?),
         None => {
@@ -27,12 +28,23 @@ pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
     };
     migrate::require_current(&database).await?;
     validate_statements(&database, config).await?;
-    for warning in cascade::warnings(&database, config).await?.into_iter().chain(auditors_warning(config)) {
+    for warning in cascade::warnings(&database, config)
+        .await?
+        .into_iter()
+        .chain(auditors_warning(config))
+        .chain(unchecked_actions(config))
+    {
         eprint_line(render(YELLOW, "warning", &warning));
     }
     let engine = database.engine();
     database.close().await;
-    let (tools, actions) = (count(config.tools.len(), "read tool"), count(config.actions.len(), "action"));
+    let (tools, actions) = (
+        count(config.tools.len() + config.remote_tools.len(), "read tool"),
+        count(config.actions.len(), "action"),
+    );
+    if !config.has_statements() {
+        return say(format!("The file is sound: {tools} and {actions}. No upstream was called."));
+    }
     say(format!("The file is sound: {tools} and {actions}. Every statement prepares on {engine}."))?;
     if engine == Engine::Sqlite {
         say(
@@ -40,6 +52,14 @@ pub async fn run(config: &Config, url: Option<&str>) -> Result<(), Failure> {
         )?;
     }
     Ok(())
+}
+
+fn unchecked_actions(config: &Config) -> impl Iterator<Item = Problem> {
+    let unchecked =
+        config.actions.iter().filter_map(|action| action.remote()).filter(|effect| effect.check.is_none());
+    let help = "add `check`; without one, the upstream's word counts, and a person must settle each call that gets no clear answer";
+    unchecked
+        .map(move |effect| effect.call.place.problem("nothing checks that this call took effect").help(help))
 }
 
 /// Whoever `auditors` cannot be evaluated for may approve nothing, which its author is unlikely to mean.
@@ -57,7 +77,7 @@ fn auditors_warning(config: &Config) -> Option<Problem> {
 
 /// A fresh SQLite database with the file's schema and demo data, on which its statements prepare.
 pub(super) async fn prepare_scratch(config: &Config, url: &str) -> Result<(), Failure> {
-    if !config.schema.iter().any(|script| script.get(Engine::Sqlite).is_some()) {
+    if config.has_statements() && !config.schema.iter().any(|script| script.get(Engine::Sqlite).is_some()) {
         return Err(Failure::usage(
             "the file has no `database.schema` for SQLite, so its statements need a database to be prepared on",
             "name one with --database-url",
@@ -69,7 +89,7 @@ pub(super) async fn prepare_scratch(config: &Config, url: &str) -> Result<(), Fa
 pub(super) async fn prepare(config: &Config, url: &str, with_demo_data: bool) -> Result<(), Failure> {
     let database = Database::create(url, config)?;
     let prepared = async {
-        migrate::migrate(&database, config, with_demo_data).await?;
+        super::migrate::migrate(&database, config, with_demo_data).await?;
         validate_statements(&database, config).await.map(drop)
     };
     let prepared = prepared.await;

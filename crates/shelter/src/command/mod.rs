@@ -4,10 +4,14 @@ pub mod access;
 pub mod audit;
 pub mod check;
 pub mod dev;
+pub mod erase;
 pub mod init;
 pub mod keys;
 pub mod migrate;
 pub mod outbox;
+pub mod pin;
+mod processes;
+pub mod trial;
 
 use crate::cli::DatabaseFlag;
 use crate::db::{self, Database};

@@ -10,26 +10,27 @@ use badday_files::yaml::Node;
 
 use super::parameter::Parameters;
 use super::policy::{Expression, ExpressionError, Facts, KnownNames, Policy};
+use super::remote::RemoteEffect;
 use super::statement::{Statement, Verb};
 use super::template::Template;
-use super::tool::Scope;
-use super::{duration, identifier};
+use super::tool::{IN_STATEMENT, Scope};
+use super::{Config, duration, identifier, names_of, refuse_keys};
+use serde_json::json;
 
 const DEFAULT_LIFE: Duration = Duration::from_mins(15);
 const MAX_LIFE: Duration = Duration::from_hours(30 * 24);
-const KEYS: [&str; 13] = [
+const SQL_KEYS: [&str; 4] = ["lock", "row_security", "apply", "outbox"];
+const REMOTE_KEYS: [&str; 3] = ["call", "state", "check"];
+const KEYS: [&str; 10] = [
     "description",
     "parameters",
     "resource",
     "summary",
-    "lock",
     "public",
-    "row_security",
     "policy",
     "approvers",
+    "approvals",
     "requester_may_approve",
-    "apply",
-    "outbox",
     "expires_after",
 ];
 
@@ -39,14 +40,23 @@ pub struct Action {
     pub parameters: Parameters,
     pub resource: Template,
     pub summary: Template,
+    pub policy: Policy,
+    pub effect: Effect,
+    pub life: Duration,
+    /// A digest of everything but its description, with the upstreams and the pins that it relies on.
+    pub policy_version: String,
+}
+
+pub enum Effect {
+    Sql(Box<SqlEffect>),
+    Remote(Box<RemoteEffect>),
+}
+
+pub struct SqlEffect {
     pub lock: Statement,
     pub scope: Scope,
-    pub policy: Policy,
     pub steps: Vec<Step>,
     pub outbox: Option<Outbox>,
-    pub life: Duration,
-    /// A digest of everything but its description.
-    pub policy_version: String,
 }
 
 pub struct Step {
@@ -69,53 +79,104 @@ pub struct PayloadError {
 }
 
 impl Action {
-    pub(super) fn read(name: String, key: &Node, node: &Node, claims: &[String]) -> Result<Self, Problem> {
-        node.only_keys(&KEYS)?;
-        let parameters = Parameters::read(node)?;
+    pub(super) fn read(name: String, key: &Node, node: &Node, config: &Config) -> Result<Self, Problem> {
+        node.only_keys(&[&KEYS[..], &SQL_KEYS, &REMOTE_KEYS].concat())?;
+        let (parameters, claims) = (Parameters::read(node)?, &names_of(&config.user_claims));
         let names = parameters.names();
         let known_names = KnownNames { parameters: &names, claims };
-        let steps = node.items_of("apply").iter().map(|step| Step::read(step, &parameters, claims));
-        let lock = Statement::parse(node.require("lock")?, Verb::Read, &parameters, claims)?;
         let mut versioned = node.object()?;
         versioned.shift_remove("description");
+        let effect = if REMOTE_KEYS.iter().any(|key| node.get(key).is_some()) {
+            refuse_keys(node, &SQL_KEYS, "an action on an upstream")?;
+            let effect = RemoteEffect::read(node, &names, claims, &config.upstreams)?;
+            let source = |name| config.upstreams.iter().find(|it| it.name == name).map(|it| &it.source);
+            let relied_on =
+                effect.calls().map(|call| json!([source(call.upstream.as_str()), config.pins.of(call)]));
+            versioned.insert("upstreams".to_owned(), relied_on.collect());
+            Effect::Remote(Box::new(effect))
+        } else {
+            Effect::Sql(Box::new(SqlEffect::read(key, node, &parameters, &known_names)?))
+        };
         let action = Self {
             description: node.require("description")?.filled_text()?.trim().to_owned(),
             resource: Template::read(node.require("resource")?, &names)?,
             summary: Template::read(node.require("summary")?, &names)?,
-            scope: Scope::read(node, node.require("lock")?, &lock)?,
-            lock,
             policy: Policy::read(key, node, &known_names)?,
-            steps: steps.collect::<Result<_, _>>()?,
-            outbox: node.optional("outbox", |outbox| Outbox::read(outbox, &known_names))?,
             life: node.optional("expires_after", |life| duration(life, MAX_LIFE))?.unwrap_or(DEFAULT_LIFE),
             policy_version: digest(versioned.into()),
             name,
             parameters,
+            effect,
         };
-        if action.steps.is_empty() && action.outbox.is_none() {
-            return Err(key.problem("this action does nothing").help("add `apply` or `outbox`"));
+        let place_of_use = if action.remote().is_some() { "in `state` or `call`" } else { IN_STATEMENT };
+        action.parameters.refuse_unused(place_of_use, |name| action.uses(name))?;
+        if let Some(fields) = action.remote().and_then(RemoteEffect::state_fields)
+            && let Some((name, place)) =
+                action.state_columns().into_iter().find(|(name, _)| !fields.contains(name))
+        {
+            return Err(place.problem(format!("`state` has no field `{name}`")).suggest(&name, &fields));
         }
-        action.parameters.refuse_unused(|name| action.uses(name))?;
         Ok(action)
     }
 
+    pub fn sql(&self) -> Option<&SqlEffect> {
+        if let Effect::Sql(effect) = &self.effect { Some(effect) } else { None }
+    }
+
+    pub fn remote(&self) -> Option<&RemoteEffect> {
+        if let Effect::Remote(effect) = &self.effect { Some(effect) } else { None }
+    }
+
+    pub fn outbox(&self) -> Option<&Outbox> {
+        self.sql()?.outbox.as_ref()
+    }
+
     fn uses(&self, parameter: &str) -> bool {
-        let mut statements = self.steps.iter().map(|step| &step.statement).chain([&self.lock]);
-        statements.any(|statement| statement.uses(parameter))
+        let is_in_effect = match &self.effect {
+            Effect::Sql(sql) => {
+                sql.steps.iter().map(|step| &step.statement).chain([&sql.lock]).any(|it| it.uses(parameter))
+            }
+            Effect::Remote(remote) => remote.uses(parameter),
+        };
+        is_in_effect
             || self.expressions().any(|each| each.fields_of("args").iter().any(|name| name == parameter))
     }
 
     fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let payload = self.outbox.iter().flat_map(|outbox| &outbox.payload).map(|(_, value)| value);
-        self.policy.rules.iter().map(|rule| &rule.condition).chain([&self.policy.approvers]).chain(payload)
+        let payload = self.outbox().into_iter().flat_map(|outbox| &outbox.payload).map(|(_, value)| value);
+        let rules = self.policy.rules.iter().map(|rule| &rule.condition);
+        rules.chain([&self.policy.approvers]).chain(&self.policy.approvals).chain(payload)
     }
 
-    /// The columns that it expects of its `lock`, and where it names them.
+    /// The columns that it expects of its state, and where it names them.
     pub fn state_columns(&self) -> Vec<(String, &Place)> {
         let in_rules = self.expressions().map(|each| (each.fields_of("state"), &each.place));
         let in_texts = [&self.resource, &self.summary].map(|each| (each.fields_of("state"), &each.place));
         let named = in_rules.chain(in_texts);
         named.flat_map(|(columns, place)| columns.into_iter().map(move |column| (column, place))).collect()
+    }
+}
+
+impl SqlEffect {
+    fn read(
+        key: &Node,
+        node: &Node,
+        parameters: &Parameters,
+        known_names: &KnownNames,
+    ) -> Result<Self, Problem> {
+        let steps =
+            node.items_of("apply").iter().map(|step| Step::read(step, parameters, known_names.claims));
+        let lock = Statement::parse(node.require("lock")?, Verb::Read, parameters, known_names.claims)?;
+        let effect = Self {
+            scope: Scope::read(node, node.require("lock")?, &lock)?,
+            lock,
+            steps: steps.collect::<Result<_, _>>()?,
+            outbox: node.optional("outbox", |outbox| Outbox::read(outbox, known_names))?,
+        };
+        if effect.steps.is_empty() && effect.outbox.is_none() {
+            return Err(key.problem("this action does nothing").help("add `apply` or `outbox`"));
+        }
+        Ok(effect)
     }
 }
 

@@ -13,13 +13,14 @@ use regex::{Regex, RegexBuilder};
 
 use super::{count, duration, not_a_regex};
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "model",
     "max_reply_tokens",
     "request_fields",
     "prompt",
     "include",
     "max_tool_calls",
+    "daily_tokens",
     "time_limit",
     "suggestions",
     "rails",
@@ -37,6 +38,8 @@ pub struct AgentSpec {
     pub prompt_version: String,
     pub include: Vec<String>,
     pub max_tool_calls: usize,
+    /// For each user, from midnight UTC.
+    pub daily_tokens: Option<i64>,
     /// For one message. It is less than an identity's life.
     pub time_limit: Duration,
     /// First messages that the page offers.
@@ -107,6 +110,9 @@ impl AgentSpec {
             max_tool_calls: node
                 .optional("max_tool_calls", |it| count(it, 100))?
                 .unwrap_or(DEFAULT_TOOL_CALLS),
+            daily_tokens: node
+                .optional("daily_tokens", |it| it.whole_number(1))?
+                .map(|count| count.try_into().unwrap_or(i64::MAX)),
             time_limit: node
                 .optional("time_limit", |it| duration(it, MAX_TIME_LIMIT))?
                 .unwrap_or(DEFAULT_TIME_LIMIT),

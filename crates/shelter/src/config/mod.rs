@@ -3,16 +3,24 @@
 pub mod action;
 pub mod agent;
 pub mod audience;
+pub mod call;
+mod condition;
 pub mod parameter;
 mod parameter_type;
+pub mod pins;
 pub mod policy;
+pub mod remote;
+pub mod retention;
 #[cfg(test)]
 mod schema_tests;
+pub mod selection;
+pub mod slots;
 pub mod statement;
 pub mod template;
 #[cfg(test)]
 mod tests;
 pub mod tool;
+pub mod upstream;
 pub mod users;
 
 use std::path::{Path, PathBuf};
@@ -29,12 +37,17 @@ use crate::failure::Failure;
 use crate::user::User;
 use action::Action;
 use agent::AgentSpec;
+use call::Call;
+use pins::Pins;
+use remote::RemoteTool;
+use retention::Retention;
 use statement::PerEngine;
 use tool::ReadTool;
+use upstream::UpstreamSpec;
 use users::{UserClaim, UserRule, demo_user};
 
 const FORMAT: usize = 1;
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 14] = [
     "format",
     "name",
     "title",
@@ -42,7 +55,10 @@ const KEYS: [&str; 11] = [
     "user_claims",
     "may_sign_in",
     "auditors",
+    "audit_reads",
+    "retention",
     "demo_users",
+    "upstreams",
     "tools",
     "actions",
     "agent",
@@ -67,7 +83,12 @@ pub struct Config {
     pub sign_in_rule: Option<UserRule>,
     pub auditors: Option<UserRule>,
     pub demo_users: Vec<User>,
+    pub audit_reads: bool,
+    pub retention: Retention,
+    pub upstreams: Vec<UpstreamSpec>,
+    pub pins: Pins,
     pub tools: Vec<ReadTool>,
+    pub remote_tools: Vec<RemoteTool>,
     pub actions: Vec<Action>,
     pub agent: Option<AgentSpec>,
     pub place: Place,
@@ -89,12 +110,13 @@ enum Section {
 impl Config {
     pub fn read(path: &Path) -> Result<Self, Failure> {
         let root = yaml::read_file(path)?;
-        Self::from_node(&root, path.parent().unwrap_or(Path::new(""))).map_err(Failure::File)
+        let pins = Pins::read(&Pins::path_beside(path))?;
+        Self::from_node(&root, path.parent().unwrap_or(Path::new("")), pins).map_err(Failure::File)
     }
 
     /// Gives the first mistake of each tool and action.
-    fn from_node(root: &Node, folder: &Path) -> Result<Self, Vec<Problem>> {
-        let mut config = Self::read_top_level(root, folder).map_err(|problem| vec![problem])?;
+    pub fn from_node(root: &Node, folder: &Path, pins: Pins) -> Result<Self, Vec<Problem>> {
+        let mut config = Self::read_top_level(root, folder, pins).map_err(|problem| vec![problem])?;
         let mut problems = Vec::new();
         let mut names = vec![GET_PROPOSAL.to_owned()];
         for (name, section) in [("tools", Section::Tools), ("actions", Section::Actions)] {
@@ -115,7 +137,7 @@ impl Config {
         if problems.is_empty() { Ok(config) } else { Err(problems) }
     }
 
-    fn read_top_level(root: &Node, folder: &Path) -> Result<Self, Problem> {
+    fn read_top_level(root: &Node, folder: &Path, pins: Pins) -> Result<Self, Problem> {
         root.known_format(FORMAT).map_err(|problem| problem.help("upgrade shelter"))?;
         root.only_keys(&KEYS)?;
         let name = identifier(root.require("name")?)?;
@@ -145,7 +167,16 @@ impl Config {
             user_claims,
             sign_in_rule: root.optional("may_sign_in", |node| UserRule::read(node, &claims))?,
             auditors: root.optional("auditors", |node| UserRule::read_auditors(node, &claims))?,
+            audit_reads: root.optional("audit_reads", Node::flag)?.unwrap_or(true),
+            retention: root.optional("retention", Retention::read)?.unwrap_or_default(),
+            upstreams: root
+                .entries_of("upstreams")?
+                .iter()
+                .map(|(key, node)| UpstreamSpec::read(key, node, folder))
+                .collect::<Result<_, _>>()?,
+            pins,
             tools: Vec::new(),
+            remote_tools: Vec::new(),
             actions: Vec::new(),
             agent: None,
             place: Place::whole_file(&root.place().file),
@@ -166,9 +197,17 @@ impl Config {
         names.push(name.clone());
         let claims = &names_of(&self.user_claims);
         match section {
-            Section::Tools => self.tools.push(ReadTool::read(name, key, node, claims)?),
+            Section::Tools => {
+                node.only_keys(&tool::KEYS)?;
+                if node.get("call").is_some() {
+                    refuse_keys(node, &["sql", "row_security"], "a tool on an upstream")?;
+                    self.remote_tools.push(RemoteTool::read(name, key, node, claims, &self.upstreams)?);
+                } else {
+                    self.tools.push(ReadTool::read(name, key, node, claims)?);
+                }
+            }
             Section::Actions => {
-                let mut action = Action::read(name, key, node, claims)?;
+                let mut action = Action::read(name, key, node, self)?;
                 action.policy.auditors.clone_from(&self.auditors);
                 self.actions.push(action);
             }
@@ -178,6 +217,16 @@ impl Config {
 
     pub fn action(&self, name: &str) -> Option<&Action> {
         self.actions.iter().find(|action| action.name == name)
+    }
+
+    /// Every call to an upstream that the file declares.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        let of_actions = self.actions.iter().filter_map(Action::remote).flat_map(|effect| effect.calls());
+        self.remote_tools.iter().map(|tool| &tool.read.call).chain(of_actions)
+    }
+
+    pub fn has_statements(&self) -> bool {
+        !self.tools.is_empty() || self.actions.iter().any(|action| action.sql().is_some())
     }
 
     pub fn may_sign_in(&self, user: &User) -> bool {
@@ -217,6 +266,15 @@ fn duration(node: &Node, max: Duration) -> Result<Duration, Problem> {
         return Err(node.problem(format!("this is over the limit of {limit}")));
     }
     Ok(duration.max(Duration::from_millis(1)))
+}
+
+fn refuse_keys(node: &Node, keys: &[&str], kind: &str) -> Result<(), Problem> {
+    match node.entries()?.iter().find(|(key, _)| key.text().is_ok_and(|key| keys.contains(&key))) {
+        Some((key, _)) => {
+            Err(key.problem(format!("{kind} has no `{}`, which is for the database", key.text()?)))
+        }
+        None => Ok(()),
+    }
 }
 
 fn count(node: &Node, most: usize) -> Result<usize, Problem> {

@@ -46,6 +46,14 @@ pub enum ArgumentError {
     Missing(String),
 }
 
+pub fn is_reserved(name: &str) -> bool {
+    RESERVED.iter().any(|(reserved, _)| *reserved == name)
+}
+
+pub fn is_operation(name: &str) -> bool {
+    OPERATIONS.contains(&name) || name.split('_').any(|word| word == "sql")
+}
+
 impl Parameters {
     pub(super) fn read(tool: &Node) -> Result<Self, Problem> {
         let entries = tool.entries_of("parameters")?.iter();
@@ -65,11 +73,15 @@ impl Parameters {
     }
 
     /// An argument that nothing uses would be approved, or trusted as a filter, and do nothing.
-    pub(super) fn refuse_unused(&self, is_used: impl Fn(&str) -> bool) -> Result<(), Problem> {
+    pub(super) fn refuse_unused(
+        &self,
+        place_of_use: &str,
+        is_used: impl Fn(&str) -> bool,
+    ) -> Result<(), Problem> {
         match self.0.iter().find(|parameter| !is_used(&parameter.name)) {
             Some(Parameter { name, place, .. }) => Err(place
                 .problem(format!("`{name}` is never used"))
-                .help(format!("write `:{name}` in the statement, outside quotes, or remove it"))),
+                .help(format!("use it {place_of_use}, or remove it"))),
             None => Ok(()),
         }
     }
@@ -123,8 +135,7 @@ impl Parameter {
         if let Some((_, help)) = RESERVED.iter().find(|(reserved, _)| *reserved == name) {
             return Err(key.problem(format!("a parameter cannot be named `{name}`")).help(*help));
         }
-        let is_operation = OPERATIONS.contains(&name.as_str()) || name.split('_').any(|word| word == "sql");
-        if is_operation && node.get("enum").is_none() {
+        if is_operation(&name) && node.get("enum").is_none() {
             let message = format!(
                 "`{name}` would let the model choose what is run: no tool takes SQL, a method or a path"
             );

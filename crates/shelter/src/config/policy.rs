@@ -13,6 +13,7 @@ use crate::exact::Record;
 use crate::exact::cel::{compile, evaluate};
 use crate::user::User;
 
+const MAX_APPROVALS: i64 = 10;
 const VARIABLES: [&str; 4] = ["requester", "approver", "state", "args"];
 
 #[derive(Clone, Copy)]
@@ -59,6 +60,8 @@ pub struct Rule {
 }
 
 pub struct Policy {
+    /// How many people must approve. None for one.
+    pub(super) approvals: Option<Expression>,
     pub(super) approvers: Expression,
     pub audience: AudienceRule,
     requester_may_approve: bool,
@@ -164,12 +167,19 @@ impl Policy {
         }
         let requester_may_approve = action.optional("requester_may_approve", Node::flag)?.unwrap_or(false);
         Ok(Self {
+            approvals: action.optional("approvals", |node| read_approvals(node, known_names))?,
             audience: AudienceRule::new(approvers.program.clone()),
             approvers,
             requester_may_approve,
             auditors: None,
             rules,
         })
+    }
+
+    /// None if its rule gives no whole number from 1 to `MAX_APPROVALS`.
+    pub fn approvals_needed(&self, facts: Facts) -> Option<i64> {
+        let count = self.approvals.as_ref().map_or(Some(1), |rule| rule.value(facts).ok()?.as_i64());
+        count.filter(|count| (1..=MAX_APPROVALS).contains(count))
     }
 
     pub fn may_approve(&self, facts: Facts) -> bool {
@@ -192,4 +202,16 @@ impl Policy {
             Err(cause) => Some(format!("The rule `{}` counts as no, because {cause}.", rule.source)),
         })
     }
+}
+
+fn read_approvals(node: &Node, known_names: &KnownNames) -> Result<Expression, Problem> {
+    let rule = Expression::read(node, known_names)?;
+    let help =
+        format!("write a number up to {MAX_APPROVALS}, or a rule such as `\"args.amount > 1000 ? 2 : 1\"`");
+    let is_bad_constant =
+        rule.selections.is_empty() && !node.whole_number(1).is_ok_and(|count| count as i64 <= MAX_APPROVALS);
+    if rule.needs_approver || is_bad_constant {
+        return Err(node.problem("this does not say how many people must approve").help(help));
+    }
+    Ok(rule)
 }

@@ -17,7 +17,14 @@ name: full
 database:
   schema: [{sqlite: a.sql, postgres: b.sql}]
 demo_users: [{id: ann}]
+retention: {reads: 1d}
+upstreams:
+  api: {protocol: http, url: "http://localhost"}
 tools:
+  fetch:
+    description: Fetches.
+    rows: one
+    call: {route: "GET /{user.id}", fields: [a]}
   find:
     description: Finds.
     parameters:
@@ -36,6 +43,15 @@ actions:
     approvers: approver.id == 'ann'
     apply: [{sql: DELETE FROM t, rows: {min: 0, max: 1}}]
     outbox: {topic: changed, payload: {who: approver.id}}
+  send:
+    description: Sends.
+    resource: it
+    summary: Send it
+    state: {route: "GET /{user.id}", fields: [a]}
+    policy: [{rule: "true", message: Never.}]
+    approvers: approver.id == 'ann'
+    call: {route: POST /, idempotency_key: {header: Key}}
+    check: {applied: after.a == 1}
 agent:
   prompt: {version: 1, text: Help.}
   include: [find]
@@ -129,8 +145,10 @@ fn both_require_the_same_keys() {
                 problem_after(&pointer, |map| drop(map.as_object_mut().unwrap().shift_remove(&key)));
             if schema["required"].as_array().is_some_and(|required| required.contains(&json!(key))) {
                 assert!(problem.is_some(), "{pointer}/{key}");
-            // These two are required by another key's value.
-            } else if key != "items" && !pointer.ends_with("/apply/0") {
+                // These are required by another key, or by its value.
+            } else if !["items", "sql", "lock", "call", "state", "route"].contains(&key.as_str())
+                && !pointer.ends_with("/apply/0")
+            {
                 assert!(problem.is_none_or(|it| !it.message.contains("is missing")), "{pointer}/{key}");
             }
         }

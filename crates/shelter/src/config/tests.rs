@@ -15,7 +15,7 @@ pub(super) const STARTER: &str = include_str!("../../templates/shelter.yaml");
 
 pub(super) fn read(text: &str) -> Result<Config, Problem> {
     let root = yaml::parse("shelter.yaml", text.as_bytes())?;
-    Config::from_node(&root, Path::new("")).map_err(|mut problems| problems.remove(0))
+    Config::from_node(&root, Path::new(""), super::Pins::default()).map_err(|mut problems| problems.remove(0))
 }
 
 fn edited(old: &str, new: &str) -> Result<Config, Problem> {
@@ -190,5 +190,79 @@ proptest! {
         let given = json!({name: value});
         let is_valid = jsonschema::is_valid(&parameters.schema(Fields::new()).into(), &given);
         prop_assert_eq!(parameters.accept(&fields(given)).is_ok(), is_valid);
+    }
+}
+
+const UPSTREAM: &str = include_str!("../../../../examples/upstream/shelter.yaml");
+
+#[test]
+fn what_would_let_a_model_misuse_an_upstream_is_refused() {
+    assert!(read(UPSTREAM).is_ok());
+    for (old, new, reason) in [
+        ("${SHELTER_UPSTREAM_GITEA_TOKEN}", "abc", "a credential may not stand in the file"),
+        (
+            "${SHELTER_UPSTREAM_GITEA_TOKEN}",
+            "${SHELTER_MODEL_KEY}",
+            "not a setting that only `shelter tools` holds",
+        ),
+        ("http://127.0.0.1:3000", "http://a:b@127.0.0.1:3000", "holds a password"),
+        (
+            "route: GET /repos/owner/shop/issues\n",
+            "route: DELETE /repos/owner/shop/issues\n",
+            "would run with no approval",
+        ),
+        (
+            "route: GET /repos/owner/shop/issues\n",
+            "route: POST /repos/owner/shop/issues\n",
+            "would run with no approval",
+        ),
+        ("route: GET /repos/owner/shop/issues\n", "route: GET /issues?state=all\n", "this is not a route"),
+        ("route: GET /repos/owner/shop/issues\n", "route: GET /issues/{page}\n", "this is not a route"),
+        ("route: GET /repos/owner/shop/issues\n", "tool: list_issues\n", "takes no `tool`"),
+        ("{Sudo: \"{user.id}\"}", "{}", "the same for every user"),
+        ("{Sudo: \"{user.id}\"}", "{Sudo: {user.id}}", "this is read as a map"),
+        ("{Sudo: \"{user.id}\"}", "{Sudo: \"{user.login}\"}", "`user` has no `login`"),
+        ("{Sudo: \"{user.id}\"}", "{Sudo: \"{approver.id}\"}", "`approver` is not known here"),
+        ("{Sudo: \"{user.id}\"}", "{Authorization: \"{user.id}\"}", "a credential belongs"),
+        ("page: \"{args.page}\"", "page: 1", "`page` is never used"),
+        ("{args.text}", "{arg.text}", "`arg` is not known here"),
+        (
+            "      fields: [number, title, state, {author: user.login}, {labels: labels.name}]\n",
+            "",
+            "`fields` is missing",
+        ),
+        ("rows: {max: 20}", "rows: {default: 5, max: 20}", "does not page"),
+        ("fields: [title, state, comments]", "fields: [title, comments]", "`state` has no field `state`"),
+        ("after.state == 'closed'", "after.status == 'closed'", "`after` has no `status`"),
+        ("    check:\n", "    lock: SELECT 1\n    check:\n", "has no `lock`"),
+        ("      fields: [id]\n", "      refusals: ['.*']\n", "matches any error"),
+        ("\"'security' in state.labels ? 2 : 1\"", "0", "how many people"),
+        ("\"'security' in state.labels ? 2 : 1\"", "size(approver.groups)", "how many people"),
+        ("reads: 365d", "reads: 6m", "minutes or months"),
+    ] {
+        assert!(UPSTREAM.contains(old), "{old}");
+        let problem = read(&UPSTREAM.replacen(old, new, 1)).err().map(|problem| problem.message);
+        assert!(problem.as_ref().is_some_and(|message| message.contains(reason)), "{new}: {problem:?}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_value_stays_one_value_in_a_path_a_query_and_a_body(text in "([./\\\\?#&=%\"{} \n]|%2e|\\{user\\.id\\}|\\PC){0,6}") {
+        let call = json!({"route": "POST /a/{args.x}/b", "query": {"q": "{args.x}"}, "body": {"t": "<{args.x}>"}, "read_only": true, "fields": "all"});
+        let tool = json!({"description": "x", "parameters": {"x": {"type": "string", "max_length": 99}}, "rows": "one", "public": true, "call": call});
+        let config = read(&json!({"name": "a", "upstreams": {"api": {"protocol": "http"}}, "tools": {"t": tool}}).to_string()).unwrap();
+        let values = super::slots::Values { arguments: &fields(json!({"x": text})), user: &user("u", &[]), approved: None };
+        if let Ok(super::call::Request::Http(request)) = config.remote_tools[0].read.call.fill(values) {
+            let url = url::Url::parse(&format!("http://localhost{}", request.path)).unwrap();
+            let segments = url.path_segments().unwrap().map(|it| percent_encoding::percent_decode_str(it).decode_utf8().unwrap());
+            prop_assert_eq!(segments.collect::<Vec<_>>(), ["a", &text, "b"]);
+            prop_assert_eq!(request.query, [("q".to_owned(), text.clone())]);
+            prop_assert_eq!(request.body.unwrap().1, json!({"t": format!("<{text}>")}).to_string());
+        } else {
+            prop_assert!(text.split(['/', '\\']).any(|part| part.trim_matches('.').is_empty()));
+        }
     }
 }

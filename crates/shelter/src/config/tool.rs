@@ -11,6 +11,9 @@ use super::parameter::Parameters;
 use super::statement::{Statement, Verb};
 
 const MAX_ROWS: usize = 1000;
+pub(super) const KEYS: [&str; 7] =
+    ["description", "parameters", "rows", "sql", "call", "public", "row_security"];
+pub(super) const IN_STATEMENT: &str = "in the statement, after a colon and outside quotes";
 
 static FINAL_LIMIT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\blimit\s+[\w$]+(\s+offset\s+[\w$]+)?$").expect("valid"));
@@ -40,11 +43,12 @@ pub enum Rows {
 
 impl ReadTool {
     pub(super) fn read(name: String, key: &Node, node: &Node, claims: &[String]) -> Result<Self, Problem> {
-        node.only_keys(&["description", "parameters", "rows", "sql", "public", "row_security"])?;
         let parameters = Parameters::read(node)?;
-        let sql = node.require("sql")?;
+        let sql = node
+            .require("sql")
+            .map_err(|problem| problem.help("give `sql` for the database, or `call` for an upstream"))?;
         let statement = Statement::parse(sql, Verb::Read, &parameters, claims)?;
-        parameters.refuse_unused(|name| statement.uses(name))?;
+        parameters.refuse_unused(IN_STATEMENT, |name| statement.uses(name))?;
         let scope = Scope::read(node, sql, &statement)?;
         let description = node.require("description")?.filled_text()?.trim().to_owned();
         let rows = Rows::read(key, node.get("rows"))?;
@@ -71,7 +75,7 @@ impl Scope {
 }
 
 impl Rows {
-    fn read(tool: &Node, node: Option<&Node>) -> Result<Self, Problem> {
+    pub(super) fn read(tool: &Node, node: Option<&Node>) -> Result<Self, Problem> {
         let unbounded = |at: &Node| {
             at.problem("the number of rows has no bound")
                 .help("write `rows: one`, or `rows: {default: 20, max: 100}`")

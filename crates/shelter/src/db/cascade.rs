@@ -33,7 +33,13 @@ const SQLITE: &str = "
 
 pub async fn warnings(database: &Database, config: &Config) -> Result<Vec<Problem>, DbError> {
     let (engine, mut warnings) = (database.engine(), Vec::new());
-    for sql in config.actions.iter().flat_map(|action| &action.steps).map(|step| step.statement.on(engine)) {
+    for sql in config
+        .actions
+        .iter()
+        .filter_map(|action| action.sql())
+        .flat_map(|effect| &effect.steps)
+        .map(|step| step.statement.on(engine))
+    {
         for table in sql.scanned.tables_deleted_from() {
             let (query, name) = match engine {
                 Engine::Postgres => (POSTGRES, table.to_owned()),

@@ -6,6 +6,7 @@ use badday_files::text::read_text;
 
 use super::{Access, Database, DbError, FieldsExt, Transaction};
 use crate::clock;
+use crate::config::retention::Retention;
 use crate::config::{Config, Script};
 use crate::failure::Failure;
 use crate::sql::Engine;
@@ -17,7 +18,7 @@ struct Version {
 }
 
 /// A released version is never edited.
-const VERSIONS: [Version; 3] = [
+const VERSIONS: [Version; 4] = [
     Version {
         common: include_str!("migrations/1_tables.sql"),
         sqlite: include_str!("migrations/1_guards.sqlite.sql"),
@@ -29,23 +30,18 @@ const VERSIONS: [Version; 3] = [
         sqlite: include_str!("migrations/3_proposals.sqlite.sql"),
         postgres: include_str!("migrations/3_proposals.postgres.sql"),
     },
+    Version {
+        common: include_str!("migrations/4_upstreams_and_erasure.sql"),
+        sqlite: include_str!("migrations/4_reads_and_guards.sqlite.sql"),
+        postgres: include_str!("migrations/4_reads_and_guards.postgres.sql"),
+    },
 ];
 
 const MIGRATIONS_TABLE: &str = "CREATE TABLE IF NOT EXISTS shelter.migrations \
     (kind TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, applied_at BIGINT NOT NULL, PRIMARY KEY (kind, name))";
 
-/// Gives the names of what was applied.
-pub async fn migrate(
-    database: &Database,
-    config: &Config,
-    with_demo_data: bool,
-) -> Result<Vec<String>, Failure> {
-    let mut transaction = database.begin(Access::Migrate).await?;
-    let applied = apply_all(&mut transaction, config, with_demo_data).await;
-    transaction.finish(applied).await
-}
-
-async fn apply_all(
+/// Gives the names of what was applied. The transaction is the owner's.
+pub async fn apply_all(
     transaction: &mut Transaction,
     config: &Config,
     with_demo_data: bool,
@@ -67,6 +63,15 @@ async fn apply_all(
         transaction.script(&script).await?;
         record_migration(transaction, "shelter", &usize::to_string(&number), &sha256(script)).await?;
         applied.push(format!("shelter's tables, version {number}"));
+    }
+    if retention(transaction).await? != config.retention {
+        transaction.rows("DELETE FROM shelter.retention", &[]).await?;
+        for (kind, period) in &config.retention.0 {
+            transaction
+                .rows("INSERT INTO shelter.retention VALUES ($1, $2)", &[kind.into(), (*period).into()])
+                .await?;
+        }
+        applied.push("the retention periods".to_owned());
     }
     if engine == Engine::Postgres {
         let grants = include_str!("migrations/grants.sql").replace("APP_", &format!("{}_", config.name));
@@ -131,6 +136,24 @@ async fn record_migration(
 ) -> Result<(), DbError> {
     let values = [kind.into(), name.into(), digest.into(), clock::now().into()];
     transaction.rows("INSERT INTO shelter.migrations VALUES ($1, $2, $3, $4)", &values).await.map(drop)
+}
+
+async fn retention(transaction: &mut Transaction) -> Result<Retention, DbError> {
+    let rows = transaction.rows("SELECT kind, period FROM shelter.retention", &[]).await?;
+    Ok(Retention(rows.iter().filter_map(|row| Some((row.text("kind"), row.integer("period")?))).collect()))
+}
+
+/// The database's periods are the ones that hold, so the file must not promise others.
+pub async fn require_retention(database: &Database, config: &Config) -> Result<(), Failure> {
+    let mut transaction = database.begin(Access::Inspect).await?;
+    let stored = retention(&mut transaction).await;
+    if transaction.finish(stored).await? != config.retention {
+        return Err(Failure::usage(
+            "the file's `retention` is not the database's",
+            "run `shelter migrate FILE` as its owner",
+        ));
+    }
+    Ok(())
 }
 
 async fn version(transaction: &mut Transaction) -> Result<usize, DbError> {

@@ -138,13 +138,18 @@ impl Database {
         transaction.finish(rows).await
     }
 
-    /// One of shelter's own queries that only follows indexes. On PostgreSQL it needs no transaction around it, and runs as
+    /// One of shelter's own statements that is quick, and harmless to repeat. On PostgreSQL it needs no transaction around it, and runs as
     /// the user who connected.
-    pub async fn look_up(&self, sql: &str, values: &[SqlValue]) -> Result<Vec<Fields>, DbError> {
+    pub async fn run_alone(
+        &self,
+        access: Access,
+        sql: &str,
+        values: &[SqlValue],
+    ) -> Result<Vec<Fields>, DbError> {
         if self.engine() == Engine::Sqlite {
-            return self.rows(Access::Read, sql, values).await;
+            return self.rows(access, sql, values).await;
         }
-        self.with_connection(Access::Read, |transaction| transaction.alone(sql, values)).await
+        self.with_connection(access, |transaction| transaction.alone(sql, values)).await
     }
 
     /// The first `count` rows of a read tool's query.

@@ -21,13 +21,16 @@ const EXCESS: &str = "
         WHERE rolname IN ('pg_write_server_files', 'pg_execute_server_program')
     UNION ALL
     SELECT 'may change the audit table' FROM reachable
-        WHERE has_table_privilege(oid, 'shelter.audit', 'UPDATE, DELETE, TRUNCATE, TRIGGER')";
+        WHERE has_table_privilege(oid, 'shelter.audit', 'UPDATE, DELETE, TRUNCATE, TRIGGER')
+        OR has_table_privilege(oid, 'shelter.reads', 'UPDATE, TRUNCATE, TRIGGER')
+    UNION ALL SELECT 'may change the retention periods' FROM reachable
+        WHERE has_any_column_privilege(oid, 'shelter.retention', 'INSERT, UPDATE')";
 
 const READER_SEES_OURS: &str = "SELECT relname::text FROM pg_class WHERE relnamespace = 'shelter'::regnamespace \
     AND relkind = 'r' AND has_any_column_privilege($1::name, oid, 'SELECT')";
 
-const GUARD: &str = "SELECT tgname::text FROM pg_trigger \
-    WHERE tgrelid = 'shelter.audit'::regclass AND tgname = 'append_only' AND tgenabled = 'A'";
+const GUARDS: &str = "SELECT tgname::text FROM pg_trigger WHERE tgenabled = 'A' \
+    AND tgrelid IN ('shelter.audit'::regclass, 'shelter.reads'::regclass) AND tgname IN ('append_only', 'erase_only')";
 
 pub async fn require_least(database: &Database, config: &Config) -> Result<(), Failure> {
     let name = &config.name;
@@ -50,8 +53,8 @@ pub async fn require_least(database: &Database, config: &Config) -> Result<(), F
         let message = format!("the role {reader}, which runs read tools, can see shelter's own tables");
         return Err(Failure::usage(message, "revoke that, and any role such as pg_read_all_data"));
     }
-    if database.rows(Access::Inspect, GUARD, &[]).await?.is_empty() {
-        let help = "as the owner: ALTER TABLE shelter.audit ENABLE ALWAYS TRIGGER append_only; then `shelter audit verify`";
+    if database.rows(Access::Inspect, GUARDS, &[]).await?.len() < 4 {
+        let help = "as the owner, ENABLE ALWAYS the triggers append_only and erase_only of shelter.audit and shelter.reads; then `shelter audit verify`";
         return Err(Failure::usage("the trigger that guards the audit table is off", help));
     }
     Ok(())

@@ -57,10 +57,10 @@ pub async fn validate_statements(database: &Database, config: &Config) -> Result
             Ok(_) => {}
         }
     }
-    for action in &config.actions {
+    for (action, effect) in config.actions.iter().filter_map(|action| Some((action, action.sql()?))) {
         let validator =
-            Validator { database, app: &config.name, parameters: &action.parameters, scope: action.scope };
-        match validator.validate(&action.lock, StatementKind::Lock).await? {
+            Validator { database, app: &config.name, parameters: &action.parameters, scope: effect.scope };
+        match validator.validate(&effect.lock, StatementKind::Lock).await? {
             Err(problem) => problems.push(problem),
             Ok(columns) => {
                 let decimals =
@@ -73,7 +73,7 @@ pub async fn validate_statements(database: &Database, config: &Config) -> Result
                 }));
             }
         }
-        for step in &action.steps {
+        for step in &effect.steps {
             problems.extend(validator.validate(&step.statement, StatementKind::Step).await?.err());
         }
     }

@@ -8,7 +8,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::Value;
 
-use super::{Gateway, approvals, audit, chat, conversations, guard, page, sign_in, tokens};
+use super::{Gateway, approvals, audit, chat, conversations, guard, oauth, page, sign_in, tokens};
 use crate::web::ApiError;
 
 /// Room for JSON's longest spelling of each character of a message.
@@ -31,6 +31,7 @@ pub(super) fn router(gateway: &Arc<Gateway>) -> Router {
         .route("/api/conversations/{id}/status", get(chat::status))
         .merge(approvals::router(gateway))
         .route("/api/audit", get(audit::list))
+        .route("/api/audit/reads", get(audit::reads))
         .route("/api/audit/export/{extension}", get(audit::export));
     router = match gateway.provider {
         Some(_) => {
@@ -50,6 +51,9 @@ pub(super) fn router(gateway: &Arc<Gateway>) -> Router {
         router = router
             .route("/api/tokens", get(tokens::list).post(tokens::create))
             .route("/api/tokens/{id}/revoke", post(tokens::revoke));
+    }
+    if gateway.client_key.is_some() && gateway.public_mcp_url.is_some() {
+        router = router.merge(oauth::router());
     }
     router
         .fallback(async || ApiError::not_found())

@@ -11,7 +11,9 @@ use serde::Deserialize;
 use super::Gateway;
 use super::api::{Reply, Shared};
 use super::session::Caller;
-use crate::protocol::{ApplyRequest, Card, CloseRequest, ProposalListing, ToSign, accept_note};
+use crate::protocol::{
+    ApplyRequest, Card, CloseRequest, ProposalListing, SettleRequest, ToSign, accept_note,
+};
 use crate::token::{APPROVAL, Approval};
 use crate::web::{ApiError, Body, Id};
 
@@ -32,6 +34,7 @@ pub(super) fn router(gateway: &Gateway) -> Router<Arc<Gateway>> {
         .route("/api/proposals/{id}", get(one))
         .route("/api/proposals/{id}/reject", post(reject))
         .route("/api/proposals/{id}/withdraw", post(withdraw))
+        .route("/api/proposals/{id}/settle", post(settle))
         .route("/api/proposals/{id}/ask-again", post(ask_again))
         .route("/api/waiting", get(count_waiting));
     if gateway.approval_key.is_some() {
@@ -88,6 +91,15 @@ async fn withdraw(
     Body(request): Body<CloseRequest>,
 ) -> Reply {
     gateway.tools.post(&caller, &format!("/proposals/{id}/withdraw"), &request).await.map(Json)
+}
+
+async fn settle(
+    State(gateway): Shared,
+    caller: Caller,
+    Id(id): Id,
+    Body(request): Body<SettleRequest>,
+) -> Reply {
+    gateway.tools.post(&caller, &format!("/proposals/{id}/settle"), &request).await.map(Json)
 }
 
 async fn ask_again(State(gateway): Shared, caller: Caller, Id(id): Id) -> Reply {

@@ -15,6 +15,7 @@ use super::Gateway;
 use super::api::{Reply, Shared};
 use super::session::Caller;
 use crate::clock;
+use crate::protocol::ReadListing;
 use crate::protocol::export::{ExportFormat, ExportPiece, ExportRequest};
 use crate::web::ApiError;
 
@@ -29,6 +30,14 @@ type Parameters = Query<Vec<(String, String)>>;
 
 pub(super) async fn list(State(gateway): Shared, caller: Caller, Query(parameters): Parameters) -> Reply {
     gateway.tools.list(&caller, "/audit", &parameters).await.map(Json)
+}
+
+pub(super) async fn reads(
+    State(gateway): Shared,
+    caller: Caller,
+    Query(listing): Query<ReadListing>,
+) -> Reply {
+    gateway.tools.list(&caller, "/audit/reads", &listing).await.map(Json)
 }
 
 struct Export {

@@ -41,6 +41,10 @@ const HEADERS: [(&str, &str); 7] = [
     ("cache-control", "no-store"),
 ];
 
+/// The gateway's address as browsers know it, with no slash at its end.
+#[derive(Clone)]
+pub(super) struct OwnOrigin(pub(super) String);
+
 pub(super) struct Limits {
     /// These two are for each user.
     requests: Limiter,
@@ -94,6 +98,7 @@ fn admit(gateway: &Gateway, request: &mut Request) -> Result<(), ApiError> {
     for credential in ["cookie", "authorization", IDENTITY_HEADER] {
         headers.remove(credential);
     }
+    request.extensions_mut().insert(OwnOrigin(origin));
     request.extensions_mut().insert(attempt);
     request.extensions_mut().insert(failure);
     if request.uri().path().starts_with("/sign-in") {

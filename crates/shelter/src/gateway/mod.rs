@@ -10,6 +10,7 @@ mod cookies;
 mod guard;
 mod history;
 mod markdown;
+mod oauth;
 mod oidc;
 mod page;
 mod session;

@@ -1,4 +1,4 @@
-//! Tells a webhook of each new proposal, at least once, whichever client made it.
+//! Tells a webhook of each proposal that waits for a person, at least once, whichever client made it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -25,14 +25,17 @@ pub(super) async fn announce_forever(gateway: Arc<Gateway>, receiver: Receiver) 
 async fn announce(gateway: &Gateway, receiver: &Receiver, proposal: &Announcement) {
     let url = gateway.public_url.as_ref().map(|page| format!("{page}#/inbox/{}", proposal.id));
     // Chat tools show `text` and read markup in it, so it holds nothing that a model chose.
-    let text = format!(
-        "A proposal for {} waits for approval. {}",
-        proposal.action,
-        url.as_deref().unwrap_or_default()
-    );
-    let message =
-        json!({"type": "proposal.created", "text": text.trim_end(), "url": url, "proposal": proposal});
-    if receiver.deliver(&proposal.id, &message).await.is_ok() {
+    let (kind, news, key) = match proposal.is_unknown {
+        true => (
+            "proposal.unknown",
+            "has an unknown outcome, which someone must settle",
+            format!("{}-unknown", proposal.id),
+        ),
+        false => ("proposal.created", "waits for approval", proposal.id.clone()),
+    };
+    let text = format!("A proposal for {} {news}. {}", proposal.action, url.as_deref().unwrap_or_default());
+    let message = json!({"type": kind, "text": text.trim_end(), "url": url, "proposal": proposal});
+    if receiver.deliver(&key, &message).await.is_ok() {
         let _ = gateway.tools.post_as_gateway::<Value>(&format!("/announcements/{}", proposal.id), &()).await;
     }
 }

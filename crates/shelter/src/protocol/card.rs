@@ -19,7 +19,12 @@ pub struct Card {
     pub resource_parts: Vec<TextPart>,
     /// The topic of its effect outside the database.
     pub outbox: Option<String>,
+    /// The upstream and the route or tool that it calls.
+    pub call: Option<String>,
     pub requested_by: Person,
+    /// Those before the last one needed.
+    pub approvals: Vec<GivenAnswer>,
+    pub settlement: Option<GivenAnswer>,
     pub answered_by: Option<Person>,
     /// Of the conversation that it came from, for its owner, unless it was deleted.
     pub conversation_title: Option<String>,
@@ -31,10 +36,29 @@ pub struct Card {
     /// Whether this user's approval would be accepted now.
     pub may_approve: bool,
     pub may_ask_again: bool,
+    pub may_settle: bool,
     /// Why no approval can succeed, though it is still pending.
     pub outdated: Option<Notice>,
     /// Who could approve it, if it waits and this user cannot.
     pub approvers: Option<Approvers>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GivenAnswer {
+    pub person: Person,
+    pub note: Option<String>,
+    pub at: i64,
+    /// False for an approval by someone who could no longer give it.
+    pub counts: bool,
+}
+
+/// A person's word on a call whose outcome is unknown.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SettleRequest {
+    pub happened: bool,
+    /// How they know.
+    pub note: Option<String>,
 }
 
 /// A piece of a filled template.

@@ -12,7 +12,13 @@ use crate::user::User;
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Pending,
+    /// It was approved, and its call may be on its way to an upstream.
+    Applying,
     Applied,
+    /// Its upstream is known to have changed nothing.
+    Failed,
+    /// Its call may or may not have had its effect, until a person settles it.
+    Unknown,
     Rejected,
     /// By its requester.
     Withdrawn,
@@ -27,13 +33,21 @@ impl Status {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pending => "pending",
+            Self::Applying => "applying",
             Self::Applied => "applied",
+            Self::Failed => "failed",
+            Self::Unknown => "unknown",
             Self::Rejected => "rejected",
             Self::Withdrawn => "withdrawn",
             Self::Expired => "expired",
             Self::Superseded => "superseded",
             Self::Refused => "refused",
         }
+    }
+
+    /// Whether its call has left for an upstream, and it is not known yet what came of it.
+    pub fn is_undetermined(self) -> bool {
+        matches!(self, Self::Applying | Self::Unknown)
     }
 
     /// Whether it ended because time or the facts moved on, and not by anyone's decision.
@@ -51,6 +65,7 @@ pub struct Proposal {
     pub rationale: Option<String>,
     pub origin: Option<Origin>,
     pub status: Status,
+    pub approvals_needed: i64,
     pub created_at: i64,
     pub expires_at: i64,
     pub decided_at: Option<i64>,
@@ -66,9 +81,9 @@ pub struct Proposal {
     /// The rows that its steps gave back.
     #[serde(default)]
     pub returned: Vec<Record>,
-    /// Why it was superseded or refused.
+    /// Why it was superseded or refused, or what is known of its call to an upstream.
     pub detail: Option<String>,
-    /// The message with which a trigger or a function refused it. It may quote any data, so only approvers get it.
+    /// The message with which a trigger, a function or an upstream refused it. It may quote any data, so only approvers get it.
     pub raised: Option<String>,
     /// None if it has no outbox row.
     pub delivery: Option<Delivery>,

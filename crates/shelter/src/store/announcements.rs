@@ -9,12 +9,13 @@ use crate::protocol::Announcement;
 /// How long a gateway has to deliver an announcement before it is offered again.
 const ANNOUNCEMENT_LEASE_MS: i64 = 30_000;
 
-/// Pending ones that no webhook has taken. Each is offered to one caller at a time.
+/// Those that wait for a person, and that no webhook has taken. Each is offered to one caller at a time.
 pub async fn lease_announcements(database: &Database) -> Result<Vec<Announcement>, DbError> {
     let sql = "UPDATE shelter.proposals SET announce_at = $2 WHERE announce_at <= $1 AND id IN (\
-            SELECT id FROM shelter.proposals WHERE status = 'pending' AND expires_at > $1 AND announce_at <= $1 \
+            SELECT id FROM shelter.proposals WHERE status IN ('pending', 'applying', 'unknown') AND announce_at <= $1 \
+        AND (status = 'unknown' OR (status = 'pending' AND expires_at > $1)) \
             ORDER BY created_at LIMIT 20) \
-        RETURNING id, action, resource, requester_id, expires_at";
+        RETURNING id, action, resource, requester_id, expires_at, status";
     let now = clock::now();
     let rows = database.rows(Access::Write, sql, &[now.into(), (now + ANNOUNCEMENT_LEASE_MS).into()]).await?;
     let announcement = |row: &Fields| Announcement {
@@ -22,6 +23,7 @@ pub async fn lease_announcements(database: &Database) -> Result<Vec<Announcement
         action: row.text("action"),
         resource: row.text("resource"),
         requester: row.text("requester_id"),
+        is_unknown: row["status"] == "unknown",
         expires_at: clock::text(row.integer("expires_at").unwrap_or_default()),
     };
     Ok(rows.iter().map(announcement).collect())

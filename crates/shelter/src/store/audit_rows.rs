@@ -3,7 +3,7 @@
 use badday_files::Fields;
 use serde::Deserialize;
 
-use super::audit::Head;
+use super::chain::{Head, Part};
 use crate::db::{Access, Database, DbError, FieldsExt};
 use crate::exact::Record;
 use crate::sql::SqlValue;
@@ -19,7 +19,7 @@ pub struct Summary {
     pub action: String,
     pub resource: String,
     pub people: People,
-    /// The state and the arguments. None if either cannot be read.
+    /// The state and the arguments. None if either cannot be read, or if the people are no longer known.
     pub records: Option<(Record, Record)>,
     /// About how large the whole row is.
     pub bytes: usize,
@@ -61,7 +61,9 @@ pub async fn summaries_from(database: &Database, seq: i64) -> Result<Vec<Summary
             action: row.text("action"),
             resource: row.text("resource"),
             people: People::of(row),
-            records: record("state_before").zip(record("payload")),
+            records: record("state_before")
+                .zip(record("payload"))
+                .filter(|_| !Part::Context.is_erased_in(row)),
             bytes: row.values().filter_map(|value| value.as_str()).map(str::len).sum(),
         }
     };
@@ -72,5 +74,10 @@ pub async fn summaries_from(database: &Database, seq: i64) -> Result<Vec<Summary
 /// Oldest first, as they are stored.
 pub async fn numbered(database: &Database, numbers: &[i64]) -> Result<Vec<Fields>, DbError> {
     let sql = format!("SELECT * FROM shelter.audit WHERE seq {} ORDER BY seq", database.engine().among("$1"));
-    database.rows(Access::Read, &sql, &[SqlValue::integers(numbers)]).await
+    Ok(super::audit::as_written(database.rows(Access::Read, &sql, &[SqlValue::integers(numbers)]).await?))
+}
+
+pub async fn last_number(database: &Database) -> Result<i64, DbError> {
+    let rows = database.rows(Access::Read, "SELECT max(seq) AS seq FROM shelter.audit", &[]).await?;
+    Ok(rows.first().and_then(|row| row.integer("seq")).unwrap_or(0))
 }

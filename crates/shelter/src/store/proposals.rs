@@ -25,6 +25,8 @@ pub(super) const SHOWN: &str = "p.*, \
         AND e.action = p.action AND e.resource = p.resource AND e.arguments = p.arguments \
         AND (e.requester_id = p.requester_id OR e.state_after = p.state)) AS repeats_at";
 
+pub const UNENDED: &str = "status IN ('pending', 'applying', 'unknown')";
+
 /// In `state_found`, where the `lock` gave no row.
 const GONE: &str = "null";
 
@@ -55,6 +57,7 @@ pub(super) fn read(row: &Fields) -> Result<Proposal, DbError> {
         } else {
             stored
         },
+        approvals_needed: row.integer("approvals_needed").unwrap_or(1),
         created_at: row.integer("created_at").unwrap_or_default(),
         expires_at,
         decided_at: row.integer("decided_at"),
@@ -80,7 +83,7 @@ pub(super) fn read(row: &Fields) -> Result<Proposal, DbError> {
     })
 }
 
-fn first(rows: &[Fields]) -> Result<Option<Proposal>, DbError> {
+pub(super) fn first(rows: &[Fields]) -> Result<Option<Proposal>, DbError> {
     rows.first().map(read).transpose()
 }
 
@@ -96,10 +99,11 @@ pub async fn find_all(database: &Database, ids: &[impl AsRef<str>]) -> Result<Ve
     database.rows(Access::Read, &sql, &[SqlValue::texts(ids)]).await?.iter().map(read).collect()
 }
 
-/// The one that is stored as pending for the same call.
+/// The one for the same call that has not ended.
 pub async fn duplicate(transaction: &mut Transaction, terms: &Terms) -> Result<Option<Proposal>, DbError> {
-    let sql =
-        format!("SELECT {SHOWN} FROM shelter.proposals p WHERE fingerprint = $1 AND status = 'pending'");
+    let sql = format!(
+        "SELECT {SHOWN} FROM shelter.proposals p WHERE fingerprint = $1 AND replaced_by IS NULL AND {UNENDED}"
+    );
     first(&transaction.rows(&sql, &[(&fingerprint(terms)).into()]).await?)
 }
 
@@ -117,8 +121,8 @@ pub async fn count_pending(transaction: &mut Transaction, requester: &str) -> Re
 pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Result<(), DbError> {
     let sql = "INSERT INTO shelter.proposals (id, fingerprint, action, resource, summary, arguments, state, \
             policy_version, requester_id, requester, rationale, status, created_at, expires_at, announce_at, \
-            origin, replaces) \
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12, $13, $12, $14, $15)";
+            origin, replaces, approvals_needed) \
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, 'pending', $12, $13, $12, $14, $15, $16)";
     let terms = &proposal.terms;
     let values = [
         (&terms.nonce).into(),
@@ -136,6 +140,7 @@ pub async fn insert(transaction: &mut Transaction, proposal: &Proposal) -> Resul
         proposal.expires_at.into(),
         optional_json(proposal.origin.as_ref()),
         proposal.replaces.as_deref().into(),
+        proposal.approvals_needed.into(),
     ];
     transaction.rows(sql, &values).await.map(drop)
 }
@@ -147,6 +152,16 @@ fn optional_json(value: Option<&impl serde::Serialize>) -> SqlValue {
 pub enum Decision<'a> {
     ByPerson { user: &'a User, note: Option<&'a str> },
     ByShelter { detail: Option<&'a str> },
+}
+
+/// Locks it, if it has this status.
+pub async fn hold(
+    transaction: &mut Transaction,
+    id: &str,
+    status: Status,
+) -> Result<Option<Proposal>, DbError> {
+    let sql = "UPDATE shelter.proposals SET status = status WHERE id = $1 AND status = $2 RETURNING *";
+    first(&transaction.rows(sql, &[id.into(), status.as_str().into()]).await?)
 }
 
 /// None if it was decided already.
@@ -222,14 +237,16 @@ pub async fn expired_or_revoked(database: &Database) -> Result<Vec<Proposal>, Db
     database.rows(Access::Read, sql, &[clock::now().into()]).await?.iter().map(read).collect()
 }
 
-/// Everyone's that have not expired, newest first, from before the given time and id.
-pub async fn pending(
+/// Everyone's that have not ended, newest first, from before the given time and id.
+pub async fn unended(
     database: &Database,
     before: (i64, &str),
     count: usize,
 ) -> Result<Vec<Proposal>, DbError> {
-    let sql = "SELECT * FROM shelter.proposals WHERE status = 'pending' AND expires_at > $4 \
-        AND (created_at, id) < ($1, $2) ORDER BY created_at DESC, id DESC LIMIT $3";
+    let sql = &format!(
+        "SELECT * FROM shelter.proposals WHERE {UNENDED} AND (status <> 'pending' OR expires_at > $4) \
+        AND (created_at, id) < ($1, $2) ORDER BY created_at DESC, id DESC LIMIT $3"
+    );
     let values = [before.0.into(), before.1.into(), (count as i64).into(), clock::now().into()];
     database.rows(Access::Read, sql, &values).await?.iter().map(read).collect()
 }

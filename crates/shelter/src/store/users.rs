@@ -10,7 +10,7 @@ use crate::sql::SqlValue;
 use crate::user::User;
 
 /// A call that was admitted before a sign-in may be stored after it, and clocks differ.
-const SIGN_IN_MARGIN_MS: i64 = 120_000;
+pub(super) const SIGN_IN_MARGIN_MS: i64 = 120_000;
 
 pub struct Known {
     pub user: User,
@@ -60,11 +60,13 @@ pub async fn current_names(
     Ok(users.filter_map(|user| Some((user.id, user.name.or(user.email)?))).collect())
 }
 
-/// Whether they have signed in, or have a conversation, a token or a proposal.
+/// Whether they have signed in, or have left any other trace.
 pub async fn knows(database: &Database, id: &str) -> Result<bool, DbError> {
     let sql = "SELECT id FROM shelter.users WHERE id = $1 \
         UNION ALL SELECT id FROM shelter.conversations WHERE owner = $1 \
         UNION ALL SELECT id FROM shelter.client_tokens WHERE owner = $1 \
+        UNION ALL SELECT tool FROM shelter.reads WHERE user_id = $1 \
+        UNION ALL SELECT user_id FROM shelter.usage WHERE user_id = $1 \
         UNION ALL SELECT nonce FROM shelter.audit WHERE requester = $1 \
         UNION ALL SELECT nonce FROM shelter.audit WHERE approver = $1 LIMIT 1";
     Ok(!database.rows(Access::Read, sql, &[id.into()]).await?.is_empty())

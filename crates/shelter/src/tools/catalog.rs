@@ -24,6 +24,10 @@ pub fn catalog(config: &Config) -> Vec<Tool> {
         };
         Tool::new(tool.name.clone(), tool.description.clone(), tool.parameters.schema(fields(paging))).annotate(reading())
     });
+    let remote_reads = config.remote_tools.iter().map(|tool| {
+        Tool::new(tool.name.clone(), tool.description.clone(), tool.parameters.schema(Fields::new()))
+            .annotate(reading())
+    });
     let actions = config.actions.iter().map(|action| {
         let rationale = json!({"rationale": {
             "type": "string", "maxLength": MAX_RATIONALE_CHARS, "description": "Why, in a sentence, for the approver.",
@@ -43,7 +47,7 @@ pub fn catalog(config: &Config) -> Vec<Tool> {
             "Tells what became of a proposal. Only the status `applied` means that the change was made.";
         Tool::new(GET_PROPOSAL, description, fields(schema)).annotate(reading())
     });
-    reads.chain(actions).chain(get_proposal).collect()
+    reads.chain(remote_reads).chain(actions).chain(get_proposal).collect()
 }
 
 fn fields(object: Value) -> Fields {

@@ -29,7 +29,7 @@ pub async fn decline(
     let decision = Decision::ByPerson { user, note };
     let ended = proposals::decide(&mut transaction, &terms.nonce, status, decision).await?;
     if let Some(proposal) = &ended {
-        let entry = Entry { approver: Some(user), ..Entry::new(Event::Ended(status), proposal) };
+        let entry = Entry { approver: Some(user), note, ..Entry::new(Event::Became(status), proposal) };
         audit::append(&mut transaction, entry).await?;
         Count::Proposals.add(&terms.action, status.as_str());
     }
@@ -67,7 +67,7 @@ pub async fn close_for(transaction: &mut Transaction, id: &str, refusal: &Refusa
             _ => {}
         }
         let entry =
-            Entry { reason: is_explained.then_some(code), ..Entry::new(Event::Ended(status), &proposal) };
+            Entry { reason: is_explained.then_some(code), ..Entry::new(Event::Became(status), &proposal) };
         audit::append(transaction, entry).await?;
         Count::Proposals.add(&proposal.terms.action, status.as_str());
     }

@@ -6,6 +6,7 @@ use crate::config::action::Action;
 use crate::config::policy::Facts;
 use crate::exact::Record;
 use crate::protocol::Moved;
+use crate::store::answers::{Answer, Kind};
 use crate::token::Terms;
 use crate::user::User;
 
@@ -43,8 +44,43 @@ pub fn check_approver(action: &Action, proposer: &User, facts: Facts) -> Result<
 /// As `check_approver`, with the outbox too, which may need something of the approver that they lack.
 pub fn would_accept(action: &Action, proposer: &User, facts: Facts) -> Result<(), Refusal> {
     check_approver(action, proposer, facts)?;
-    match action.outbox.as_ref().map(|outbox| outbox.fill(facts)) {
+    match action.outbox().map(|outbox| outbox.fill(facts)) {
         Some(Err(cause)) => Err(Refusal::AgainstPolicy(format!("{cause}."))),
         _ => Ok(()),
+    }
+}
+
+/// Whether an earlier approval is one that its giver could give again now.
+pub fn still_counts(config: &Config, action: &Action, facts: Facts, answer: &Answer) -> bool {
+    let person = answer
+        .person_now
+        .as_ref()
+        .filter(|person| answer.kind == Kind::Approval && config.may_sign_in(person));
+    let facts = Facts { approver: person, ..facts };
+    person.is_some() && action.policy.may_approve(facts) && action.policy.violation(facts).is_none()
+}
+
+/// What the approval of `facts.approver` would be, after `earlier` ones.
+#[derive(PartialEq)]
+pub enum Vote {
+    Last,
+    OneOfSeveral,
+    /// They have approved, and that was not enough.
+    Repeated,
+}
+
+pub fn vote(config: &Config, action: &Action, facts: Facts, needed: i64, earlier: &[&Answer]) -> Vote {
+    let counting = earlier.iter().filter(|answer| still_counts(config, action, facts, answer));
+    let (own, others): (Vec<&&Answer>, Vec<_>) =
+        counting.partition(|answer| facts.approver.is_some_and(|it| it.id == answer.person.id));
+    // The requester's groups may have changed since, and the rule may read them.
+    let needed = action
+        .policy
+        .approvals_needed(Facts { approver: None, ..facts })
+        .map_or(i64::MAX, |now| now.max(needed));
+    match others.len() as i64 + 1 >= needed {
+        true => Vote::Last,
+        false if own.is_empty() => Vote::OneOfSeveral,
+        false => Vote::Repeated,
     }
 }

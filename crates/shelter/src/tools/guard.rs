@@ -8,7 +8,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 
 use super::Tools;
-use crate::protocol::REVOKED;
+use crate::protocol::{IDENTITY_HEADER, REVOKED};
 use crate::telemetry::{Capture, Trace};
 use crate::token::{Identity, TokenError};
 use crate::web::ApiError;
@@ -42,6 +42,14 @@ fn mcp_identity(tools: &Tools, request: &mut Request) -> Result<Identity, ApiErr
             TokenError::Forged => wrong_key(),
         })
     }
+}
+
+/// Only the agent, and not a client with a token.
+pub async fn agent_caller(tools: &Tools, request: &mut Request) -> Result<Identity, ApiError> {
+    if !request.headers().contains_key(IDENTITY_HEADER) {
+        return Err(wrong_key());
+    }
+    mcp_caller(tools, request).await
 }
 
 /// The gateway's key with an identity.
@@ -89,8 +97,11 @@ async fn admit(tools: &Tools, mut identity: Identity, trace: Option<&Trace>) -> 
         return Err(bad_identity(TokenError::Forged));
     }
     let ended = |message| ApiError::new(StatusCode::UNAUTHORIZED, REVOKED, message);
-    identity.user =
-        tools.callers.current(&identity).await?.ok_or_else(|| ended("This session or token was revoked."))?;
+    identity.user = tools
+        .callers
+        .run(identity.clone())
+        .await?
+        .ok_or_else(|| ended("This session or token was revoked."))?;
     if !tools.config.may_sign_in(&identity.user) {
         return Err(ended("This user may not use this service."));
     }

@@ -22,13 +22,18 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::plain_call::PlainCall;
-use super::{ToolError, Tools, catalog, guard, propose, read};
+use super::read_log::ReadLog;
+use super::{ToolError, Tools, catalog, guard, propose, read, remote};
+use crate::config::tool::Rows;
 use crate::telemetry::Trace;
 use crate::telemetry::metrics::Count;
 use crate::token::Identity;
 use crate::web::ApiError;
+use std::time::Duration;
 
 const MAX_REQUEST_BYTES: usize = 256 << 10;
+/// How long a list of tools waits for the upstreams to give theirs.
+const LIST_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 struct Server {
@@ -53,8 +58,17 @@ pub fn router(tools: &Arc<Tools>) -> Router {
     Router::new().route("/mcp", any(answer)).with_state(Arc::new(Endpoint { server, library }))
 }
 
+/// So that a server that is a command has started before the first call.
+pub async fn connect_upstreams(tools: Arc<Tools>) {
+    tools.upstreams.refresh(Duration::from_mins(2)).await;
+}
+
 async fn answer(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> Result<Response, ApiError> {
-    let identity = guard::mcp_caller(&endpoint.server.tools, &mut request).await?;
+    let tools = &endpoint.server.tools;
+    let identity = match (guard::mcp_caller(tools, &mut request).await, &tools.protected_resource) {
+        (Err(refusal), Some(resource)) => return Ok(resource.challenge(refusal)),
+        (identity, _) => identity?,
+    };
     let (mut head, body) = request.into_parts();
     let body = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| ApiError::too_large())?;
     // A parser would read each number as a double.
@@ -92,7 +106,7 @@ impl Server {
         trace: &Trace,
     ) -> CallToolResult {
         let span = trace.span(format!("tool {name}"));
-        match self.run(name, identity, arguments).await {
+        match self.run_and_record(name, identity, arguments).await {
             Ok(result) => {
                 Count::ToolCalls.add(name, "ok");
                 CallToolResult::structured(result)
@@ -106,17 +120,52 @@ impl Server {
         }
     }
 
-    async fn run(&self, name: &str, identity: &Identity, arguments: Fields) -> Result<Value, ToolError> {
-        let config = &self.tools.config;
-        let _slot = self.tools.call_slots.take(&identity.user.id).await?;
-        if let Some(tool) = config.tools.iter().find(|tool| tool.name == name) {
-            read::read(&self.tools, tool, &identity.user, arguments).await
-        } else if let Some(action) = config.action(name) {
-            // These two are large, and every call would carry them.
-            Box::pin(propose::propose(&self.tools, action, identity, arguments)).await
-        } else {
-            Box::pin(super::outcome::look_up(&self.tools, identity, &arguments)).await
+    async fn run_and_record(
+        &self,
+        name: &str,
+        identity: &Identity,
+        arguments: Fields,
+    ) -> Result<Value, ToolError> {
+        let Some(log) = &self.tools.read_log else { return self.run(name, identity, arguments).await };
+        let (config, read) = (&self.tools.config, ReadLog::begin(identity, name, &arguments));
+        let outcome = self.run(name, identity, arguments).await;
+        // A proposal has its own audit row. A call that made none may still have learnt something of the state.
+        if outcome.is_err() || config.action(name).is_none() {
+            let is_list = config
+                .tools
+                .iter()
+                .any(|tool| tool.name == name && matches!(tool.rows, Rows::Page { .. }))
+                || config.remote_tools.iter().any(|tool| tool.name == name && tool.read.max_rows.is_some());
+            log.record(read, is_list, &outcome).await?;
         }
+        outcome
+    }
+
+    async fn run(&self, name: &str, identity: &Identity, arguments: Fields) -> Result<Value, ToolError> {
+        let (tools, config, user) = (&*self.tools, &self.tools.config, &identity.user);
+        if let Some(tool) = config.tools.iter().find(|tool| tool.name == name) {
+            let _slot = tools.call_slots.take(&user.id).await?;
+            read::read(tools, tool, user, arguments).await
+        } else if let Some(tool) = config.remote_tools.iter().find(|tool| tool.name == name) {
+            // These three are large, and every call would carry them.
+            Box::pin(remote::call_tool(tools, tool, user, &arguments)).await
+        } else if let Some(action) = config.action(name) {
+            Box::pin(propose::propose(tools, action, identity, arguments)).await
+        } else {
+            let _slot = tools.call_slots.take(&user.id).await?;
+            Box::pin(super::outcome::look_up(tools, identity, &arguments)).await
+        }
+    }
+
+    fn is_withdrawn(&self, name: &str) -> bool {
+        let config = &self.tools.config;
+        let of_tool = config.remote_tools.iter().filter(|tool| tool.name == name).map(|tool| &tool.read.call);
+        let of_action = config
+            .action(name)
+            .and_then(|action| action.remote())
+            .into_iter()
+            .flat_map(|effect| effect.calls());
+        of_tool.chain(of_action).any(|call| self.tools.upstreams.is_withdrawn(call))
     }
 }
 
@@ -131,7 +180,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.catalog.to_vec()))
+        self.tools.upstreams.refresh(LIST_PATIENCE).await;
+        let offered = self.catalog.iter().filter(|tool| !self.is_withdrawn(&tool.name));
+        Ok(ListToolsResult::with_all_items(offered.cloned().collect()))
     }
 
     async fn call_tool(

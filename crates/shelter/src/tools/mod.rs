@@ -1,9 +1,9 @@
-//! `shelter tools`: the only process that reaches the database.
+//! `shelter tools`: the only process that reaches the database and the upstreams.
 
 mod apply;
 mod ask_again;
 mod audit;
-mod callers;
+mod batch;
 mod cards;
 mod catalog;
 mod close;
@@ -11,21 +11,27 @@ mod eligibility;
 mod guard;
 mod lock;
 mod mcp;
+mod oauth;
 mod outcome;
 mod paging;
 mod plain_call;
 mod propose;
 mod read;
+mod read_log;
 mod refusal;
+mod remote;
 mod routes;
 mod slots;
+mod usage;
 mod visibility;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use audit::AuditIndex;
+use batch::Batcher;
 pub use catalog::catalog;
+use read_log::ReadLog;
 use slots::Slots;
 
 use crate::cli::ToolsFlags;
@@ -33,12 +39,16 @@ use crate::config::Config;
 use crate::config::parameter::ArgumentError;
 use crate::db::validate::{Validated, validate_statements};
 use crate::db::{Cause, Database, DbError, migrate, privileges};
+use crate::erasure::retention;
 use crate::failure::Failure;
 use crate::keys::Keyring;
 use crate::protocol::Notice;
 use crate::settings::{self, Settings};
 use crate::signing::PublicKeys;
-use crate::token::{self, IdentityVerifier};
+use crate::store::credentials::current_users;
+use crate::token::{self, Identity, IdentityVerifier};
+use crate::upstream::Upstreams;
+use crate::user::User;
 use crate::web::limit::Limiter;
 use crate::web::serve::{Listener, TASKS, serve};
 use crate::web::{ApiError, Callers, observed};
@@ -50,12 +60,18 @@ pub struct Tools {
     config: Config,
     database: Arc<Database>,
     validated: Validated,
-    callers: callers::Callers,
+    upstreams: Upstreams,
+    /// Each caller as their newest sign-in describes them, or None if they are revoked. Nothing is cached, so a
+    /// revocation holds from its commit on.
+    callers: Batcher<Identity, Option<User>>,
+    read_log: Option<ReadLog>,
+    protected_resource: Option<oauth::ProtectedResource>,
     audit_index: AuditIndex,
     findings: cards::Findings,
     directory: cards::DirectoryCache,
     call_slots: Slots,
     approval_slots: Slots,
+    upstream_slots: Slots,
     /// On the MCP listener: each user's requests, and each address's that have no valid key.
     calls: Limiter,
     refusals: Limiter,
@@ -110,8 +126,10 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         );
         config.actions.clear();
     }
+    config.check_pins().map_err(Failure::File)?;
     let agent_keys = settings.keys(settings::KEY_AGENT_TO_TOOLS)?;
     let database = Arc::new(Database::open(settings.require(settings::DATABASE_URL)?, Some(&config))?);
+    let shared = database.clone();
     let mut tools = Tools {
         agent_keys,
         gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
@@ -126,7 +144,13 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
             .map(|keys| IdentityVerifier::new(token::CLIENT, keys)),
         approval_keys,
         validated: Validated::default(),
-        callers: callers::Callers::new(database.clone()),
+        upstreams: Upstreams::new(&config, settings, flags.server.dev)?,
+        callers: Batcher::new(move |identities: Vec<Identity>| {
+            let database = shared.clone();
+            async move { current_users(&database, &identities).await }
+        }),
+        read_log: config.audit_reads.then(|| ReadLog::new(database.clone())),
+        protected_resource: oauth::ProtectedResource::new(&config, settings)?,
         audit_index: AuditIndex::default(),
         findings: cards::Findings::default(),
         directory: cards::DirectoryCache::new(if flags.server.dev {
@@ -136,6 +160,7 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         }),
         call_slots: Slots::for_calls(),
         approval_slots: Slots::for_approvals(),
+        upstream_slots: Slots::for_upstreams(),
         calls: Limiter::per_minute(
             settings.rate(settings::CALLS_PER_MINUTE)?.unwrap_or(DEFAULT_CALLS_PER_MINUTE),
         ),
@@ -144,18 +169,25 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         config,
     };
     migrate::require_current(&tools.database).await?;
+    migrate::require_retention(&tools.database, &tools.config).await?;
     if !flags.server.dev {
         privileges::require_least(&tools.database, &tools.config).await?;
     }
     tools.validated = validate_statements(&tools.database, &tools.config).await?;
     let tools = Arc::new(tools);
     TASKS.spawn(close::sweep_forever(tools.clone()));
+    TASKS.spawn(remote::resume_forever(tools.clone()));
+    TASKS.spawn(retention::enforce_forever(tools.database.clone()));
+    tokio::spawn(mcp::connect_upstreams(tools.clone()));
     tokio::spawn(audit::follow_forever(tools.clone()));
     let listeners = vec![
         Listener {
             name: "mcp",
             address: flags.listen.clone(),
-            router: observed(mcp::router(&tools), Callers::Services),
+            router: observed(
+                mcp::router(&tools).merge(usage::router(&tools)).merge(oauth::router(&tools)),
+                Callers::Services,
+            ),
         },
         Listener {
             name: "approvals",

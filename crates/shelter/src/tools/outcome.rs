@@ -28,6 +28,9 @@ fn describe_card(card: &Card) -> Value {
         told["message"] =
             format!("{} It can no longer be approved, and nothing was applied.", outdated.message).into();
     }
+    if card.proposal.approvals_needed > 1 && card.proposal.status == Status::Pending {
+        told["approvals_given"] = card.approvals.iter().filter(|approval| approval.counts).count().into();
+    }
     if let Some(person) = &card.answered_by {
         told["answered_by"] = person.to_string().into();
         if let Some(note) = &card.proposal.note {
@@ -44,7 +47,14 @@ pub fn describe(proposal: &Proposal) -> Value {
         Status::Pending => {
             "Nothing has changed yet. A person must approve this on their own page; you cannot."
         }
+        Status::Applying => {
+            "A person approved it, and the change is being made. Its outcome is not known yet. Ask again shortly, and do not propose it again."
+        }
         Status::Applied => "A person approved it, and the change was made.",
+        Status::Failed => "A person approved it, but the change was not made.",
+        Status::Unknown => {
+            "A person approved it, and no one knows yet whether the change was made. A person must find out. Do not call it done or failed, and do not propose it again."
+        }
         Status::Rejected => "A person rejected it. Nothing was changed.",
         Status::Withdrawn => "The person who asked for it withdrew it. Nothing was changed.",
         Status::Expired => "No one answered in time. Nothing was changed.",
@@ -53,6 +63,12 @@ pub fn describe(proposal: &Proposal) -> Value {
     let mut told =
         json!({"proposal_id": proposal.terms.nonce, "status": proposal.status, "change": proposal.summary});
     let mut message = vec![meaning.to_owned()];
+    if matches!(proposal.status, Status::Applied | Status::Failed | Status::Unknown) {
+        message.extend(proposal.detail.clone());
+    }
+    if proposal.approvals_needed > 1 {
+        told["approvals_needed"] = proposal.approvals_needed.into();
+    }
     if let Some(Delivery { delivered_at, .. }) = proposal.delivery {
         told["delivered"] = delivered_at.is_some().into();
         message.push(match delivered_at {

@@ -5,19 +5,23 @@ use serde_json::Value;
 
 use super::lock::read_state;
 use super::refusal::Refusal;
-use super::{ToolError, Tools, ask_again, outcome};
+use super::{ToolError, Tools, ask_again, outcome, remote};
 use crate::clock;
-use crate::config::action::Action;
+use crate::config::action::{Action, Effect};
 use crate::config::policy::Facts;
+use crate::config::slots::FillError;
 use crate::config::statement::Bindings;
 use crate::db::{Access, DbError, Transaction};
+use crate::exact::Record;
 use crate::keys::new_id;
-use crate::protocol::{Moved, Origin, Proposal, Status};
+use crate::protocol::{Moved, Origin, Proposal, REVOKED, Status};
 use crate::store::audit::{self, Entry, Event};
 use crate::store::{credentials, proposals, tokens, turns};
 use crate::telemetry::metrics::Count;
 use crate::token::{Identity, Terms};
+use crate::upstream::UpstreamError;
 use crate::user::{Actors, User};
+use std::time::Duration;
 
 pub const MAX_RATIONALE_CHARS: usize = 1000;
 /// So that a model in a loop cannot bury the approvers.
@@ -45,6 +49,7 @@ pub async fn propose(
 
 /// Gives the draft as it was stored, or the proposal that stands for it already.
 pub async fn submit(tools: &Tools, draft: &Proposal, cause: Cause<'_>) -> Result<Proposal, ToolError> {
+    let _slot = tools.call_slots.take(&draft.terms.requester.id).await?;
     for _ in 0..TRIES {
         let mut transaction = tools.database.begin(Access::Write).await?;
         let stored = store(&mut transaction, draft, cause).await;
@@ -76,26 +81,19 @@ pub async fn draft(
         }
     };
     let arguments = action.parameters.accept(&given)?;
-    // On its own, since an approval takes its locks in the other order.
-    let mut transaction = tools.database.begin(Access::Write).await?;
-    let actors = Actors { user, approval: None };
-    transaction.act_for(actors).await?;
-    let bindings = Bindings { parameters: &action.parameters, arguments: &arguments, actors };
-    let state = read_state(tools, &mut transaction, action, bindings).await;
-    transaction.rollback().await;
-    let state = state?.ok_or_else(ToolError::not_found)?;
+    let state = present_state(tools, action, user, &arguments).await?.ok_or_else(ToolError::not_found)?;
     let facts = Facts { requester: user, approver: None, state: &state, arguments: &arguments };
     if let Some(violation) = action.policy.violation(facts) {
         return Err(ToolError::new("against_policy", format!("{violation} Nothing was proposed.")));
     }
-    if let Some(Err(cause)) = action.outbox.as_ref().map(|outbox| outbox.fill(facts)) {
-        tracing::error!(action = action.name, %cause, "an action cannot be proposed");
-        return Err(ToolError::new(
-            "failed",
-            format!("This action is wrongly declared: {cause}. Nothing was proposed."),
-        ));
+    if let Some(Err(cause)) = action.outbox().map(|outbox| outbox.fill(facts)) {
+        return Err(wrongly_declared(action, cause));
     }
-    Ok(Proposal {
+    let approvals_needed = action.policy.approvals_needed(facts);
+    let approvals_needed = approvals_needed
+        .ok_or_else(|| wrongly_declared(action, "`approvals` gives no number from 1 to 10"))?;
+    let draft = Proposal {
+        approvals_needed,
         summary: action.summary.fill(&arguments, &state),
         terms: Terms {
             nonce: new_id("prop"),
@@ -124,7 +122,53 @@ pub async fn draft(
         moved: None,
         replaces: None,
         replaced_by: None,
-    })
+    };
+    if let Some(effect) = action.remote() {
+        // So that no one approves what cannot be sent. The approver is not known yet.
+        match effect.call.fill(remote::values(&draft.terms, user, user)) {
+            Err(FillError::Missing(name)) if name.starts_with("approver.") => {}
+            filled => drop(filled.map_err(remote::ReadError::from)?),
+        }
+    }
+    Ok(draft)
+}
+
+async fn present_state(
+    tools: &Tools,
+    action: &Action,
+    user: &User,
+    arguments: &Record,
+) -> Result<Option<Record>, ToolError> {
+    match &action.effect {
+        Effect::Remote(effect) => {
+            let _slot = tools.upstream_slots.take(&user.id).await?;
+            tools
+                .upstreams
+                .require_pinned(&effect.call, Duration::ZERO)
+                .await
+                .map_err(remote::ReadError::from)?;
+            if effect.calls().any(|call| tools.upstreams.is_withdrawn(call)) {
+                return Err(remote::ReadError::from(UpstreamError::Withdrawn).into());
+            }
+            Ok(remote::read_state(tools, effect, user, arguments).await?)
+        }
+        Effect::Sql(effect) => {
+            let _slot = tools.call_slots.take(&user.id).await?;
+            // On its own, since an approval takes its locks in the other order.
+            let mut transaction = tools.database.begin(Access::Write).await?;
+            let actors = Actors { user, approval: None };
+            transaction.act_for(actors).await?;
+            let bindings = Bindings { parameters: &action.parameters, arguments, actors };
+            let state = read_state(tools, &mut transaction, (action, effect), bindings).await;
+            transaction.rollback().await;
+            Ok(state?)
+        }
+    }
+}
+
+fn wrongly_declared(action: &Action, cause: impl std::fmt::Display) -> ToolError {
+    tracing::error!(action = action.name, %cause, "an action cannot be proposed");
+    ToolError::new("failed", format!("This action is wrongly declared: {cause}. Nothing was proposed."))
 }
 
 /// The draft, or its pending duplicate. None if an outdated duplicate had to be closed first.
@@ -136,6 +180,12 @@ async fn store(
     let requester = &draft.terms.requester.id;
     // One user's calls take turns, so that the count of their proposals is exact.
     transaction.advisory_lock(&format!("shelter proposals of {requester}")).await?;
+    // They may have been erased while the state was read.
+    if let Cause::Call(identity) = cause
+        && credentials::was_user_revoked(transaction, requester, identity.signed_in_at).await?
+    {
+        return Err(ToolError::new(REVOKED, "This session or token was revoked. Nothing was proposed."));
+    }
     if let Cause::Call(Identity { turn: Some(turn), .. }) = cause
         && !turns::hold_running(transaction, turn).await?
     {
@@ -147,6 +197,8 @@ async fn store(
         return Ok(Some(successor));
     }
     let (proposal, is_new) = match proposals::duplicate(transaction, &draft.terms).await? {
+        // Its call has left, so a second proposal could make a second effect.
+        Some(duplicate) if duplicate.status.is_undetermined() => (duplicate, false),
         Some(duplicate) => match outdated(transaction, &duplicate, &draft.terms).await? {
             None => (duplicate, false),
             Some(refusal) => {

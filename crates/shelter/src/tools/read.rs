@@ -108,7 +108,7 @@ async fn select(
 }
 
 /// Gives the size of the rows that are kept. A row is never cut.
-fn keep_what_fits(rows: &mut Vec<Fields>) -> Result<usize, ToolError> {
+pub fn keep_what_fits(rows: &mut Vec<Fields>) -> Result<usize, ToolError> {
     let totals = rows.iter().scan(0, |total, row| {
         *total += serde_json::to_string(row).map_or(0, |text| text.len());
         Some(*total)

@@ -11,6 +11,13 @@ pub enum Refusal {
     OtherApprover,
     NotAnApprover,
     AlreadyDecided,
+    /// By this person, and others still must.
+    AlreadyApproved,
+    /// Another change to the same resource of an upstream has no known outcome yet.
+    ResourceBusy,
+    ToolWithdrawn,
+    /// The upstream did not give the state.
+    StateUnread,
     ProposalExpired,
     PolicyMoved,
     StateMoved(Moved),
@@ -42,6 +49,21 @@ impl Refusal {
             Self::OtherApprover => ("other_approver", "The approval was signed for someone else."),
             Self::NotAnApprover => ("not_an_approver", "You may not approve this proposal."),
             Self::AlreadyDecided => ("already_decided", "This proposal was already answered."),
+            Self::AlreadyApproved => {
+                ("already_approved", "You have approved this already, and someone else must too.")
+            }
+            Self::ResourceBusy => (
+                "resource_busy",
+                "Another change to this record is under way, or has an unknown outcome that must be settled first.",
+            ),
+            Self::ToolWithdrawn => (
+                "tool_withdrawn",
+                "The upstream has changed the definition of a tool that this needs, and no one has accepted that yet.",
+            ),
+            Self::StateUnread => (
+                "state_unread",
+                "The upstream did not give the record's present state. It is safe to approve again.",
+            ),
             Self::ProposalExpired => ("proposal_expired", "The proposal has expired."),
             Self::PolicyMoved => ("policy_moved", "The rules for this action changed after it was proposed."),
             Self::StateMoved(_) => ("state_moved", "The record changed after this was proposed."),

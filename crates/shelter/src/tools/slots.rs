@@ -35,6 +35,11 @@ impl Slots {
         Self { all: Semaphore::new(APPROVALS), for_each_user: 2, users: Mutex::default() }
     }
 
+    /// For requests to upstreams, which hold no connection while they wait.
+    pub fn for_upstreams() -> Self {
+        Self { all: Semaphore::new(64), for_each_user: 6, users: Mutex::default() }
+    }
+
     /// A user's further calls wait behind their own, and so hold up no one else.
     pub async fn take(&self, user: &str) -> Result<Slot<'_>, DbError> {
         let own = self.of(user);

@@ -23,7 +23,16 @@ pub fn internal(url: &Url) -> Result<Client, Failure> {
 }
 
 pub fn external(url: &Url) -> Result<Client, Failure> {
-    build(if is_loopback(url) { builder(url).no_proxy() } else { builder(url) })
+    build(external_builder(url))
+}
+
+/// It opens a connection for each request.
+pub fn unpooled(url: &Url) -> Result<Client, Failure> {
+    build(external_builder(url).pool_max_idle_per_host(0))
+}
+
+fn external_builder(url: &Url) -> ClientBuilder {
+    if is_loopback(url) { builder(url).no_proxy() } else { builder(url) }
 }
 
 fn builder(url: &Url) -> ClientBuilder {

@@ -30,4 +30,20 @@ GRANT DELETE ON shelter.cursors TO APP_tools;
 GRANT DELETE ON shelter.conversations, shelter.turns TO APP_tools;
 GRANT UPDATE (title, turns, updated_at) ON shelter.conversations TO APP_tools;
 GRANT UPDATE (answer, attempt, progress, alive_until, stopped_at) ON shelter.turns TO APP_tools;
+GRANT SELECT ON shelter.retention TO APP_tools;
+GRANT SELECT, INSERT ON shelter.reads, shelter.answers, shelter.usage TO APP_tools;
+GRANT UPDATE (target, sends, is_checkable, worker, lease_until) ON shelter.proposals TO APP_tools;
+GRANT UPDATE (person, note, at) ON shelter.answers TO APP_tools;
+GRANT UPDATE (tokens), DELETE ON shelter.usage TO APP_tools;
+DO $$
+BEGIN
+    IF EXISTS (SELECT FROM shelter.retention WHERE kind = 'reads') THEN
+        GRANT DELETE ON shelter.reads TO APP_tools;
+    END IF;
+    IF EXISTS (SELECT FROM shelter.retention WHERE kind = 'proposals') THEN
+        GRANT DELETE ON shelter.proposals, shelter.turn_proposals, shelter.answers, shelter.outbox TO APP_tools;
+        GRANT UPDATE (requester, approver, resource, state_before, state_after, policy_context, rationale, payload, salts, erased)
+            ON shelter.audit TO APP_tools;
+    END IF;
+END $$;
 GRANT SELECT, UPDATE (attempts, next_attempt_at, last_error, delivered_at) ON shelter.outbox TO APP_outbox;

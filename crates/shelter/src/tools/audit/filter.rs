@@ -11,8 +11,24 @@ use crate::search;
 const MAX_CHARS: usize = 500;
 const NAMES: [&str; 9] =
     ["record", "record_is", "person", "person_is", "action", "outcome", "from", "to", "zone"];
-const OUTCOMES: [&str; 8] =
-    ["proposed", "applied", "rejected", "withdrawn", "expired", "superseded", "refused", "approval_refused"];
+/// The first `ENDS` are how a proposal ends.
+const OUTCOMES: [&str; 14] = [
+    "applied",
+    "failed",
+    "rejected",
+    "withdrawn",
+    "expired",
+    "superseded",
+    "refused",
+    "proposed",
+    "approved",
+    "applying",
+    "unknown",
+    "approval_refused",
+    "erased",
+    "sealed",
+];
+const ENDS: usize = 7;
 
 /// A row must meet every part that is given.
 #[derive(Debug, Default, PartialEq)]
@@ -52,8 +68,7 @@ pub enum FilterError {
 impl Filter {
     /// Finds the one row that says how a proposal ended.
     pub(super) fn ended() -> Self {
-        let ends = OUTCOMES.into_iter().filter(|outcome| !["proposed", "approval_refused"].contains(outcome));
-        Self { outcomes: ends.collect(), ..Self::default() }
+        Self { outcomes: OUTCOMES[..ENDS].to_vec(), ..Self::default() }
     }
 
     /// A mistake is never skipped, since the rows would then pass for the answer to what was asked.

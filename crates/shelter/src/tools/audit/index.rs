@@ -2,7 +2,7 @@
 //!
 //! Who may see a row is a rule in CEL, which no database index can answer, and the engines do not agree on letter case.
 //! So a few numbers are kept here for each row, with each text and each [audience](crate::config::audience) once.
-//! Rows are only ever added, unless the database is restored from a backup.
+//! It is built again after an erasure, and when the database is restored from a backup.
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
@@ -14,8 +14,8 @@ use super::filter::{Filter, fold};
 use crate::config::Config;
 use crate::config::audience::Audience;
 use crate::config::policy::Facts;
-use crate::store::audit::Head;
 use crate::store::audit_rows::Summary;
+use crate::store::chain::Head;
 use crate::user::User;
 
 pub struct Search<'a> {
@@ -37,6 +37,8 @@ pub struct Match {
 
 pub(super) struct Index {
     pub(super) last: Head,
+    /// The trail had this many rows when it was begun. A later erasure may have changed what it holds.
+    pub(super) begun_at: i64,
     rows: Vec<Row>,
     outcomes: IndexSet<String>,
     actions: IndexSet<String>,
@@ -71,6 +73,7 @@ impl Default for Index {
     fn default() -> Self {
         Self {
             last: Head::empty(),
+            begun_at: 0,
             rows: Vec::new(),
             outcomes: IndexSet::new(),
             actions: IndexSet::new(),

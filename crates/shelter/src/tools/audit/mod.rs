@@ -18,6 +18,7 @@ use index::{Index, Match, Search};
 
 use super::Tools;
 use crate::db::{Database, DbError, FieldsExt};
+use crate::store::chain::ERASED;
 use crate::store::{audit_rows, users};
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -48,9 +49,12 @@ async fn find(tools: &Tools, search: &Search<'_>) -> Result<Vec<Match>, DbError>
 async fn catch_up(tools: &Tools) -> Result<(), DbError> {
     loop {
         let mut index = tools.audit_index.0.lock().await;
-        let mut rows = audit_rows::summaries_from(&tools.database, index.last.seq).await?.into_iter();
-        if index.last.seq > 0 && rows.next().is_none_or(|row| row.head != index.last) {
+        let rows = audit_rows::summaries_from(&tools.database, index.last.seq).await?;
+        let is_stale = rows.iter().any(|row| row.outcome == ERASED && row.head.seq > index.begun_at);
+        let mut rows = rows.into_iter();
+        if is_stale || (index.last.seq > 0 && rows.next().is_none_or(|row| row.head != index.last)) {
             *index = Index::default();
+            index.begun_at = audit_rows::last_number(&tools.database).await?;
             continue;
         }
         if rows.len() == 0 {

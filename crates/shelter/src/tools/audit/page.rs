@@ -16,7 +16,7 @@ use crate::tools::Tools;
 use crate::user::User;
 
 const ROWS: usize = 50;
-const JSON_COLUMNS: [&str; 4] = ["state_before", "state_after", "policy_context", "payload"];
+const JSON_COLUMNS: [&str; 5] = ["state_before", "state_after", "policy_context", "payload", "erased"];
 
 #[derive(Serialize)]
 pub struct AuditPage {
@@ -86,7 +86,7 @@ fn readable(mut row: Fields, config: &Config, person: impl Fn(&User) -> Value) -
         json!(parts_of(template, &row.text("resource"), &arguments, &state)),
     );
     for column in JSON_COLUMNS {
-        row[column] = json!(row.record(column).unwrap_or_default());
+        row.insert(column.to_owned(), json!(row.record(column).unwrap_or_default()));
     }
     row
 }

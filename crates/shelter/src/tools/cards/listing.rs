@@ -7,6 +7,7 @@ use crate::protocol::{Card, Page, Proposal};
 use crate::store::proposals;
 use crate::token::Identity;
 use crate::tools::audit::page::ended_proposals;
+use crate::tools::remote::may_settle;
 use crate::tools::{Tools, visibility};
 
 pub const PAGE: usize = 50;
@@ -29,13 +30,11 @@ pub async fn pending(tools: &Tools, caller: &Identity, before: Option<&str>) -> 
     Ok(Page { items: named(tools, caller, &ids).await?, next })
 }
 
-/// How many the caller could approve now.
+/// How many the caller could approve or settle now.
 pub async fn count_waiting(tools: &Tools, caller: &Identity) -> Result<usize, DbError> {
-    let is_named = |Proposal { terms, .. }: &Proposal| {
-        visibility::is_approver(&tools.config, terms, &terms.state, &caller.user)
-    };
+    let is_named = |proposal: &Proposal| may_settle(&tools.config, proposal, &caller.user);
     let cards = show(tools, caller, find_pending(tools, None, usize::MAX, is_named).await?).await?;
-    Ok(cards.iter().filter(|card| card.may_approve).count())
+    Ok(cards.iter().filter(|card| card.may_approve || card.may_settle).count())
 }
 
 /// The last to end first. Each has one audit row that says how it ended, and those are indexed by who may see them.
@@ -60,7 +59,7 @@ async fn find_pending(
 ) -> Result<Vec<Proposal>, DbError> {
     let (mut found, mut next) = (Vec::new(), before.or(Some((i64::MAX, String::new()))));
     while let Some((time, id)) = next.filter(|_| found.len() < enough) {
-        let batch = proposals::pending(&tools.database, (time, &id), BATCH).await?;
+        let batch = proposals::unended(&tools.database, (time, &id), BATCH).await?;
         next = batch.get(BATCH - 1).map(place_of);
         found.extend(batch.into_iter().filter(&is_wanted));
     }

@@ -11,14 +11,15 @@ pub use directory::DirectoryCache;
 use present::Finding;
 pub use present::Findings;
 
-use super::eligibility::{ensure, unchanged_action, unchanged_state, would_accept};
+use super::eligibility::{Vote, ensure, still_counts, unchanged_action, unchanged_state, vote, would_accept};
 use super::refusal::Refusal;
-use super::{Tools, visibility};
+use super::{Tools, remote, visibility};
 use crate::config::action::Action;
 use crate::config::policy::Facts;
 use crate::config::template::parts_of;
-use crate::db::DbError;
-use crate::protocol::{Approvers, Card, Moved, Notice, Origin, Proposal, Status};
+use crate::db::{Access, DbError};
+use crate::protocol::{Approvers, Card, GivenAnswer, Moved, Notice, Origin, Proposal, Status};
+use crate::store::answers::{self, Answer, Kind};
 use crate::store::proposals;
 use crate::token::{Identity, Terms};
 use crate::user::User;
@@ -36,7 +37,7 @@ pub async fn show(
     }
     // Once a proposal has ended, only its requester still learns how the record goes on.
     let watched = proposals.iter().filter(|proposal| match proposal.status {
-        Status::Pending => true,
+        Status::Pending | Status::Unknown => true,
         _ => is_open_to_ask_again(proposal, user) && proposal.moved.is_none(),
     });
     let subjects: Vec<_> =
@@ -46,7 +47,8 @@ pub async fn show(
         proposals.iter().filter_map(|each| own_conversation(each, user)).collect();
     let titles = proposals::conversation_titles(&tools.database, &user.id, &conversations).await?;
     let directory = tools.directory.get(&tools.database, config).await?;
-    let viewer = Viewer { tools, caller, directory: &directory, titles };
+    let answers = answers_to(tools, &proposals).await?;
+    let viewer = Viewer { tools, caller, directory: &directory, titles, answers };
     let card = |proposal: Proposal| {
         let finding = findings.get(&proposal.terms.nonce).map(AsRef::as_ref);
         viewer.card(proposal, finding)
@@ -57,6 +59,13 @@ pub async fn show(
 /// None if there is none, or it is not the caller's to see.
 pub async fn find(tools: &Tools, caller: &Identity, id: &str) -> Result<Option<Card>, DbError> {
     Ok(show(tools, caller, proposals::find_all(&tools.database, &[id]).await?).await?.pop())
+}
+
+async fn answers_to(tools: &Tools, proposals: &[Proposal]) -> Result<Vec<Answer>, DbError> {
+    let mut transaction = tools.database.begin(Access::Read).await?;
+    let answers =
+        answers::to(&mut transaction, &proposals.iter().map(|it| &it.terms.nonce).collect::<Vec<_>>()).await;
+    transaction.finish(answers).await
 }
 
 fn is_open_to_ask_again(proposal: &Proposal, user: &User) -> bool {
@@ -83,6 +92,7 @@ struct Viewer<'a> {
     directory: &'a Directory,
     /// By the conversation's id.
     titles: HashMap<String, String>,
+    answers: Vec<Answer>,
 }
 
 impl Viewer<'_> {
@@ -94,7 +104,7 @@ impl Viewer<'_> {
         proposal.raised.take_if(|_| !is_approver);
         proposal.moved = self.moved(&proposal, finding);
         let (may_approve, approvers, outdated) =
-            match (proposal.status == Status::Pending).then(|| self.standing(terms, finding)) {
+            match (proposal.status == Status::Pending).then(|| self.standing(&proposal, finding)) {
                 Some(Standing::MayApprove) => (true, None, None),
                 Some(Standing::ForOthers(approvers)) => (false, Some(approvers), None),
                 Some(Standing::Outdated(refusal)) => (false, None, Some(refusal)),
@@ -107,11 +117,20 @@ impl Viewer<'_> {
             digest: proposal.digest(),
             summary_parts: parts(action.map(|action| &action.summary), &proposal.summary),
             resource_parts: parts(action.map(|action| &action.resource), &terms.resource),
-            outbox: action.and_then(|action| Some(action.outbox.as_ref()?.topic.clone())),
+            outbox: action.and_then(|action| Some(action.outbox()?.topic.clone())),
+            call: unchanged_action(config, terms)
+                .ok()
+                .and_then(Action::remote)
+                .map(|it| format!("{}: {}", it.call.upstream, it.call.shown)),
+            approvals: self.given(&proposal, Kind::Approval, finding),
+            settlement: self.given(&proposal, Kind::Settlement, finding).pop(),
+            may_settle: proposal.status == Status::Unknown && remote::may_settle(config, &proposal, user),
             requested_by: self.directory.person(&terms.requester),
             answered_by: decider.map(|user| self.directory.person(&user)),
             conversation_title: own_conversation(&proposal, user).and_then(|id| self.titles.get(id)).cloned(),
-            is_unchecked: proposal.status == Status::Pending && outdated.is_none() && finding.is_none(),
+            is_unchecked: matches!(proposal.status, Status::Pending | Status::Unknown)
+                && outdated.is_none()
+                && finding.is_none(),
             is_own,
             is_approver,
             may_approve,
@@ -124,6 +143,36 @@ impl Viewer<'_> {
             approvers,
             proposal,
         }
+    }
+
+    /// Whoever gave the last approval is shown as the one who answered it.
+    fn given(&self, proposal: &Proposal, kind: Kind, finding: Option<&Finding>) -> Vec<GivenAnswer> {
+        let (config, terms) = (&self.tools.config, &proposal.terms);
+        let requester = finding.map_or(&terms.requester, |finding| &finding.requester);
+        let facts = Facts { requester, approver: None, state: &terms.state, arguments: &terms.arguments };
+        let is_decider = |answer: &Answer| {
+            kind == Kind::Approval
+                && proposal.status != Status::Rejected
+                && proposal.decided_by.as_ref() == Some(&answer.person.id)
+        };
+        let shown = self
+            .answers
+            .iter()
+            .filter(|answer| answer.proposal == terms.nonce && answer.kind == kind && !is_decider(answer));
+        let counts = |answer| {
+            proposal.status != Status::Pending
+                || config
+                    .action(&terms.action)
+                    .is_some_and(|action| still_counts(config, action, facts, answer))
+        };
+        shown
+            .map(|answer| GivenAnswer {
+                person: self.directory.person(&answer.person),
+                note: answer.note.clone(),
+                at: answer.at,
+                counts: counts(answer),
+            })
+            .collect()
     }
 
     fn moved(&self, proposal: &Proposal, finding: Option<&Finding>) -> Option<Moved> {
@@ -139,7 +188,8 @@ impl Viewer<'_> {
         }
     }
 
-    fn standing(&self, terms: &Terms, finding: Option<&Finding>) -> Standing {
+    fn standing(&self, proposal: &Proposal, finding: Option<&Finding>) -> Standing {
+        let (config, terms) = (&self.tools.config, &proposal.terms);
         let switched_off =
             || Standing::ForOthers(Approvers { is_switched_off: true, ..Approvers::default() });
         if self.tools.approval_keys.is_none() {
@@ -153,7 +203,13 @@ impl Viewer<'_> {
             Err(refusal) => return Standing::Outdated(refusal),
         };
         let as_approver = Facts { approver: Some(&self.caller.user), ..facts };
-        let Err(refusal) = would_accept(action, &terms.requester, as_approver) else {
+        let earlier: Vec<&Answer> =
+            self.answers.iter().filter(|answer| answer.proposal == terms.nonce).collect();
+        let is_repeated =
+            vote(config, action, as_approver, proposal.approvals_needed, &earlier) == Vote::Repeated;
+        let Err(refusal) = would_accept(action, &terms.requester, as_approver)
+            .and(ensure(!is_repeated, Refusal::AlreadyApproved))
+        else {
             return Standing::MayApprove;
         };
         let mut approvers = self.directory.approvers(action, terms, requester);
@@ -166,6 +222,9 @@ impl Viewer<'_> {
             Refusal::AgainstPolicy(message) => approvers.obstacle = Some(message),
             _ => {}
         }
+        approvers.people.retain(|person| {
+            !earlier.iter().any(|it| it.person.id == person.id && still_counts(config, action, facts, it))
+        });
         Standing::ForOthers(approvers)
     }
 

@@ -8,16 +8,18 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use crate::config::action::Action;
+use crate::config::action::{Action, Effect};
 use crate::config::statement::Bindings;
 use crate::db::{Access, DbError, Transaction};
 use crate::exact::Record;
 use crate::protocol::{Proposal, Status};
 use crate::store::{proposals, users};
-use crate::tools::{Tools, lock};
+use crate::tools::{Tools, lock, remote};
 use crate::user::{Actors, User};
 
 const FRESH_FOR: Duration = Duration::from_secs(2);
+/// An upstream may limit its requests.
+const UPSTREAM_FRESH_FOR: Duration = Duration::from_secs(10);
 const KEPT_FOR: Duration = Duration::from_mins(1);
 /// A request starts no read after this long. Its other cards get the last finding, and are read first next time.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -29,6 +31,8 @@ pub(super) struct Finding {
 }
 
 struct Entry {
+    /// The proposal's, at that time. A finding from before its call says nothing of the time after.
+    status: Status,
     tried_at: Instant,
     /// None if the read failed.
     finding: Option<Arc<Finding>>,
@@ -58,8 +62,11 @@ impl Findings {
             }
         }
         let entries = self.entries();
-        let found = |id: &String| Some((id.clone(), entries.get(id)?.finding.clone()?));
-        subjects.iter().filter_map(|(proposal, _)| found(&proposal.terms.nonce)).collect()
+        let found = |(proposal, _): &Subject| {
+            let entry = entries.get(&proposal.terms.nonce).filter(|entry| entry.status == proposal.status)?;
+            Some((proposal.terms.nonce.clone(), entry.finding.clone()?))
+        };
+        subjects.iter().filter_map(found).collect()
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<String, Entry>> {
@@ -69,9 +76,15 @@ impl Findings {
     /// The longest unread first.
     fn due<'a>(&self, subjects: &[Subject<'a>]) -> Vec<Subject<'a>> {
         let entries = self.entries();
-        let tried_at = |(proposal, _): &Subject| entries.get(&proposal.terms.nonce).map(|it| it.tried_at);
+        let tried_at = |(proposal, _): &Subject| {
+            entries.get(&proposal.terms.nonce).filter(|it| it.status == proposal.status).map(|it| it.tried_at)
+        };
         let mut due = subjects.to_vec();
-        due.retain(|subject| tried_at(subject).is_none_or(|time| time.elapsed() >= FRESH_FOR));
+        due.retain(|subject| {
+            tried_at(subject).is_none_or(|time| {
+                time.elapsed() >= if subject.1.remote().is_some() { UPSTREAM_FRESH_FOR } else { FRESH_FOR }
+            })
+        });
         due.sort_by_key(tried_at);
         due
     }
@@ -88,35 +101,51 @@ impl Findings {
             );
         }
         let finding = outcome.ok().map(Arc::new);
-        entries.insert(id.clone(), Entry { tried_at: Instant::now(), finding });
+        entries.insert(id.clone(), Entry { status: proposal.status, tried_at: Instant::now(), finding });
     }
 }
 
 async fn read(tools: &Tools, proposal: &Proposal, action: &Action) -> Result<Finding, DbError> {
     let mut transaction = tools.database.begin(Access::Read).await?;
-    let finding = async {
-        let requester = users::requester_now(&mut transaction, proposal).await?;
-        if !tools.config.may_sign_in(&requester) {
-            return Ok(Finding { requester, state: None });
-        }
-        let actors = Actors { user: &requester, approval: None };
-        transaction.act_for(actors).await?;
-        let bindings =
-            Bindings { parameters: &action.parameters, arguments: &proposal.terms.arguments, actors };
-        let state = lock::read_without_lock(tools, &mut transaction, action, bindings).await?;
-        let has_moved = state.as_ref() != Some(&proposal.terms.state);
-        if has_moved && is_applied(&mut transaction, proposal).await? {
-            return Ok(Finding { requester, state: Some(proposal.terms.state.clone()) });
-        }
-        Ok(Finding { requester, state })
-    };
-    let finding = finding.await;
+    let finding = read_database(tools, &mut transaction, proposal, action).await;
     transaction.rollback().await;
-    finding
+    let Finding { requester, mut state } = finding?;
+    if let Some(effect) = action.remote().filter(|_| tools.config.may_sign_in(&requester)) {
+        let read = tokio::time::timeout(
+            PATIENCE,
+            remote::read_state(tools, effect, &requester, &proposal.terms.arguments),
+        )
+        .await;
+        let read = read.map_err(|_| DbError::Unusable("its upstream is slow".to_owned()))?;
+        state = read.map_err(|cause| DbError::Unusable(cause.to_string()))?;
+    }
+    // It may have been approved since it was read, and its own change does not make it out of date.
+    if proposal.status == Status::Pending && state.as_ref() != Some(&proposal.terms.state) {
+        let stored = proposals::find(&tools.database, &proposal.terms.nonce).await?;
+        if stored.is_some_and(|it| it.status == Status::Applied || it.status.is_undetermined()) {
+            state = Some(proposal.terms.state.clone());
+        }
+    }
+    Ok(Finding { requester, state })
 }
 
-/// It may have been approved since it was read, and its own change does not make it out of date.
-async fn is_applied(transaction: &mut Transaction, proposal: &Proposal) -> Result<bool, DbError> {
-    let stored = proposals::reread(transaction, &proposal.terms.nonce).await?;
-    Ok(stored.is_some_and(|stored| stored.status == Status::Applied))
+/// For an action on an upstream, only the requester.
+async fn read_database(
+    tools: &Tools,
+    transaction: &mut Transaction,
+    proposal: &Proposal,
+    action: &Action,
+) -> Result<Finding, DbError> {
+    let requester = users::requester_now(transaction, proposal).await?;
+    let state = match &action.effect {
+        Effect::Sql(effect) if tools.config.may_sign_in(&requester) => {
+            let actors = Actors { user: &requester, approval: None };
+            transaction.act_for(actors).await?;
+            let bindings =
+                Bindings { parameters: &action.parameters, arguments: &proposal.terms.arguments, actors };
+            lock::read_without_lock(tools, transaction, (action, effect), bindings).await?
+        }
+        _ => None,
+    };
+    Ok(Finding { requester, state })
 }

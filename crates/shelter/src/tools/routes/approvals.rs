@@ -30,8 +30,8 @@ pub(super) async fn apply_approval(
         span.set("shelter.action", action.clone());
         span.set("shelter.proposal", id.clone());
         let (code, error) = match apply::apply(&tools, &proposal, &caller.user, token.as_deref()).await {
-            Ok(()) => {
-                Count::Proposals.add(action, "applied");
+            Ok(event) => {
+                Count::Proposals.add(action, event.as_str());
                 return visible(&tools, &caller, &id).await.map_err(|_| outcome_unknown());
             }
             Err(ApplyError::Refused(refusal)) => {
@@ -62,7 +62,17 @@ pub(super) fn refused(refusal: &Refusal) -> ApiError {
         }
         (_, usual) => usual,
     };
-    let is_conflict = refusal.ends_as().is_some() || matches!(refusal, Refusal::AlreadyDecided);
+    let is_conflict = refusal.ends_as().is_some()
+        || matches!(
+            refusal,
+            Refusal::AlreadyDecided
+                | Refusal::AlreadyApproved
+                | Refusal::ResourceBusy
+                | Refusal::ToolWithdrawn
+        );
+    if matches!(refusal, Refusal::StateUnread) {
+        return ApiError::new(StatusCode::SERVICE_UNAVAILABLE, code, message);
+    }
     ApiError::new(if is_conflict { StatusCode::CONFLICT } else { StatusCode::FORBIDDEN }, code, message)
 }
 

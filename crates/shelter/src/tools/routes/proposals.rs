@@ -10,12 +10,14 @@ use axum::{Extension, Json, Router};
 use super::approvals::{apply_approval, refused};
 use super::{Caller, Reply, Shared};
 use crate::keys::is_id;
-use crate::protocol::{Card, CloseRequest, Page, Proposal, ProposalListing, Status, ToSign, accept_note};
+use crate::protocol::{
+    Card, CloseRequest, Page, Proposal, ProposalListing, SettleRequest, Status, ToSign, accept_note,
+};
 use crate::store::proposals;
 use crate::token::Identity;
 use crate::tools::cards::{self, listing};
 use crate::tools::refusal::Refusal;
-use crate::tools::{ToolError, Tools, ask_again, close, visibility};
+use crate::tools::{ToolError, Tools, ask_again, close, remote, visibility};
 use crate::web::{ApiError, Body, Id};
 
 pub(super) fn router(tools: &Tools) -> Router<Arc<Tools>> {
@@ -25,6 +27,7 @@ pub(super) fn router(tools: &Tools) -> Router<Arc<Tools>> {
         .route("/proposals/{id}/terms", get(to_sign))
         .route("/proposals/{id}/reject", post(reject))
         .route("/proposals/{id}/withdraw", post(withdraw))
+        .route("/proposals/{id}/settle", post(settle))
         .route("/proposals/{id}/ask-again", post(propose_again))
         .route("/waiting", get(count_waiting));
     if tools.config.actions.is_empty() {
@@ -136,12 +139,36 @@ async fn decline(tools: &Tools, caller: &Identity, proposal: &Proposal, note: Op
     visible(tools, caller, &proposal.terms.nonce).await
 }
 
+async fn settle(
+    State(tools): Shared,
+    Extension(caller): Caller,
+    Id(id): Id,
+    Body(request): Body<SettleRequest>,
+) -> Reply<Card> {
+    let proposal = stored_if_visible(&tools, &caller, &id).await?;
+    if !remote::may_settle(&tools.config, &proposal, &caller.user) {
+        return Err(ApiError::new(
+            StatusCode::FORBIDDEN,
+            "not_an_approver",
+            "Only someone who may approve it can settle it.",
+        ));
+    }
+    let note = accept_note(request.note.as_deref())?;
+    let note = note.ok_or_else(|| ApiError::bad_request("Say how you found out. Nothing was recorded."))?;
+    if !remote::settle(&tools, &id, &caller.user, request.happened, &note).await? {
+        return Err(ApiError::new(
+            StatusCode::CONFLICT,
+            "not_unknown",
+            "Its outcome is not unknown, or was settled already.",
+        ));
+    }
+    visible(&tools, &caller, &id).await
+}
+
 /// Gives the card that takes its place.
 async fn propose_again(State(tools): Shared, Extension(caller): Caller, Id(id): Id) -> Reply<Card> {
     let old = own(&tools, &caller, &id).await?;
-    let slot = tools.call_slots.take(&caller.user.id).await?;
     let made = Box::pin(ask_again::ask_again(&tools, &caller.user, &old)).await;
-    drop(slot);
     let id = made.map_err(|ToolError(notice)| ApiError { status: StatusCode::CONFLICT, notice })?;
     visible(&tools, &caller, &id).await
 }
