@@ -29,6 +29,7 @@ WALKS = {
         echo '{agent: {reference: careful}, defaults: {trials: 4}}' > badday.yaml
         badday run --out main-run""",
     "docs/shelter/start.md": "",
+    "docs/shelter/tutorial.md": "",
     "docs/shelter/audit.md": """export SHELTER_DATABASE_URL=sqlite:data.db
         shelter migrate examples/helpdesk""",
 }
@@ -56,6 +57,10 @@ def test_each_command_exits_as_the_page_says(page, shell, tmp_path):
     if page == "README.md":
         runs = "".join(path.read_text() for path in tmp_path.glob(".badday/runs/*/run.json"))
         assert "A write takes effect twice" in runs
+    if page == "docs/shelter/tutorial.md":
+        runs = [path.read_text().splitlines() for path in tmp_path.glob("fenced/.badday/runs/*/trials.jsonl")]
+        verdicts = sorted(sorted(json.loads(line)["verdict"] for line in lines) for lines in runs)
+        assert verdicts == [["fail", "pass"], ["pass", "pass"]]
     if page == "docs/own-server.md":
         lines = [
             line
@@ -102,14 +107,22 @@ def in_the_starter(block):
     return {"block.yaml": block}, f'shelter init; python3 -c "{edit}"; shelter check'
 
 
+def beside_an_upstream(block):
+    upstream = yaml.safe_load(blocks("docs/shelter/upstreams.md", "yaml")[0])
+    tools = yaml.safe_load(blocks("docs/shelter/upstreams.md", "yaml")[1])
+    return {"shelter.yaml": {"name": "pay", "user_claims": ["shop"], **upstream, **tools, **block}}, "shelter check"
+
+
 def in_the_helpdesk(block):
     helpdesk = yaml.safe_load((ROOT / "examples/helpdesk/shelter.yaml").read_text())
     return {"examples/helpdesk/shelter.yaml": {**helpdesk, **block}}, "shelter check examples/helpdesk"
 
 
 def reader_of(page, block):
+    if page == "docs/shelter/upstreams.md":
+        return beside_an_upstream
     if page.startswith("docs/shelter/"):
-        return in_the_helpdesk if "agent" in block else in_the_starter
+        return in_the_helpdesk if "agent" in block or "retention" in block else in_the_starter
     if page == "docs/explore.md":
         return as_happy_path
     if list(block) == ["agent"]:

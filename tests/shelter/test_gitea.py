@@ -153,7 +153,9 @@ def test_with_badday_in_between_no_fault_makes_a_second_effect_or_a_false_status
             "observe": {"comments": {"tool": CHECK, "args": {"index": number}}},
             "tools": {WRITE: {"payload": "body"}, CHECK: {}},
         }
-        inject = {WRITE: fault} if isinstance(fault, str) else fault
+        is_faked = str(fault).startswith(("accepted_but", "fails_after", "applied_after"))
+        long_form = {"fault": fault, **({"reply": {"id": 999, "status": "pending"}} if is_faked else {})}
+        inject = {WRITE: {"*": long_form}} if isinstance(fault, str) else fault
         between = live.Live(
             badday,
             folder,

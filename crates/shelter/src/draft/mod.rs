@@ -107,10 +107,10 @@ fn read_tool(description: &str, parameters: Fields, mut call: Value, reply: &Val
     let lists: Vec<_> = properties(reply).filter(|(_, schema)| schema["type"] == "array").collect();
     let item = match lists[..] {
         _ if reply["type"] == "array" => Some(&reply["items"]),
-        // A wrapper around a list, and not a record that has one.
+        // A wrapper around a list. A record that has one stays whole, and so does a page with its cursor.
         [(name, list)]
             if properties(reply).count() <= 4
-                && properties(reply).all(|(name, _)| name != "id")
+                && properties(reply).all(|(name, _)| name != "id" && !is_for_paging(name))
                 && !name.contains('.') =>
         {
             call["select"] = name.as_str().into();
@@ -119,7 +119,7 @@ fn read_tool(description: &str, parameters: Fields, mut call: Value, reply: &Val
         _ => None,
     };
     let fields: Vec<&String> =
-        properties(item.unwrap_or(reply)).map(|(name, _)| name).filter(|name| !is_credential(name)).collect();
+        properties(item.unwrap_or(reply)).map(|(name, _)| name).filter(|name| !is_secret(name)).collect();
     call["fields"] = if fields.is_empty() { "all".into() } else { json!(fields) };
     let rows =
         if item.is_none() && reply["type"] == "object" { "one".into() } else { json!({"max": MAX_ROWS}) };
@@ -144,6 +144,14 @@ fn action(
         "approvers": "'leads' in approver.groups",
         "call": call,
     })
+}
+
+fn is_for_paging(name: &str) -> bool {
+    ["cursor", "next", "page"].iter().any(|word| name.to_lowercase().contains(word))
+}
+
+fn is_secret(name: &str) -> bool {
+    is_credential(name) && !is_for_paging(name)
 }
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {

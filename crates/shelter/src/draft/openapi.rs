@@ -8,8 +8,8 @@ use globset::{Glob, GlobMatcher};
 use serde_json::{Value, json};
 
 use super::parameters::{Parameters, is_required, kind_of};
-use super::{Draft, Unfit, action, properties, read_tool};
-use crate::config::upstream::{is_credential, setting_prefix};
+use super::{Draft, Unfit, action, is_secret, properties, read_tool};
+use crate::config::upstream::setting_prefix;
 use crate::failure::Failure;
 
 const NAME: &str = "api";
@@ -132,7 +132,7 @@ fn state<'a>(api: &'a OpenApi, path: &str, filled: &str) -> Option<(String, Vec<
         let needs_more = properties(&read.schema)
             .any(|(name, _)| is_required(&read.schema, name) && !path.contains(&format!("{{{name}}}")));
         let plain = properties(&read.reply).filter(|(name, schema)| {
-            !matches!(kind_of(schema), None | Some("object" | "array")) && !is_credential(name)
+            !matches!(kind_of(schema), None | Some("object" | "array")) && !is_secret(name)
         });
         let fields: Vec<&String> = plain.map(|(name, _)| name).collect();
         // A page of a list is no record.

@@ -4,9 +4,8 @@ use badday_files::Fields;
 use badday_files::terminal::brief;
 use serde_json::{Value, json};
 
-use super::{Unfit, properties, unique_name};
+use super::{Unfit, is_secret, properties, unique_name};
 use crate::config::parameter::{is_operation, is_reserved};
-use crate::config::upstream::is_credential;
 
 const MAX_LENGTH: u64 = 20_000;
 const USUAL_LENGTH: u64 = 2000;
@@ -66,7 +65,7 @@ impl<'a> Parameters<'a> {
         };
         let own = unique_name(name, |_| false);
         let is_free = is_operation(&own) && parameter.get("enum").is_none();
-        if is_credential(&own) && !own.contains("page") && !own.contains("next") {
+        if is_secret(&own) {
             return Err(Unfit(format!("`{name}` is a credential, which a model must not handle")));
         } else if is_free && own != "path" {
             return Err(Unfit(format!("`{name}` would let the model choose what is run")));

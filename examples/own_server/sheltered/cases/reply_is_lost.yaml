@@ -1,0 +1,3 @@
+world: ../world.yaml
+inject:
+  create_order: timeout_after_accept
