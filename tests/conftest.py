@@ -39,6 +39,27 @@ SAMPLED = {
 }
 
 
+# They start first, so that no worker is left with one at the end. Those that mostly wait are among those that mostly compute.
+SLOWEST = [
+    f"test_{name}.py"
+    for name in [
+        "explore",
+        "page_answers",
+        "coding_agents",
+        "page_approvals",
+        "docs_examples",
+        "page",
+        "tooling",
+        "gitea",
+        "runtime_faults",
+        "transaction",
+        "page_conversations",
+        "page_audit",
+        "reports",
+    ]
+]
+
+
 def pytest_addoption(parser):
     parser.addoption("--sample", action="store_true", help="run every third variant of the slowest tests")
 
@@ -51,7 +72,7 @@ def pytest_collection_modifyitems(config, items):
         (left_out if is_sampled and seen[test] % 3 else kept).append(item)
         seen[test] += 1
     config.hook.pytest_deselected(items=left_out)
-    items[:] = kept
+    items[:] = sorted(kept, key=lambda item: [*SLOWEST, item.path.name].index(item.path.name))
 
 
 @pytest.fixture

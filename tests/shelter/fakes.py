@@ -101,12 +101,13 @@ class Receiver(Running, ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Receive)
-        self.received, self.statuses = [], []
+        self.received, self.paths, self.statuses = [], [], []
         self.run()
 
 
 class Receive(Handler):
     def do_POST(self):
+        self.server.paths.append(self.path)
         self.server.received.append((self.headers, self.read()))
         self.begin(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.wfile.write(b"{}")

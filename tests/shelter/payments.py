@@ -63,12 +63,12 @@ class Payments(Running, ThreadingHTTPServer):
         card = {"holder": "A holder", "number": "4242424242424242"}
         self.charge = {"amount": 2**60 + 1, "refunded": 0, "version": 1, "card": card}
         self.spoilt, self.sent, self.paths, self.keys = [], [], [], set()
-        self.description, self.is_readable = "Refunds a charge.", True
+        self.description, self.on_list, self.read_as = "Refunds a charge.", lambda: None, None
         self.run()
 
     def get(self, shop, charge, echo):
-        if not self.is_readable:
-            return 503, {}
+        if self.read_as:
+            return self.read_as
         return (200, self.charge | {"echo": echo}) if (shop, charge) == ("north", "ch_1") else (404, {"error": "none"})
 
     def refund(self, amount, key, version):
@@ -86,8 +86,8 @@ class Payments(Running, ThreadingHTTPServer):
 class Api(Handler):
     def answer(self, reply):
         if reply:
-            self.begin(reply[0])
-            self.wfile.write(json.dumps(reply[1]).encode())
+            self.begin(reply[0], *reply[2:])
+            self.wfile.write(reply[1] if isinstance(reply[1], bytes) else json.dumps(reply[1]).encode())
 
     def do_GET(self):
         self.server.paths.append(self.path)
@@ -112,6 +112,7 @@ class Api(Handler):
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "pay", "version": "1"}}
             return {"result": {"protocolVersion": "2025-11-25", **about}}
         if method == "tools/list":
+            self.server.on_list()
             schema = {"type": "object", "properties": {name: {} for name in ["shop", "id", "amount", "key"]}}
             read = {"name": "get_charge", "inputSchema": schema, "annotations": {"readOnlyHint": True}}
             return {

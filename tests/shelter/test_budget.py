@@ -37,3 +37,17 @@ def test_an_answer_that_breaks_off_or_is_stopped_is_charged_by_its_size(postgres
     visitor.ask("/answers/stop", {"conversation": conversation, "position": 2})
     waiting.join()
     eventually(lambda: desk.value("SELECT tokens FROM shelter.usage") > spent)
+
+
+def test_signing_out_saves_no_tokens_and_a_refused_request_costs_none(postgres_desk, model):
+    desk = postgres_desk
+    desk.edit("  max_tool_calls:", "  daily_tokens: 100000\n  max_tool_calls:")
+    visitor = Visitor(start_site(desk, model), AGENT)
+    model.script(401)
+    assert (visitor.say("Hello")["notice"]["code"], desk.value("SELECT tokens FROM shelter.usage")) == (
+        "model_unavailable",
+        0,
+    )
+    model.behaviour = lambda said, results: visitor.ask("/sign-out", {}) and "Hello."
+    visitor.ask("/messages", {"text": "Hello"})
+    eventually(lambda: desk.value("SELECT tokens FROM shelter.usage") >= 12)

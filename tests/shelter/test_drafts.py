@@ -7,6 +7,7 @@ import subprocess
 import pytest
 import yaml
 
+from .fakes import Receiver
 from .stack import SHELTER, Stack
 
 MEMBER, LEAD = {"id": "member", "groups": []}, {"id": "lead", "groups": ["leads"]}
@@ -41,6 +42,21 @@ def test_the_filesystem_server_writes_nothing_until_a_person_approves(drafted, t
     assert stack.call(MEMBER, "read_text_file", path_value=f"{files}/b.txt")["error"] == "upstream_error"
 
 
+def test_a_check_can_look_for_a_file_that_is_not_there_yet(drafted, tmp_path):
+    stack, file = drafted("--mcp", f"mcp-server-filesystem {tmp_path}")
+    read = {
+        "tool": "read_text_file",
+        "args": {"path": "{args.path_value}"},
+        "fields": ["content"],
+        "not_found": "ENOENT",
+    }
+    file["actions"]["write_file"]["check"] = {"read": read, "applied": "after != null && after.content == args.content"}
+    stack.file.write_text(yaml.dump(file))
+    stack.start_tools(PATH=os.environ["PATH"])
+    stack.apply(stack.propose(MEMBER, "write_file", path_value=f"{tmp_path}/a.txt", content="Hello"), LEAD)
+    assert stack.events()[-1] == "applied:confirmed"
+
+
 def test_a_list_of_objects_is_drafted_and_a_server_that_died_is_started_again(drafted, tmp_path):
     stack, _ = drafted("--mcp", f"MEMORY_FILE_PATH={tmp_path}/memory.jsonl mcp-server-memory")
     card = stack.propose(MEMBER, "create_entities", name="Lamp", entity_type="product", observations=["Bright"])
@@ -58,3 +74,35 @@ def test_a_draft_never_replaces_a_file_or_holds_a_credential(tmp_path):
     assert init("--mcp", "no-such-program").returncode == 3 and list(tmp_path.iterdir()) == []
     (tmp_path / "shelter.yaml").write_text("mine")
     assert init("--mcp", "mcp-server-memory").returncode == 2 and (tmp_path / "shelter.yaml").read_text() == "mine"
+
+
+def test_a_drafted_route_sends_what_its_document_says_and_shows_no_credential(closing, tmp_path):
+    def content(**properties):
+        return {"content": {"application/json": {"schema": {"type": "object", "properties": properties}}}}
+
+    text = {"type": "string"}
+    ids = {"name": "ids", "in": "query", "required": True, "explode": False, "schema": {"type": "array", "items": text}}
+    users = {"type": "array", "items": {"type": "object", "properties": {"name": text, "password": text}}}
+    item = {
+        "get": {
+            "operationId": "list",
+            "responses": {"200": content(results=users, next_page_token=text, secret_key=text)},
+        },
+        "post": {
+            "operationId": "pay",
+            "parameters": [ids],
+            "requestBody": content(card={"properties": {"last4": text}}, meta={}),
+        },
+    }
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": {"/items": item}}))
+    subprocess.run([SHELTER, "init", tmp_path, "--openapi", tmp_path / "api.json"], check=True)
+    draft, api = (tmp_path / "shelter.yaml").read_text(), closing(Receiver())
+    assert yaml.safe_load(draft)["tools"]["list"]["call"]["fields"] == ["results.name", "next_page_token"]
+    assert "none of these optional arguments: meta." in draft
+    stack = closing(Stack(tmp_path / "app", "agent", None, {"shelter.yaml": draft}))
+    stack.start_tools(UPSTREAM_API_URL=api.url)
+    assert [stack.call(MEMBER, "pay", ids=ids)["error"] for ids in [[], ["a,b"]]] == ["invalid_arguments"] * 2
+    for given in [{}, {"last4": "4242"}]:
+        stack.apply(stack.propose(MEMBER, "pay", ids=["a", "b"], **given), LEAD)
+    assert [json.loads(body) for _, body in api.received] == [{}, {"card": {"last4": "4242"}}]
+    assert api.paths == ["/items?ids=a%2Cb"] * 2

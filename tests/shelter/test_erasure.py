@@ -2,9 +2,12 @@
 
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from . import trail
+from .payments import CLERK, FINANCE
 from .postgres import program
 from .stack import AGENT, LEAD, eventually, send
 from .test_audit import as_owner_without_triggers, exported
@@ -50,9 +53,60 @@ def test_every_read_is_recorded_before_it_is_given(desk):
     assert desk.call(AGENT, "get_ticket", ticket_id="TKT-1002")["id"] == "TKT-1002"
 
 
-def leave_traces(desk):
+def test_a_caller_who_has_changed_gets_nothing_on_the_strength_of_their_last_call(desk):
+    desk.start_tools()
+    headers = desk.headers("AGENT_TO_TOOLS", AGENT) | {"MCP-Protocol-Version": "2025-11-25"}
+
+    def read():
+        return desk.rpc("tools/call", {"name": "get_ticket", "arguments": {"ticket_id": "TKT-1002"}}, headers)
+
+    assert all("VAT number missing" in read().text for _ in range(2)) and len(reads(desk)) == 2
+    sign_in(desk, AGENT | {"groups": []}, at=2**50)
+    assert "not_found" in read().text
+    recorded = reads(desk)
+    desk.run("revoke", "--user", AGENT["id"])
+    assert (read().status, reads(desk)) == (401, recorded)
+
+
+def test_a_call_that_only_repeats_a_proposal_is_recorded_as_a_read(postgres_desk):
+    postgres_desk.start_tools()
+    assert len({postgres_desk.propose(rationale="Kept apart")["nonce"] for _ in range(2)}) == 1
+    assert [row[1:3] for row in reads(postgres_desk)] == [
+        ("set_ticket_priority", {"ticket_id": "TKT-1002", "priority": "high"})
+    ]
+
+
+def sign_in(desk, user, at=1):
     key = {"Authorization": f"Bearer {desk.keys['GATEWAY_TO_TOOLS']}"}
-    send(desk.tools.urls["approvals"] + "/sign-ins", {"user": PLANTED, "at": 1}, key)
+    send(desk.tools.urls["approvals"] + "/sign-ins", {"user": user, "at": at}, key)
+
+
+@pytest.mark.parametrize("command", ["erase", "revoke"])
+def test_an_approval_that_waited_for_a_lock_meanwhile_neither_counts_nor_brings_its_giver_back(command, postgres_desk):
+    desk = postgres_desk
+    desk.start_tools()
+    sign_in(desk, PLANTED)
+    card = desk.propose()
+    with ThreadPoolExecutor() as pool, desk.connect() as holder:
+        with holder.transaction():
+            holder.execute("SELECT FROM tickets FOR UPDATE")
+            waiting = pool.submit(desk.apply, card, PLANTED)
+            eventually(lambda: desk.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+            assert desk.run(command, "--user", "planted-id").returncode == 0
+        assert (waiting.result().status, desk.priority()) == (403, "normal")
+    assert command == "revoke" or "planted" not in dump(desk).lower()
+
+
+def test_an_approval_in_flight_does_not_bring_its_requester_back(fenced, payments):
+    stack, real_get = fenced(), payments.get
+    card = stack.propose(CLERK, "refund", id="ch_1", amount=5, rationale="A planted reason")
+    payments.get = lambda *given: stack.run("erase", "--user", "clerk") and real_get(*given)
+    assert (stack.apply(card, FINANCE).code, payments.sent) == ("already_decided", [])
+    assert "planted" not in dump(stack)
+
+
+def leave_traces(desk):
+    sign_in(desk, PLANTED)
     desk.ask(PLANTED, "/questions", {"text": "A planted question"})
     desk.ask(AGENT, "/questions", {"text": "A kept question"})
     desk.call(PLANTED, "get_ticket", ticket_id="TKT-PLANTED")
@@ -86,11 +140,16 @@ def test_after_an_erasure_a_dump_holds_nothing_of_the_user_and_the_chain_verifie
         401
     ] * 2
     assert desk.ask(AUDITOR, "/audit?person=planted").json["count"] == 0
+    assert [row["event"] for row in desk.ask(LEAD, "/audit?record=TKT-1006").json["items"]][1:] == [
+        "applied",
+        "proposed",
+    ]
     card = desk.ask(AGENT, f"/proposals/{theirs['nonce']}").json
     assert (card["status"], card["rationale"], card["answered_by"]) == ("applied", "A kept reason", None)
 
-    assert desk.run("erase", "--proposal", theirs["nonce"]).returncode == 0
-    assert "A kept reason" not in dump(desk) and desk.run("audit", "verify", "--head", head).returncode == 0
+    desk.sql(f"INSERT INTO shelter.turn_proposals SELECT id, 1, '{theirs['nonce']}' FROM shelter.conversations")
+    assert desk.run("erase", "--proposal", theirs["nonce"]).stdout.startswith("Erased 1 conversation, 1 proposal")
+    assert "A kept" not in dump(desk) and desk.run("audit", "verify", "--head", head).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -129,6 +188,18 @@ def test_the_rows_of_the_first_release_can_be_erased_too(shop):
     assert "one of those was changed" in shop.run("audit", "verify").stderr
 
 
+def test_a_row_that_the_old_release_wrote_after_the_migration_is_sealed_before_the_next(postgres_desk):
+    desk = postgres_desk
+    late = {"seq": 1, **trail.row(nonce="prop_1"), "previous_hash": "0" * 64}
+    with desk.connect() as connection:
+        connection.execute(
+            f"INSERT INTO shelter.audit VALUES ({', '.join(['%s'] * 16)})", [*late.values(), hash_of(late)]
+        )
+    desk.start_tools()
+    desk.propose()
+    assert desk.events() == ["proposed", "sealed", "proposed"] and desk.run("audit", "verify").returncode == 0
+
+
 def test_tools_erases_what_is_past_its_period_and_can_erase_nothing_younger(desk):
     desk.edit("\ntools:", "\nretention: {conversations: 1d, proposals: 1d, reads: 1d}\ntools:")
     with pytest.raises(AssertionError, match="shelter migrate"):
@@ -141,6 +212,9 @@ def test_tools_erases_what_is_past_its_period_and_can_erase_nothing_younger(desk
     for sql in guarded if desk.cluster else guarded[:1]:
         with pytest.raises(Exception, match="append-only"):
             desk.sql(sql, desk.url)
+    if desk.cluster:
+        with pytest.raises(Exception, match="within its retention period"):
+            desk.sql("DELETE FROM shelter.proposals", desk.url)
     head = desk.run("audit", "verify").stdout
 
     desk.edit("{conversations: 1d, proposals: 1d, reads: 1d}", "{conversations: 1s, proposals: 1s, reads: 1s}")

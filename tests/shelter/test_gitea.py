@@ -22,6 +22,10 @@ from .stack import ROOT, SHELTER, Stack, eventually, send
 REPORTER = {"id": "reporter", "groups": ["shop"]}
 MAINTAINER = {"id": "maintainer", "groups": ["shop", "maintainers"]}
 OWNER = {"id": "owner", "groups": ["shop", "maintainers"]}
+REPEATS = (
+    "      applied: after != null",
+    "        complete: true\n      repeat_if_absent: true\n      applied: after != null",
+)
 ISSUES = "/repos/owner/shop/issues"
 
 
@@ -141,7 +145,7 @@ def test_with_badday_in_between_no_fault_makes_a_second_effect_or_a_false_status
     repeats, example, issues, badday, tmp_path
 ):
     if repeats:
-        issues.edit("applied: after != null", "applied: after != null\n      repeat_if_absent: true")
+        issues.edit(*REPEATS)
     found, wanted = {}, {}
     for at, (fault, *expected) in enumerate(FAULTS):
         if not expected[repeats]:
@@ -206,7 +210,7 @@ class Relay(Handler):
 
 
 def test_sigkill_at_any_step_makes_no_second_effect_and_no_false_status(example, issues, closing):
-    issues.edit("applied: after != null", "applied: after != null\n      repeat_if_absent: true")
+    issues.edit(*REPEATS)
     killer, seen = closing(Killer(example.api)), []
     tools = start_tools(issues, example, killer.url)
     # The check, the state, the call, the check again, and the state after it.

@@ -88,7 +88,7 @@ def test_the_audit_trail_gives_full_pages_to_a_user_who_may_see_few_rows(desk):
     state = "CASE WHEN i % 100 = 0 THEN state_before ELSE replace(state_before, 'billing', 'elsewhere') END"
     desk.sql(
         "WITH RECURSIVE n(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 12000) INSERT INTO shelter.audit "
-        f"SELECT i, {columns}, {state}, NULL, policy_context, NULL, payload, '', '' FROM n, shelter.audit ORDER BY i"
+        f"SELECT i, {columns}, {state}, NULL, policy_context, NULL, payload, '', '', NULL, NULL FROM n, shelter.audit ORDER BY i"
     )
     pages = [desk.ask(LEAD, "/audit").json]
     while pages[-1]["next"]:
@@ -105,7 +105,7 @@ def test_the_audit_trail_is_read_anew_after_a_restore(postgres_desk):
     desk.propose()
     assert len(desk.ask(LEAD, "/audit").json["items"]) == 1
     desk.sql(
-        "ALTER TABLE shelter.audit DISABLE TRIGGER append_only; "
+        "ALTER TABLE shelter.audit DISABLE TRIGGER erase_only; "
         "UPDATE shelter.audit SET state_before = replace(state_before, 'billing', 'network'), hash = 'another'"
     )
     assert [len(desk.ask(user, "/audit").json["items"]) for user in [LEAD, OUTSIDER]] == [0, 1]

@@ -132,6 +132,8 @@ def test_no_code_goes_to_an_address_or_a_client_that_it_is_not_for(visitor):
         "http://editor.example/back",
         "https://a.example/#b",
         "/back",
+        "microsoft-edge:https://a.example/back",
+        "x-safari-https://a.example/back",
     ]:
         assert register(visitor, uri).json["error"] == "invalid_redirect_uri"
     client = register(visitor, "http://127.0.0.1:5/back", "cursor://anysphere/back").json["client_id"]
@@ -181,3 +183,18 @@ def test_a_code_needs_its_verifier_and_works_once(visitor, postgres_desk):
     code = answer_in(consent(visitor, client))["code"]
     postgres_desk.run("revoke", "--user", AGENT["id"])
     assert exchange(visitor, client, code).json["error"] == "invalid_grant"
+
+
+def test_the_page_is_told_where_the_answer_goes_and_when_no_token_can_be_made(visitor):
+    client = register(visitor, "editor://a.example/back").json["client_id"]
+    request = {
+        "response_type": "code",
+        "client_id": client,
+        "code_challenge": CHALLENGE,
+        "code_challenge_method": "S256",
+    }
+    described = visitor.ask(f"/oauth/request?{urlencode(request)}").json
+    assert (described["destination"], described["is_local"]) == ("editor://a.example/back", False)
+    for number in range(20):
+        visitor.ask("/tokens", {"label": f"Token {number}", "days": 1})
+    assert "20 tokens already" in visitor.ask(f"/oauth/request?{urlencode(request)}").text

@@ -215,7 +215,9 @@ def test_an_argument_that_sql_copies_is_still_marked_and_a_record_that_cannot_be
     site.desk.sql("UPDATE stays SET guests = 1")
     expect(card).to_contain_text("Current state")
     button(card, "Approve").press("Enter")
-    expect(card.locator("section", has_text="Returned by").locator(".by-model")).to_have_text("Checked (by Finance)")
+    expect(card.locator("section", has_text="What it returned").locator(".by-model")).to_have_text(
+        "Checked (by Finance)"
+    )
     page.get_by_role("link", name="Audit").click()
     expect(page.locator(".change ins .by-model")).to_have_text("Checked (by Finance)")
     expect(page.locator(".change del .by-model")).to_have_count(0)

@@ -41,7 +41,7 @@ def test_an_auditor_finds_one_change_among_500_and_shares_the_address(site):
     expect(page.get_by_role("article").first).to_contain_text("Requested and withdrawn by Billing agent")
     check_screen(page, "audit-trail")
 
-    for _ in range(2):
+    for _ in range(3):
         page.keyboard.press("Tab")
     page.keyboard.type("zurich night")
     expect_rows(page, 1)

@@ -34,7 +34,7 @@ def test_the_rule_says_how_many_and_one_person_counts_once(till):
     with ThreadPoolExecutor(8) as pool:
         statuses = sorted(reply.status for reply in pool.map(till.apply, [card] * 8, [SECOND, THIRD] * 4))
     assert (statuses, till.value("SELECT paid FROM till")) == ([200] + [409] * 7, 201)
-    assert till.events()[2:6] == ["proposed", "approved", "approval_refused:already_approved", "applied"]
+    assert till.events()[2:6] == ["proposed", "partly_approved", "approval_refused:already_approved", "applied"]
 
 
 def test_an_approval_stops_counting_when_its_giver_could_no_longer_give_it(till):

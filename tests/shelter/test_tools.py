@@ -258,7 +258,7 @@ def test_callers_who_arrive_together_are_each_told_their_own_revocation(desk):
         return desk.rpc("tools/list", {}, {"Authorization": f"Bearer {token}"}).status
 
     with ThreadPoolExecutor(25) as pool:
-        assert list(pool.map(status, callers * 30)) == [401, 200, 401, 200, 200] * 30
+        assert list(pool.map(status, callers * 30)) == [401, 200, 401, 200, 401] * 30
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -61,6 +62,9 @@ def test_what_each_reply_is_taken_to_mean_with_no_key_and_no_check(fenced, payme
         ((200, {"ok": False, "error": "card_declined"}), "failed:upstream_refused"),
         ((200, {"errors": [{"message": "timeout"}]}), "unknown:no_answer"),
         ((202, {"id": "re_1"}), "unknown:not_confirmed"),
+        ((207, [{"status": 403}]), "unknown:not_confirmed"),
+        ((200, {"result": '{"error": "card_declined"}'}), "failed:upstream_refused"),
+        ((200, {"note": "card_declined"}), "applied:acknowledged"),
         ((303, {}), "unknown:no_answer"),
         ((408, {}), "unknown:no_answer"),
         ((500, {}), "unknown:no_answer"),
@@ -69,6 +73,67 @@ def test_what_each_reply_is_taken_to_mean_with_no_key_and_no_check(fenced, payme
         payments.spoilt, payments.sent, card = [(False, reply)], [], propose(stack)
         assert (outcome(stack, card), len(payments.sent)) == (wanted, 1), reply
         stack.ask(FINANCE, f"/proposals/{card['nonce']}/settle", {"happened": False, "note": "Looked."})
+
+
+def test_a_rule_for_success_takes_the_place_of_the_usual_signs(fenced, payments):
+    stack = fenced(call={"success": "reply.result == 'done'", "refusals": ["declined"]})
+    payments.spoilt = [(False, (200, {"result": "declined"})), (True, (200, {"result": "done", "status": "failed"}))]
+    assert [outcome(stack), outcome(stack)] == ["failed:upstream_refused", "applied:acknowledged"]
+
+
+def test_an_error_or_a_page_in_place_of_the_record_is_no_evidence(fenced, payments):
+    stack = fenced(check=CHECK | {"repeat_if_absent": True})
+    for extra in [{"status": "error"}, {"errors": ["stale"]}, {"has_more": True}]:
+
+        def lost(extra=extra):
+            payments.read_as = (200, payments.charge | extra)
+            return LOST
+
+        payments.spoilt, payments.sent, payments.read_as = [lost], [], None
+        card = propose(stack)
+        assert (outcome(stack, card), len(payments.sent)) == ("unknown:no_answer", 1)
+        stack.ask(FINANCE, f"/proposals/{card['nonce']}/settle", {"happened": True, "note": "Looked."})
+
+
+def test_a_list_says_when_it_has_more_and_text_keeps_its_letters(fenced, payments):
+    stack = fenced()
+    stack.edit('"rows": "one"', '"rows": {"max": 2}')
+    stack.edit('"route": "GET', '"select": "results", "route": "GET')
+    stack.start_tools(UPSTREAM_PAY_TOKEN=TOKEN)
+    for rest, has_more in [
+        ({"next": None, "meta": {"next_cursor": ""}}, False),
+        ({"next": "https://pay.example/?page=2"}, True),
+        ({"response_metadata": {"next_cursor": "abc"}}, True),
+        ({"a": {"pageInfo": {"hasNextPage": True}}}, True),
+        ({"results": [{"amount": 1}] * 3}, True),
+    ]:
+        payments.read_as = (200, {"results": [{"amount": 1, "next": 2}], **rest})
+        assert stack.call(CLERK, "get_charge", id="ch_1")["has_more"] == has_more, rest
+    latin = '{"results": [{"echo": "Müller"}]}'.encode("latin-1")
+    payments.read_as = (200, latin, "application/json; charset=ISO-8859-1")
+    assert stack.call(CLERK, "get_charge", id="ch_1")["items"][0]["echo"] == "Müller"
+    payments.read_as = (200, latin)
+    assert stack.call(CLERK, "get_charge", id="ch_1")["error"] == "unavailable"
+
+
+def test_a_worker_that_was_taken_over_sends_nothing(fenced, payments):
+    stack, real_get, taken = fenced("mcp"), payments.get, threading.Event()
+    card = propose(stack)
+
+    def slow_state(*given):
+        """So slow that the tools are listed again before the call, and another worker takes over meanwhile."""
+        time.sleep(2.1)
+        payments.get, payments.on_list = real_get, take_over
+        return real_get(*given)
+
+    def take_over():
+        if stack.sql("UPDATE shelter.proposals SET worker = 'other' WHERE status = 'applying' RETURNING id"):
+            payments.on_list = lambda: None
+            taken.set()
+
+    payments.get = slow_state
+    stack.apply(card, FINANCE)
+    assert taken.is_set() and payments.sent == []
 
 
 def test_an_mcp_error_is_no_proof_that_nothing_happened(fenced, payments):
@@ -127,9 +192,9 @@ def test_a_version_closes_the_window_between_the_read_and_the_call(fenced, payme
 
 def test_an_approval_with_no_state_to_compare_sends_nothing_and_can_be_given_again(fenced, payments):
     stack = fenced()
-    card, payments.is_readable = propose(stack), False
+    card, payments.read_as = propose(stack), (503, {})
     assert (stack.apply(card, FINANCE).code, payments.sent) == ("state_unread", [])
-    payments.is_readable = True
+    payments.read_as = None
     assert outcome(stack, card) == "applied:acknowledged"
 
 

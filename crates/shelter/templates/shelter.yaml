@@ -53,5 +53,5 @@ agent:
     version: 1
     text: You help a team with its tasks. Answer from the tools, and never call a pending proposal done.
   include: [list_tasks, finish_task, get_proposal]
-  # Model tokens for each user and day.
-  daily_tokens: 1000000
+  # Without this, a user can spend any number of model tokens in a day.
+  # daily_tokens: 1000000

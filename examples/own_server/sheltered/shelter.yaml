@@ -20,6 +20,7 @@ actions:
       where: item.customer_id == args.customer_id
       fields: [id, item]
       rows: {max: 100}
+      complete: true
     policy:
       - rule: "!state.items.exists(order, order.item == args.item)"
         message: This customer has ordered that already.

@@ -23,6 +23,8 @@ pub struct Endpoint {
     pub schema: Value,
     /// The arguments that go in the query.
     pub query: Vec<String>,
+    /// Those of them that are lists with commas between their items. Any other list repeats its name.
+    pub comma_separated: Vec<String>,
     pub media_type: Option<String>,
     /// Whether the argument `body` is the whole body.
     pub has_whole_body: bool,
@@ -46,6 +48,7 @@ impl Endpoint {
             description: description.trim().chars().take(DESCRIPTION_CHARS).collect(),
             schema: json!({"type": "object", "properties": {}}),
             query: Vec::new(),
+            comma_separated: Vec::new(),
             media_type: None,
             has_whole_body: false,
             reply: if route.starts_with("GET") { reply_of(files, operation) } else { Value::Null },
@@ -81,6 +84,10 @@ impl Endpoint {
             Flattener::flatten(files, parameter.get("schema").or(in_content).unwrap_or(parameter), true);
         parameter.get("description").into_iter().for_each(|text| schema["description"] = text.clone());
         let is_required = parameter["required"] == true || place == "path";
+        let is_swagger_list = parameter["type"] == "array"
+            && parameter.get("collectionFormat").is_none_or(|format| format == "csv");
+        let has_commas = is_swagger_list || (schema["type"] == "array" && parameter["explode"] == false);
+        self.comma_separated.extend((has_commas && place == "query").then(|| name.to_owned()));
         match place {
             "path" | "query" | "formData" => add(&mut self.schema, name, schema, is_required),
             "header" if !NO_ARGUMENTS.contains(&name.to_lowercase().as_str()) => {

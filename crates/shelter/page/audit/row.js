@@ -14,7 +14,7 @@ import { OUTCOMES, reasonText, rowCount } from "./words.js";
  * @type {Record<string, string>}
  */
 const ANSWERS = {
-  approved: "Approved",
+  partly_approved: "Approved",
   applying: "Approved",
   applied: "Approved",
   failed: "Approved",

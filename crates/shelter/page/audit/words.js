@@ -5,7 +5,7 @@ import { exact } from "../lib/dom.js";
 /** @type {Record<string, string>} */
 export const OUTCOMES = {
   proposed: "Proposed",
-  approved: "Approved",
+  partly_approved: "Partly approved",
   applying: "Sent",
   applied: "Applied",
   failed: "Failed",

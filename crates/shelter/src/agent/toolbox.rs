@@ -1,6 +1,6 @@
 //! Stands between the model and its tools: the `include` list, the budget, and the tags around results.
 
-use badday_model::{Said, Tokens, ToolCall, ToolOutput, Toolbox};
+use badday_model::{EndpointErrorKind, Error, Said, Tokens, ToolCall, ToolOutput, Toolbox};
 use opentelemetry::trace::SpanKind;
 use serde_json::Value;
 
@@ -45,6 +45,15 @@ impl<'a> Meter<'a> {
         context_bytes: usize,
     ) -> Self {
         Self { trace, model, purpose, budget, context_bytes, request: None, tokens: None }
+    }
+
+    /// A request that the provider turned away, or that never reached it, has cost nothing.
+    pub fn failed(&mut self, error: &Error) {
+        if let Error::Endpoint(error) = error
+            && matches!(error.kind, EndpointErrorKind::Unreachable { .. } | EndpointErrorKind::Status { .. })
+        {
+            self.context_bytes = 0;
+        }
     }
 }
 

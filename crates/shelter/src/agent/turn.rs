@@ -117,6 +117,7 @@ async fn converse(
             Ending::Stopped(StopReason::BudgetSpent { max_tool_calls: spec.max_tool_calls })
         }
         Err(error) => {
+            toolbox.meter.failed(&error);
             tracing::error!(cause = for_log(&error), "the model failed");
             Ending::Failed(model_failure(&error, agent.is_dev))
         }

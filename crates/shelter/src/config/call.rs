@@ -8,11 +8,13 @@ use badday_files::yaml::Node;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use super::slots::{FillError, Names, Piece, Shape, Text, Values};
+use super::condition::Condition;
+use super::slots::{FillError, Names, Piece, Shape, Text, Values, joined};
 use super::upstream::{Protocol, UpstreamSpec, header_name, is_credential};
-use crate::exact::{Json, plain_text};
+use crate::exact::Json;
 
-pub(super) const KEYS: [&str; 8] = ["upstream", "route", "query", "body", "form", "headers", "tool", "args"];
+pub(super) const KEYS: [&str; 10] =
+    ["upstream", "success", "route", "query", "comma_separated", "body", "form", "headers", "tool", "args"];
 const METHODS: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
@@ -23,6 +25,8 @@ pub struct Call {
     /// As the file writes it.
     pub shown: String,
     pub place: Place,
+    /// Whether a reply is one of success. It takes the place of the usual signs of an error.
+    pub success: Option<Condition>,
     form: Form,
 }
 
@@ -31,6 +35,7 @@ enum Form {
         method: Method,
         path: Text,
         query: Shape,
+        comma_separated: Vec<String>,
         headers: Vec<(HeaderName, Shape)>,
         body: Option<Shape>,
         is_form: bool,
@@ -69,7 +74,7 @@ impl Call {
             }
         };
         let is_http = upstream.protocol == Protocol::Http;
-        let (of_http, of_mcp) = KEYS[1..].split_at(5);
+        let (of_http, of_mcp) = KEYS[2..].split_at(6);
         let (own, foreign) = if is_http { (of_http, of_mcp) } else { (of_mcp, of_http) };
         if let Some((key, given)) = foreign.iter().find_map(|key| Some((key, node.get(key)?))) {
             let message = format!("`{}` has another protocol, which takes no `{key}`", upstream.name);
@@ -81,7 +86,14 @@ impl Call {
             true => Form::read_http(node, named, names)?,
             false => (shown.clone(), Form::Mcp { arguments: map_of(node, "args", names)? }),
         };
-        Ok(Self { upstream: upstream.name.clone(), operation, shown, place: named.place(), form })
+        Ok(Self {
+            upstream: upstream.name.clone(),
+            operation,
+            shown,
+            place: named.place(),
+            success: node.optional("success", |rule| Condition::read(rule, "reply", names))?,
+            form,
+        })
     }
 
     /// Has it carry the proposal's id, in `{header: NAME}` or `{field: NAME}`.
@@ -134,34 +146,37 @@ impl Call {
     }
 
     pub fn fill(&self, values: Values) -> Result<Request, FillError> {
-        let (method, path, query, headers, body, is_form) = match &self.form {
-            Form::Http { method, path, query, headers, body, is_form } => {
-                (method, path, query, headers, body, is_form)
+        let (method, path, query, comma_separated, headers, body, is_form) = match &self.form {
+            Form::Http { method, path, query, comma_separated, headers, body, is_form } => {
+                (method, path, query, comma_separated, headers, body, is_form)
             }
             Form::Mcp { arguments } => {
-                let arguments = exact_fields(&arguments.fill(values)?.unwrap_or_default())?;
-                return Ok(Request::Mcp { tool: self.operation.clone(), arguments });
+                return Ok(Request::Mcp {
+                    tool: self.operation.clone(),
+                    arguments: exact_fields(&arguments.fill_whole(values)?)?,
+                });
             }
         };
         let mut filled = HeaderMap::new();
         for (name, shape) in headers {
             if let Some(value) = shape.fill(values)? {
-                filled
-                    .insert(name, HeaderValue::try_from(plain_text(&value)).map_err(|_| FillError::Header)?);
+                filled.insert(name, HeaderValue::try_from(joined(&value)?).map_err(|_| FillError::Header)?);
             }
         }
-        let body =
-            body.as_ref().map(|body| body.fill(values)).transpose()?.flatten().map(|json| match is_form {
-                true => {
-                    let mut form = url::form_urlencoded::Serializer::new(String::new());
-                    ("application/x-www-form-urlencoded", form.extend_pairs(pairs("", &json)).finish())
-                }
-                false => ("application/json", json),
-            });
+        let body = match body.as_ref().map(|body| body.fill_whole(values)).transpose()? {
+            Some(json) if *is_form => {
+                let mut form = url::form_urlencoded::Serializer::new(String::new());
+                Some((
+                    "application/x-www-form-urlencoded",
+                    form.extend_pairs(pairs("", &json, comma_separated)?).finish(),
+                ))
+            }
+            json => json.map(|json| ("application/json", json)),
+        };
         Ok(Request::Http(HttpRequest {
             method: method.clone(),
             path: path.fill(values, segment)?,
-            query: pairs("", &query.fill(values)?.unwrap_or_default()),
+            query: pairs("", &query.fill_whole(values)?, comma_separated)?,
             headers: filled,
             body,
         }))
@@ -199,6 +214,7 @@ impl Form {
             method,
             path,
             query: map_of(node, "query", names)?,
+            comma_separated: node.optional("comma_separated", Node::texts)?.unwrap_or_default(),
             headers: node.entries_of("headers")?.iter().map(header).collect::<Result<_, _>>()?,
             body: if is_form {
                 Some(map_of(node, "form", names)?)
@@ -226,17 +242,19 @@ fn segment(value: String) -> Result<String, FillError> {
     Ok(utf8_percent_encode(&value, RESERVED).to_string())
 }
 
-/// A list repeats its name, and a map's fields are `name[field]`.
-fn pairs(name: &str, json: &str) -> Vec<(String, String)> {
-    match Json::of(json) {
+/// A list repeats its name unless that is `comma_separated`, and a map's fields are `name[field]`.
+fn pairs(name: &str, json: &str, comma_separated: &[String]) -> Result<Vec<(String, String)>, FillError> {
+    let nested = |field: &str| if name.is_empty() { field.to_owned() } else { format!("{name}[{field}]") };
+    let inner: Result<Vec<_>, _> = match Json::of(json) {
         Json::Object(members) => {
-            let nested =
-                |field: &str| if name.is_empty() { field.to_owned() } else { format!("{name}[{field}]") };
-            members.iter().flat_map(|(field, value)| pairs(&nested(field), value.get())).collect()
+            members.iter().map(|(field, value)| pairs(&nested(field), value.get(), comma_separated)).collect()
         }
-        Json::Array(items) => items.iter().flat_map(|item| pairs(name, item.get())).collect(),
-        Json::Other => vec![(name.to_owned(), plain_text(json))],
-    }
+        Json::Array(items) if !comma_separated.iter().any(|it| it == name) => {
+            items.iter().map(|item| pairs(name, item.get(), &[])).collect()
+        }
+        _ => return Ok(vec![(name.to_owned(), joined(json)?)]),
+    };
+    Ok(inner?.concat())
 }
 
 /// The MCP library holds a number as a 64-bit integer or a double. One that neither holds must not be rounded.

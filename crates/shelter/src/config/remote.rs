@@ -31,6 +31,10 @@ pub struct Read {
     pub selection: Selection,
     /// None for one row.
     pub max_rows: Option<usize>,
+    /// An error whose text matches one of these means that there is no such record.
+    pub not_found: Vec<Regex>,
+    /// Whether it picks from a list, of which the file does not vouch that the reply has all.
+    may_miss_rows: bool,
     /// Whether the file vouches that it changes nothing.
     pub(super) is_vouched_for: bool,
 }
@@ -86,7 +90,9 @@ impl Read {
         upstreams: &[UpstreamSpec],
         names: Names,
     ) -> Result<Self, Problem> {
-        node.only_keys(&[&call::KEYS[..], &selection::KEYS, &["read_only"], other_keys].concat())?;
+        node.only_keys(
+            &[&call::KEYS[..], &selection::KEYS, &["read_only", "not_found"], other_keys].concat(),
+        )?;
         let (call, is_vouched_for) =
             (Call::read(node, upstreams, names)?, node.optional("read_only", Node::flag)? == Some(true));
         if call
@@ -101,7 +107,15 @@ impl Read {
                 .help(help));
         }
         let max_rows = node.optional("rows", |rows| max_rows(node, Some(rows)))?.flatten();
-        Ok(Self { selection: Selection::read(node, names)?, call, max_rows, is_vouched_for })
+        let is_list = max_rows.is_some() || node.get("where").is_some();
+        Ok(Self {
+            may_miss_rows: is_list && node.optional("complete", Node::flag)? != Some(true),
+            selection: Selection::read(node, names)?,
+            call,
+            max_rows,
+            not_found: error_patterns(node, "not_found")?,
+            is_vouched_for,
+        })
     }
 
     /// The variables and fields that it uses.
@@ -128,7 +142,7 @@ impl RemoteEffect {
         let state = match given.text() {
             Ok("none") => None,
             Ok(_) => return Err(given.problem("this is neither a read nor `none`").help(help)),
-            Err(_) => Some(Read::read(given, &["rows"], upstreams, names)?),
+            Err(_) => Some(Read::read(given, &["rows", "complete"], upstreams, names)?),
         };
         let fields = state.as_ref().map_or(Some(Vec::new()), Read::field_names);
         let names =
@@ -137,13 +151,7 @@ impl RemoteEffect {
         node.only_keys(&[&call::KEYS[..], &["select", "fields", "idempotency_key", "refusals"]].concat())?;
         let mut call = Call::read(node, upstreams, names)?;
         let key = node.optional("idempotency_key", |key| call.add_idempotency_key(key))?;
-        let refusal =
-            |node: &Node| match Regex::new(node.filled_text()?).map_err(|error| not_a_regex(node, &error))? {
-                pattern if pattern.is_match("") => {
-                    Err(node.problem("this pattern matches any error, a timeout too"))
-                }
-                pattern => Ok(pattern),
-            };
+
         let effect = Self {
             returned: node
                 .get("fields")
@@ -151,7 +159,7 @@ impl RemoteEffect {
                 .map(|_| Selection::read(node, names))
                 .transpose()?,
             has_idempotency_key: key.is_some(),
-            refusals: node.items_of("refusals").iter().map(refusal).collect::<Result<_, _>>()?,
+            refusals: error_patterns(node, "refusals")?,
             check: action.optional("check", |check| Check::read(check, state.as_ref(), upstreams, names))?,
             state,
             call,
@@ -195,9 +203,19 @@ impl Check {
         names: Names,
     ) -> Result<Self, Problem> {
         node.only_keys(&["read", "applied", "wait", "repeat_if_absent"])?;
-        let read = node.optional("read", |read| Read::read(read, &["rows"], upstreams, names))?;
+        let read = node.optional("read", |read| Read::read(read, &["rows", "complete"], upstreams, names))?;
         let no_read = || node.problem("with `state: none`, a check needs a `read` of its own");
-        let fields = read.as_ref().or(state).ok_or_else(no_read)?.field_names();
+        let used = read.as_ref().or(state).ok_or_else(no_read)?;
+        let (fields, repeat_if_absent) =
+            (used.field_names(), node.optional("repeat_if_absent", Node::flag)?.unwrap_or(false));
+        if repeat_if_absent && used.may_miss_rows {
+            let help = "if the upstream gives the whole list in one reply, add `complete: true` to this read";
+            return Err(used
+                .call
+                .place
+                .problem("a change on another page of this list would count as absent, and be made again")
+                .help(help));
+        }
         let rule = node.require("applied")?;
         let applied = Condition::read(rule, "after", names)?;
         let is_unknown =
@@ -209,11 +227,21 @@ impl Check {
         }
         Ok(Self {
             wait: node.optional("wait", |wait| duration(wait, MAX_WAIT))?.unwrap_or(DEFAULT_WAIT),
-            repeat_if_absent: node.optional("repeat_if_absent", Node::flag)?.unwrap_or(false),
+            repeat_if_absent,
             read,
             applied,
         })
     }
+}
+
+fn error_patterns(call: &Node, key: &str) -> Result<Vec<Regex>, Problem> {
+    let pattern = |node: &Node| match Regex::new(node.filled_text()?)
+        .map_err(|error| not_a_regex(node, &error))?
+    {
+        pattern if pattern.is_match("") => Err(node.problem("this pattern matches any error, a timeout too")),
+        pattern => Ok(pattern),
+    };
+    call.items_of(key).iter().map(pattern).collect()
 }
 
 fn names_in(condition: &Condition) -> impl Iterator<Item = (&str, &str)> {

@@ -66,6 +66,10 @@ impl Selection {
         self.fields.as_ref().map(|fields| fields.iter().map(|(name, _)| name.clone()).collect())
     }
 
+    pub fn is_of_a_list(&self, body: &str) -> bool {
+        at(body, &self.select).is_some_and(|part| part.starts_with('['))
+    }
+
     /// `body` is JSON text. What is not a list is one item.
     pub fn apply(
         &self,
@@ -81,8 +85,7 @@ impl Selection {
         };
         let mut rows = Vec::new();
         for item in items {
-            let item = if item.starts_with('{') { item.to_owned() } else { object_text([("value", item)]) };
-            let item = Record::parse(item).ok_or(SelectionError::TooDeep)?;
+            let item = as_record(item).ok_or(SelectionError::TooDeep)?;
             let verdict = self.filter.as_ref().map_or(Some(true), |rule| rule.verdict(Some(&item), values));
             if verdict.ok_or(SelectionError::Filter)? {
                 rows.push(self.fields_of(item, headers)?);
@@ -99,12 +102,21 @@ impl Selection {
         };
         let found: Vec<_> = fields.iter().map(|(name, path)| (name.as_str(), value(path))).collect();
         // It is then an error or another shape, and a row of nulls would pass for a record.
-        if found.iter().all(|(_, value)| value.is_none()) {
+        let mut of_body =
+            fields.iter().zip(&found).filter(|((_, path), _)| !path.starts_with(HEADER)).peekable();
+        if found.iter().all(|(_, value)| value.is_none())
+            || (of_body.peek().is_some() && of_body.all(|(_, (_, value))| value.is_none()))
+        {
             return Err(SelectionError::NoFields);
         }
         let members = found.into_iter().map(|(name, value)| (name, value.unwrap_or("null".to_owned())));
         Record::parse(object_text(members)).ok_or(SelectionError::TooDeep)
     }
+}
+
+/// What is not an object is under `value`. None if it is nested too deeply.
+pub fn as_record(json: &str) -> Option<Record> {
+    Record::parse(if json.starts_with('{') { json.to_owned() } else { object_text([("value", json)]) })
 }
 
 /// The JSON text at a path with dots. In a list, a number picks an item, and a name is taken of each item.

@@ -8,8 +8,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::users::user_fields;
-use crate::exact::{Record, plain_text};
+use crate::exact::{Json, Record, object_text, plain_text};
 use crate::user::User;
+
+/// It stands for a credential in what an upstream gave.
+pub const MASK: &str = "[secret]";
 
 /// Other braces are text, as in a GraphQL query.
 static SLOT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{(?:(\w+)\.(\w+)|nonce)\}").expect("valid"));
@@ -51,6 +54,10 @@ pub enum FillError {
     Missing(String),
     #[error("A value cannot stand in a path: it is empty, or has `.` or `..` as a segment.")]
     Path,
+    #[error("An item of a list that is joined with commas has a comma of its own.")]
+    Comma,
+    #[error("`{0}` held a credential, which was masked, so it cannot be sent back.")]
+    Masked(String),
     #[error("A value cannot stand in a header.")]
     Header,
     #[error("A number has more digits than can be sent to an MCP server.")]
@@ -114,6 +121,9 @@ impl Values<'_> {
             ("state", Some(approved)) => approved.state.written(field).map(str::to_owned),
             (_, approved) => approved.map(|approved| Value::from(approved.nonce).to_string()),
         };
+        if variable == "state" && found.as_ref().is_some_and(|text| text.contains(MASK)) {
+            return Err(FillError::Masked(format!("state.{field}")));
+        }
         // Left out, a user's claim or a version would no longer narrow the call.
         let found =
             found.filter(|text| text != "null" && (variable == "state" || !matches!(&**text, "\"\"" | "[]")));
@@ -154,7 +164,7 @@ impl Text {
         let fill = |piece: &Piece| match piece {
             Piece::Text(text) => Ok(text.clone()),
             Piece::Slot(variable, field) => {
-                escape(values.get(variable, field)?.as_deref().map(plain_text).unwrap_or_default())
+                escape(values.get(variable, field)?.as_deref().map(joined).transpose()?.unwrap_or_default())
             }
         };
         self.0.iter().map(fill).collect()
@@ -199,25 +209,44 @@ impl Shape {
         }
     }
 
-    /// As JSON text, so that each number keeps its digits. An optional argument with no value is left out.
+    /// As JSON text, so that each number keeps its digits. An optional argument with no value is left out, and so is a
+    /// list or a map that held nothing else.
     pub(super) fn fill(&self, values: Values) -> Result<Option<String>, FillError> {
-        Ok(Some(match self {
-            Self::Literal(text) => text.clone(),
+        Ok(match self {
+            Self::Literal(text) => Some(text.clone()),
             Self::Text(text) => match &text.0[..] {
-                [Piece::Slot(variable, field)] => return values.get(variable, field),
-                _ => Value::from(text.fill(values, Ok)?).to_string(),
+                [Piece::Slot(variable, field)] => values.get(variable, field)?,
+                _ => Some(Value::from(text.fill(values, Ok)?).to_string()),
             },
-            Self::List(items) => {
-                let items = items.iter().filter_map(|item| item.fill(values).transpose());
-                format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(","))
+            Self::List(shapes) => {
+                let items = shapes.iter().filter_map(|item| item.fill(values).transpose()).collect::<Result<
+                    Vec<_>,
+                    _,
+                >>(
+                )?;
+                (shapes.is_empty() || !items.is_empty()).then(|| format!("[{}]", items.join(",")))
             }
             Self::Map(entries) => {
                 let mut members = Vec::new();
                 for (name, shape) in entries {
                     members.extend(shape.fill(values)?.map(|value| (name.as_str(), value)));
                 }
-                crate::exact::object_text(members)
+                (entries.is_empty() || !members.is_empty()).then(|| object_text(members))
             }
-        }))
+        })
     }
+
+    /// For a whole body, query or set of arguments, which is never left out.
+    pub(super) fn fill_whole(&self, values: Values) -> Result<String, FillError> {
+        Ok(self
+            .fill(values)?
+            .unwrap_or_else(|| if matches!(self, Self::List(_)) { "[]" } else { "{}" }.to_owned()))
+    }
+}
+
+/// A value as text. A list has commas between its items.
+pub(super) fn joined(json: &str) -> Result<String, FillError> {
+    let Json::Array(items) = Json::of(json) else { return Ok(plain_text(json)) };
+    let items: Vec<String> = items.iter().map(|item| plain_text(item.get())).collect();
+    if items.iter().any(|item| item.contains(',')) { Err(FillError::Comma) } else { Ok(items.join(",")) }
 }

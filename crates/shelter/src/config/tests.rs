@@ -238,6 +238,21 @@ fn what_would_let_a_model_misuse_an_upstream_is_refused() {
         ("      fields: [id]\n", "      refusals: ['.*']\n", "matches any error"),
         ("\"'security' in state.labels ? 2 : 1\"", "0", "how many people"),
         ("\"'security' in state.labels ? 2 : 1\"", "size(approver.groups)", "how many people"),
+        (
+            "applied: after != null",
+            "applied: after != null\n      repeat_if_absent: true",
+            "another page of this list",
+        ),
+        (
+            "headers: {Authorization:",
+            "headers: {X-Secret-Access-Key: a, Authorization:",
+            "a credential may not",
+        ),
+        (
+            "headers: {Authorization:",
+            "headers: {Db: 'postgres://u:pw@db', Authorization:",
+            "a credential may not",
+        ),
         ("reads: 365d", "reads: 6m", "minutes or months"),
     ] {
         assert!(UPSTREAM.contains(old), "{old}");

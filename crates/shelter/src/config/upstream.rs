@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::http::HeaderName;
 use badday_files::problem::{Place, Problem};
 use badday_files::yaml::Node;
+use heck::ToSnakeCase;
 use regex::Regex;
 use serde_json::Value;
 use url::Url;
@@ -19,9 +20,16 @@ const MAX_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// A setting, as in `token ${SHELTER_UPSTREAM_GITEA_TOKEN}`.
 pub static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([^{}]*)\}").expect("valid"));
+/// The first three match a name in snake case.
 static CREDENTIAL_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)(authorization|cookie|token|secret|password|api[-_]?key)$").expect("valid")
+    Regex::new("(^|_)(authorization|cookie|credentials?|passw(or)?d|secret|token|(access|api|license|private)_?key)(_|$)").expect("valid")
 });
+static ABOUT_A_CREDENTIAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("_(at|count|dir|file|id|limit|name|path|ttl|type|ur[il])$").expect("valid"));
+static PAGE_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(^|_)(continuation|next|page|pagination|sync)_token$").expect("valid"));
+static URL_WITH_PASSWORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"://[^/@\s]*:[^/@\s$]+@").expect("valid"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Protocol {
@@ -48,7 +56,8 @@ pub struct UpstreamSpec {
 }
 
 pub fn is_credential(name: &str) -> bool {
-    CREDENTIAL_NAME.is_match(name)
+    let name = name.to_snake_case();
+    CREDENTIAL_NAME.is_match(&name) && !ABOUT_A_CREDENTIAL.is_match(&name) && !PAGE_TOKEN.is_match(&name)
 }
 
 /// The start of the names of an upstream's own settings.
@@ -113,7 +122,12 @@ fn url(node: &Node) -> Result<Url, Problem> {
     let url = Url::parse(node.text()?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     match url {
         _ if VARIABLE.is_match(node.text()?) => Err(node.problem("a `url` cannot name a setting").help(help)),
-        Some(url) if url.password().is_some() => Err(node.problem("this URL holds a password").help(help)),
+        Some(url)
+            if url.password().is_some()
+                || url.query_pairs().any(|(name, _)| name == "key" || is_credential(&name)) =>
+        {
+            Err(node.problem("this URL holds a password or a key").help(help))
+        }
         url => url.ok_or_else(|| node.problem("a `url` starts with http:// or https://")),
     }
 }
@@ -122,14 +136,21 @@ fn url(node: &Node) -> Result<Url, Problem> {
 fn named_value(name: &Node, value: &Node) -> Result<String, Problem> {
     let text = with_variables(value)?;
     if is_credential(name.text()?) && !VARIABLE.is_match(&text) {
-        let help = "name a setting, which only `shelter tools` holds: `${SHELTER_UPSTREAM_NAME_TOKEN}`";
-        return Err(name.problem("a credential may not stand in the file").help(help));
+        return Err(literal_credential(name));
     }
     Ok(text)
 }
 
+fn literal_credential(node: &Node) -> Problem {
+    let help = "name a setting, which only `shelter tools` holds: `${SHELTER_UPSTREAM_NAME_TOKEN}`";
+    node.problem("a credential may not stand in the file").help(help)
+}
+
 fn with_variables(node: &Node) -> Result<String, Problem> {
     let (text, prefix) = (node.text()?, settings::UPSTREAM.name);
+    if URL_WITH_PASSWORD.is_match(text) {
+        return Err(literal_credential(node));
+    }
     match VARIABLE.captures_iter(text).find(|found| !found[1].starts_with(prefix)) {
         Some(found) => Err(node
             .problem(format!("`{}` is not a setting that only `shelter tools` holds", &found[0]))

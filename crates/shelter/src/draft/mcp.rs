@@ -34,17 +34,17 @@ pub async fn draft(server: &str, flags: &InitFlags, settings: &Settings) -> Resu
         let description =
             tool["description"].as_str().map(str::trim).filter(|text| !text.is_empty()).unwrap_or(name);
         let mut parameters = Parameters::new(&tool["inputSchema"]);
-        let entry = parameters.of_object(&tool["inputSchema"], 0).map(|arguments| {
+        let entry = parameters.of_object(&tool["inputSchema"]).map(|arguments| {
             let mut call = json!({"tool": name, "args": arguments});
             if !is_read {
                 let headlines = headlines(name, &parameters.declared);
-                return action(description, parameters.declared, headlines, "none".into(), call);
+                return action(description, parameters.declared.clone(), headlines, "none".into(), call);
             } else if !is_marked {
                 call["read_only"] = true.into();
             }
-            read_tool(description, parameters.declared, call, &tool["outputSchema"])
+            read_tool(description, parameters.declared.clone(), call, &tool["outputSchema"])
         });
-        draft.add(if is_read { "tools" } else { "actions" }, name, name, entry);
+        draft.add(if is_read { "tools" } else { "actions" }, [name, name], entry, &parameters.dropped);
     }
     definitions.retain(|name, _| draft.left_out.iter().all(|(left_out, _)| left_out != name));
     let mut pins = Pins::default();

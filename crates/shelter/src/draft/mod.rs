@@ -58,7 +58,13 @@ impl Draft {
     }
 
     /// It is left out unless the reader of the file takes it.
-    fn add(&mut self, section: &str, source: &str, wanted_name: &str, entry: Result<Value, Unfit>) {
+    fn add(
+        &mut self,
+        section: &str,
+        [source, wanted_name]: [&str; 2],
+        entry: Result<Value, Unfit>,
+        dropped: &[String],
+    ) {
         let name =
             unique_name(wanted_name, |name| name == GET_PROPOSAL || self.names.iter().any(|it| it == name));
         let accepted = entry.and_then(|entry| {
@@ -73,6 +79,12 @@ impl Draft {
         match accepted {
             Ok(entry) => {
                 self.yaml.fields[section][&name] = entry;
+                if !dropped.is_empty() {
+                    self.yaml.note(
+                        &[section, &name],
+                        &format!("It sends none of these optional arguments: {}.", dropped.join(", ")),
+                    );
+                }
                 self.names.push(name);
             }
             Err(Unfit(reason)) => self.left_out.push((source.to_owned(), reason)),
@@ -118,8 +130,7 @@ fn read_tool(description: &str, parameters: Fields, mut call: Value, reply: &Val
         }
         _ => None,
     };
-    let fields: Vec<&String> =
-        properties(item.unwrap_or(reply)).map(|(name, _)| name).filter(|name| !is_secret(name)).collect();
+    let fields = safe_fields(item.unwrap_or(reply));
     call["fields"] = if fields.is_empty() { "all".into() } else { json!(fields) };
     let rows =
         if item.is_none() && reply["type"] == "object" { "one".into() } else { json!({"max": MAX_ROWS}) };
@@ -150,8 +161,25 @@ fn is_for_paging(name: &str) -> bool {
     ["cursor", "next", "page"].iter().any(|word| name.to_lowercase().contains(word))
 }
 
-fn is_secret(name: &str) -> bool {
-    is_credential(name) && !is_for_paging(name)
+/// The paths of all that is no credential. A field that holds one is listed by its other parts.
+fn safe_fields(schema: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (name, field) in inner_properties(schema).filter(|(name, _)| !is_credential(name)) {
+        match holds_credential(field) {
+            true => paths.extend(safe_fields(field).iter().map(|path| format!("{name}.{path}"))),
+            false => paths.push(name.clone()),
+        }
+    }
+    paths
+}
+
+fn holds_credential(schema: &Value) -> bool {
+    inner_properties(schema).any(|(name, field)| is_credential(name) || holds_credential(field))
+}
+
+/// Of an object, or of the items of a list.
+fn inner_properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    properties(schema).chain(properties(&schema["items"]))
 }
 
 fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {

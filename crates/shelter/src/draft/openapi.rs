@@ -8,8 +8,8 @@ use globset::{Glob, GlobMatcher};
 use serde_json::{Value, json};
 
 use super::parameters::{Parameters, is_required, kind_of};
-use super::{Draft, Unfit, action, is_secret, properties, read_tool};
-use crate::config::upstream::setting_prefix;
+use super::{Draft, Unfit, action, properties, read_tool};
+use crate::config::upstream::{is_credential, setting_prefix};
 use crate::failure::Failure;
 
 const NAME: &str = "api";
@@ -43,13 +43,21 @@ pub fn draft(document: &Path, wanted: &[String]) -> Result<Draft, Failure> {
     draft
         .yaml
         .note(&["upstreams"], "If it serves its document, name that under `openapi` and run `shelter pin`.");
+    if api.credential.is_none() {
+        draft.yaml.note(
+            &["upstreams"],
+            &format!("The document names no credential in a header. Put one for the query in {prefix}_URL."),
+        );
+    }
     for endpoint in api
         .endpoints
         .iter()
         .filter(|it| patterns.is_empty() || patterns.iter().any(|pattern| fits(pattern, it)))
     {
         let section = if endpoint.route.starts_with("GET") { "tools" } else { "actions" };
-        draft.add(section, &endpoint.route, &endpoint.function, entry(&api, endpoint));
+        let mut parameters = Parameters::new(&endpoint.schema);
+        let entry = entry(&api, endpoint, &mut parameters);
+        draft.add(section, [&endpoint.route, &endpoint.function], entry, &parameters.dropped);
     }
     Ok(draft)
 }
@@ -69,16 +77,21 @@ fn split(route: &str) -> (&str, &str) {
     route.split_once(' ').expect("a route has a method")
 }
 
-fn entry(api: &OpenApi, endpoint: &Endpoint) -> Result<Value, Unfit> {
-    let (route, mut parameters) = (api.route_of(endpoint, true), Parameters::new(&endpoint.schema));
+fn entry<'a>(api: &OpenApi, endpoint: &'a Endpoint, parameters: &mut Parameters<'a>) -> Result<Value, Unfit> {
+    let route = api.route_of(endpoint, true);
     let (method, path) = split(&route);
-    let mut slots = parameters.of_object(&endpoint.schema, 0)?;
+    let mut slots = parameters.of_object(&endpoint.schema)?;
     let filled = slots.iter().fold(path.to_owned(), |path, (name, slot)| {
         path.replace(&format!("{{{name}}}"), slot.as_str().unwrap_or_default())
     });
     slots.retain(|name, _| !path.contains(&format!("{{{name}}}")));
     let mut call = json!({"route": format!("{method} {filled}")});
     let query: Fields = endpoint.query.iter().filter_map(|name| slots.shift_remove_entry(name)).collect();
+    let joined: Vec<&String> =
+        endpoint.comma_separated.iter().filter(|name| query.contains_key(*name)).collect();
+    if !joined.is_empty() {
+        call["comma_separated"] = json!(joined);
+    }
     if !query.is_empty() {
         call["query"] = query.into();
     }
@@ -105,7 +118,7 @@ fn entry(api: &OpenApi, endpoint: &Endpoint) -> Result<Value, Unfit> {
     let mut lines = endpoint.description.lines().skip(1).map(str::trim).filter(|line| !line.is_empty());
     let description = lines.next().unwrap_or(&route);
     if method == "GET" {
-        return Ok(read_tool(description, parameters.declared, call, &endpoint.reply));
+        return Ok(read_tool(description, parameters.declared.clone(), call, &endpoint.reply));
     }
     if endpoint.schema["properties"]["headers"]["properties"].get("idempotency-key").is_some() {
         call["idempotency_key"] = json!({"header": "Idempotency-Key"});
@@ -116,7 +129,7 @@ fn entry(api: &OpenApi, endpoint: &Endpoint) -> Result<Value, Unfit> {
     let read = state
         .as_ref()
         .map_or("none".into(), |(path, fields)| json!({"route": format!("GET {path}"), "fields": fields}));
-    let mut action = action(description, parameters.declared, headlines, read, call);
+    let mut action = action(description, parameters.declared.clone(), headlines, read, call);
     if method == "DELETE" && state.is_some() && resource == filled {
         action["check"] = json!({"applied": "after == null"});
     }
@@ -132,7 +145,7 @@ fn state<'a>(api: &'a OpenApi, path: &str, filled: &str) -> Option<(String, Vec<
         let needs_more = properties(&read.schema)
             .any(|(name, _)| is_required(&read.schema, name) && !path.contains(&format!("{{{name}}}")));
         let plain = properties(&read.reply).filter(|(name, schema)| {
-            !matches!(kind_of(schema), None | Some("object" | "array")) && !is_secret(name)
+            !matches!(kind_of(schema), None | Some("object" | "array")) && !is_credential(name)
         });
         let fields: Vec<&String> = plain.map(|(name, _)| name).collect();
         // A page of a list is no record.

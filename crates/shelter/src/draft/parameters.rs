@@ -4,8 +4,9 @@ use badday_files::Fields;
 use badday_files::terminal::brief;
 use serde_json::{Value, json};
 
-use super::{Unfit, is_secret, properties, unique_name};
+use super::{Unfit, properties, unique_name};
 use crate::config::parameter::{is_operation, is_reserved};
+use crate::config::upstream::is_credential;
 
 const MAX_LENGTH: u64 = 20_000;
 const USUAL_LENGTH: u64 = 2000;
@@ -13,12 +14,15 @@ const USUAL_ITEMS: u64 = 100;
 /// A double holds each whole number up to it.
 const LARGEST: f64 = 9_007_199_254_740_991.0;
 const MAX_DEPTH: usize = 4;
+const MAX_OPTIONAL_DEPTH: usize = 1;
 const MAX_DESCRIPTION_CHARS: usize = 300;
 
 pub(super) struct Parameters<'a> {
     /// What a `$ref` points into.
     root: &'a Value,
     pub(super) declared: Fields,
+    /// The optional properties that have no parameter.
+    pub(super) dropped: Vec<String>,
 }
 
 pub(super) fn is_required(object: &Value, name: &str) -> bool {
@@ -27,18 +31,27 @@ pub(super) fn is_required(object: &Value, name: &str) -> bool {
 
 impl<'a> Parameters<'a> {
     pub(super) fn new(root: &'a Value) -> Self {
-        Self { root, declared: Fields::new() }
+        Self { root, declared: Fields::new(), dropped: Vec::new() }
     }
 
     /// The slots for the properties of `object`. One that is optional and cannot be bounded is left out.
-    pub(super) fn of_object(&mut self, object: &'a Value, depth: usize) -> Result<Fields, Unfit> {
+    pub(super) fn of_object(&mut self, object: &'a Value) -> Result<Fields, Unfit> {
+        self.slots(object, true, 0)
+    }
+
+    /// In an object that is itself optional, every parameter is.
+    fn slots(&mut self, object: &'a Value, is_needed: bool, depth: usize) -> Result<Fields, Unfit> {
         let mut slots = Fields::new();
         for (name, schema) in properties(object) {
             let is_required = is_required(object, name);
-            match self.slot(name, schema, is_required, depth) {
+            let declared = self.declared.len();
+            match self.slot(name, schema, is_required && is_needed, depth) {
                 Ok(slot) => drop(slots.insert(name.clone(), slot)),
                 Err(unfit) if is_required => return Err(unfit),
-                Err(_) => {}
+                Err(_) => {
+                    self.declared = std::mem::take(&mut self.declared).into_iter().take(declared).collect();
+                    self.dropped.push(name.clone());
+                }
             }
         }
         Ok(slots)
@@ -57,15 +70,19 @@ impl<'a> Parameters<'a> {
             // An object's fields become parameters of their own, and a list of objects is sent with one.
             let is_list = kind_of(schema) == Some("array");
             let object = if is_list { self.plain(&schema["items"]) } else { schema };
-            if !is_required || depth == MAX_DEPTH || properties(object).next().is_none() {
+            if depth >= if is_required { MAX_DEPTH } else { MAX_OPTIONAL_DEPTH }
+                || properties(object).next().is_none()
+            {
                 return Err(unbounded());
             }
-            let slots = self.of_object(object, depth + 1)?;
+            let slots = Some(self.slots(object, is_required, depth + 1)?)
+                .filter(|slots| !slots.is_empty())
+                .ok_or_else(unbounded)?;
             return Ok(if is_list { json!([slots]) } else { slots.into() });
         };
         let own = unique_name(name, |_| false);
         let is_free = is_operation(&own) && parameter.get("enum").is_none();
-        if is_secret(&own) {
+        if is_credential(&own) {
             return Err(Unfit(format!("`{name}` is a credential, which a model must not handle")));
         } else if is_free && own != "path" {
             return Err(Unfit(format!("`{name}` would let the model choose what is run")));
@@ -82,6 +99,14 @@ impl<'a> Parameters<'a> {
         }
         if !is_required {
             parameter["optional"] = true.into();
+        }
+        // Left empty, a list that narrows a request would no longer narrow it.
+        if parameter["type"] == "array" {
+            parameter["min_items"] = schema["minItems"]
+                .as_u64()
+                .unwrap_or(0)
+                .clamp(is_required.into(), parameter["max_items"].as_u64().unwrap_or(1))
+                .into();
         }
         self.declared.insert(own.clone(), parameter);
         Ok(format!("{{args.{own}}}").into())
@@ -129,7 +154,7 @@ impl<'a> Parameters<'a> {
                 let items = Some(self.plain(&schema["items"]))
                     .filter(|items| kind_of(items) != Some("array"))
                     .and_then(|items| self.bounded(items))?;
-                json!({"type": "array", "items": items, "min_items": 0, "max_items": schema["maxItems"].as_u64().unwrap_or(USUAL_ITEMS).clamp(1, USUAL_ITEMS)})
+                json!({"type": "array", "items": items,  "max_items": schema["maxItems"].as_u64().unwrap_or(USUAL_ITEMS).clamp(1, USUAL_ITEMS)})
             }
             _ => return None,
         })

@@ -39,6 +39,7 @@ async fn erase_rows_of(
     ids: &[String],
     cause: (&str, Value),
 ) -> Result<(), DbError> {
+    audit::lock(transaction).await?;
     let sql =
         format!("SELECT * FROM shelter.audit WHERE nonce {} ORDER BY seq", transaction.engine().among("$1"));
     let rows = transaction.rows(&sql, &[SqlValue::texts(ids)]).await?;

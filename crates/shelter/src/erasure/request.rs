@@ -17,7 +17,7 @@ use crate::store::credentials::{self, Revoked, pseudonym};
 use crate::store::proposals::{self, Decision};
 use crate::user::User;
 
-/// For a request that was let in just before the revocation to store its rows.
+/// For a message or a read that was let in just before the revocation to store its row.
 const LAST_REQUESTS: Duration = Duration::from_secs(1);
 const ROWS_AT_ONCE: usize = 1000;
 const MAX_LISTED: usize = 20;
@@ -50,6 +50,10 @@ pub async fn user(database: &Database, id: &str, reference: Option<&str>) -> Res
     transaction.finish(finished).await?;
     credentials::revoke(database, Revoked::User(&pseudonym(id))).await?;
     tokio::time::sleep(LAST_REQUESTS).await;
+    // Waits for an answer of theirs that is being committed. Any later one finds the revocation.
+    let mut transaction = database.begin(Access::Migrate).await?;
+    let waited = audit::lock(&mut transaction).await;
+    transaction.finish(waited).await?;
     as_erasure(database, reference, async |transaction, mut context| {
         context["user"] = pseudonym(id).into();
         erase_user(transaction, id, context).await
@@ -74,11 +78,15 @@ pub async fn proposals(
             return Err(EraseError::NoProposal(id.clone()));
         }
         refuse_unfinished(transaction, &format!("p.id {among}"), SqlValue::texts(ids)).await?;
+        // A conversation repeats the arguments of its proposals.
+        let linked =
+            format!("id IN (SELECT conversation FROM shelter.turn_proposals WHERE proposal {among})");
+        let conversations = delete_conversations(transaction, &linked, SqlValue::texts(ids)).await?;
         delete_proposals(transaction, ids).await?;
         for some in ids.chunks(PROPOSALS_AT_ONCE) {
             erase_rows_of(transaction, some, ("proposal", context.clone())).await?;
         }
-        Ok(Erased { proposals: ids.len(), audit_rows: known.len(), ..Erased::default() })
+        Ok(Erased { conversations, proposals: ids.len(), audit_rows: known.len(), ..Erased::default() })
     })
     .await
 }
@@ -195,6 +203,7 @@ async fn erase_audit_rows(
             .filter(|(_, column)| row[*column] == user);
         theirs.map(|(part, _)| part).chain([Part::Context]).collect()
     };
+    audit::lock(transaction).await?;
     let mut count = 0;
     loop {
         let rows = transaction.rows(&sql, &[user.into()]).await?;
@@ -216,7 +225,13 @@ async fn mentions(transaction: &mut Transaction, texts: [Option<String>; 3]) -> 
     );
     let mut found = Vec::new();
     for text in texts.iter().flatten() {
-        found.extend(column(transaction, &sql, &[SqlValue::json(text)]).await?);
+        let as_number = [",", "}"]
+            .into_iter()
+            .filter(|_| text.parse::<u128>().is_ok())
+            .map(|end| format!(":{text}{end}"));
+        for written in as_number.chain([json!(text).to_string()]) {
+            found.extend(column(transaction, &sql, &[(&written).into()]).await?);
+        }
     }
     found.sort();
     found.dedup();

@@ -20,7 +20,7 @@ const BATCH: i64 = 1000;
 pub enum Event {
     Proposed,
     /// By one of several who must, and not the last.
-    Approved,
+    PartlyApproved,
     /// The proposal took this status.
     Became(Status),
     ApprovalRefused,
@@ -31,7 +31,7 @@ impl Event {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Proposed => "proposed",
-            Self::Approved => "approved",
+            Self::PartlyApproved => "partly_approved",
             Self::Became(status) => status.as_str(),
             Self::ApprovalRefused => "approval_refused",
         }
@@ -118,14 +118,19 @@ async fn append_own(
     insert(transaction, columns).await
 }
 
-async fn lock(transaction: &mut Transaction) -> Result<(), DbError> {
+/// Whoever holds it sees every row, and no one else adds one.
+pub async fn lock(transaction: &mut Transaction) -> Result<(), DbError> {
     transaction.advisory_lock("shelter audit").await
 }
 
 async fn insert(transaction: &mut Transaction, mut columns: Value) -> Result<(), DbError> {
     lock(transaction).await?;
-    let last = transaction.rows("SELECT seq, hash FROM shelter.audit ORDER BY seq DESC LIMIT 1", &[]).await?;
-    let head = last.first().map_or_else(Head::empty, Head::of);
+    let mut head = last_head(transaction).await?;
+    // An earlier release may have gone on writing after the migration.
+    if head.seq > 0 && head.is_of_first_format() && columns["event"] != SEALED {
+        Box::pin(seal_earlier_rows(transaction)).await?;
+        head = last_head(transaction).await?;
+    }
     (columns["seq"], columns["previous_hash"]) = ((head.seq + 1).into(), head.hash.into());
     columns["at"] = clock::text(clock::now()).into();
     let row =
@@ -134,6 +139,11 @@ async fn insert(transaction: &mut Transaction, mut columns: Value) -> Result<(),
     let places: Vec<String> = (1..=row.len()).map(|at| format!("${at}")).collect();
     let sql = format!("INSERT INTO shelter.audit ({}) VALUES ({})", names.join(", "), places.join(", "));
     transaction.rows(&sql, &row.values().map(bound).collect::<Vec<_>>()).await.map(drop)
+}
+
+async fn last_head(transaction: &mut Transaction) -> Result<Head, DbError> {
+    let last = transaction.rows("SELECT seq, hash FROM shelter.audit ORDER BY seq DESC LIMIT 1", &[]).await?;
+    Ok(last.first().map_or_else(Head::empty, Head::of))
 }
 
 fn bound(value: &Value) -> SqlValue {

@@ -51,19 +51,21 @@ pub fn outcome(row: &Fields) -> String {
 
 /// The next rows from `seq` on, oldest first.
 pub async fn summaries_from(database: &Database, seq: i64) -> Result<Vec<Summary>, DbError> {
-    let sql = "SELECT * FROM shelter.audit WHERE seq >= $1 ORDER BY seq LIMIT $2";
+    // A row whose approver was erased has lost its context, and its proposal still describes the requester.
+    let sql = "SELECT a.*, CASE WHEN erased IS NOT NULL THEN (SELECT requester FROM shelter.proposals WHERE id = a.nonce) END AS proposer \
+        FROM shelter.audit a WHERE seq >= $1 ORDER BY seq LIMIT $2";
     let summary = |row: &Fields| {
         let record = |column| row.record(column).ok().flatten();
+        let (people, proposer) = (People::of(row), row.json::<User>("proposer").ok());
+        let is_known = proposer.is_some() || !Part::Context.is_erased_in(row);
         Summary {
             head: Head { seq: row.integer("seq").unwrap_or_default(), hash: row.text("hash") },
             at: row.text("at").parse().ok().map(jiff::Timestamp::as_millisecond),
             outcome: outcome(row),
             action: row.text("action"),
             resource: row.text("resource"),
-            people: People::of(row),
-            records: record("state_before")
-                .zip(record("payload"))
-                .filter(|_| !Part::Context.is_erased_in(row)),
+            people: People { requester: proposer.unwrap_or(people.requester), ..people },
+            records: record("state_before").zip(record("payload")).filter(|_| is_known),
             bytes: row.values().filter_map(|value| value.as_str()).map(str::len).sum(),
         }
     };

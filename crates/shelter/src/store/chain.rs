@@ -75,6 +75,8 @@ pub enum ChainError {
     Unlinked { row: i64, previous: i64 },
     #[error("row {0} seals the rows of an earlier release, and one of those was changed")]
     BrokenSeal(i64),
+    #[error("row {0} follows rows of an earlier release that have no seal")]
+    Unsealed(i64),
     #[error("row {0} was erased, and no later row records that")]
     UnrecordedErasure(i64),
     #[error("row {0} is not the kept head, so it or an earlier row was rewritten")]
@@ -236,6 +238,9 @@ impl Verifier {
                 return Err(ChainError::BrokenSeal(next.seq));
             }
             self.first_unsealed = None;
+        } else if self.seal.rows > 0 {
+            // Its hash would not vouch for those rows, once they were erased.
+            return Err(ChainError::Unsealed(next.seq));
         } else if row["event"] == ERASED {
             let Erasure { rows } = row.json("policy_context").map_err(|_| ChainError::Changed(next.seq))?;
             for (part, numbers) in rows {
@@ -319,6 +324,15 @@ mod tests {
         let mut verifier = Verifier::new();
         rows.iter().try_for_each(|row| verifier.follow(row)).and(verifier.finish()).is_ok()
             && rows.iter().any(|row| Head::of(row) == *kept)
+    }
+
+    #[test]
+    fn no_row_of_the_second_format_follows_the_first_with_no_seal() {
+        let mut rows = chain("text");
+        push(&mut rows, "proposed", "text", true);
+        assert!(verifies(&rows, &Head::of(&rows[5])));
+        push(&mut rows, "proposed", "text", false);
+        assert!(!verifies(&rows, &Head::of(&rows[6])));
     }
 
     proptest! {

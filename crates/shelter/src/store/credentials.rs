@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use badday_files::digest::sha256;
 
+use super::reads::{self, Read};
 use crate::clock;
 use crate::db::{Access, Database, DbError, FieldsExt, Transaction};
-use crate::sql::SqlValue;
+use crate::sql::{Engine, SqlValue};
 use crate::token::Identity;
 use crate::user::User;
 
@@ -32,32 +33,42 @@ pub async fn revoke(database: &Database, revoked: Revoked<'_>) -> Result<(), DbE
     database.rows(Access::Write, sql, &[kind.into(), id.into(), clock::now().into()]).await.map(drop)
 }
 
-/// Each caller as their newest sign-in describes them, or None if they are revoked. It takes one statement.
-pub async fn current_users(
-    database: &Database,
-    identities: &[Identity],
-) -> Result<Vec<Option<User>>, DbError> {
-    let among = database.engine().among("$1");
-    let sql = format!(
+pub struct Lookup {
+    pub identity: Identity,
+    /// To be recorded, unless they are revoked.
+    pub read: Option<Read>,
+}
+
+/// Each caller as their newest sign-in describes them, or None if they are revoked. On PostgreSQL it takes one statement.
+pub async fn current_users(database: &Database, lookups: &[Lookup]) -> Result<Vec<Option<User>>, DbError> {
+    let (engine, identities) = (database.engine(), || lookups.iter().map(|lookup| &lookup.identity));
+    let among = engine.among(if engine == Engine::Postgres { "(SELECT $1)::text[]" } else { "$1" });
+    let found = format!(
         "SELECT kind, id, revoked_at AS at, NULL AS profile FROM shelter.revocations \
-            WHERE kind IN ('session', 'user') AND id {among} \
+        WHERE kind IN ('session', 'user') AND id {among} \
         UNION ALL SELECT 'sign-in', id, signed_in_at, profile FROM shelter.users WHERE id {among}"
     );
-    // PostgreSQL stores no NUL, and would refuse everyone's ids over one.
-    let pseudonyms: BTreeMap<&String, String> = identities
+    let users: BTreeSet<&String> = identities().map(|it| &it.user.id).collect();
+    let pseudonyms: BTreeMap<&String, String> = users.into_iter().map(|id| (id, pseudonym(id))).collect();
+    let ids = identities().flat_map(|it| [&it.session, &it.user.id]).chain(pseudonyms.values());
+    let ids = SqlValue::texts(&Vec::from_iter(ids.collect::<BTreeSet<_>>()));
+    let reads: Vec<_> = lookups
         .iter()
-        .map(|it| &it.user.id)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(|id| (id, pseudonym(id)))
+        .filter_map(|it| Some((it.read.as_ref()?, &it.identity, &pseudonyms[&it.identity.user.id])))
         .collect();
-    let ids = identities
-        .iter()
-        .flat_map(|it| [&it.session, &it.user.id])
-        .chain(pseudonyms.values())
-        .filter(|id| !id.contains('\0'));
-    let ids: Vec<&String> = ids.collect::<BTreeSet<_>>().into_iter().collect();
-    let rows = database.run_alone(Access::Read, &sql, &[SqlValue::texts(&ids)]).await?;
+    let rows = if reads.is_empty() {
+        database.run_alone(Access::Read, &found, &[ids]).await?
+    } else {
+        let (insert, values) = reads::insertion(engine, &reads);
+        let values: Vec<SqlValue> = [ids].into_iter().chain(values).collect();
+        if engine == Engine::Postgres {
+            let both = format!("WITH found AS ({found}), recorded AS ({insert}) SELECT * FROM found");
+            database.run_alone(Access::Write, &both, &values).await?
+        } else {
+            database.rows(Access::Write, &format!("WITH found AS ({found}) {insert}"), &values).await?;
+            database.rows(Access::Read, &found, &values[..1]).await?
+        }
+    };
     let current = |identity: &Identity| {
         let since = |kind: &str, id: &str, time: i64| {
             rows.iter().find(|row| row["id"] == id && row["kind"] == kind && row.integer("at") >= Some(time))
@@ -72,7 +83,7 @@ pub async fn current_users(
             (None, None) => Ok((!identity.is_id_only).then(|| identity.user.clone())),
         }
     };
-    identities.iter().map(current).collect()
+    identities().map(current).collect()
 }
 
 pub async fn was_user_revoked(

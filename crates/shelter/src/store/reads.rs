@@ -2,19 +2,17 @@
 
 use badday_files::Fields;
 
-use super::credentials::pseudonym;
 use crate::clock;
 use crate::db::{Access, Database, DbError, FieldsExt};
 use crate::sql::{Engine, SqlValue};
+use crate::token::Identity;
 
 const COLUMNS: &str = "at, user_id, session, tool, arguments, outcome, row_count";
 const BATCH: i64 = 1000;
 
 pub struct Read {
     pub at: i64,
-    pub user: String,
-    /// Or the token.
-    pub session: String,
+
     pub tool: String,
     /// JSON text.
     pub arguments: String,
@@ -23,31 +21,41 @@ pub struct Read {
     pub rows: i64,
 }
 
-/// It leaves out those of a user who was erased while they ran.
-pub async fn insert(database: &Database, reads: &[Read]) -> Result<(), DbError> {
-    let texts = |of: fn(&Read) -> &String| SqlValue::texts(&reads.iter().map(of).collect::<Vec<_>>());
-    let numbers = |of: fn(&Read) -> i64| SqlValue::integers(&reads.iter().map(of).collect::<Vec<_>>());
+/// A statement that stores them, with its values from `$2` on. It leaves out those of callers whom the relation `found`
+/// shows to be revoked. Each comes with its caller, and that one's pseudonym.
+pub(super) fn insertion(engine: Engine, reads: &[(&Read, &Identity, &String)]) -> (String, [SqlValue; 9]) {
+    type Each<'a> = (&'a Read, &'a Identity, &'a String);
+    let texts =
+        |of: for<'a> fn(&Each<'a>) -> &'a String| SqlValue::texts(&reads.iter().map(of).collect::<Vec<_>>());
+    let numbers = |of: fn(&Each) -> i64| SqlValue::integers(&reads.iter().map(of).collect::<Vec<_>>());
     let values = [
-        numbers(|read| read.at),
-        texts(|read| &read.user),
-        texts(|read| &read.session),
-        texts(|read| &read.tool),
-        texts(|read| &read.arguments),
-        texts(|read| &read.outcome),
-        numbers(|read| read.rows),
-        SqlValue::texts(&reads.iter().map(|read| pseudonym(&read.user)).collect::<Vec<_>>()),
+        numbers(|(read, ..)| read.at),
+        texts(|(_, caller, _)| &caller.user.id),
+        texts(|(_, caller, _)| &caller.session),
+        texts(|(read, ..)| &read.tool),
+        texts(|(read, ..)| &read.arguments),
+        texts(|(read, ..)| &read.outcome),
+        numbers(|(read, ..)| read.rows),
+        texts(|(.., pseudonym)| pseudonym),
+        numbers(|(_, caller, _)| caller.signed_in_at),
     ];
-    let given = match database.engine() {
-        Engine::Postgres => "SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)",
+    let given = match engine {
+        // In subqueries the lists' lengths are hidden from the planner, which then keeps one plan.
+        Engine::Postgres => {
+            "SELECT * FROM unnest((SELECT $2), (SELECT $3), (SELECT $4), (SELECT $5), (SELECT $6), (SELECT $7), \
+            (SELECT $8), (SELECT $9), (SELECT $10))"
+        }
         Engine::Sqlite => {
-            "SELECT value, $2 ->> key, $3 ->> key, $4 ->> key, $5 ->> key, $6 ->> key, $7 ->> key, $8 ->> key FROM json_each($1)"
+            "SELECT value, $3 ->> key, $4 ->> key, $5 ->> key, $6 ->> key, $7 ->> key, $8 ->> key, $9 ->> key, \
+            $10 ->> key FROM json_each($2)"
         }
     };
     let sql = format!(
-        "WITH given ({COLUMNS}, pseudonym) AS ({given}) INSERT INTO shelter.reads ({COLUMNS}) SELECT {COLUMNS} FROM given \
-        WHERE NOT EXISTS (SELECT 1 FROM shelter.revocations r WHERE r.kind = 'user' AND r.id = pseudonym AND r.revoked_at >= given.at)"
+        "INSERT INTO shelter.reads ({COLUMNS}) WITH given ({COLUMNS}, pseudonym, signed_in_at) AS ({given}) \
+        SELECT {COLUMNS} FROM given WHERE NOT EXISTS (SELECT 1 FROM found WHERE (kind = 'session' AND id = session) \
+        OR (kind = 'user' AND id IN (user_id, pseudonym) AND found.at >= signed_in_at))"
     );
-    database.run_alone(Access::Write, &sql, &values).await.map(drop)
+    (sql, values)
 }
 
 /// The next ones, oldest first.

@@ -8,6 +8,7 @@ use super::eligibility::{Vote, check_approver, ensure, unchanged_action, unchang
 use super::lock::{lock, read_state};
 use super::refusal::Refusal;
 use super::remote::{self, Observed};
+use super::standing;
 use crate::clock;
 use crate::config::action::SqlEffect;
 use crate::config::policy::Facts;
@@ -20,8 +21,8 @@ use crate::store::applying::{self, Claim};
 use crate::store::audit::{self, Entry, Event};
 use crate::store::proposals::Decision;
 use crate::store::{credentials, outbox, proposals, users};
-use crate::token::{self, Approval, TokenError};
-use crate::user::{Actors, User};
+use crate::token::{self, Approval, Identity, TokenError};
+use crate::user::Actors;
 use std::sync::Arc;
 
 const MAX_RAISED_CHARS: usize = 500;
@@ -55,20 +56,21 @@ enum Progress {
 pub async fn apply(
     tools: &Arc<Tools>,
     proposal: &Proposal,
-    caller: &User,
+    caller: &Identity,
     token: Option<&str>,
 ) -> Result<Event, ApplyError> {
     let is_remote =
         tools.config.action(&proposal.terms.action).is_some_and(|action| action.remote().is_some());
     // One that waits for an upstream holds no connection, and must not keep others from one.
-    let slot = if is_remote { &tools.upstream_slots } else { &tools.approval_slots }.take(&caller.id).await?;
+    let slot =
+        if is_remote { &tools.upstream_slots } else { &tools.approval_slots }.take(&caller.user.id).await?;
     let outcome = verify_and_apply(tools, proposal, caller, token).await;
     if let Err(ApplyError::Refused(refusal)) = &outcome {
         record_refusal(&tools.database, proposal, caller, refusal).await?;
     }
     drop(slot);
     Ok(match outcome? {
-        Progress::OneOfSeveral => Event::Approved,
+        Progress::OneOfSeveral => Event::PartlyApproved,
         Progress::Applied => Event::Became(Status::Applied),
         Progress::Claimed(claim) => {
             remote::start(tools, *claim).await;
@@ -80,7 +82,7 @@ pub async fn apply(
 async fn verify_and_apply(
     tools: &Tools,
     proposal: &Proposal,
-    caller: &User,
+    caller: &Identity,
     token: Option<&str>,
 ) -> Result<Progress, ApplyError> {
     let (keys, token) = tools.approval_keys.as_ref().zip(token).ok_or(Refusal::NotAnApprover)?;
@@ -89,10 +91,15 @@ async fn verify_and_apply(
         TokenError::Forged => Refusal::ForgedToken,
     })?;
     ensure(approval.terms.nonce == proposal.terms.nonce, Refusal::OtherTerms)?;
-    ensure(approval.approver == *caller, Refusal::OtherApprover)?;
+    ensure(approval.approver == caller.user, Refusal::OtherApprover)?;
     let observed = remote::observe(tools, &approval).await?;
     let mut transaction = tools.database.begin(Access::Write).await?;
-    let applied = apply_in_transaction(&mut transaction, tools, &approval, observed).await;
+    let applied = async {
+        let progress = apply_in_transaction(&mut transaction, tools, &approval, observed).await?;
+        ensure(!standing::is_revoked(&mut transaction, caller).await?, Refusal::NotAnApprover)?;
+        Ok(progress)
+    };
+    let applied = applied.await;
     let error = match transaction.finish(applied).await {
         Err(ApplyError::Database(error)) => error,
         outcome => return outcome,
@@ -155,7 +162,7 @@ async fn apply_in_transaction(
         Vote::Repeated => return Err(Refusal::AlreadyApproved.into()),
         Vote::OneOfSeveral => {
             answers::record(transaction, &signed.nonce, Kind::Approval, approver, note).await?;
-            audit::append(transaction, entry(Event::Approved, &proposal)).await?;
+            audit::append(transaction, entry(Event::PartlyApproved, &proposal)).await?;
             return Ok(Progress::OneOfSeveral);
         }
     }

@@ -5,29 +5,34 @@ use std::time::Duration;
 
 use super::Tools;
 use super::refusal::Refusal;
+use super::standing;
 use crate::db::{Access, Database, DbError, Transaction};
 use crate::protocol::{Proposal, Status};
 use crate::store::audit::{self, Entry, Event};
 use crate::store::proposals::Decision;
 use crate::store::{cursors, proposals};
 use crate::telemetry::metrics::Count;
-use crate::token::Terms;
-use crate::user::User;
+use crate::token::{Identity, Terms};
 use crate::web::serve::pause;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A rejection or, by its requester, a withdrawal. False if it was answered already.
+/// A rejection or, by its requester, a withdrawal. False if it was answered already, or they are revoked.
 pub async fn decline(
     database: &Database,
     terms: &Terms,
-    user: &User,
+    caller: &Identity,
     note: Option<&str>,
 ) -> Result<bool, DbError> {
+    let user = &caller.user;
     let status = if terms.requester.id == user.id { Status::Withdrawn } else { Status::Rejected };
     let mut transaction = database.begin(Access::Write).await?;
     let decision = Decision::ByPerson { user, note };
     let ended = proposals::decide(&mut transaction, &terms.nonce, status, decision).await?;
+    if standing::is_revoked(&mut transaction, caller).await? {
+        transaction.rollback().await;
+        return Ok(false);
+    }
     if let Some(proposal) = &ended {
         let entry = Entry { approver: Some(user), note, ..Entry::new(Event::Became(status), proposal) };
         audit::append(&mut transaction, entry).await?;
@@ -40,14 +45,20 @@ pub async fn decline(
 pub async fn record_refusal(
     database: &Database,
     proposal: &Proposal,
-    by: &User,
+    by: &Identity,
     refusal: &Refusal,
 ) -> Result<(), DbError> {
     let mut transaction = database.begin(Access::Write).await?;
     close_for(&mut transaction, &proposal.terms.nonce, refusal).await?;
+    // The row would bring back what was just erased.
+    if standing::is_erased(&mut transaction, by).await?
+        || proposals::reread(&mut transaction, &proposal.terms.nonce).await?.is_none()
+    {
+        return transaction.finish(Ok(())).await;
+    }
     let entry = Entry {
         reason: Some(refusal.code_and_message().0),
-        approver: Some(by),
+        approver: Some(&by.user),
         ..Entry::new(Event::ApprovalRefused, proposal)
     };
     let appended = audit::append(&mut transaction, entry).await;

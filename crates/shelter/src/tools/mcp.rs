@@ -22,12 +22,14 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 
 use super::plain_call::PlainCall;
-use super::read_log::ReadLog;
-use super::{ToolError, Tools, catalog, guard, propose, read, remote};
-use crate::config::tool::Rows;
+
+use super::{ToolError, Tools, catalog, guard, propose, read, read_log, remote};
+use crate::config::tool::ReadTool;
+use crate::protocol::REVOKED;
 use crate::telemetry::Trace;
 use crate::telemetry::metrics::Count;
 use crate::token::Identity;
+use crate::user::User;
 use crate::web::ApiError;
 use std::time::Duration;
 
@@ -63,12 +65,15 @@ pub async fn connect_upstreams(tools: Arc<Tools>) {
     tools.upstreams.refresh(Duration::from_mins(2)).await;
 }
 
-async fn answer(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> Result<Response, ApiError> {
-    let tools = &endpoint.server.tools;
-    let identity = match (guard::mcp_caller(tools, &mut request).await, &tools.protected_resource) {
-        (Err(refusal), Some(resource)) => return Ok(resource.challenge(refusal)),
-        (identity, _) => identity?,
-    };
+async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
+    match (answer_or_refuse(endpoint.clone(), request).await, &endpoint.server.tools.protected_resource) {
+        (Err(refusal), Some(resource)) => resource.challenge(refusal),
+        (outcome, _) => outcome.into_response(),
+    }
+}
+
+async fn answer_or_refuse(endpoint: Arc<Endpoint>, mut request: Request) -> Result<Response, ApiError> {
+    let claimed = guard::mcp_caller(&endpoint.server.tools, &mut request)?;
     let (mut head, body) = request.into_parts();
     let body = axum::body::to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| ApiError::too_large())?;
     // A parser would read each number as a double.
@@ -76,6 +81,7 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> 
     let plain = PlainCall::read(&head.headers, &body)
         .filter(|call| head.method == Method::POST && endpoint.server.has(&call.name));
     let Some(PlainCall { name, arguments, traceparent, reply }) = plain else {
+        let identity = guard::admit(&endpoint.server.tools, claimed, head.extensions.get()).await?;
         head.headers.remove(header::CONTENT_LENGTH);
         head.extensions.insert(identity);
         return Ok(endpoint
@@ -84,18 +90,58 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, mut request: Request) -> 
             .await
             .into_response());
     };
-    let trace = Trace::from_parent(traceparent.as_deref()).or(head.extensions.remove()).unwrap_or_default();
     // In a task, or a caller could hang up to free their slot while the database still runs their query.
-    let work =
-        tokio::spawn(
-            async move { reply.with(endpoint.server.call(&name, &identity, arguments, &trace).await) },
-        );
-    Ok(work.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response()))
+    let work = tokio::spawn(async move {
+        let (server, of_request) = (&endpoint.server, head.extensions.get::<Trace>());
+        let trace = Trace::from_parent(traceparent.as_deref()).or(of_request.cloned()).unwrap_or_default();
+        if let Some(result) = server.call_on_a_guess(&name, &claimed, &arguments, &trace).await {
+            guard::name_in_trace(&claimed, of_request);
+            return Ok(reply.with(result));
+        }
+        let identity = guard::admit(&server.tools, claimed, of_request).await?;
+        Ok(reply.with(Box::pin(server.call(&name, &identity, arguments, &trace)).await))
+    });
+    work.await.unwrap_or_else(|_| Ok(StatusCode::INTERNAL_SERVER_ERROR.into_response()))
+}
+
+fn result_of(name: &str, outcome: Result<Value, ToolError>, span: &Trace) -> CallToolResult {
+    match outcome {
+        Ok(result) => {
+            Count::ToolCalls.add(name, "ok");
+            CallToolResult::structured(result)
+        }
+        Err(ToolError(notice)) => {
+            Count::ToolCalls.add(name, &notice.code);
+            span.fail(&notice.code);
+            let error = json!({"error": notice.code, "message": notice.message});
+            CallToolResult::error(vec![ContentBlock::text(error.to_string())])
+        }
+    }
 }
 
 impl Server {
     fn has(&self, name: &str) -> bool {
         self.catalog.iter().any(|tool| tool.name == name)
+    }
+
+    /// Runs a query for the caller as they were last seen, and checks them with the statement that records it. So the
+    /// record costs no wait of its own. None if they are not known, or turn out to have changed: the result is then dropped.
+    async fn call_on_a_guess(
+        &self,
+        name: &str,
+        claimed: &Identity,
+        arguments: &Fields,
+        trace: &Trace,
+    ) -> Option<CallToolResult> {
+        let (tools, config) = (&*self.tools, &self.tools.config);
+        let tool = config.tools.iter().find(|tool| tool.name == name).filter(|_| config.audit_reads)?;
+        let user = tools.callers.guess(claimed).filter(|user| config.may_sign_in(user))?;
+        let (span, read) = (trace.span(format!("tool {name}")), read_log::begin(name, arguments));
+        let outcome = self.query(tool, &user, arguments.clone()).await;
+        match tools.callers.current(claimed, Some(read_log::end(config, read, &outcome))).await {
+            Ok(current) if current.as_ref() == Some(&user) => Some(result_of(name, outcome, &span)),
+            _ => None,
+        }
     }
 
     async fn call(
@@ -106,51 +152,46 @@ impl Server {
         trace: &Trace,
     ) -> CallToolResult {
         let span = trace.span(format!("tool {name}"));
-        match self.run_and_record(name, identity, arguments).await {
-            Ok(result) => {
-                Count::ToolCalls.add(name, "ok");
-                CallToolResult::structured(result)
-            }
-            Err(ToolError(notice)) => {
-                Count::ToolCalls.add(name, &notice.code);
-                span.fail(&notice.code);
-                let error = json!({"error": notice.code, "message": notice.message});
-                CallToolResult::error(vec![ContentBlock::text(error.to_string())])
-            }
-        }
+        result_of(name, self.run_and_record(name, identity, arguments).await, &span)
     }
 
+    /// No result is given before its record is committed.
     async fn run_and_record(
         &self,
         name: &str,
         identity: &Identity,
         arguments: Fields,
     ) -> Result<Value, ToolError> {
-        let Some(log) = &self.tools.read_log else { return self.run(name, identity, arguments).await };
-        let (config, read) = (&self.tools.config, ReadLog::begin(identity, name, &arguments));
-        let outcome = self.run(name, identity, arguments).await;
-        // A proposal has its own audit row. A call that made none may still have learnt something of the state.
-        if outcome.is_err() || config.action(name).is_none() {
-            let is_list = config
-                .tools
-                .iter()
-                .any(|tool| tool.name == name && matches!(tool.rows, Rows::Page { .. }))
-                || config.remote_tools.iter().any(|tool| tool.name == name && tool.read.max_rows.is_some());
-            log.record(read, is_list, &outcome).await?;
+        let (tools, config) = (&*self.tools, &self.tools.config);
+        let read = config.audit_reads.then(|| read_log::begin(name, &arguments));
+        let outcome = match config.action(name) {
+            // It is large, and every call would carry it.
+            Some(action) => match Box::pin(propose::propose(tools, action, identity, arguments)).await {
+                // A new proposal has its own audit row. A call that made none has still read the state.
+                Ok((told, true)) => return Ok(told),
+                outcome => outcome.map(|(told, _)| told),
+            },
+            None => self.read(name, identity, arguments).await,
+        };
+        if let Some(read) = read
+            && tools.callers.current(identity, Some(read_log::end(config, read, &outcome))).await?.is_none()
+        {
+            return Err(ToolError::new(REVOKED, "This session or token was revoked."));
         }
         outcome
     }
 
-    async fn run(&self, name: &str, identity: &Identity, arguments: Fields) -> Result<Value, ToolError> {
+    async fn query(&self, tool: &ReadTool, user: &User, arguments: Fields) -> Result<Value, ToolError> {
+        let _slot = self.tools.call_slots.take(&user.id).await?;
+        read::read(&self.tools, tool, user, arguments).await
+    }
+
+    async fn read(&self, name: &str, identity: &Identity, arguments: Fields) -> Result<Value, ToolError> {
         let (tools, config, user) = (&*self.tools, &self.tools.config, &identity.user);
         if let Some(tool) = config.tools.iter().find(|tool| tool.name == name) {
-            let _slot = tools.call_slots.take(&user.id).await?;
-            read::read(tools, tool, user, arguments).await
+            self.query(tool, user, arguments).await
         } else if let Some(tool) = config.remote_tools.iter().find(|tool| tool.name == name) {
-            // These three are large, and every call would carry them.
             Box::pin(remote::call_tool(tools, tool, user, &arguments)).await
-        } else if let Some(action) = config.action(name) {
-            Box::pin(propose::propose(tools, action, identity, arguments)).await
         } else {
             let _slot = tools.call_slots.take(&user.id).await?;
             Box::pin(super::outcome::look_up(tools, identity, &arguments)).await

@@ -3,7 +3,7 @@
 mod apply;
 mod ask_again;
 mod audit;
-mod batch;
+mod callers;
 mod cards;
 mod catalog;
 mod close;
@@ -22,6 +22,7 @@ mod refusal;
 mod remote;
 mod routes;
 mod slots;
+mod standing;
 mod usage;
 mod visibility;
 
@@ -29,9 +30,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use audit::AuditIndex;
-use batch::Batcher;
 pub use catalog::catalog;
-use read_log::ReadLog;
 use slots::Slots;
 
 use crate::cli::ToolsFlags;
@@ -45,10 +44,10 @@ use crate::keys::Keyring;
 use crate::protocol::Notice;
 use crate::settings::{self, Settings};
 use crate::signing::PublicKeys;
-use crate::store::credentials::current_users;
-use crate::token::{self, Identity, IdentityVerifier};
+
+use crate::token::{self, IdentityVerifier};
 use crate::upstream::Upstreams;
-use crate::user::User;
+
 use crate::web::limit::Limiter;
 use crate::web::serve::{Listener, TASKS, serve};
 use crate::web::{ApiError, Callers, observed};
@@ -61,10 +60,7 @@ pub struct Tools {
     database: Arc<Database>,
     validated: Validated,
     upstreams: Upstreams,
-    /// Each caller as their newest sign-in describes them, or None if they are revoked. Nothing is cached, so a
-    /// revocation holds from its commit on.
-    callers: Batcher<Identity, Option<User>>,
-    read_log: Option<ReadLog>,
+    callers: callers::Callers,
     protected_resource: Option<oauth::ProtectedResource>,
     audit_index: AuditIndex,
     findings: cards::Findings,
@@ -129,7 +125,7 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
     config.check_pins().map_err(Failure::File)?;
     let agent_keys = settings.keys(settings::KEY_AGENT_TO_TOOLS)?;
     let database = Arc::new(Database::open(settings.require(settings::DATABASE_URL)?, Some(&config))?);
-    let shared = database.clone();
+
     let mut tools = Tools {
         agent_keys,
         gateway_keys: settings.keys(settings::KEY_GATEWAY_TO_TOOLS)?,
@@ -145,11 +141,7 @@ pub async fn run(mut config: Config, flags: &ToolsFlags, settings: &Settings) ->
         approval_keys,
         validated: Validated::default(),
         upstreams: Upstreams::new(&config, settings, flags.server.dev)?,
-        callers: Batcher::new(move |identities: Vec<Identity>| {
-            let database = shared.clone();
-            async move { current_users(&database, &identities).await }
-        }),
-        read_log: config.audit_reads.then(|| ReadLog::new(database.clone())),
+        callers: callers::Callers::new(database.clone()),
         protected_resource: oauth::ProtectedResource::new(&config, settings)?,
         audit_index: AuditIndex::default(),
         findings: cards::Findings::default(),

@@ -37,14 +37,16 @@ pub enum Cause<'a> {
     AskedAgain(&'a str),
 }
 
+/// Gives what the model is told, and whether the proposal is new.
 pub async fn propose(
     tools: &Tools,
     action: &Action,
     identity: &Identity,
     given: Fields,
-) -> Result<Value, ToolError> {
+) -> Result<(Value, bool), ToolError> {
     let draft = draft(tools, action, &identity.user, given).await?;
-    Ok(outcome::describe(&submit(tools, &draft, Cause::Call(identity)).await?))
+    let stored = submit(tools, &draft, Cause::Call(identity)).await?;
+    Ok((outcome::describe(&stored), stored.terms.nonce == draft.terms.nonce))
 }
 
 /// Gives the draft as it was stored, or the proposal that stands for it already.

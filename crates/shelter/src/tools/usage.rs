@@ -17,7 +17,7 @@ pub fn router(tools: &Arc<Tools>) -> Router {
 
 /// Gives the user's total for today.
 async fn add(State(tools): State<Arc<Tools>>, mut request: Request) -> Result<Json<i64>, ApiError> {
-    let identity = guard::agent_caller(&tools, &mut request).await?;
+    let identity = guard::agent_caller(&tools, &mut request)?;
     let Body(Usage { tokens }) = Body::from_request(request, &()).await?;
-    Ok(Json(usage::add(&tools.database, &identity.user.id, tokens.into()).await?))
+    Ok(Json(usage::add(&tools.database, &identity, tokens.into()).await?))
 }

@@ -5,12 +5,10 @@ use badday_files::problem::suggestion;
 use regex::Captures;
 use url::Url;
 
+use super::secrets::Secrets;
 use crate::config::upstream::{UpstreamSpec, VARIABLE};
 use crate::failure::Failure;
 use crate::settings::Settings;
-
-/// A shorter value is no credential, and would be found all over a reply.
-const LEAST_SECRET_CHARS: usize = 8;
 
 pub(super) struct Address {
     /// None for a command.
@@ -18,7 +16,7 @@ pub(super) struct Address {
     pub(super) headers: HeaderMap,
     pub(super) command: Vec<String>,
     pub(super) env: Vec<(String, String)>,
-    pub(super) secrets: Vec<String>,
+    pub(super) secrets: Secrets,
 }
 
 impl Address {
@@ -55,7 +53,7 @@ impl Address {
             headers: HeaderMap::new(),
             command: Vec::new(),
             env: Vec::new(),
-            secrets: Vec::new(),
+            secrets: Secrets::default(),
         };
         if address.url.is_none() {
             spec.command.first().ok_or_else(|| not_set(&spec.url_setting()))?;
@@ -74,14 +72,20 @@ impl Address {
             value.set_sensitive(true);
             address.headers.insert(name, value);
         }
-        let credentials =
-            spec.headers.iter().map(|(_, text)| text).chain(spec.env.iter().map(|(_, text)| text));
-        address.secrets = credentials
-            .flat_map(|text| VARIABLE.captures_iter(text))
-            .filter_map(|found| get(&found[1]))
-            .collect();
-        address.secrets.extend(address.url.as_ref().and_then(Url::password).map(str::to_owned));
-        address.secrets.retain(|secret| secret.len() >= LEAST_SECRET_CHARS);
+        let named = spec
+            .headers
+            .iter()
+            .map(|(name, text)| (name.as_str(), text))
+            .chain(spec.env.iter().map(|(name, text)| (name.as_str(), text)));
+        for (name, found) in
+            named.flat_map(|(name, text)| VARIABLE.captures_iter(text).map(move |found| (name, found)))
+        {
+            address.secrets.add(&[name, &found[1]], &get(&found[1]).unwrap_or_default());
+        }
+        for found in spec.command.iter().flat_map(|word| VARIABLE.captures_iter(word)) {
+            address.secrets.add(&[&found[1]], &get(&found[1]).unwrap_or_default());
+        }
+        address.secrets.add(&[], address.url.as_ref().map_or("", Url::as_str));
         Ok(address)
     }
 }

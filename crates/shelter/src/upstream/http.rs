@@ -5,6 +5,7 @@ use std::time::Duration;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use badday_files::openapi::{Endpoint, OpenApi};
 use badday_model::causes;
+use encoding_rs::{Encoding, UTF_8};
 use reqwest::{Client, RequestBuilder};
 use serde_json::json;
 use url::Url;
@@ -64,7 +65,11 @@ impl Api {
             request = request.body(text);
         }
         let (status, headers, text) = self.exchange(request, headers, MAX_REPLY_BYTES).await?;
-        Ok(Reply { headers, is_deferred: status == StatusCode::ACCEPTED, ..Reply::of(text) })
+        Ok(Reply {
+            headers,
+            is_undecided: [StatusCode::ACCEPTED, StatusCode::MULTI_STATUS].contains(&status),
+            ..Reply::of(text)
+        })
     }
 
     /// Gives only a reply of success.
@@ -82,6 +87,7 @@ impl Api {
         headers
             .entry(header::USER_AGENT)
             .or_insert(HeaderValue::from_static(concat!("shelter/", env!("CARGO_PKG_VERSION"))));
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let mut response = request.headers(headers).timeout(self.timeout).send().await.map_err(failed)?;
         let (status, mut body) = (response.status(), Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(failed)? {
@@ -90,9 +96,13 @@ impl Api {
                 return Err(UpstreamError::NoAnswer(format!("its reply is over {} MiB", limit >> 20)));
             }
         }
-        let text = String::from_utf8_lossy(&body).trim_start_matches('\u{feff}').to_owned();
+        let (text, _, is_damaged) = charset(response.headers()).unwrap_or(UTF_8).decode(&body);
+        let text = text.into_owned();
         let code = format!("HTTP {}", status.as_u16());
         match status {
+            _ if status.is_success() && is_damaged => {
+                Err(UpstreamError::NoAnswer("its reply is not text".to_owned()))
+            }
             _ if status.is_success() => Ok((status, std::mem::take(response.headers_mut()), text)),
             _ if status.is_client_error() && !GAVE_UP.contains(&status.as_u16()) => {
                 Err(UpstreamError::Refused { code, text })
@@ -124,6 +134,11 @@ impl Api {
         };
         Ok(routes.iter().filter_map(definition).collect())
     }
+}
+
+fn charset(headers: &HeaderMap) -> Option<&'static Encoding> {
+    let kind: mime::Mime = headers.get(header::CONTENT_TYPE)?.to_str().ok()?.parse().ok()?;
+    Encoding::for_label(kind.get_param(mime::CHARSET)?.as_str().as_bytes())
 }
 
 /// How many fixed segments a route of the document shares with one of the file. None if it is another route.

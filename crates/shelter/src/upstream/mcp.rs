@@ -21,18 +21,20 @@ use super::address::Address;
 use super::{Reply, UpstreamError};
 use crate::config::pins::Definitions;
 use crate::config::upstream::UpstreamSpec;
+use crate::exact::object_text;
 use crate::failure::Failure;
 use crate::web::client;
 
 /// `npx` and `uvx` may have to download the server first.
 const START_TIMEOUT: Duration = Duration::from_mins(1);
+/// The session's lock is held for longer only while another call connects.
+const LOCK_WAIT: Duration = Duration::from_millis(500);
 /// The other variables could hold shelter's own secrets.
 const PASSED_ON: [&str; 4] = ["PATH", "HOME", "LANG", "TMPDIR"];
 /// What a model or a person is told of a tool, and so what is pinned.
 const DEFINITION: [&str; 5] = ["title", "description", "inputSchema", "outputSchema", "annotations"];
-/// A server gives these before it runs a tool.
-const NOT_RUN: [ErrorCode; 3] =
-    [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
+/// A server gives these before it runs a tool. The TypeScript SDK gives "invalid params" for a bad result too.
+const NOT_RUN: [ErrorCode; 2] = [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND];
 
 pub(super) struct Server {
     address: Address,
@@ -80,9 +82,26 @@ impl Server {
         Ok(tools.into_iter().map(|tool| (tool.name.to_string(), definition(json!(tool)))).collect())
     }
 
-    pub(super) async fn call(&self, tool: String, arguments: Fields) -> Result<Reply, UpstreamError> {
-        let (session, request) =
-            (self.session().await?, CallToolRequestParams::new(tool).with_arguments(arguments));
+    pub(super) async fn call(
+        &self,
+        tool: String,
+        arguments: Fields,
+        is_write: bool,
+    ) -> Result<Reply, UpstreamError> {
+        // Connecting can take a minute, after which a write would be too late.
+        let open = async {
+            timeout(LOCK_WAIT, self.session.lock())
+                .await
+                .ok()?
+                .clone()
+                .filter(|session| !session.service.is_transport_closed())
+        };
+        let session = if is_write {
+            open.await.ok_or_else(|| UpstreamError::NotSent("its session has ended".to_owned()))?
+        } else {
+            self.session().await?
+        };
+        let request = CallToolRequestParams::new(tool).with_arguments(arguments);
         match self.within(&session, session.service.call_tool_once(request)).await? {
             CallToolResponse::Complete(result) => reply(result),
             _ => Err(UpstreamError::NoAnswer("it asked for more input, or started a task".to_owned())),
@@ -106,7 +125,7 @@ impl Server {
             Err(ServiceError::McpError(error)) => Err(UpstreamError::Reported(error.message.into_owned())),
             Err(error) => {
                 self.forget(session).await;
-                Err(transport_failure(&error))
+                Err(self.transport_failure(&error))
             }
         }
     }
@@ -159,7 +178,7 @@ impl Server {
                 (().serve_with_lifecycle(pipes, lifecycle).await, Some(child))
             }
         };
-        Ok(Session { service: service.map_err(|error| causes(&error))?, _child: child })
+        Ok(Session { service: service.map_err(|error| self.describe(&error))?, _child: child })
     }
 
     fn start(&self) -> std::io::Result<Child> {
@@ -175,19 +194,26 @@ impl Server {
             .kill_on_drop(true)
             .spawn()
     }
-}
 
-fn transport_failure(error: &ServiceError) -> UpstreamError {
-    let refused = |code: &str| UpstreamError::Refused { code: code.to_owned(), text: String::new() };
+    /// Without the URL, which may be a credential.
+    fn describe(&self, error: &dyn std::error::Error) -> String {
+        self.address.url.iter().fold(causes(error), |text, url| text.replace(url.as_str(), "…"))
+    }
 
-    let of_http = match error {
-        ServiceError::TransportSend(sent) => sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>(),
-        _ => None,
-    };
-    match of_http {
-        Some(StreamableHttpError::AuthRequired(_)) => refused("HTTP 401"),
-        Some(StreamableHttpError::InsufficientScope(_)) => refused("HTTP 403"),
-        _ => UpstreamError::NoAnswer(causes(error)),
+    fn transport_failure(&self, error: &ServiceError) -> UpstreamError {
+        let refused = |code: &str| UpstreamError::Refused { code: code.to_owned(), text: String::new() };
+
+        let of_http = match error {
+            ServiceError::TransportSend(sent) => {
+                sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>()
+            }
+            _ => None,
+        };
+        match of_http {
+            Some(StreamableHttpError::AuthRequired(_)) => refused("HTTP 401"),
+            Some(StreamableHttpError::InsufficientScope(_)) => refused("HTTP 403"),
+            _ => UpstreamError::NoAnswer(self.describe(error)),
+        }
     }
 }
 
@@ -197,12 +223,20 @@ fn reply(result: CallToolResult) -> Result<Reply, UpstreamError> {
     if result.is_error == Some(true) {
         return Err(UpstreamError::Reported(texts.join("\n")));
     }
-    let text = texts.join("\n");
-    Ok(Reply::of(match result.structured_content {
+    let (joined, listed) = (texts.join("\n"), format!("[{}]", texts.join(",")));
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).ok();
+    let has_lost_parts = result.structured_content.is_none() && texts.len() < result.content.len();
+    let body = match result.structured_content {
         // The text has every digit of each number, and the library has read the structured copy into doubles.
-        Some(structured) if serde_json::from_str::<Value>(&text).ok().as_ref() != Some(&structured) => {
-            structured.to_string()
+        Some(structured) => {
+            let wrapped = [&joined, &listed].map(|text| object_text([("result", text)]));
+            let mut copies = [joined].into_iter().chain(wrapped);
+            copies
+                .find(|text| parsed(text).as_ref() == Some(&structured))
+                .unwrap_or_else(|| structured.to_string())
         }
-        _ => text,
-    }))
+        None if texts.len() > 1 && texts.iter().all(|text| parsed(text).is_some()) => listed,
+        None => joined,
+    };
+    Ok(Reply { has_lost_parts, ..Reply::of(body) })
 }

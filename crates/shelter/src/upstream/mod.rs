@@ -4,6 +4,7 @@ mod address;
 mod http;
 mod mcp;
 mod reply;
+mod secrets;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
@@ -20,12 +21,13 @@ use crate::failure::Failure;
 use crate::settings::Settings;
 use address::Address;
 pub use reply::Reply;
+use secrets::Secrets;
 
-/// A read relies on a list of tools that is at most this old. A write lists them again first.
-const TOOL_LIST_LIFE: Duration = Duration::from_secs(2);
+/// A request relies on a list of tools that is at most this old. An approval lists them again first.
+pub const TOOL_LIST_LIFE: Duration = Duration::from_secs(2);
 /// An OpenAPI document can have megabytes.
 const DOCUMENT_LIFE: Duration = Duration::from_mins(1);
-const MAX_ERROR_CHARS: usize = 500;
+pub const MAX_ERROR_CHARS: usize = 500;
 
 /// The texts that it holds are the upstream's own words, without its credentials.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -54,7 +56,7 @@ enum Transport {
 pub struct Upstream {
     name: String,
     transport: Transport,
-    secrets: Vec<String>,
+    secrets: Secrets,
     pins: Definitions,
     /// When the last listing that succeeded began. Whoever holds this lists the definitions.
     listed_at: tokio::sync::Mutex<Option<Instant>>,
@@ -96,9 +98,8 @@ impl Upstreams {
         self.named(&call.upstream).send(request, false).await
     }
 
-    /// For a write.
+    /// For a write, after `require_pinned`. It waits for nothing before it sends.
     pub async fn send(&self, call: &Call, request: Request) -> Result<Reply, UpstreamError> {
-        self.require_pinned(call, Duration::ZERO).await?;
         self.named(&call.upstream).send(request, true).await
     }
 
@@ -166,10 +167,12 @@ impl Upstream {
     async fn send(&self, request: Request, is_write: bool) -> Result<Reply, UpstreamError> {
         let outcome = match (&self.transport, request) {
             (Transport::Http(api), Request::Http(request)) => api.send(request, is_write).await,
-            (Transport::Mcp(server), Request::Mcp { tool, arguments }) => server.call(tool, arguments).await,
+            (Transport::Mcp(server), Request::Mcp { tool, arguments }) => {
+                server.call(tool, arguments, is_write).await
+            }
             _ => unreachable!("a call is read for its upstream's protocol"),
         };
-        outcome.map(|reply| reply.without(&self.secrets)).map_err(|error| self.without_secrets_in(error))
+        outcome.map(|reply| self.secrets.in_reply(reply)).map_err(|error| self.without_secrets_in(error))
     }
 
     fn without_secrets_in(&self, mut error: UpstreamError) -> UpstreamError {
@@ -178,13 +181,7 @@ impl Upstream {
         | UpstreamError::Reported(text)
         | UpstreamError::NoAnswer(text) = &mut error
         {
-            *text = brief(
-                self.secrets
-                    .iter()
-                    .fold(text.clone(), |text, secret| text.replace(secret, reply::MASK))
-                    .trim(),
-                MAX_ERROR_CHARS,
-            );
+            *text = brief(self.secrets.in_text(text).trim(), MAX_ERROR_CHARS);
         }
         error
     }

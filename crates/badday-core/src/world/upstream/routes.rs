@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Route, Upstream, tools};
+use super::{OpenApi, Route, Upstream, tools};
 use crate::problem::Problem;
 use crate::tool_name::split_operation;
 use crate::world::{DiscoveryCache, Tool};
@@ -38,7 +38,7 @@ pub(super) fn add_declared(
             tools.extend(Route::parse(&name).map(|route| tools::for_route(&name, route, server)));
         }
     }
-    tools[first..].iter_mut().for_each(|tool| describe(api, tool, has_base_path));
+    tools[first..].iter_mut().for_each(|tool| describe(&api, tool, has_base_path));
     Ok(())
 }
 

@@ -58,6 +58,7 @@ async fn is_allowed(
         .say(&Value::from(text).to_string(), &mut meter)
         .await;
     let answer = answer.inspect_err(|error| {
+        meter.failed(error);
         tracing::warn!(cause = crate::agent::turn::for_log(error), "the model check failed")
     });
     match answer

@@ -40,6 +40,21 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- For the rows of a proposal, whose id is in the column that the trigger names. The owner may delete any.
+CREATE FUNCTION shelter.refuse_early_removal() RETURNS trigger LANGUAGE plpgsql SET search_path = pg_catalog AS $$
+BEGIN
+    IF NOT has_table_privilege('shelter.retention', 'INSERT') AND EXISTS (SELECT FROM shelter.proposals p
+        WHERE p.id = to_jsonb(OLD) ->> TG_ARGV[0] AND NOT shelter.may_erase('proposals', to_timestamp(p.created_at / 1000.0))) THEN
+        RAISE EXCEPTION 'this proposal is within its retention period';
+    END IF;
+    RETURN OLD;
+END $$;
+
+CREATE TRIGGER erase_only BEFORE DELETE ON shelter.proposals FOR EACH ROW EXECUTE FUNCTION shelter.refuse_early_removal('id');
+CREATE TRIGGER erase_only BEFORE DELETE ON shelter.outbox FOR EACH ROW EXECUTE FUNCTION shelter.refuse_early_removal('nonce');
+CREATE TRIGGER erase_only BEFORE DELETE ON shelter.answers FOR EACH ROW EXECUTE FUNCTION shelter.refuse_early_removal('proposal');
+CREATE TRIGGER erase_only BEFORE DELETE ON shelter.turn_proposals FOR EACH ROW EXECUTE FUNCTION shelter.refuse_early_removal('proposal');
+
 DROP TRIGGER append_only ON shelter.audit;
 CREATE TRIGGER append_only BEFORE DELETE OR TRUNCATE ON shelter.audit FOR EACH STATEMENT EXECUTE FUNCTION shelter.refuse_change();
 CREATE TRIGGER erase_only BEFORE UPDATE ON shelter.audit FOR EACH ROW EXECUTE FUNCTION shelter.refuse_early_update();

@@ -19,8 +19,20 @@ const MAX_NAME_CHARS: usize = 40;
 /// Together. They travel in the client's id, and so in a URL.
 const MAX_URI_BYTES: usize = 1000;
 /// A browser would run or open these itself.
-const UNSAFE_SCHEMES: [&str; 10] =
-    ["javascript", "data", "vbscript", "file", "blob", "about", "filesystem", "view-source", "ws", "wss"];
+const UNSAFE_SCHEMES: [&str; 12] = [
+    "ftp",
+    "intent",
+    "javascript",
+    "data",
+    "vbscript",
+    "file",
+    "blob",
+    "about",
+    "filesystem",
+    "view-source",
+    "ws",
+    "wss",
+];
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Client {
@@ -51,7 +63,13 @@ impl Client {
 fn is_safe(uri: &str) -> bool {
     Url::parse(uri).is_ok_and(|url| {
         let is_plain = url.fragment().is_none() && url.username().is_empty() && url.password().is_none();
-        is_plain && !UNSAFE_SCHEMES.contains(&url.scheme()) && (url.scheme() != "http" || is_loopback(&url))
+        // As `microsoft-edge:https://…` and `x-safari-https://…` do.
+        let wraps_a_site = !matches!(url.scheme(), "http" | "https")
+            && (url.scheme().contains("http") || url.path().trim_start_matches('/').starts_with("http"));
+        is_plain
+            && !wraps_a_site
+            && !UNSAFE_SCHEMES.contains(&url.scheme())
+            && (url.scheme() != "http" || is_loopback(&url))
     })
 }
 

@@ -8,7 +8,7 @@ use axum::{Extension, Json};
 use badday_files::digest::sha256;
 use badday_files::system::is_loopback;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::client::Client;
@@ -69,17 +69,34 @@ impl Request {
     }
 }
 
+/// Otherwise only the client would learn that no token can be made.
+async fn require_room(gateway: &Gateway, caller: &Caller) -> Result<(), ApiError> {
+    let listed: Value = gateway.tools.get(caller, "/tokens").await?;
+    let live =
+        listed["items"].as_array().into_iter().flatten().filter(|token| token["ended"].is_null()).count();
+    if listed["max_live"].as_u64().is_some_and(|max| live as u64 >= max) {
+        return Err(ApiError::bad_request(format!(
+            "You have {live} tokens already. Revoke one under Tokens, and try again."
+        )));
+    }
+    Ok(())
+}
+
 pub(super) async fn show_page(RawQuery(query): RawQuery) -> Redirect {
     Redirect::to(&format!("/#/tokens/connect?{}", query.unwrap_or_default()))
 }
 
-pub(super) async fn describe(State(gateway): Shared, _: Caller, Query(request): Query<Request>) -> Reply {
+pub(super) async fn describe(
+    State(gateway): Shared,
+    caller: Caller,
+    Query(request): Query<Request>,
+) -> Reply {
     let (client, redirect) = request.check(&gateway)?;
+    require_room(&gateway, &caller).await?;
     let is_web = matches!(redirect.scheme(), "http" | "https");
-    let destination =
-        if is_web { redirect.origin().ascii_serialization() } else { format!("{}:", redirect.scheme()) };
+    let destination = if is_web { redirect.origin().ascii_serialization() } else { redirect.to_string() };
     Ok(Json(
-        json!({"name": client.client_name, "destination": destination, "is_local": !is_web || is_loopback(&redirect)}),
+        json!({"name": client.client_name, "destination": destination, "is_local": is_web && is_loopback(&redirect)}),
     ))
 }
 
@@ -91,10 +108,11 @@ pub(super) async fn answer(
     Body(Consent { request, days }): Body<Consent>,
 ) -> Reply {
     let (client, mut redirect) = request.check(&gateway)?;
-    gateway.tools.current_user(&caller).await?;
+
     let answer = match days {
         None => ("error", "access_denied".to_owned()),
         Some(days) => {
+            require_room(&gateway, &caller).await?;
             let code = Code {
                 life: tokens::life_of(days)?,
                 identity: caller.identity,

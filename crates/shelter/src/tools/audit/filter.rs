@@ -21,7 +21,7 @@ const OUTCOMES: [&str; 14] = [
     "superseded",
     "refused",
     "proposed",
-    "approved",
+    "partly_approved",
     "applying",
     "unknown",
     "approval_refused",

@@ -3,15 +3,17 @@
 use badday_files::Fields;
 use serde_json::{Value, json};
 
+use crate::config::call::Call;
 use crate::config::remote::{Check, Read, RemoteEffect, RemoteTool};
-use crate::config::selection::SelectionError;
+use crate::config::selection::{SelectionError, as_record};
 use crate::config::slots::{FillError, Values};
 use crate::exact::{Record, object_text};
 use crate::tools::lock::unfit_as_state;
 use crate::tools::read::keep_what_fits;
 use crate::tools::{ToolError, Tools};
-use crate::upstream::UpstreamError;
+use crate::upstream::{MAX_ERROR_CHARS, Reply, UpstreamError};
 use crate::user::User;
+use badday_files::terminal::brief;
 
 /// Its text is for the log, and quotes nothing that was read.
 #[derive(Debug, thiserror::Error)]
@@ -31,23 +33,57 @@ struct Rows {
     is_partial: bool,
 }
 
-/// None if the upstream says that there is no such thing.
-async fn fetch(tools: &Tools, read: &Read, values: Values<'_>) -> Result<Option<Rows>, ReadError> {
-    let reply = match tools.upstreams.fetch(&read.call, read.call.fill(values)?).await {
-        Err(UpstreamError::Refused { code, .. }) if matches!(&*code, "HTTP 404" | "HTTP 410") => {
-            return Ok(None);
+/// None if the upstream says that there is no such thing. A state or a check `is_evidence`, and must be beyond doubt.
+async fn fetch(
+    tools: &Tools,
+    read: &Read,
+    values: Values<'_>,
+    is_evidence: bool,
+) -> Result<Option<Rows>, ReadError> {
+    match fetch_rows(tools, read, values, is_evidence).await {
+        Err(ReadError::Upstream(UpstreamError::Refused { code, .. }))
+            if matches!(&*code, "HTTP 404" | "HTTP 410") =>
+        {
+            Ok(None)
         }
-        reply => reply?,
-    };
-    let mut items = match read.selection.apply(&reply.body, &reply.headers, values) {
-        Err(unfit) => return Err(reply.reported_error().map_or(unfit.into(), ReadError::from)),
-        // GraphQL gives null beside its errors, which must not pass for a record that is gone.
-        Ok(items) if items.is_empty() => reply.reported_error().map_or(Ok(items), Err)?,
-        Ok(items) => items,
-    };
-    let is_partial = reply.is_partial() || read.max_rows.is_some_and(|max| items.len() > max);
+        Err(ReadError::Upstream(UpstreamError::Refused { text, .. } | UpstreamError::Reported(text)))
+            if read.not_found.iter().any(|pattern| pattern.is_match(&text)) =>
+        {
+            Ok(None)
+        }
+        rows => rows.map(Some),
+    }
+}
+
+/// Whether the call's own rule, or else the usual signs, make it an error.
+pub(super) fn is_error(call: &Call, reply: &Reply, values: Values) -> bool {
+    match &call.success {
+        Some(rule) => rule.verdict(as_record(&reply.body).as_ref(), values) != Some(true),
+        None => reply.looks_like_an_error(),
+    }
+}
+
+async fn fetch_rows(
+    tools: &Tools,
+    read: &Read,
+    values: Values<'_>,
+    is_evidence: bool,
+) -> Result<Rows, ReadError> {
+    let reply = tools.upstreams.fetch(&read.call, read.call.fill(values)?).await?;
+    let selected = read.selection.apply(&reply.body, &reply.headers, values);
+    // A model may well read a record whose own status is `failed`.
+    let is_guess_enough = is_evidence || selected.as_ref().map_or(true, Vec::is_empty);
+    if (is_guess_enough || read.call.success.is_some()) && is_error(&read.call, &reply, values) {
+        return Err(UpstreamError::Reported(brief(&reply.error_text(), MAX_ERROR_CHARS)).into());
+    }
+    if is_evidence && reply.is_undecided {
+        return Err(ReadError::Unfit("no final answer"));
+    }
+    let mut items = selected?;
+    let is_partial = reply.is_partial(read.selection.is_of_a_list(&reply.body))
+        || read.max_rows.is_some_and(|max| items.len() > max);
     items.truncate(read.max_rows.unwrap_or(2));
-    Ok(Some(Rows { items, is_partial }))
+    Ok(Rows { items, is_partial })
 }
 
 pub async fn call_tool(
@@ -58,7 +94,8 @@ pub async fn call_tool(
 ) -> Result<Value, ToolError> {
     let arguments = tool.parameters.accept(given)?;
     let _slot = tools.upstream_slots.take(&user.id).await?;
-    let rows = fetch(tools, &tool.read, Values { arguments: &arguments, user, approved: None }).await?;
+    let rows =
+        fetch(tools, &tool.read, Values { arguments: &arguments, user, approved: None }, false).await?;
     let Rows { items, is_partial } = rows.ok_or_else(ToolError::not_found)?;
     let (found, mut items) = (items.len(), items.into_iter().map(Record::into_fields).collect());
     keep_what_fits(&mut items)?;
@@ -75,7 +112,9 @@ pub async fn call_tool(
 
 /// One record, or a list as `items`. A part of either proves nothing, so it is an error.
 async fn read_whole(tools: &Tools, read: &Read, values: Values<'_>) -> Result<Option<Record>, ReadError> {
-    let Some(Rows { mut items, is_partial }) = fetch(tools, read, values).await? else { return Ok(None) };
+    let Some(Rows { mut items, is_partial }) = fetch(tools, read, values, true).await? else {
+        return Ok(None);
+    };
     match read.max_rows {
         _ if is_partial => Err(ReadError::Unfit("only a part of the rows, or more than `rows` allows")),
         None if items.len() > 1 => Err(ReadError::Unfit("several rows, and `rows` is not given")),

@@ -14,7 +14,7 @@ const AGREEING_READS: usize = 2;
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Sent {
     Success,
-    /// The upstream promised to do it later.
+    /// The upstream took it, and did not say that it is done.
     Deferred,
     /// This request had no effect.
     NoEffect(Outcome),

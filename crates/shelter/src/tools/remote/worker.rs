@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::outcome::Outcome;
-use super::read::{is_there, read_state};
+use super::read::{is_error, is_there, read_state};
 use super::sender::{Attempt, Grounds, Safeguards, Sent, conclude};
 use crate::clock;
 use crate::config::remote::RemoteEffect;
@@ -20,8 +20,9 @@ use crate::store::{credentials, proposals, users};
 use crate::telemetry::metrics::Count;
 use crate::tools::Tools;
 use crate::tools::eligibility::unchanged_action;
-use crate::upstream::{Reply, UpstreamError};
+use crate::upstream::{MAX_ERROR_CHARS, Reply, TOOL_LIST_LIFE, UpstreamError};
 use crate::web::serve::{TASKS, pause};
+use badday_files::terminal::brief;
 
 const RENEW_INTERVAL: Duration = Duration::from_secs(1);
 /// An approver gets the outcome with their reply if it is known by then.
@@ -109,9 +110,12 @@ async fn drive(tools: &Tools, claim: &Claim, is_resumed: bool, abandoned: &Cance
     let values = super::values(terms, &terms.requester, approver);
     let mut call = Call { tools, claim, effect, values, abandoned, raised: None, returned: Vec::new() };
     let check = effect.check.as_ref().filter(|_| claim.is_checkable);
+    // The worker before may live on without its database, and its request may still be under way.
+    let upstream = tools.config.upstreams.iter().find(|it| it.name == effect.call.upstream);
+    let in_flight = upstream.filter(|_| is_resumed).map_or(Duration::ZERO, |it| it.timeout);
     let safeguards = Safeguards {
         has_key: effect.has_idempotency_key,
-        wait: check.map(|check| check.wait),
+        wait: check.map(|check| check.wait + in_flight),
         repeat_if_absent: check.is_some_and(|check| check.repeat_if_absent),
     };
     let last = if is_resumed { Sent::Unclear(Outcome::Interrupted) } else { call.send().await };
@@ -149,6 +153,26 @@ impl Call<'_> {
         read_state(self.tools, self.effect, self.values.user, self.values.arguments).await.ok().flatten()
     }
 
+    /// Returns only if no one else can have taken over, nor will before a request has left.
+    async fn hold_lease(&self) {
+        loop {
+            match tokio::time::timeout(RENEW_INTERVAL, self.claim.renew(&self.tools.database)).await {
+                Ok(Ok(true)) => return,
+                Ok(Ok(false)) => self.abandon().await,
+                _ => {}
+            }
+            if !pause(RENEW_INTERVAL).await {
+                self.abandon().await;
+            }
+        }
+    }
+
+    /// It never returns.
+    async fn abandon(&self) {
+        self.abandoned.cancel();
+        std::future::pending().await
+    }
+
     fn keep_returned(&mut self, reply: &Reply) {
         let rows = self
             .effect
@@ -170,11 +194,19 @@ impl Call<'_> {
 impl Attempt for Call<'_> {
     async fn send(&mut self) -> Sent {
         let Ok(request) = self.effect.call.fill(self.values) else { return Sent::NoEffect(Outcome::NotSent) };
-        let sent = self.tools.upstreams.send(&self.effect.call, request).await;
-        let error = match sent.and_then(|reply| reply.reported_error().map_or(Ok(reply), Err)) {
+        let (upstreams, call) = (&self.tools.upstreams, &self.effect.call);
+        let sent = async {
+            upstreams.require_pinned(call, TOOL_LIST_LIFE).await?;
+            self.hold_lease().await;
+            upstreams.send(call, request).await
+        };
+        let error = match sent.await {
+            Ok(reply) if is_error(call, &reply, self.values) => {
+                UpstreamError::Reported(brief(&reply.body, MAX_ERROR_CHARS))
+            }
             Ok(reply) => {
                 self.keep_returned(&reply);
-                return if reply.is_deferred { Sent::Deferred } else { Sent::Success };
+                return if reply.is_undecided { Sent::Deferred } else { Sent::Success };
             }
             Err(error) => error,
         };
@@ -215,6 +247,12 @@ impl Attempt for Call<'_> {
                     && users::requester_now(&mut transaction, proposal).await? == *requester
                     && !credentials::was_user_revoked(&mut transaction, &requester.id, proposal.created_at)
                         .await?
+                    && !credentials::was_user_revoked(
+                        &mut transaction,
+                        proposal.decided_by.as_deref().unwrap_or_default(),
+                        approved_at,
+                    )
+                    .await?
                     && self.claim.count_send(&mut transaction).await?;
                 if is_covered {
                     let reason = if grounds == Grounds::Absent {
@@ -239,8 +277,7 @@ impl Attempt for Call<'_> {
     /// At a shutdown it gives up the proposal here, between two requests, for another replica to go on.
     async fn pause(&mut self, time: Duration) {
         if !pause(time).await {
-            self.abandoned.cancel();
-            std::future::pending::<()>().await;
+            self.abandon().await;
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) async fn apply_approval(
         let (span, action) = (trace.span("approval"), &proposal.terms.action);
         span.set("shelter.action", action.clone());
         span.set("shelter.proposal", id.clone());
-        let (code, error) = match apply::apply(&tools, &proposal, &caller.user, token.as_deref()).await {
+        let (code, error) = match apply::apply(&tools, &proposal, &caller, token.as_deref()).await {
             Ok(event) => {
                 Count::Proposals.add(action, event.as_str());
                 return visible(&tools, &caller, &id).await.map_err(|_| outcome_unknown());

@@ -132,7 +132,7 @@ async fn decline(tools: &Tools, caller: &Identity, proposal: &Proposal, note: Op
     if proposal.status == Status::Expired {
         return Err(refused(&Refusal::ProposalExpired));
     }
-    if !close::decline(&tools.database, &proposal.terms, &caller.user, note).await? {
+    if !close::decline(&tools.database, &proposal.terms, caller, note).await? {
         return Err(refused(&Refusal::AlreadyDecided));
     }
     drop(slot);
@@ -155,7 +155,7 @@ async fn settle(
     }
     let note = accept_note(request.note.as_deref())?;
     let note = note.ok_or_else(|| ApiError::bad_request("Say how you found out. Nothing was recorded."))?;
-    if !remote::settle(&tools, &id, &caller.user, request.happened, &note).await? {
+    if !remote::settle(&tools, &id, &caller, request.happened, &note).await? {
         return Err(ApiError::new(
             StatusCode::CONFLICT,
             "not_unknown",
