@@ -64,7 +64,8 @@ def test_a_released_file_and_database_open_whole(sample, shop):
     card = shop.propose(CLERK, "create_refund", charge_id="ch_1001", amount_cents=1)
     assert card["policy_version"] == turns[0]["proposals"][0]["policy_version"]
     assert shop.apply(card, FINANCE).json["state_after"]["refunded_cents"] == 2501
-    assert shop.run("audit", "verify").stdout.startswith(f"{int(head.split(':')[0]) + 3}:")
+    seals = 0 if "v2-" in head else 1
+    assert shop.run("audit", "verify").stdout.startswith(f"{int(head.split(':')[0]) + seals + 2}:")
 
 
 def test_the_notes_retries_and_origins_of_version_3_open_whole(shop):
@@ -81,6 +82,19 @@ def test_the_notes_retries_and_origins_of_version_3_open_whole(shop):
     assert (rejected["note"], rejected["answered_by"]["name"]) == ("It was not returned.", "Finance")
     withdrawn = shop.ask(CONTROLLER, "/proposals?ended=true").json["items"][0]
     assert (withdrawn["status"], withdrawn["origin"]["label"]) == ("withdrawn", "Terminal")
+
+
+def test_the_pins_reads_approvals_and_erasures_of_version_4_open_whole(shop):
+    restore(shop, SAMPLES / "4")
+    assert [shop.run(command).returncode for command in ["migrate", "check"]] == [0, 0]
+    shop.start_tools()
+    (card,) = shop.ask(CONTROLLER, "/proposals").json["items"]
+    assert (card["status"], card["call"], card["may_settle"]) == ("unknown", "pay: refund", True)
+    assert [(each["person"]["id"], each["note"]) for each in card["approvals"]] == [("controller", "Agreed.")]
+    assert [json.loads(line)["tool"] for line in shop.run("audit", "export", "--reads").stdout.splitlines()] == [
+        "get_proposal"
+    ]
+    assert "erased in 2 rows" in shop.run("audit", "verify").stderr
 
 
 def test_the_page_shows_what_the_first_release_stored_and_its_conversation_goes_on(

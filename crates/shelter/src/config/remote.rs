@@ -74,7 +74,7 @@ impl RemoteTool {
         let parameters = Parameters::read(node)?;
         let names = Names { parameters: &parameters.names(), claims, approved: None };
         let call = node.require("call")?;
-        let read = Read::read(call, &[], upstreams, names)?;
+        let read = Read::parse(call, &[], upstreams, names)?;
         let read = Read { max_rows: max_rows(key, node.get("rows"))?, ..read };
         parameters.refuse_unused("in the call", |name| read.names().contains(&("args", name)))?;
         require_scope(node, call, &read.names())?;
@@ -84,7 +84,7 @@ impl RemoteTool {
 }
 
 impl Read {
-    fn read(
+    fn parse(
         node: &Node,
         other_keys: &[&str],
         upstreams: &[UpstreamSpec],
@@ -142,7 +142,7 @@ impl RemoteEffect {
         let state = match given.text() {
             Ok("none") => None,
             Ok(_) => return Err(given.problem("this is neither a read nor `none`").help(help)),
-            Err(_) => Some(Read::read(given, &["rows", "complete"], upstreams, names)?),
+            Err(_) => Some(Read::parse(given, &["rows", "complete"], upstreams, names)?),
         };
         let fields = state.as_ref().map_or(Some(Vec::new()), Read::field_names);
         let names =
@@ -203,7 +203,8 @@ impl Check {
         names: Names,
     ) -> Result<Self, Problem> {
         node.only_keys(&["read", "applied", "wait", "repeat_if_absent"])?;
-        let read = node.optional("read", |read| Read::read(read, &["rows", "complete"], upstreams, names))?;
+        let read =
+            node.optional("read", |read| Read::parse(read, &["rows", "complete"], upstreams, names))?;
         let no_read = || node.problem("with `state: none`, a check needs a `read` of its own");
         let used = read.as_ref().or(state).ok_or_else(no_read)?;
         let (fields, repeat_if_absent) =

@@ -148,11 +148,11 @@ impl Text {
     }
 
     pub(super) fn slots(&self) -> Vec<(&str, &str)> {
-        let slot = |piece| match piece {
-            &Piece::Slot(ref variable, ref field) => Some((variable.as_str(), field.as_str())),
+        let slots = self.0.iter().filter_map(|piece| match piece {
+            Piece::Slot(variable, field) => Some((variable.as_str(), field.as_str())),
             Piece::Text(_) => None,
-        };
-        self.0.iter().filter_map(slot).collect()
+        });
+        slots.collect()
     }
 
     /// Each value passes through `escape`.

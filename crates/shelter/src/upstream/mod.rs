@@ -49,7 +49,7 @@ pub enum UpstreamError {
 }
 
 enum Transport {
-    Http(http::Api),
+    Http(Box<http::Api>),
     Mcp(Box<mcp::Server>),
 }
 
@@ -116,7 +116,7 @@ impl Upstream {
             name: spec.name.clone(),
             secrets: std::mem::take(&mut address.secrets),
             transport: match spec.protocol {
-                Protocol::Http => Transport::Http(http::Api::new(spec, address)?),
+                Protocol::Http => Transport::Http(Box::new(http::Api::new(spec, address)?)),
                 Protocol::Mcp => Transport::Mcp(Box::new(mcp::Server::new(spec, address, shows_errors)?)),
             },
             pins: Definitions::new(),
