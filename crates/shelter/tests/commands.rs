@@ -76,7 +76,7 @@ fn a_script_runs_once_and_a_changed_or_broken_one_changes_nothing() {
     expect(
         migrate(),
         0,
-        "applied shelter's tables, version 2\napplied shelter's tables, version 3\napplied schema.sql",
+        "applied shelter's tables, version 3\napplied shelter's tables, version 4\napplied schema.sql",
     );
     edit(&folder, "schema.sql", |text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
     assert_eq!(migrate(), (0, "The database is up to date.\n".to_owned()));
