@@ -95,6 +95,23 @@ def test_an_error_or_a_page_in_place_of_the_record_is_no_evidence(fenced, paymen
         stack.ask(FINANCE, f"/proposals/{card['nonce']}/settle", {"happened": True, "note": "Looked."})
 
 
+def test_a_record_that_looks_like_an_error_gives_no_hidden_field(fenced, payments):
+    stack = fenced()
+    stack.edit('"echo"\n', '"echo"], "where": "item.shop == user.shop", "not_found": ["no such"\n')
+    stack.start_tools(UPSTREAM_PAY_TOKEN=TOKEN)
+    declined = payments.charge | {"status": "failed", "message": "The card is stolen."}
+    for shop in ["south", None, "north"]:
+        payments.read_as = (200, declined | ({"shop": shop} if shop else {}))
+        read = stack.call(CLERK, "get_charge", id="ch_1")
+        proposed = stack.call(CLERK, "refund", id="ch_1", amount=5, rationale="It came broken.")
+        assert ("amount" in read) == (shop == "north")
+        assert "counts as an error" in proposed["message"]
+        assert "stolen" not in json.dumps([read, proposed])
+    payments.read_as = (200, {"error": "no such charge"})
+    assert stack.call(CLERK, "get_charge", id="ch_1")["error"] == "not_found"
+    assert "no such charge" in stack.call(CLERK, "refund", id="ch_1", amount=5, rationale="It came broken.")["message"]
+
+
 def test_a_list_says_when_it_has_more_and_text_keeps_its_letters(fenced, payments):
     stack = fenced()
     stack.edit('"rows": "one"', '"rows": {"max": 2}')

@@ -70,6 +70,10 @@ impl Selection {
         at(body, &self.select).is_some_and(|part| part.starts_with('['))
     }
 
+    pub fn is_of_one_item(&self, body: &str) -> bool {
+        at(body, &self.select).is_some_and(|part| !part.starts_with('[') && part != "null")
+    }
+
     /// `body` is JSON text. What is not a list is one item.
     pub fn apply(
         &self,

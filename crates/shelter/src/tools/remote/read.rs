@@ -47,12 +47,16 @@ async fn fetch(
             Ok(None)
         }
         Err(ReadError::Upstream(UpstreamError::Refused { text, .. } | UpstreamError::Reported(text)))
-            if read.not_found.iter().any(|pattern| pattern.is_match(&text)) =>
+            if means_not_found(read, &text) =>
         {
             Ok(None)
         }
         rows => rows.map(Some),
     }
+}
+
+fn means_not_found(read: &Read, error: &str) -> bool {
+    read.not_found.iter().any(|pattern| pattern.is_match(error))
 }
 
 /// Whether the call's own rule, or else the usual signs, make it an error.
@@ -74,7 +78,15 @@ async fn fetch_rows(
     // A model may well read a record whose own status is `failed`.
     let is_guess_enough = is_evidence || selected.as_ref().map_or(true, Vec::is_empty);
     if (is_guess_enough || read.call.success.is_some()) && is_error(&read.call, &reply, values) {
-        return Err(UpstreamError::Reported(brief(&reply.error_text(), MAX_ERROR_CHARS)).into());
+        let text = brief(&reply.error_text(), MAX_ERROR_CHARS);
+        // The words of a record are data, which `where` and `fields` must be able to hide.
+        let may_be_a_record =
+            read.selection.is_of_one_item(&reply.body) && !matches!(selected, Err(SelectionError::NoFields));
+        return Err(if may_be_a_record && !means_not_found(read, &text) {
+            ReadError::Unfit("a reply that counts as an error")
+        } else {
+            UpstreamError::Reported(text).into()
+        });
     }
     if is_evidence && reply.is_undecided {
         return Err(ReadError::Unfit("no final answer"));
