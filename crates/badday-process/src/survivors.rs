@@ -33,9 +33,18 @@ impl Survivors {
     }
 
     pub(super) fn end(mut self) {
-        self.living().iter().for_each(|process| signal(process, Signal::SIGTERM));
+        // Parents first, or a wrapper could see its child end, and exit without running its own handler.
+        let mut living = Vec::from_iter(self.living());
+        living.sort_by_cached_key(|(id, _)| self.depth(*id));
+        living.iter().for_each(|process| signal(process, Signal::SIGTERM));
         self.await_end();
         self.kill();
+    }
+
+    fn depth(&self, id: sysinfo::Pid) -> usize {
+        let ancestors = std::iter::successors(Some(id), |id| self.system.process(*id)?.parent());
+        // An id that was used again could make a cycle.
+        ancestors.take(self.system.processes().len()).count()
     }
 
     fn await_end(&mut self) {
