@@ -17,6 +17,8 @@ const LEAST_WAIT: Duration = Duration::from_secs(4);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A copy that makes a call this long after its held write has given up on that write.
 const SENT_TOGETHER: Duration = Duration::from_secs(1);
+/// A hang-up and the call that follows it come on two connections, and may be noticed in either order.
+const HANG_UP_WAIT: Duration = Duration::from_millis(50);
 /// For the other copy's write to be delivered. A function may be blocked by this copy's transaction.
 const DELIVERY_WAIT: Duration = Duration::from_secs(2);
 
@@ -128,6 +130,8 @@ impl Meeting {
 
     /// Any other call of a copy that has given up on its held write comes after that write.
     pub(crate) async fn before_other_call(&self, at: usize) {
+        let is_not_held = |state: &State| state.writes[at].is_none() || state.released.is_some();
+        let _ = timeout(HANG_UP_WAIT, self.state.subscribe().wait_for(is_not_held)).await;
         let (write, is_released) = {
             let state = self.state.borrow();
             (state.writes[at], state.released.is_some())
@@ -159,5 +163,25 @@ impl Meeting {
     async fn await_delivery(&self, at: usize) {
         let is_over = |state: &State| state.writes[at].is_none() || state.is_delivered[at];
         let _ = timeout(DELIVERY_WAIT, self.state.subscribe().wait_for(is_over)).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::Meeting;
+
+    #[tokio::test]
+    async fn a_call_that_is_noticed_before_the_hang_up_still_follows_the_write() {
+        let (meeting, order) = (Meeting::new(), RefCell::new(Vec::new()));
+        meeting.note_write(0, 1);
+        let read = async {
+            meeting.before_other_call(0).await;
+            order.borrow_mut().push("read");
+        };
+        let write = meeting.around_write(0, async { order.borrow_mut().push("write") });
+        tokio::join!(read, write, async { meeting.note_abandoned(1) });
+        assert_eq!(*order.borrow(), ["write", "read"]);
     }
 }
