@@ -22,10 +22,19 @@ async fn lock(transaction: &mut Transaction) -> Result<(), DbError> {
 }
 
 async fn delete_proposals(transaction: &mut Transaction, ids: &[String]) -> Result<(), DbError> {
+    let tables =
+        [("answers", "proposal"), ("turn_proposals", "proposal"), ("outbox", "nonce"), ("proposals", "id")];
+    delete_from(transaction, &tables, ids).await
+}
+
+/// Each table comes with the column that holds the ids.
+async fn delete_from(
+    transaction: &mut Transaction,
+    tables: &[(&str, &str)],
+    ids: &[String],
+) -> Result<(), DbError> {
     let among = transaction.engine().among("$1");
-    for (table, column) in
-        [("answers", "proposal"), ("turn_proposals", "proposal"), ("outbox", "nonce"), ("proposals", "id")]
-    {
+    for (table, column) in tables {
         transaction
             .rows(&format!("DELETE FROM shelter.{table} WHERE {column} {among}"), &[SqlValue::texts(ids)])
             .await?;
@@ -55,12 +64,7 @@ async fn delete_conversations(
     // Takes their locks first, as a new question does, so that no turn is added meanwhile.
     let sql = format!("UPDATE shelter.conversations SET turns = 0 WHERE {condition} RETURNING id");
     let ids = column(transaction, &sql, &[value]).await?;
-    let among = transaction.engine().among("$1");
-    for (table, column) in [("turns", "conversation"), ("conversations", "id")] {
-        transaction
-            .rows(&format!("DELETE FROM shelter.{table} WHERE {column} {among}"), &[SqlValue::texts(&ids)])
-            .await?;
-    }
+    delete_from(transaction, &[("turns", "conversation"), ("conversations", "id")], &ids).await?;
     Ok(ids.len())
 }
 
